@@ -1,0 +1,68 @@
+#include "base/buffer.h"
+
+#include "base/bits.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void *checked(void *block, size_t size, gc_error *error) {
+    if (!block)
+        gc_set_error(error, GC_FAILED, "out of memory asking for %zu bytes; lower --threads or --chunk-size",
+                     size);
+    return block;
+}
+
+void *gc_allocate(size_t count, size_t size, gc_error *error) {
+    return checked(calloc(gc_max(count, 1), size), count * size, error);
+}
+
+bool gc_reserve(gc_buffer *buffer, size_t capacity, gc_error *error) {
+    if (buffer->data && capacity <= buffer->capacity) return true;
+    gc_buffer grown = *buffer;
+    grown.capacity = gc_round_up(gc_max(capacity, buffer->capacity + buffer->capacity / 2), 64);
+    const size_t total = grown.capacity + GC_SLACK;
+    grown.data = buffer->allocator ? buffer->allocator->allocate(buffer->allocator, total, error)
+                                   : checked(aligned_alloc(64, total), total, error);
+    if (!grown.data) return false;
+    if (buffer->data) memcpy(grown.data, buffer->data, buffer->size);
+    gc_release(buffer);
+    *buffer = grown;
+    return true;
+}
+
+bool gc_renew(gc_buffer *buffer, size_t size, gc_error *error) {
+    buffer->size = 0;
+    if (!gc_reserve(buffer, size, error)) return false;
+    buffer->size = size;
+    return true;
+}
+
+bool gc_append(gc_buffer *buffer, const void *bytes, size_t size, gc_error *error) {
+    if (!gc_reserve(buffer, buffer->size + size, error)) return false;
+    if (size) memcpy(buffer->data + buffer->size, bytes, size);
+    buffer->size += size;
+    return true;
+}
+
+bool gc_append_format(gc_buffer *buffer, gc_error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    if (!gc_reserve(buffer, buffer->size + length, error)) return false;
+    va_start(arguments, format);
+    vsnprintf((char *)buffer->data + buffer->size, length + 1, format, arguments);
+    va_end(arguments);
+    buffer->size += length;
+    return true;
+}
+
+void gc_release(gc_buffer *buffer) {
+    if (!buffer->allocator)
+        free(buffer->data);
+    else if (buffer->data)
+        buffer->allocator->release(buffer->allocator, buffer->data);
+    *buffer = (gc_buffer){.allocator = buffer->allocator};
+}

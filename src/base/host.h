@@ -1,0 +1,11 @@
+// What the machine offers this process.
+#pragma once
+#include <stddef.h>
+#include <stdint.h>
+
+// The CPUs that may be used, by affinity and by a container's quota.
+unsigned gc_usable_cpus(void);
+uint64_t gc_free_memory(void);
+void gc_cpu_model(char *name, size_t size);
+// A monotonic clock.
+double gc_seconds(void);

@@ -1,0 +1,204 @@
+#include "base/layout.h"
+
+#include "base/bits.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static const gc_field *begin(const gc_layout *layout) {
+    return GC_ITEMS(layout->fields, const gc_field);
+}
+
+static size_t field_count(const gc_layout *layout) {
+    return GC_COUNT(layout->fields, gc_field);
+}
+
+bool gc_add_field(gc_layout *layout, const char *name, size_t name_length, gc_field field, gc_error *error) {
+    field.name = NULL;
+    field.offset = layout->size;
+    if (name_length) {
+        field.name = gc_allocate(name_length + 1, 1, error);
+        if (!field.name) return false;
+        memcpy(field.name, name, name_length);
+    }
+    if (!gc_append(&layout->fields, &field, sizeof field, error)) {
+        free(field.name);
+        return false;
+    }
+    layout->size += field.items * gc_type_width(field.type);
+    layout->items += field.items;
+    return true;
+}
+
+bool gc_add_complex(gc_layout *layout, const char *name, size_t name_length, gc_field part, gc_error *error) {
+    if (part.items != 1) {
+        part.items *= 2;
+        return gc_add_field(layout, name, name_length, part, error);
+    }
+    gc_buffer full = {0};
+    bool ok = true;
+    for (int k = 0; ok && k < 2; k++) {
+        full.size = 0;
+        ok = gc_append_format(&full, error, "%.*s%s%s", (int)name_length, name, name_length ? "." : "",
+                              k ? "im" : "re") &&
+             gc_add_field(layout, (const char *)full.data, full.size, part, error);
+    }
+    gc_release(&full);
+    return ok;
+}
+
+void gc_release_layout(gc_layout *layout) {
+    for (size_t k = 0; k < field_count(layout); k++)
+        free(begin(layout)[k].name);
+    gc_release(&layout->fields);
+    *layout = (gc_layout){0};
+}
+
+size_t gc_element_size(const gc_layout *layout) {
+    return layout->size * gc_max(layout->row, 1);
+}
+
+size_t gc_element_items(const gc_layout *layout) {
+    return layout->items * gc_max(layout->row, 1);
+}
+
+gc_field gc_layout_item(const gc_layout *layout, size_t index) {
+    size_t within = index % layout->items;
+    const gc_field *field = begin(layout);
+    for (; within >= field->items; field++)
+        within -= field->items;
+    gc_field item = *field;
+    item.offset += index / layout->items * layout->size + within * gc_type_width(item.type);
+    item.items = 1;
+    return item;
+}
+
+bool gc_layout_has(const gc_layout *layout, gc_type type) {
+    for (size_t k = 0; k < field_count(layout); k++)
+        if (begin(layout)[k].type == type) return true;
+    return false;
+}
+
+size_t gc_find_field(const gc_layout *layout, const char *name, size_t length, size_t *first_item,
+                     size_t *items) {
+    size_t found = 0;
+    for (int exact = 1; exact >= 0 && !found && layout->row <= 1; exact--) {
+        size_t item = 0;
+        for (size_t k = 0; k < field_count(layout); item += begin(layout)[k++].items) {
+            const char *own = begin(layout)[k].name;
+            if (!own || (exact ? strncmp : strncasecmp)(own, name, length) != 0 || own[length]) continue;
+            if (found++) continue;
+            *first_item = item;
+            *items = begin(layout)[k].items;
+        }
+    }
+    return found;
+}
+
+void gc_list_fields(const gc_layout *layout, gc_error *error) {
+    enum { MOST_LISTED = 20 };
+    size_t listed = 0;
+    for (size_t k = 0; k < field_count(layout) && layout->row <= 1 && listed <= MOST_LISTED; k++) {
+        const char *name = begin(layout)[k].name;
+        if (name)
+            gc_extend_error(error, "%s, ", listed++ < MOST_LISTED ? gc_show(name, strlen(name)).text : "...");
+    }
+    gc_extend_error(error, "%s$1", listed ? "or " : "");
+    if (gc_element_items(layout) > 1) gc_extend_error(error, " to $%zu", gc_element_items(layout));
+}
+
+// --- The --type syntax: a comma list of [NAME:]TYPE[[N]] ---
+
+typedef struct {
+    const char *text;
+    size_t length;
+} word;
+
+static const char *skip_spaces(const char *at) {
+    return at + strspn(at, " \t");
+}
+
+static word take_word(const char **at) {
+    const char *start = skip_spaces(*at);
+    const word taken = {start, strcspn(start, ":,[] \t")};
+    *at = skip_spaces(start + taken.length);
+    return taken;
+}
+
+static bool is_word(word candidate, const char *expected) {
+    return candidate.length == strlen(expected) &&
+           strncasecmp(candidate.text, expected, candidate.length) == 0;
+}
+
+static bool take_count(const char **at, size_t *count, gc_error *error) {
+    *count = 1;
+    if (**at != '[') return true;
+    const char *digits = skip_spaces(*at + 1);
+    char *end;
+    *count = gc_min(strtoull(digits, &end, 10), (uint64_t)GC_MAX_RECORD + 1);
+    if (!isdigit((unsigned char)*digits) || *count == 0 || *skip_spaces(end) != ']')
+        return gc_misuse(error, "--type: '%s' is no count; write one above zero, as in f32[4]",
+                         gc_show_string(*at).text);
+    *at = skip_spaces(skip_spaces(end) + 1);
+    return true;
+}
+
+static bool add_typed(gc_layout *layout, word name, word type, size_t items, gc_error *error) {
+    if (is_word(type, "pad")) {
+        layout->size += items;
+        return true;
+    }
+    gc_field field = {.items = items};
+    word bare = type;
+    const word order = {type.text + type.length - gc_min(type.length, 2), gc_min(type.length, 2)};
+    field.big_endian = is_word(order, "be");
+    if (field.big_endian || is_word(order, "le")) bare.length -= 2;
+
+    const bool is_c64 = is_word(bare, "c64") || is_word(bare, "complex64");
+    layout->is_complex = is_c64 || is_word(bare, "c128") || is_word(bare, "complex128");
+    if (layout->is_complex) {
+        field.type = is_c64 ? GC_F32 : GC_F64;
+        return gc_add_complex(layout, name.text, name.length, field, error);
+    }
+    if (!gc_find_type(bare.text, bare.length, &field.type))
+        return gc_misuse(
+            error,
+            "--type: '%s' is no type; use i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 c64 or c128, "
+            "with 'be' after it for big-endian",
+            gc_show(type.text, type.length).text);
+    return gc_add_field(layout, name.text, name.length, field, error);
+}
+
+static bool check_names(const gc_layout *layout, gc_error *error) {
+    for (size_t k = 0; k < field_count(layout); k++) {
+        const char *name = begin(layout)[k].name;
+        for (size_t other = 0; name && other < k; other++)
+            if (begin(layout)[other].name && strcmp(name, begin(layout)[other].name) == 0)
+                return gc_misuse(error, "--type: two fields are named '%s'; give each its own name",
+                                 gc_show_string(name).text);
+    }
+    return true;
+}
+
+bool gc_parse_layout(const char *text, gc_layout *layout, gc_error *error) {
+    for (const char *at = text;; at++) {
+        word name = {"", 0}, type = take_word(&at);
+        if (*at == ':') {
+            at++;
+            name = type;
+            type = take_word(&at);
+        }
+        size_t items;
+        if (!take_count(&at, &items, error) || !add_typed(layout, name, type, items, error)) return false;
+        if (layout->size > GC_MAX_RECORD)
+            return gc_misuse(error,
+                             "--type: the record is larger than the limit of 16 MiB; check its counts");
+        layout->is_complex &=
+            name.length == 0 && items == 1 && field_count(layout) == 2 && !strchr(text, ',');
+        if (*at == '\0') return check_names(layout, error);
+        if (*at != ',')
+            return gc_misuse(error, "--type: unexpected '%s'; write a record as x:f32,pos:i16[3],pad[2]",
+                             gc_show_string(at).text);
+    }
+}

@@ -1,0 +1,41 @@
+// What one element is made of: a scalar, a record, or a row of either.
+#pragma once
+#include "base/buffer.h"
+#include "base/types.h"
+
+enum { GC_MAX_RECORD = 16 << 20 };
+
+typedef struct {
+    char *name; // NULL if it has none
+    gc_type type;
+    bool big_endian;
+    size_t offset;
+    size_t items; // more than one for a sub-array
+} gc_field;
+
+typedef struct {
+    gc_buffer fields; // of gc_field; padding has none
+    size_t size;      // of one record
+    size_t items;     // in one record
+    size_t row;       // records in an element; 0 unless rows of an array are the elements
+    bool is_complex;  // the whole record is one complex number
+} gc_layout;
+
+// Parses the argument of --type.
+bool gc_parse_layout(const char *text, gc_layout *layout, gc_error *error);
+// Both extend the record at its end. The name is copied, and may be empty.
+bool gc_add_field(gc_layout *layout, const char *name, size_t name_length, gc_field field, gc_error *error);
+bool gc_add_complex(gc_layout *layout, const char *name, size_t name_length, gc_field part, gc_error *error);
+void gc_release_layout(gc_layout *layout);
+
+size_t gc_element_size(const gc_layout *layout);
+size_t gc_element_items(const gc_layout *layout);
+// Item number `index` of an element, from 0, as a field of its own.
+gc_field gc_layout_item(const gc_layout *layout, size_t index);
+bool gc_layout_has(const gc_layout *layout, gc_type type);
+
+// Counts the fields of that name, exactly or else ignoring case, and gives the first one's item number.
+size_t gc_find_field(const gc_layout *layout, const char *name, size_t length, size_t *first_item,
+                     size_t *items);
+// Adds the names that a predicate could use to an error's message.
+void gc_list_fields(const gc_layout *layout, gc_error *error);

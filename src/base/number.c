@@ -1,0 +1,194 @@
+#include "base/number.h"
+
+#include "base/bits.h"
+#include "base/charconv.h"
+
+#include <errno.h>
+#include <float.h>
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+
+static unsigned digit_value(char c) {
+    if (c >= '0' && c <= '9') return (unsigned)(c - '0');
+    return (c | 0x20) >= 'a' && (c | 0x20) <= 'f' ? (unsigned)((c | 0x20) - 'a' + 10) : 16;
+}
+
+static const char *skip_digits(const char *at, const char *end, unsigned base) {
+    while (at < end && digit_value(*at) < base)
+        at++;
+    return at;
+}
+
+static const char *skip_sign(const char *at, const char *end) {
+    return at + (at < end && (*at == '-' || *at == '+'));
+}
+
+static bool is_hex(const char *at, const char *end) {
+    return end - at > 2 && at[0] == '0' && (at[1] | 0x20) == 'x';
+}
+
+// Spells the token as C does: with a full stop, and an E for Fortran's D.
+static void respell(char copy[GC_MAX_NUMBER + 1], const char *text, size_t length, char point) {
+    const bool hex = is_hex(skip_sign(text, text + length), text + length);
+    for (size_t k = 0; k < length; k++)
+        copy[k] = (char)(text[k] == point ? '.' : !hex && (text[k] | 0x20) == 'd' ? 'e' : text[k]);
+    copy[length] = '\0';
+}
+
+long double gc_precise_number(const char *text, size_t length, char point) {
+    char copy[GC_MAX_NUMBER + 1];
+    respell(copy, text, length, point);
+    const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    errno = 0;
+    const long double value = strtold_l(copy, NULL, plain);
+    const bool out_of_range = errno == ERANGE;
+    freelocale(plain);
+    return out_of_range ? copysignl(isinf(value) ? LDBL_MAX : LDBL_MIN, value) : value;
+}
+
+static bool read_integer(const char *at, const char *end, unsigned base, bool negative, gc_number *number) {
+    uint64_t magnitude = 0;
+    for (; at < end; at++)
+        if (__builtin_mul_overflow(magnitude, base, &magnitude) ||
+            __builtin_add_overflow(magnitude, digit_value(*at), &magnitude))
+            return false;
+    if (negative && magnitude > UINT64_C(1) << 63) return false;
+    number->is_integer = true;
+    number->integer = negative ? -(long double)magnitude : (long double)magnitude;
+    number->value = (double)number->integer;
+    return true;
+}
+
+static bool read_word(const char *at, const char *end, bool negative, gc_number *number) {
+    const size_t length = (size_t)(end - at);
+    if (length == 3 && strncasecmp(at, "nan", 3) == 0)
+        number->value = NAN;
+    else if ((length == 3 || length == 8) && strncasecmp(at, "infinity", length) == 0)
+        number->value = negative ? -INFINITY : INFINITY;
+    else
+        return false;
+    return true;
+}
+
+bool gc_parse_number(const char *text, size_t length, char point, gc_number *number) {
+    *number = (gc_number){0};
+    if (length == 0 || length > GC_MAX_NUMBER) return false;
+    const char *end = text + length, *digits = skip_sign(text, end);
+    const bool negative = *text == '-';
+    if (is_hex(digits, end)) {
+        if (skip_digits(digits + 2, end, 16) != end) return false;
+        if (!read_integer(digits + 2, end, 16, negative, number))
+            number->value = (double)gc_precise_number(text, length, point);
+        return true;
+    }
+
+    const char *at = skip_digits(digits, end, 10);
+    if (at == end && at > digits && read_integer(digits, end, 10, negative, number)) return true;
+    const bool has_point = at < end && *at == point;
+    if (has_point) at = skip_digits(at + 1, end, 10);
+    if (at - digits == has_point) return read_word(digits, end, negative, number);
+    const bool fortran = at < end && (*at | 0x20) == 'd';
+    if (fortran || (at < end && (*at | 0x20) == 'e')) {
+        const char *exponent = skip_sign(at + 1, end);
+        at = skip_digits(exponent, end, 10);
+        if (at == exponent) return false;
+    }
+    if (at != end) return false;
+
+    char copy[GC_MAX_NUMBER + 1];
+    const size_t unsigned_length = (size_t)(end - digits);
+    if (fortran || point != '.') {
+        respell(copy, digits, unsigned_length, point);
+        digits = copy;
+    }
+    if (!gc_chars_to_double(digits, digits + unsigned_length, &number->value))
+        number->value = fabs((double)gc_precise_number(text, length, point));
+    if (negative) number->value = -number->value;
+    return true;
+}
+
+// Rounding twice can go wrong only if the double lies exactly between two values of a narrower type,
+// and then its low bits are all zero.
+static bool may_be_a_tie(double value) {
+    return (gc_bits_of(GC_F64, value) & gc_low_bits(DBL_MANT_DIG - FLT_MANT_DIG - 1)) == 0;
+}
+
+bool gc_number_as(gc_type type, const gc_number *number, const char *text, size_t length, char point,
+                  uint64_t *bits) {
+    long double value = number->is_integer ? number->integer : number->value;
+    if (type != GC_F64 && !number->is_integer && (!gc_is_float(type) || may_be_a_tie(number->value)))
+        value = gc_precise_number(text, length, point);
+    if (gc_is_float(type)) {
+        *bits = gc_bits_of(type, value);
+        return isinf(value) || !isinf(gc_value_of(type, *bits));
+    }
+    const size_t value_bits = type == GC_BOOL ? 1 : 8 * gc_type_width(type) - gc_is_signed(type);
+    const long double most = (long double)gc_low_bits(value_bits);
+    if (!(value <= most && value >= (gc_is_signed(type) ? -most - 1 : 0))) return false;
+    *bits = gc_bits_of(type, value);
+    return gc_value_of(type, *bits) == value;
+}
+
+// --- Numbers to text ---
+
+// No library prints 16-bit floats, so try ever more digits: the nearest decimal, then the one above it,
+// which can win just above a power of two.
+static double shortest_decimal(gc_type type, double magnitude) {
+    const uint64_t bits = gc_bits_of(type, magnitude);
+    for (int exponent = (int)floor(log10(magnitude));; exponent--) {
+        const long double unit = powl(10, abs(exponent));
+        const long double nearest = rintl(exponent < 0 ? magnitude * unit : magnitude / unit);
+        for (int above = 0; above < 2; above++) {
+            const double decimal =
+                (double)(exponent < 0 ? (nearest + above) / unit : (nearest + above) * unit);
+            if (gc_bits_of(type, decimal) == bits) return decimal;
+        }
+    }
+}
+
+// Turns d.ddde+dd into Python's layout, which is positional from 1e-4 to below 1e16.
+static char *lay_out(char *out, char *scientific, const char *end) {
+    const char *mark = memchr(scientific, 'e', (size_t)(end - scientific));
+    int exponent = 0;
+    for (const char *at = mark + 2; at < end; at++)
+        exponent = exponent * 10 + (*at - '0');
+    if (mark[1] == '-') exponent = -exponent;
+    if (exponent < -4 || exponent >= 16) return mempcpy(out, scientific, (size_t)(end - scientific));
+
+    if (scientific[1] == '.') {
+        scientific[1] = scientific[0];
+        scientific++;
+    }
+    const int digits = (int)(mark - scientific);
+    if (exponent < 0)
+        return mempcpy(mempcpy(out, "0.000", (size_t)(1 - exponent)), scientific, (size_t)digits);
+    for (int k = 0; k < digits || k <= exponent; k++) {
+        if (k == exponent + 1) *out++ = '.';
+        *out++ = (char)(k < digits ? scientific[k] : '0');
+    }
+    return out;
+}
+
+char *gc_format_number(char *out, gc_type type, uint64_t bits) {
+    if (!gc_is_float(type)) {
+        const int64_t value = gc_is_signed(type) ? gc_sign_extend(bits, gc_type_width(type)) : 0;
+        if (value < 0) *out++ = '-';
+        return gc_unsigned_to_chars(out, value < 0         ? -(uint64_t)value
+                                         : type == GC_BOOL ? gc_min(bits, 1)
+                                                           : bits);
+    }
+    const double value = (double)gc_value_of(type, bits), magnitude = fabs(value);
+    if (isnan(value)) return mempcpy(out, "nan", 3);
+    if (signbit(value)) *out++ = '-';
+    if (isinf(value)) return mempcpy(out, "inf", 3);
+
+    char scientific[GC_MAX_FORMATTED];
+    const bool is_16_bits = gc_type_width(type) == 2 && magnitude != 0;
+    const char *end =
+        type == GC_F32
+            ? gc_float_to_chars(scientific, (float)magnitude)
+            : gc_double_to_chars(scientific, is_16_bits ? shortest_decimal(type, magnitude) : magnitude);
+    return lay_out(out, scientific, end);
+}

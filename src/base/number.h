@@ -1,0 +1,23 @@
+// Numbers as people spell them.
+#pragma once
+#include "base/types.h"
+
+enum { GC_MAX_NUMBER = 4096, GC_MAX_FORMATTED = 32 };
+
+typedef struct {
+    double value;
+    bool is_integer; // spelled as one, and within i64 or u64
+    long double integer;
+} gc_number;
+
+// Reads a whole token, with `point` as its decimal mark.
+bool gc_parse_number(const char *text, size_t length, char point, gc_number *number);
+// A valid token more closely than a double holds it: finite unless it spells infinity or NaN, and
+// zero only if it is.
+long double gc_precise_number(const char *text, size_t length, char point);
+// The bits of a valid token as `type`; false if it doesn't fit.
+bool gc_number_as(gc_type type, const gc_number *number, const char *text, size_t length, char point,
+                  uint64_t *bits);
+
+// Writes the shortest digits that read back as the same value, and returns their end.
+char *gc_format_number(char *out, gc_type type, uint64_t bits);

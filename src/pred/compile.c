@@ -1,0 +1,226 @@
+// Lowers nodes to steps, choosing a range test wherever one will do. Steps that end up unused cost nothing:
+// the scheduler leaves them out.
+#include "pred/compile.h"
+
+#include "base/bits.h"
+#include "pred/range.h"
+
+#include <stdlib.h>
+
+typedef uint32_t step_id;
+
+typedef struct {
+    const gc_tree *tree;
+    gc_buffer steps;
+    step_id *lowered; // for each node
+    gc_error *error;
+} compiler;
+
+static step_id add(compiler *c, gc_instruction instruction, step_id left, step_id right) {
+    const gc_step step = {instruction, left, right};
+    if (c->error->status != GC_OK || !gc_append(&c->steps, &step, sizeof step, c->error)) return 0;
+    return (step_id)(GC_COUNT(c->steps, gc_step) - 1);
+}
+
+static step_id operate(compiler *c, gc_op op, gc_type type, step_id left, step_id right) {
+    return add(c, (gc_instruction){.op = (uint8_t)op, .type = (uint8_t)type}, left, right);
+}
+
+static step_id constant(compiler *c, gc_type type, long double value) {
+    return add(
+        c, (gc_instruction){.op = GC_CONSTANT, .type = (uint8_t)type, .constant = gc_bits_of(type, value)}, 0,
+        0);
+}
+
+// `shift` is 8 for the residual of a text field.
+static step_id access_field(compiler *c, gc_op op, const gc_node *node, size_t shift, gc_range range) {
+    const gc_field *field = &gc_use_of(c->tree, node)->field;
+    range.width = (uint8_t)gc_type_width(field->type);
+    range.big_endian = field->big_endian && range.width > 1;
+    const int32_t offset =
+        (int32_t)(field->offset + shift) - (node->previous ? (int32_t)c->tree->element_size : 0);
+    return add(
+        c,
+        (gc_instruction){.op = (uint8_t)op, .type = (uint8_t)field->type, .offset = offset, .range = range},
+        0, 0);
+}
+
+// Folds logic on tests of one field, or one value, into a single test where it can.
+static step_id logic(compiler *c, gc_op op, step_id left, step_id right) {
+    if (c->error->status != GC_OK) return 0;
+    const gc_step a = GC_ITEMS(c->steps, gc_step)[left], b = GC_ITEMS(c->steps, gc_step)[right];
+    gc_instruction merged = a.instruction;
+    const bool same_subject = (merged.op == GC_TEST_FIELD || merged.op == GC_TEST) &&
+                              merged.op == b.instruction.op && merged.offset == b.instruction.offset &&
+                              a.left == b.left;
+    if (same_subject && op != GC_XOR) {
+        // `not a` is a's opposite; `a or b` is the opposite of what their opposites share.
+        gc_range other = b.instruction.range;
+        if (op == GC_OR) {
+            merged.range = gc_opposite_range(merged.range);
+            other = gc_opposite_range(other);
+        }
+        if (op == GC_NOT || gc_intersect_ranges(&merged.range, &other)) {
+            if (op != GC_AND) merged.range = gc_opposite_range(merged.range);
+            return add(c, merged, a.left, a.right);
+        }
+    }
+    return operate(c, op, GC_BOOL, left, right);
+}
+
+static step_id negate(compiler *c, step_id flags) {
+    return logic(c, GC_NOT, flags, flags);
+}
+
+static step_id value_as(compiler *c, gc_node_id id, gc_type domain) {
+    const gc_node *node = gc_node_at(c->tree, id);
+    if (node->op == GC_CONSTANT) return constant(c, domain, node->exact);
+    step_id value = c->lowered[id];
+    if (node->type == GC_BOOL) value = operate(c, GC_FROM_FLAG, GC_BOOL, value, value);
+    const gc_type own = gc_widened(node->type);
+    return domain == GC_F64 && own != GC_F64 ? operate(c, GC_TO_F64, own, value, value) : value;
+}
+
+// Tests `value op constant`, or `abs(value) op constant` for a float. Where only some bits of a field count,
+// as in `abs(x)` and `x & 0xF0`, the test reads the field itself.
+static step_id test(compiler *c, gc_node_id id, bool absolute, gc_op op, long double bound) {
+    const gc_node *node = gc_node_at(c->tree, id);
+    if (node->op == GC_ABS && gc_is_float(node->type)) return test(c, node->left, true, op, bound);
+
+    uint64_t keep = UINT64_MAX;
+    if (node->op == GC_BIT_AND) {
+        const gc_node *field = gc_node_at(c->tree, node->left), *bits = gc_node_at(c->tree, node->right);
+        const size_t value_bits = 8 * gc_type_width(field->type) - gc_is_signed(field->type);
+        if (field->op == GC_FIELD && field->type != GC_BOOL && bits->op == GC_CONSTANT && bits->exact >= 0 &&
+            bits->exact <= (long double)gc_low_bits(value_bits)) {
+            keep = (uint64_t)bits->exact;
+            node = field;
+        }
+    }
+    const gc_type type = node->op == GC_FIELD ? node->type : gc_widened(node->type);
+    gc_range range = gc_range_for(type, op, bound);
+    range.keep &= absolute ? gc_range_ones(range.width) >> 1 : keep;
+    if (node->op == GC_FIELD) return access_field(c, GC_TEST_FIELD, node, 0, range);
+    const step_id value = value_as(c, id, type);
+    return add(c, (gc_instruction){.op = GC_TEST, .range = range}, value, value);
+}
+
+// A text number as its double and its residual.
+static void split_number(compiler *c, gc_node_id id, step_id parts[2]) {
+    const gc_node *node = gc_node_at(c->tree, id);
+    parts[0] = value_as(c, id, GC_F64);
+    parts[1] = node->op == GC_CONSTANT ? constant(c, GC_F64, node->exact - (double)node->exact)
+                                       : access_field(c, GC_FIELD, node, 8, (gc_range){0});
+}
+
+// Rounding keeps order, so the residuals matter only between equal doubles.
+static step_id compare_numbers(compiler *c, gc_op op, gc_node_id left, gc_node_id right) {
+    step_id a[2], b[2];
+    split_number(c, left, a);
+    split_number(c, right, b);
+    const step_id tie = operate(c, GC_EQUAL, GC_F64, a[0], b[0]);
+    const step_id by_residual = logic(c, GC_AND, tie, operate(c, op, GC_F64, a[1], b[1]));
+    return op == GC_EQUAL ? by_residual
+                          : logic(c, GC_OR, by_residual, operate(c, GC_LESS, GC_F64, a[0], b[0]));
+}
+
+static step_id compare_integers(compiler *c, gc_op op, gc_node_id left, gc_node_id right) {
+    const gc_type left_type = gc_widened(gc_node_at(c->tree, left)->type);
+    const gc_type right_type = gc_widened(gc_node_at(c->tree, right)->type);
+    const step_id a = value_as(c, left, left_type), b = value_as(c, right, right_type);
+    if (left_type == right_type) return operate(c, op, left_type, a, b);
+
+    // A negative i64 is below every u64.
+    const step_id as_unsigned = operate(c, op, GC_U64, a, b);
+    const step_id negative = test(c, left_type == GC_I64 ? left : right, false, GC_LESS, 0);
+    if (left_type == GC_I64 && op != GC_EQUAL) return logic(c, GC_OR, as_unsigned, negative);
+    return logic(c, GC_AND, as_unsigned, negate(c, negative));
+}
+
+static step_id compare(compiler *c, gc_op op, gc_type domain, gc_node_id a, gc_node_id b) {
+    const gc_node *left = gc_node_at(c->tree, a), *right = gc_node_at(c->tree, b);
+    const bool is_text = left->type == GC_NUMBER || right->type == GC_NUMBER;
+    if (right->op == GC_CONSTANT && !(is_text && gc_is_huge_integer(right->exact)))
+        return test(c, a, false, op, right->exact);
+    if (op == GC_NOT_EQUAL) return negate(c, compare(c, GC_EQUAL, domain, a, b));
+    if (op == GC_GREATER || op == GC_GREATER_EQUAL)
+        return compare(c, op == GC_GREATER ? GC_LESS : GC_LESS_EQUAL, domain, b, a);
+    if (domain == GC_NUMBER) return is_text ? compare_numbers(c, op, a, b) : compare_integers(c, op, a, b);
+    const step_id left_value = value_as(c, a, domain);
+    return operate(c, op, domain, left_value, value_as(c, b, domain));
+}
+
+static step_id classify(compiler *c, const gc_node *node) {
+    if (!gc_is_float(node->domain)) return constant(c, GC_BOOL, node->op == GC_IS_FINITE);
+    if (node->op == GC_IS_NAN) return negate(c, test(c, node->left, true, GC_LESS_EQUAL, INFINITY));
+    return test(c, node->left, true, node->op == GC_IS_INF ? GC_EQUAL : GC_LESS, INFINITY);
+}
+
+// Nothing comes before the first element, so there a test of `prev` answers as it would for NaN.
+static step_id mend_first(compiler *c, const gc_node *node, step_id flags) {
+    if (!gc_node_at(c->tree, node->left)->previous && !gc_node_at(c->tree, node->right)->previous)
+        return flags;
+    const step_id is_first = operate(c, GC_IS_FIRST, GC_BOOL, 0, 0);
+    if (node->op == GC_NOT_EQUAL || node->op == GC_IS_NAN) return logic(c, GC_OR, flags, is_first);
+    return logic(c, GC_AND, flags, negate(c, is_first));
+}
+
+static step_id lower(compiler *c, gc_node_id id) {
+    const gc_node *node = gc_node_at(c->tree, id);
+    if (gc_is_comparison(node->op))
+        return mend_first(c, node, compare(c, node->op, node->domain, node->left, node->right));
+    switch (node->op) {
+    case GC_CONSTANT: return constant(c, node->type, node->exact);
+    case GC_INDEX: return operate(c, GC_INDEX, GC_I64, 0, 0);
+    case GC_FIELD:
+        return node->type == GC_BOOL ? test(c, id, false, GC_NOT_EQUAL, 0)
+                                     : access_field(c, GC_FIELD, node, 0, (gc_range){0});
+    case GC_NOT:
+    case GC_AND:
+    case GC_OR:
+    case GC_XOR: return logic(c, node->op, c->lowered[node->left], c->lowered[node->right]);
+    case GC_IS_NAN:
+    case GC_IS_INF:
+    case GC_IS_FINITE: return mend_first(c, node, classify(c, node));
+    default: break;
+    }
+    const step_id left = value_as(c, node->left, node->domain);
+    const bool changes_nothing =
+        ((node->op == GC_FLOOR || node->op == GC_CEIL) && !gc_is_float(node->domain)) ||
+        (node->op == GC_ABS && node->domain == GC_U64);
+    if (changes_nothing) return left;
+    return operate(c, node->op, node->domain, left,
+                   gc_arity(node->op) == 1 ? left : value_as(c, node->right, node->domain));
+}
+
+bool gc_compile(const gc_tree *tree, gc_program *program, gc_error *error) {
+    compiler c = {
+        .tree = tree, .lowered = gc_allocate(tree->root + 1, sizeof(step_id), error), .error = error};
+    if (!c.lowered) return false;
+    for (gc_node_id id = 0; id <= tree->root; id++)
+        c.lowered[id] = lower(&c, id);
+    const bool ok = error->status == GC_OK &&
+                    gc_schedule(GC_ITEMS(c.steps, gc_step), c.lowered[tree->root], program, error);
+    free(c.lowered);
+    gc_release(&c.steps);
+    return ok;
+}
+
+void gc_release_program(gc_program *program) {
+    free(program->instructions);
+    *program = (gc_program){0};
+}
+
+static bool has_op(const gc_program *program, gc_op op) {
+    for (uint32_t k = 0; k < program->length; k++)
+        if (program->instructions[k].op == op) return true;
+    return false;
+}
+
+bool gc_uses_previous(const gc_program *program) {
+    return has_op(program, GC_IS_FIRST);
+}
+
+bool gc_uses_position(const gc_program *program) {
+    return has_op(program, GC_INDEX) || gc_uses_previous(program);
+}

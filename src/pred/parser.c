@@ -1,0 +1,416 @@
+// Recursive descent. After an error every function falls through, and the first error stands.
+#include "pred/parser.h"
+
+#include "base/bits.h"
+#include "base/number.h"
+#include "pred/lexer.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+typedef struct {
+    const char *text;
+    gc_token token;
+    int depth;
+    const gc_layout *layout; // NULL while only collecting mentions
+    gc_tree *tree;
+    gc_mentions *mentions;
+    gc_error *error;
+    const char *error_place;
+} parser;
+
+typedef struct {
+    const char *spelling;
+    gc_op op;
+    int level;
+} symbol;
+
+enum {
+    OR_LEVEL,
+    AND_LEVEL,
+    COMPARISON_LEVEL,
+    BIT_OR_LEVEL,
+    BIT_XOR_LEVEL,
+    BIT_AND_LEVEL,
+    SHIFT_LEVEL,
+    SUM_LEVEL,
+    PRODUCT_LEVEL,
+    UNARY_LEVEL,
+    FUNCTION_LEVEL
+};
+
+static const symbol symbols[] = {
+    {"or", GC_OR, OR_LEVEL},
+    {"||", GC_OR, OR_LEVEL},
+    {"and", GC_AND, AND_LEVEL},
+    {"&&", GC_AND, AND_LEVEL},
+    {"<", GC_LESS, COMPARISON_LEVEL},
+    {"<=", GC_LESS_EQUAL, COMPARISON_LEVEL},
+    {">", GC_GREATER, COMPARISON_LEVEL},
+    {">=", GC_GREATER_EQUAL, COMPARISON_LEVEL},
+    {"==", GC_EQUAL, COMPARISON_LEVEL},
+    {"=", GC_EQUAL, COMPARISON_LEVEL},
+    {"!=", GC_NOT_EQUAL, COMPARISON_LEVEL},
+    {"|", GC_BIT_OR, BIT_OR_LEVEL},
+    {"^", GC_BIT_XOR, BIT_XOR_LEVEL},
+    {"&", GC_BIT_AND, BIT_AND_LEVEL},
+    {"<<", GC_SHIFT_LEFT, SHIFT_LEVEL},
+    {">>", GC_SHIFT_RIGHT, SHIFT_LEVEL},
+    {"+", GC_ADD, SUM_LEVEL},
+    {"-", GC_SUBTRACT, SUM_LEVEL},
+    {"*", GC_MULTIPLY, PRODUCT_LEVEL},
+    {"/", GC_DIVIDE, PRODUCT_LEVEL},
+    {"%", GC_MODULO, PRODUCT_LEVEL},
+    {"-", GC_NEGATE, UNARY_LEVEL},
+    {"~", GC_COMPLEMENT, UNARY_LEVEL},
+    {"abs", GC_ABS, FUNCTION_LEVEL},
+    {"sqrt", GC_SQRT, FUNCTION_LEVEL},
+    {"floor", GC_FLOOR, FUNCTION_LEVEL},
+    {"ceil", GC_CEIL, FUNCTION_LEVEL},
+    {"min", GC_MIN, FUNCTION_LEVEL},
+    {"max", GC_MAX, FUNCTION_LEVEL},
+    {"isnan", GC_IS_NAN, FUNCTION_LEVEL},
+    {"isinf", GC_IS_INF, FUNCTION_LEVEL},
+    {"isfinite", GC_IS_FINITE, FUNCTION_LEVEL},
+};
+
+static const symbol *find_symbol(gc_token token, int level) {
+    for (size_t k = 0; k < GC_LENGTH(symbols); k++)
+        if (symbols[k].level == level && gc_token_is(token, symbols[k].spelling)) return &symbols[k];
+    return NULL;
+}
+
+static bool failed(const parser *p) {
+    return p->error->status != GC_OK;
+}
+
+static gc_token following(gc_token token) {
+    return gc_next_token(token.text + token.length);
+}
+
+static gc_token take(parser *p) {
+    const gc_token taken = p->token;
+    p->token = following(taken);
+    return taken;
+}
+
+static bool accept(parser *p, const char *spelling) {
+    if (failed(p) || !gc_token_is(p->token, spelling)) return false;
+    take(p);
+    return true;
+}
+
+// Gives a new error its place, and passes `id` on.
+static gc_node_id placed(parser *p, gc_token at, gc_node_id id) {
+    if (failed(p) && !p->error_place) p->error_place = at.text;
+    return id;
+}
+
+#define REFUSE(p, at, ...) (gc_set_error((p)->error, GC_MISUSED, __VA_ARGS__), placed(p, at, 0))
+
+static void expect(parser *p, const char *spelling) {
+    if (!accept(p, spelling)) REFUSE(p, p->token, "expected '%s' here", spelling);
+}
+
+static gc_node_id build(parser *p, gc_token at, gc_op op, gc_node_id left, gc_node_id right) {
+    return p->layout ? placed(p, at, gc_build(p->tree, op, left, right, p->error)) : 0;
+}
+
+static gc_node_id parse_level(parser *p, int level);
+
+static gc_node_id parse_nested(parser *p, int level) {
+    if (p->depth == GC_MAX_NESTING)
+        return REFUSE(p, p->token, "nested deeper than the limit of %d; simplify it", GC_MAX_NESTING);
+    p->depth++;
+    const gc_node_id nested = parse_level(p, level);
+    p->depth--;
+    return nested;
+}
+
+// --- Names ---
+
+static gc_node_id build_item(parser *p, gc_token at, size_t item, bool previous) {
+    return placed(p, at, gc_build_field(p->tree, p->layout, item, previous, p->error));
+}
+
+static gc_node_id refuse_listing_fields(parser *p, gc_token at, const char *problem) {
+    if (failed(p)) return 0;
+    REFUSE(p, at, "%s; name one of ", problem);
+    gc_list_fields(p->layout, p->error);
+    return 0;
+}
+
+// `x`, spelled or implied: the field of that name, or else the whole element.
+static gc_node_id build_x(parser *p, gc_token at, bool previous) {
+    if (!p->layout) return 0;
+    size_t item = 0, items = gc_element_items(p->layout);
+    if (gc_find_field(p->layout, "x", 1, &item, &items) > 1 || items != 1)
+        return refuse_listing_fields(p, at,
+                                     "an element holds several values, so it is unclear which to test");
+    return build_item(p, at, item, previous);
+}
+
+static gc_node_id parse_column(parser *p, bool previous) {
+    const gc_token token = take(p);
+    const size_t item = strtoull(token.text + 1, NULL, 10) - 1;
+    if (item == SIZE_MAX) return REFUSE(p, token, "fields are numbered from $1");
+    if (!p->layout) {
+        gc_append(&p->mentions->columns, &item, sizeof item, p->error);
+        return 0;
+    }
+    if (item >= gc_element_items(p->layout)) return refuse_listing_fields(p, token, "there is no such field");
+    return build_item(p, token, item, previous);
+}
+
+// Takes `[k]` if it follows.
+static size_t parse_subscript(parser *p) {
+    if (!accept(p, "[")) return SIZE_MAX;
+    const gc_token digits = take(p);
+    if (digits.length == 0 || strspn(digits.text, "0123456789") != digits.length)
+        REFUSE(p, digits, "expected a position from 0 here");
+    expect(p, "]");
+    return gc_min(strtoull(digits.text, NULL, 10), SIZE_MAX - 1);
+}
+
+static bool is_word(gc_token token, const char *word) {
+    return token.length == strlen(word) && strncasecmp(token.text, word, token.length) == 0;
+}
+
+// What a word means when no field has that name; false if nothing.
+static bool build_builtin(parser *p, gc_token word, bool previous, gc_node_id *id) {
+    const symbol *function = find_symbol(word, FUNCTION_LEVEL);
+    gc_number number;
+    if (gc_token_is(word, "x")) {
+        *id = build_x(p, word, previous);
+    } else if (previous) {
+        return false;
+    } else if (gc_token_is(word, "i")) {
+        *id = gc_build_index(p->tree, p->error);
+    } else if (gc_token_is(word, "prev")) {
+        *id = build_x(p, word, true);
+    } else if (function && gc_arity(function->op) == 1) {
+        const gc_node_id x = build_x(p, word, false);
+        *id = build(p, word, function->op, x, x);
+    } else if (is_word(word, "true") || is_word(word, "false")) {
+        *id = gc_build_truth(p->tree, is_word(word, "true"), p->error);
+    } else if (gc_parse_number(word.text, word.length, '.', &number)) {
+        *id = gc_build_constant(p->tree, number.value, number.value, false, p->error);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static gc_node_id mention(parser *p, gc_name name) {
+    for (size_t k = 0; k < GC_COUNT(p->mentions->names, gc_name); k++) {
+        gc_name *known = GC_ITEMS(p->mentions->names, gc_name) + k;
+        if (known->length != name.length || memcmp(known->text, name.text, name.length) != 0) continue;
+        known->is_optional &= name.is_optional;
+        return 0;
+    }
+    gc_append(&p->mentions->names, &name, sizeof name, p->error);
+    return 0;
+}
+
+static gc_node_id parse_name(parser *p, bool previous) {
+    if (p->token.kind == GC_TOKEN_COLUMN) return parse_column(p, previous);
+    const gc_token token = take(p);
+    const size_t quotes = token.kind == GC_TOKEN_QUOTED, subscript = parse_subscript(p);
+    gc_name name = {token.text + quotes, token.length - 2 * quotes, false};
+    gc_node_id id = 0;
+    size_t item = 0, items = 0;
+    const size_t matches = p->layout ? gc_find_field(p->layout, name.text, name.length, &item, &items) : 0;
+    name.is_optional = !matches && subscript == SIZE_MAX && build_builtin(p, token, previous, &id);
+
+    if (!p->layout) return mention(p, name);
+    if (name.is_optional) return id;
+    if (matches != 1)
+        return refuse_listing_fields(p, token,
+                                     matches ? "several fields have this name" : "no field has this name");
+    if (subscript == SIZE_MAX ? items != 1 : subscript >= items)
+        return REFUSE(p, token, "this field has %zu items; choose one with [0] to [%zu]", items, items - 1);
+    return build_item(p, token, item + (subscript == SIZE_MAX ? 0 : subscript), previous);
+}
+
+// --- Expressions, tightest first ---
+
+static bool is_name(gc_token token) {
+    const bool is_keyword = gc_token_is(token, "and") || gc_token_is(token, "or") ||
+                            gc_token_is(token, "not") || gc_token_is(token, "in");
+    return (token.kind == GC_TOKEN_WORD && !is_keyword) || token.kind == GC_TOKEN_QUOTED ||
+           token.kind == GC_TOKEN_COLUMN;
+}
+
+static gc_node_id parse_call(parser *p) {
+    const gc_token name = take(p);
+    const symbol *function = find_symbol(name, FUNCTION_LEVEL);
+    take(p);
+    gc_node_id value;
+    if (gc_token_is(name, "prev")) {
+        value =
+            is_name(p->token) ? parse_name(p, true) : REFUSE(p, p->token, "prev takes the name of a field");
+    } else if (!function) {
+        return REFUSE(p, name,
+                      "no such function; use abs sqrt floor ceil min max isnan isinf isfinite or prev, "
+                      "or quote a field's name as `mass (g)`");
+    } else if (gc_arity(function->op) == 1) {
+        value = parse_nested(p, OR_LEVEL);
+        value = build(p, name, function->op, value, value);
+    } else {
+        value = parse_nested(p, OR_LEVEL);
+        expect(p, ",");
+        do
+            value = build(p, name, function->op, value, parse_nested(p, OR_LEVEL));
+        while (accept(p, ","));
+    }
+    expect(p, ")");
+    return value;
+}
+
+static gc_node_id parse_constant(parser *p) {
+    const gc_token token = take(p);
+    gc_number number;
+    if (token.length > GC_MAX_NUMBER)
+        return REFUSE(p, token, "this number is longer than the limit of 4 KiB");
+    if (!gc_parse_number(token.text, token.length, '.', &number))
+        return REFUSE(p, token, "this is not a number; if it is a field's name, quote it as `%s`",
+                      gc_show(token.text, token.length).text);
+    const long double exact =
+        number.is_integer ? number.integer : gc_precise_number(token.text, token.length, '.');
+    return gc_build_constant(p->tree, number.value, exact, number.is_integer, p->error);
+}
+
+static gc_node_id parse_unary(parser *p) {
+    const symbol *prefix = find_symbol(p->token, UNARY_LEVEL);
+    if (prefix) {
+        const gc_token at = take(p);
+        const gc_node_id operand = parse_nested(p, UNARY_LEVEL);
+        return build(p, at, prefix->op, operand, operand);
+    }
+    if (accept(p, "+")) return parse_nested(p, UNARY_LEVEL);
+    if (accept(p, "(")) {
+        const gc_node_id inner = parse_nested(p, OR_LEVEL);
+        expect(p, ")");
+        return inner;
+    }
+    if (p->token.kind == GC_TOKEN_NUMBER) return parse_constant(p);
+    if (gc_token_is(p->token, "`")) return REFUSE(p, p->token, "this name has no closing backquote; add one");
+    if (!is_name(p->token))
+        return REFUSE(p, p->token, "expected a number, a name or '(' here, as in 'x > 0'");
+    return p->token.kind == GC_TOKEN_WORD && gc_token_is(following(p->token), "(") ? parse_call(p)
+                                                                                   : parse_name(p, false);
+}
+
+static gc_node_id parse_membership(parser *p, gc_node_id value) {
+    const gc_token at = p->token;
+    const bool negated = accept(p, "not");
+    take(p);
+    const char *closing = accept(p, "[") ? "]" : ")";
+    if (*closing == ')') expect(p, "(");
+    gc_node_id any = gc_build_truth(p->tree, false, p->error);
+    for (bool first = true; !failed(p) && !gc_token_is(p->token, closing); first = false) {
+        const gc_node_id equal = build(p, at, GC_EQUAL, value, parse_nested(p, BIT_OR_LEVEL));
+        any = first ? equal : build(p, at, GC_OR, any, equal);
+        if (!accept(p, ",")) break;
+    }
+    expect(p, closing);
+    return negated ? build(p, at, GC_NOT, any, any) : any;
+}
+
+static bool at_comparison(const parser *p) {
+    return find_symbol(p->token, COMPARISON_LEVEL) || gc_token_is(p->token, "in") ||
+           (gc_token_is(p->token, "not") && gc_token_is(following(p->token), "in"));
+}
+
+static gc_node_id parse_comparison(parser *p) {
+    const gc_token start = p->token;
+    if (accept(p, "not") || accept(p, "!")) {
+        const gc_node_id operand = parse_nested(p, COMPARISON_LEVEL);
+        return build(p, start, GC_NOT, operand, operand);
+    }
+    gc_node_id left = at_comparison(p) ? build_x(p, start, false) : parse_level(p, BIT_OR_LEVEL),
+               chain = left;
+    for (bool first = true; !failed(p) && at_comparison(p); first = false) {
+        const symbol *comparison = find_symbol(p->token, COMPARISON_LEVEL);
+        gc_node_id link;
+        if (comparison) {
+            const gc_token at = take(p);
+            const gc_node_id right = parse_level(p, BIT_OR_LEVEL);
+            link = build(p, at, comparison->op, left, right);
+            left = right;
+        } else {
+            link = parse_membership(p, left);
+        }
+        chain = first ? link : build(p, start, GC_AND, chain, link);
+    }
+    return chain;
+}
+
+static gc_node_id parse_level(parser *p, int level) {
+    if (failed(p)) return 0;
+    if (level == COMPARISON_LEVEL) return parse_comparison(p);
+    if (level == UNARY_LEVEL) return parse_unary(p);
+    gc_node_id left = parse_level(p, level + 1);
+    for (const symbol *infix; !failed(p) && (infix = find_symbol(p->token, level));) {
+        const gc_token at = take(p);
+        left = build(p, at, infix->op, left, parse_level(p, level + 1));
+    }
+    return left;
+}
+
+// Shows the text round the error, with a caret under the place.
+static void point_at_error(const parser *p) {
+    enum { CONTEXT = 40 };
+    const char *start = p->error_place - gc_min((size_t)(p->error_place - p->text), CONTEXT);
+    while (start < p->error_place && (*start & 0xC0) == 0x80)
+        start++;
+    const gc_shown before = gc_show(start, (size_t)(p->error_place - start));
+    const char *cut = start > p->text ? "..." : "";
+    int column = (int)strlen(cut);
+    for (const char *at = before.text; *at; at++)
+        column += (*at & 0xC0) != 0x80;
+
+    const gc_error problem = *p->error;
+    *p->error = (gc_error){0};
+    gc_set_error(p->error, problem.status, "predicate: %s\n    %s%s%s\n    %*s^", problem.message, cut,
+                 before.text, gc_show(p->error_place, strlen(p->error_place)).text, column, "");
+}
+
+static bool parse_all(parser *p, gc_predicates predicates) {
+    gc_node_id all = predicates.count ? 0 : gc_build_truth(p->tree, true, p->error);
+    size_t length = 0;
+    for (size_t k = 0; k < predicates.count && !failed(p); k++) {
+        p->text = predicates.texts[k];
+        length += strlen(p->text);
+        if (length > GC_MAX_PREDICATE)
+            return gc_misuse(p->error,
+                             "the predicate is longer than the limit of 64 KiB; shorten it, or use --mask");
+        p->token = gc_next_token(p->text);
+        const gc_node_id one = parse_level(p, OR_LEVEL);
+        if (p->token.kind != GC_TOKEN_END)
+            REFUSE(p, p->token,
+                   "expected an operator here, such as 'and' or '>'; quote an odd name as `a name`");
+        all = k == 0 ? one : build(p, p->token, GC_AND, all, one);
+    }
+    if (p->layout) p->tree->root = gc_build_condition(p->tree, all, p->error);
+    if (p->error_place && p->error->status == GC_MISUSED) point_at_error(p);
+    return !failed(p);
+}
+
+bool gc_find_mentions(gc_predicates predicates, gc_mentions *mentions, gc_error *error) {
+    gc_tree constants = {0};
+    const bool ok =
+        parse_all(&(parser){.tree = &constants, .mentions = mentions, .error = error}, predicates);
+    gc_release_tree(&constants);
+    return ok;
+}
+
+void gc_release_mentions(gc_mentions *mentions) {
+    gc_release(&mentions->names);
+    gc_release(&mentions->columns);
+}
+
+bool gc_parse_predicates(gc_predicates predicates, const gc_layout *layout, gc_tree *tree, gc_error *error) {
+    tree->element_size = gc_element_size(layout);
+    return parse_all(&(parser){.layout = layout, .tree = tree, .error = error}, predicates);
+}

@@ -1,0 +1,79 @@
+#include "pred/range.h"
+
+#include "base/bits.h"
+
+// A type's values in order, by rank: for all but NaN, a higher rank is a value at least as high.
+typedef struct {
+    gc_type type;
+    uint64_t ones, sign, flip;
+    uint64_t least_key, last_rank;
+} ordering;
+
+static ordering order_of(gc_type type) {
+    ordering order = {.type = type, .ones = gc_range_ones(gc_type_width(type))};
+    order.sign = order.ones ^ order.ones >> 1;
+    order.least_key = gc_is_signed(type) ? order.sign : 0;
+    order.last_rank = order.ones;
+    if (gc_is_float(type)) {
+        order.flip = order.ones >> 1;
+        order.least_key = gc_bits_of(type, -INFINITY) ^ order.flip;
+        order.last_rank = (gc_bits_of(type, INFINITY) - order.least_key) & order.ones;
+    }
+    return order;
+}
+
+// How many values lie below the constant, or at most at it.
+static unsigned __int128 count_below(const ordering *order, long double constant, bool or_equal) {
+    unsigned __int128 low = 0, high = (unsigned __int128)order->last_rank + 1;
+    while (low < high) {
+        const unsigned __int128 middle = (low + high) / 2;
+        const uint64_t key = (order->least_key + (uint64_t)middle) & order->ones;
+        const long double value = gc_value_of(order->type, key & order->sign ? key ^ order->flip : key);
+        if (value < constant || (or_equal && value == constant))
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+gc_range gc_constant_range(size_t width, bool truth) {
+    return (gc_range){.low = !truth, .width = (uint8_t)width};
+}
+
+gc_range gc_range_for(gc_type type, gc_op comparison, long double constant) {
+    if (comparison == GC_NOT_EQUAL) return gc_opposite_range(gc_range_for(type, GC_EQUAL, constant));
+    const ordering order = order_of(type);
+    const size_t width = gc_type_width(type);
+    unsigned __int128 first = 0, past = (unsigned __int128)order.last_rank + 1;
+    if (comparison != GC_LESS && comparison != GC_LESS_EQUAL)
+        first = count_below(&order, constant, comparison == GC_GREATER);
+    if (comparison != GC_GREATER && comparison != GC_GREATER_EQUAL)
+        past = count_below(&order, constant, comparison != GC_LESS);
+
+    if (isnan(constant) || first == past) return gc_constant_range(width, false);
+    if (past - first > order.ones) return gc_constant_range(width, true);
+    return (gc_range){.keep = order.ones,
+                      .flip = order.flip,
+                      .low = (order.least_key + (uint64_t)first) & order.ones,
+                      .span = (uint64_t)(past - first - 1),
+                      .width = (uint8_t)width};
+}
+
+bool gc_intersect_ranges(gc_range *range, const gc_range *other) {
+    if (range->keep != other->keep || range->flip != other->flip || range->width != other->width)
+        return false;
+    // Turn the circle so that `range` starts at 0.
+    const uint64_t ones = gc_range_ones(range->width);
+    const uint64_t first = (other->low - range->low) & ones, last = (first + other->span) & ones;
+    const bool wraps = last < first, starts_inside = first <= range->span;
+    if (wraps && starts_inside) return false;
+    if (wraps || starts_inside) {
+        const uint64_t start = wraps ? 0 : first;
+        range->span = gc_min(last, range->span) - start;
+        range->low = (range->low + start) & ones;
+    } else {
+        *range = gc_constant_range(range->width, false);
+    }
+    return true;
+}

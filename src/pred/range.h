@@ -1,0 +1,10 @@
+// Turns comparisons with constants into range tests. Rounding, NaN and constants that the type can't hold
+// are all settled here, once.
+#pragma once
+#include "pred/program.h"
+
+// The values of `type` for which `value op constant` holds.
+gc_range gc_range_for(gc_type type, gc_op comparison, long double constant);
+gc_range gc_constant_range(size_t width, bool truth);
+// Narrows `range` to what `other` passes too; false if that is no single range.
+bool gc_intersect_ranges(gc_range *range, const gc_range *other);

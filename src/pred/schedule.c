@@ -1,0 +1,83 @@
+// Evaluating the more demanding operand first (Sethi and Ullman) keeps the registers near the logarithm of
+// the predicate's size. There is no recursion, since a long sum is a very deep tree.
+#include "base/bits.h"
+#include "pred/compile.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    uint32_t demand;  // registers needed to compute it
+    uint32_t readers; // that have yet to run
+    uint32_t caller;  // the step to go back to
+    uint8_t home;
+    bool is_done;
+} state;
+
+static bool has_operands(const gc_step *step) {
+    return gc_arity(step->instruction.op) > 0;
+}
+
+// Returns how many steps are needed.
+static uint32_t survey(const gc_step *steps, uint32_t root, state *states) {
+    for (uint32_t id = 0; id <= root; id++) {
+        const uint32_t left = states[steps[id].left].demand, right = states[steps[id].right].demand;
+        const bool is_tie = left == right && steps[id].left != steps[id].right;
+        states[id].demand = has_operands(&steps[id]) ? (uint32_t)gc_max(left, right) + is_tie : 1;
+    }
+    uint32_t needed = 0;
+    states[root].readers = 1;
+    for (uint32_t id = root + 1; id-- > 0;) {
+        if (!states[id].readers) continue;
+        needed++;
+        if (!has_operands(&steps[id])) continue;
+        states[steps[id].left].readers++;
+        states[steps[id].right].readers++;
+    }
+    return needed;
+}
+
+static uint8_t read_operand(state *operand, uint64_t *busy) {
+    if (--operand->readers == 0) *busy &= ~(UINT64_C(1) << operand->home);
+    return operand->home;
+}
+
+static bool emit_in_order(const gc_step *steps, uint32_t root, state *states, gc_program *program,
+                          gc_error *error) {
+    uint64_t busy = 0;
+    for (uint32_t id = root; !states[root].is_done;) {
+        const gc_step *step = &steps[id];
+        state *left = &states[step->left], *right = &states[step->right];
+        if (has_operands(step) && !(left->is_done && right->is_done)) {
+            const bool right_first = left->is_done || (!right->is_done && right->demand > left->demand);
+            (right_first ? right : left)->caller = id;
+            id = right_first ? step->right : step->left;
+            continue;
+        }
+        gc_instruction instruction = step->instruction;
+        instruction.result = (uint8_t)gc_lowest_bit(~busy);
+        if (instruction.result == GC_MAX_REGISTERS)
+            return gc_misuse(error, "the predicate holds more than %d values at once; simplify it",
+                             GC_MAX_REGISTERS);
+        busy |= UINT64_C(1) << instruction.result;
+        if (has_operands(step)) {
+            instruction.left = read_operand(left, &busy);
+            instruction.right = read_operand(right, &busy);
+        }
+        program->registers = (uint32_t)gc_max(program->registers, instruction.result + 1U);
+        program->instructions[program->length++] = instruction;
+        states[id].home = instruction.result;
+        states[id].is_done = true;
+        id = states[id].caller;
+    }
+    return true;
+}
+
+bool gc_schedule(const gc_step *steps, uint32_t root, gc_program *program, gc_error *error) {
+    state *states = gc_allocate(root + 1, sizeof *states, error);
+    if (!states) return false;
+    *program =
+        (gc_program){.instructions = gc_allocate(survey(steps, root, states), sizeof(gc_instruction), error)};
+    const bool ok = program->instructions && emit_in_order(steps, root, states, program, error);
+    free(states);
+    return ok;
+}

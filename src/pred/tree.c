@@ -1,0 +1,226 @@
+#include "pred/tree.h"
+
+#include "pred/reference.h"
+
+static gc_node_id add(gc_tree *tree, gc_node node, gc_error *error) {
+    if (error->status != GC_OK || !gc_append(&tree->nodes, &node, sizeof node, error)) return 0;
+    return (gc_node_id)(GC_COUNT(tree->nodes, gc_node) - 1);
+}
+
+gc_type gc_widened(gc_type type) {
+    if (gc_is_float(type)) return gc_type_width(type) == 8 ? GC_F64 : GC_F32;
+    return type == GC_U64 ? GC_U64 : GC_I64;
+}
+
+bool gc_is_huge_integer(long double constant) {
+    return fabsl(constant) >= 0x1p53L && fabsl(constant) <= 0x1p64L;
+}
+
+gc_node_id gc_build_constant(gc_tree *tree, double rounded, long double exact, bool is_integer,
+                             gc_error *error) {
+    const gc_type type = !is_integer ? GC_F64 : exact > INT64_MAX ? GC_U64 : GC_I64;
+    if (is_integer && exact == 0) exact = rounded = 0; // integers have no -0
+    return add(tree, (gc_node){.op = GC_CONSTANT, .type = type, .rounded = rounded, .exact = exact}, error);
+}
+
+gc_node_id gc_build_truth(gc_tree *tree, bool truth, gc_error *error) {
+    return add(tree, (gc_node){.op = GC_CONSTANT, .type = GC_BOOL, .rounded = truth, .exact = truth}, error);
+}
+
+gc_node_id gc_build_index(gc_tree *tree, gc_error *error) {
+    return add(tree, (gc_node){.op = GC_INDEX, .type = GC_I64}, error);
+}
+
+gc_node_id gc_build_field(gc_tree *tree, const gc_layout *layout, size_t item, bool previous,
+                          gc_error *error) {
+    if (error->status != GC_OK) return 0;
+    const gc_use fresh = {.item = item, .field = gc_layout_item(layout, item)};
+    if (fresh.field.type == GC_OPAQUE) {
+        gc_set_error(error, GC_MISUSED,
+                     "this field holds no number that can be tested; name another, or use --mask");
+        return 0;
+    }
+    uint32_t use = 0;
+    while (use < GC_COUNT(tree->uses, gc_use) && GC_ITEMS(tree->uses, gc_use)[use].item != item)
+        use++;
+    if (use == GC_COUNT(tree->uses, gc_use) && !gc_append(&tree->uses, &fresh, sizeof fresh, error)) return 0;
+    return add(tree, (gc_node){.op = GC_FIELD, .type = fresh.field.type, .use = use, .previous = previous},
+               error);
+}
+
+gc_node_id gc_build_condition(gc_tree *tree, gc_node_id operand, gc_error *error) {
+    if (error->status != GC_OK) return 0;
+    const gc_node *node = gc_node_at(tree, operand);
+    if (node->type == GC_BOOL && !node->previous) return operand;
+    return gc_build(tree, GC_NOT_EQUAL, operand, gc_build_constant(tree, 0, 0, true, error), error);
+}
+
+void gc_release_tree(gc_tree *tree) {
+    gc_release(&tree->nodes);
+    gc_release(&tree->uses);
+}
+
+// The type in which two operands meet. A constant takes the precision of a float that it meets.
+static gc_type common_type(const gc_node *a, const gc_node *b) {
+    if (!gc_is_float(a->type) && !gc_is_float(b->type))
+        return a->type == GC_U64 || b->type == GC_U64 ? GC_U64 : GC_I64;
+    if (a->op == GC_CONSTANT || b->op == GC_CONSTANT) {
+        const gc_type other = (a->op == GC_CONSTANT ? b : a)->type;
+        return gc_is_float(other) && gc_type_width(other) < 8 && a->op != b->op ? other : GC_F64;
+    }
+    if (gc_widened(a->type) != GC_F32 || gc_widened(b->type) != GC_F32) return GC_F64;
+    return a->type == b->type ? a->type : GC_F32;
+}
+
+static long double constant_as(const gc_node *constant, gc_type type) {
+    if (!gc_is_float(type)) return constant->exact;
+    return gc_type_width(type) == 8 ? constant->rounded
+                                    : gc_value_of(type, gc_bits_of(type, constant->exact));
+}
+
+// Gives an operand that is a constant the value that it has in `type`.
+static gc_node_id settle(gc_tree *tree, gc_node_id id, gc_type type, gc_error *error) {
+    gc_node node = *gc_node_at(tree, id);
+    if (node.op != GC_CONSTANT || !gc_is_float(type)) return id;
+    node.exact = constant_as(&node, type);
+    node.type = type;
+    return add(tree, node, error);
+}
+
+static long double constant_to_compare(const gc_node *constant, gc_type other) {
+    if (other == GC_NUMBER && !gc_is_float(constant->type)) return constant->exact;
+    const long double rounded = constant_as(constant, other);
+    return isinf(rounded) || rounded == 0 ? constant->exact : rounded;
+}
+
+static gc_use *text_use(gc_tree *tree, const gc_node *node) {
+    return node->op == GC_FIELD && node->type == GC_NUMBER ? gc_use_of(tree, node) : NULL;
+}
+
+static void note_arithmetic(gc_tree *tree, const gc_node *operand) {
+    gc_use *use = text_use(tree, operand);
+    if (use) use->in_arithmetic = use->needs_value = true;
+}
+
+static gc_op mirrored(gc_op op) {
+    switch (op) {
+    case GC_LESS: return GC_GREATER;
+    case GC_LESS_EQUAL: return GC_GREATER_EQUAL;
+    case GC_GREATER: return GC_LESS;
+    case GC_GREATER_EQUAL: return GC_LESS_EQUAL;
+    default: return op;
+    }
+}
+
+// A constant ends up on the right. The domain GC_NUMBER means that the values are compared as they are.
+static gc_node_id build_comparison(gc_tree *tree, gc_op op, gc_node_id left, gc_node_id right,
+                                   gc_error *error) {
+    const gc_node a = *gc_node_at(tree, left);
+    gc_node b = *gc_node_at(tree, right);
+    if (a.op == GC_CONSTANT && b.op == GC_CONSTANT) {
+        const gc_type type = common_type(&a, &b);
+        return gc_build_truth(
+            tree, gc_apply(op, GC_NUMBER, constant_as(&a, type), constant_as(&b, type)) != 0, error);
+    }
+    gc_node node = {.op = op, .type = GC_BOOL, .domain = GC_NUMBER, .left = left, .right = right};
+    if (a.op == GC_CONSTANT) return build_comparison(tree, mirrored(op), node.right, node.left, error);
+
+    gc_use *use = text_use(tree, &a), *other_use = text_use(tree, &b);
+    if (b.op == GC_CONSTANT) {
+        b.exact = constant_to_compare(&b, a.type);
+        node.right = add(tree, b, error);
+        if (use) {
+            use->needs_residual |= gc_is_huge_integer(b.exact);
+            use->needs_value |= use->constant_count == GC_FEW_CONSTANTS;
+            if (!use->needs_value) use->constants[use->constant_count++] = (double)b.exact;
+        }
+    } else if (use && other_use) {
+        use->needs_residual = use->needs_value = other_use->needs_residual = other_use->needs_value = true;
+    } else if (gc_is_float(common_type(&a, &b))) {
+        node.domain = gc_widened(common_type(&a, &b));
+        note_arithmetic(tree, &a);
+        note_arithmetic(tree, &b);
+    }
+    return add(tree, node, error);
+}
+
+// Whole constants stay exact while a 64-bit type holds them, so that `1 << 63` and `-0x8000000000000000`
+// mean what they say.
+static gc_node_id fold(gc_tree *tree, const gc_node *node, const gc_node *a, const gc_node *b,
+                       gc_error *error) {
+    const bool is_integer = !gc_is_float(node->domain);
+    long double result =
+        gc_apply(node->op, node->domain, constant_as(a, node->domain), constant_as(b, node->domain));
+    if (node->type == GC_BOOL) return gc_build_truth(tree, result != 0, error);
+    if (node->op == GC_NEGATE)
+        return gc_build_constant(tree, -a->rounded, -a->exact, is_integer && -a->exact >= INT64_MIN, error);
+    if (is_integer) {
+        const long double whole = node->op == GC_ADD        ? a->exact + b->exact
+                                  : node->op == GC_SUBTRACT ? a->exact - b->exact
+                                  : node->op == GC_MULTIPLY ? a->exact * b->exact
+                                  : node->op == GC_ABS      ? fabsl(a->exact)
+                                  : node->op == GC_SHIFT_LEFT && b->exact >= 0 && b->exact < 64
+                                      ? ldexpl(a->exact, (int)b->exact)
+                                      : result;
+        if (whole >= INT64_MIN && whole <= UINT64_MAX) result = whole;
+    }
+    return gc_build_constant(tree, (double)result, result, is_integer, error);
+}
+
+static bool is_bitwise(gc_op op) {
+    return op == GC_COMPLEMENT || (op >= GC_BIT_AND && op <= GC_SHIFT_RIGHT);
+}
+
+static bool keeps_float_type(gc_op op) {
+    return op == GC_NEGATE || op == GC_ABS || op == GC_MIN || op == GC_MAX || op == GC_FLOOR || op == GC_CEIL;
+}
+
+static gc_op as_logic(gc_op op) {
+    return op == GC_COMPLEMENT ? GC_NOT
+           : op == GC_BIT_AND  ? GC_AND
+           : op == GC_BIT_OR   ? GC_OR
+           : op == GC_BIT_XOR  ? GC_XOR
+                               : op;
+}
+
+static gc_node_id build_logic(gc_tree *tree, gc_op op, gc_node_id left, gc_node_id right, gc_error *error) {
+    gc_node node = {
+        .op = op, .type = GC_BOOL, .domain = GC_BOOL, .left = gc_build_condition(tree, left, error)};
+    node.right = op == GC_NOT ? node.left : gc_build_condition(tree, right, error);
+    return add(tree, node, error);
+}
+
+gc_node_id gc_build(gc_tree *tree, gc_op op, gc_node_id left, gc_node_id right, gc_error *error) {
+    if (error->status != GC_OK) return 0;
+    const gc_node a = *gc_node_at(tree, left), b = *gc_node_at(tree, right);
+    if (a.type == GC_BOOL && b.type == GC_BOOL) op = as_logic(op);
+    if (op == GC_NOT || op == GC_AND || op == GC_OR || op == GC_XOR)
+        return build_logic(tree, op, left, right, error);
+    if (gc_is_comparison(op)) return build_comparison(tree, op, left, right, error);
+
+    gc_type type = common_type(&a, &b);
+    if (is_bitwise(op) && gc_is_float(type)) {
+        gc_set_error(
+            error, GC_MISUSED, "bit operators need integers; %s",
+            a.type == GC_NUMBER || b.type == GC_NUMBER
+                ? "read the text as such with --from text --type i64, or join conditions with 'and' and 'or'"
+                : "join conditions with 'and' and 'or'");
+        return 0;
+    }
+    if ((op == GC_DIVIDE || op == GC_SQRT) && !gc_is_float(type)) type = GC_F64;
+    if (!keeps_float_type(op)) type = gc_widened(type);
+
+    const bool classifies = op == GC_IS_NAN || op == GC_IS_INF || op == GC_IS_FINITE;
+    gc_node node = {.op = op,
+                    .type = classifies ? GC_BOOL : type,
+                    .domain = gc_widened(type),
+                    .previous = !classifies && (a.previous || b.previous)};
+    if (a.op == GC_CONSTANT && b.op == GC_CONSTANT) return fold(tree, &node, &a, &b, error);
+    if (!classifies) {
+        note_arithmetic(tree, &a);
+        note_arithmetic(tree, &b);
+    }
+    node.left = settle(tree, left, type, error);
+    node.right = settle(tree, right, type, error);
+    return add(tree, node, error);
+}
