@@ -1,0 +1,62 @@
+// The range test on a lane's run: one flag an element.
+#pragma once
+#include "slice.cuh"
+
+// The raw instruction, unlike __byte_perm, can spread a byte's sign, and ignores the selector's top half.
+__device__ inline uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t selector) {
+    uint32_t result;
+    asm("prmt.b32 %0, %1, %2, %3;" : "=r"(result) : "r"(low), "r"(high), "r"(selector));
+    return result;
+}
+
+// Narrow elements are tested a word at a time. A key is in the range if it has passed just one of the
+// range's two ends (or both or neither, for a range that wraps round).
+template <int WIDTH> __device__ inline uint64_t test_narrow_run(const Run &run, const gc_range &range) {
+    constexpr uint32_t ONES = WIDTH == 1 ? 0x01010101 : 0x00010001, TOPS = ONES << (8 * WIDTH - 1);
+    constexpr uint32_t GATHER_TOPS = WIDTH == 1 ? 0x00204081 : 0x00008001;
+    constexpr int PER_WORD = 4 / WIDTH;
+    const uint32_t low = uint32_t(range.low) * ONES, past = uint32_t(gc_opposite_range(range).low) * ONES;
+    const uint32_t keep = uint32_t(range.keep) * ONES, flip = uint32_t(range.flip) * ONES;
+    const uint32_t order = range.big_endian ? 0x2301 : 0x3210;
+
+    // Each element's top bit says key >= bound. The other bits are compared by a sum that can't carry out.
+    const auto at_least = [](uint32_t key, uint32_t bound) {
+        const uint32_t rest = (key & ~TOPS) + (TOPS - (bound & ~TOPS));
+        return (key & rest) | (~bound & (key | rest));
+    };
+
+    uint32_t halves[2] = {0, 0};
+#pragma unroll
+    for (int k = RUN_WORDS - 1; k >= 0; k--) {
+        uint32_t key = (WIDTH == 2 ? permute_bytes(run.words[k], 0, order) : run.words[k]) & keep;
+        if (WIDTH == 2) key ^= permute_bytes(key, 0, 0xBB99) & flip;
+        const uint32_t tops = (at_least(key, low) ^ at_least(key, past)) & TOPS;
+        uint32_t &half = halves[k * PER_WORD / 32];
+        half = __funnelshift_l(tops * GATHER_TOPS, half, PER_WORD);
+    }
+    return (uint64_t{halves[1]} << 32 | halves[0]) ^ (past < low ? ~uint64_t{0} : 0);
+}
+
+template <int WIDTH> __device__ inline uint64_t test_wide_run(const Run &run, const gc_range &range) {
+    using Key = typename Sized<WIDTH>::Element;
+    const uint32_t order = range.big_endian ? (WIDTH == 4 ? 0x0123 : 0x4567) : 0x3210;
+    uint32_t flags = 0;
+#pragma unroll
+    for (int k = 0; k < GC_RUN_BYTES / WIDTH; k++) {
+        const uint32_t first = run.words[k * WIDTH / 4], last = run.words[(k + 1) * WIDTH / 4 - 1];
+        Key key = permute_bytes(first, last, order);
+        if constexpr (WIDTH == 8) key |= Key{permute_bytes(last, first, order)} << 32;
+        key &= Key(range.keep);
+        key ^= -(key >> (8 * WIDTH - 1)) & Key(range.flip);
+        if (key - Key(range.low) <= Key(range.span)) flags |= 1U << k;
+    }
+    return flags;
+}
+
+// Flags past the run's last element are arbitrary.
+template <int WIDTH> __device__ inline uint64_t test_run(const uint8_t *slice, const gc_range &range) {
+    if constexpr (WIDTH <= 2)
+        return test_narrow_run<WIDTH>(Run(slice), range);
+    else
+        return test_wide_run<WIDTH>(Run(slice), range);
+}

@@ -1,0 +1,88 @@
+// A warp's slice of the input in shared memory: loaded in coalesced 16-byte words, read back by each lane
+// as one contiguous run.
+#pragma once
+#include "warp.cuh"
+
+#include <cuda_pipeline_primitives.h>
+
+constexpr int RUN_WORDS = GC_RUN_BYTES / 4;
+
+// An element as an unsigned integer, and the flags of a run of them.
+template <int WIDTH> struct Sized;
+template <> struct Sized<1> {
+    using Element = uint8_t;
+    using Flags = uint64_t;
+};
+template <> struct Sized<2> {
+    using Element = uint16_t;
+    using Flags = uint32_t;
+};
+template <> struct Sized<4> {
+    using Element = uint32_t;
+    using Flags = uint16_t;
+};
+template <> struct Sized<8> {
+    using Element = uint64_t;
+    using Flags = uint8_t;
+};
+
+// Runs are 64 bytes apart, so they would all start in two banks. Permuting the 16-byte words of each
+// 128-byte row spreads them over all.
+__device__ inline unsigned swizzle(unsigned byte) {
+    return byte ^ (byte >> 3 & 0x30);
+}
+
+// Starts the copy of the runs whose bit is set in `wanted`, as one batch of the thread's pipeline.
+__device__ inline void start_loading_slice(uint8_t *slice, const uint8_t *input, uint64_t start, uint64_t end,
+                                           unsigned wanted = ALL_LANES) {
+    const uint8_t *source = input + start;
+    if (start + GC_SLICE_BYTES <= end && reinterpret_cast<uintptr_t>(source) % 16 == 0) {
+#pragma unroll
+        for (unsigned row = 0; row < GC_SLICE_BYTES; row += 512) {
+            const unsigned byte = row + 16 * lane_index();
+            if (wanted == ALL_LANES || wanted >> (byte / GC_RUN_BYTES) & 1)
+                __pipeline_memcpy_async(slice + row + swizzle(16 * lane_index()), source + byte, 16);
+        }
+    } else {
+        const unsigned size = part_below(start, GC_SLICE_BYTES, end);
+#pragma unroll 16
+        for (unsigned byte = lane_index(); byte < size; byte += 32)
+            slice[swizzle(byte)] = __ldg(source + byte);
+    }
+    __pipeline_commit();
+}
+
+// Waits for all but the latest STILL_LOADING slices.
+template <int STILL_LOADING = 0> __device__ inline void finish_loading_slice() {
+    __pipeline_wait_prior(STILL_LOADING);
+    __syncwarp();
+}
+
+struct Run {
+    uint32_t words[RUN_WORDS];
+
+    __device__ explicit Run(const uint8_t *slice) {
+#pragma unroll
+        for (int k = 0; k < RUN_WORDS / 4; k++) {
+            const uint4 four =
+                *reinterpret_cast<const uint4 *>(slice + (swizzle(GC_RUN_BYTES * lane_index()) ^ 16 * k));
+            words[4 * k] = four.x;
+            words[4 * k + 1] = four.y;
+            words[4 * k + 2] = four.z;
+            words[4 * k + 3] = four.w;
+        }
+    }
+
+    template <int WIDTH> __device__ typename Sized<WIDTH>::Element element(int k) const {
+        if constexpr (WIDTH == 8)
+            return uint64_t{words[2 * k + 1]} << 32 | words[2 * k];
+        else
+            return typename Sized<WIDTH>::Element(words[k * WIDTH / 4] >> k * WIDTH % 4 * 8);
+    }
+};
+
+// Flags for the elements of this lane's run that lie below `end`.
+template <int WIDTH> __device__ inline uint64_t present_flags(uint64_t slice_start, uint64_t end) {
+    if (slice_start + GC_SLICE_BYTES <= end) return low_bits(GC_RUN_BYTES / WIDTH);
+    return low_bits(part_below(slice_start + GC_RUN_BYTES * lane_index(), GC_RUN_BYTES, end) / WIDTH);
+}

@@ -1,0 +1,43 @@
+// Warp-wide sums, and a thread's place in its warp and grid.
+#pragma once
+#include "launch.h"
+
+constexpr unsigned ALL_LANES = 0xFFFFFFFF;
+
+__device__ inline unsigned lane_index() {
+    return threadIdx.x % 32;
+}
+
+__device__ inline unsigned warp_in_block() {
+    return threadIdx.x / 32;
+}
+
+__device__ inline uint64_t warp_in_grid() {
+    return uint64_t{blockIdx.x} * (blockDim.x / 32) + warp_in_block();
+}
+
+__device__ inline uint64_t low_bits(uint64_t count) {
+    return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
+}
+
+// How much of [start, start + size) lies below `end`.
+__device__ inline unsigned part_below(uint64_t start, unsigned size, uint64_t end) {
+    return start >= end ? 0 : unsigned(min(end - start, uint64_t{size}));
+}
+
+__device__ inline unsigned warp_inclusive_sum(unsigned value) {
+#pragma unroll
+    for (unsigned distance = 1; distance < 32; distance *= 2) {
+        const unsigned lower = __shfl_up_sync(ALL_LANES, value, distance);
+        if (lane_index() >= distance) value += lower;
+    }
+    return value;
+}
+
+__device__ inline unsigned warp_sum(unsigned value) {
+#if __CUDA_ARCH__ >= 800
+    return __reduce_add_sync(ALL_LANES, value);
+#else
+    return __shfl_sync(ALL_LANES, warp_inclusive_sum(value), 31);
+#endif
+}

@@ -1,0 +1,97 @@
+// AVX2 has no compress instruction, so packing looks up a shuffle for every eight flags.
+#include "cpu/interpreter.h"
+
+#include <immintrin.h>
+
+GC_INLINE __m256i broadcast(uint64_t value, size_t width) {
+    return _mm256_set1_epi64x(
+        (long long)((value & gc_range_ones(width)) * (UINT64_MAX / gc_range_ones(width))));
+}
+
+GC_INLINE __m256i greater(__m256i a, __m256i b, size_t width) {
+    return width == 1   ? _mm256_cmpgt_epi8(a, b)
+           : width == 2 ? _mm256_cmpgt_epi16(a, b)
+           : width == 4 ? _mm256_cmpgt_epi32(a, b)
+                        : _mm256_cmpgt_epi64(a, b);
+}
+
+GC_INLINE __m256i subtract(__m256i a, __m256i b, size_t width) {
+    return width == 1   ? _mm256_sub_epi8(a, b)
+           : width == 2 ? _mm256_sub_epi16(a, b)
+           : width == 4 ? _mm256_sub_epi32(a, b)
+                        : _mm256_sub_epi64(a, b);
+}
+
+GC_INLINE uint64_t lane_bits(__m256i lanes, size_t width) {
+    switch (width) {
+    case 1: return (uint32_t)_mm256_movemask_epi8(lanes);
+    case 2:
+        return (uint32_t)_mm_movemask_epi8(
+            _mm_packs_epi16(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256(lanes, 1)));
+    case 4: return (uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(lanes));
+    default: return (uint32_t)_mm256_movemask_pd(_mm256_castsi256_pd(lanes));
+    }
+}
+
+GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words, uint64_t *flags,
+                          size_t width) {
+    // Only signed compares exist; flipping both sides' signs makes them unsigned.
+    const uint64_t sign = UINT64_C(1) << (8 * width - 1);
+    const __m256i keep = broadcast(range.keep, width), flip = broadcast(range.flip, width);
+    const __m256i low = broadcast(range.low ^ sign, width), span = broadcast(range.span ^ sign, width);
+    const __m256i order =
+        _mm256_broadcastsi128_si256(_mm_set_epi64x(0x0F0E0D0C0B0A0908, 0x0706050403020100)) ^
+        broadcast(range.big_endian ? width - 1 : 0, 1);
+    for (size_t word = 0; word < words; word++) {
+        uint64_t outside = 0;
+#pragma GCC unroll 16
+        for (size_t k = 0; k < 64; k += 32 / width, elements += 32) {
+            __m256i key = _mm256_loadu_si256((const void *)elements);
+            key = (width > 1 ? _mm256_shuffle_epi8(key, order) : key) & keep;
+            if (width > 1) key ^= greater(_mm256_setzero_si256(), key, width) & flip;
+            outside |= lane_bits(greater(subtract(key, low, width), span, width), width) << k;
+        }
+        flags[word] = ~outside;
+    }
+}
+
+// Packs eight elements, or four of eight bytes.
+GC_INLINE void pack_few(const uint8_t *elements, uint64_t few_flags, uint8_t *out, size_t width) {
+    const __m128i positions = _mm_loadl_epi64((const void *)&gc_set_bit_positions[few_flags]);
+    // An element that moves as two halves needs positions 2p and 2p + 1.
+    const __m128i doubled = _mm_add_epi8(positions, positions);
+    const __m128i halves = _mm_unpacklo_epi8(doubled, doubled | _mm_set1_epi8(1));
+    if (width == 1)
+        _mm_storel_epi64((void *)out, _mm_shuffle_epi8(_mm_loadl_epi64((const void *)elements), positions));
+    else if (width == 2)
+        _mm_storeu_si128((void *)out, _mm_shuffle_epi8(_mm_loadu_si128((const void *)elements), halves));
+    else
+        _mm256_storeu_si256(
+            (void *)out, _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const void *)elements),
+                                                     _mm256_cvtepu8_epi32(width == 4 ? positions : halves)));
+}
+
+GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out,
+                            size_t width) {
+    const size_t few = width == 8 ? 4 : 8;
+    for (size_t word = 0; word < words; word++, elements += 64 * width) {
+        const uint64_t all_flags = flags[word];
+        if (!all_flags) continue;
+#pragma GCC unroll 16
+        for (size_t k = 0; k < 64; k += few) {
+            const uint64_t few_flags = all_flags >> k & gc_low_bits(few);
+            pack_few(elements + k * width, few_flags, out, width);
+            out += gc_popcount(few_flags) * width;
+        }
+    }
+    return out;
+}
+
+GC_SPECIALISE(1)
+GC_SPECIALISE(2)
+GC_SPECIALISE(4)
+GC_SPECIALISE(8)
+
+void gc_install_avx2(gc_cpu_kernels *kernels) {
+    *kernels = GC_ALL_KERNELS;
+}

@@ -1,0 +1,50 @@
+// The table of CPU kernels: plain C fills it, and each better instruction set overwrites what it improves.
+// They work in whole words of 64 flags, and so read and write into the buffers' slack.
+#pragma once
+#include "base/bits.h"
+#include "pred/program.h"
+
+// The interpreter does each instruction to this many elements at once; a register is then 4 KiB.
+enum { GC_BLOCK = 512 };
+
+typedef struct {
+    _Alignas(64) uint8_t bytes[GC_BLOCK * sizeof(uint64_t)];
+} gc_register;
+
+typedef struct {
+    const uint8_t *elements;
+    size_t element_size, count;
+    uint64_t first_index;
+} gc_block;
+
+typedef struct gc_cpu_kernels {
+    // Both are indexed by the logarithm of the width. Pack returns the end of its output.
+    void (*select[4])(const gc_range *range, const uint8_t *elements, size_t words, uint64_t *flags);
+    uint8_t *(*pack[4])(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out);
+    void (*interpret)(const struct gc_cpu_kernels *kernels, const gc_program *program, const gc_block *block,
+                      gc_register *registers);
+} gc_cpu_kernels;
+
+void gc_install_scalar(gc_cpu_kernels *kernels);
+void gc_install_avx2(gc_cpu_kernels *kernels);
+void gc_install_avx512(gc_cpu_kernels *kernels);
+void gc_install_avx512_vbmi2(gc_cpu_kernels *kernels);
+void gc_install_neon(gc_cpu_kernels *kernels);
+
+// For each byte of flags, the positions of its set bits, one a byte, lowest first.
+extern const uint64_t gc_set_bit_positions[256];
+
+// An instruction set's file writes select_any and pack_any for any width; these make the table's entries.
+#define GC_SELECT_FOR(width)                                                                                 \
+    static void select_##width(const gc_range *range, const uint8_t *elements, size_t words,                 \
+                               uint64_t *flags) {                                                            \
+        select_any(*range, elements, words, flags, width);                                                   \
+    }
+#define GC_PACK_FOR(width)                                                                                   \
+    static uint8_t *pack_##width(const uint8_t *elements, const uint64_t *flags, size_t words,               \
+                                 uint8_t *out) {                                                             \
+        return pack_any(elements, flags, words, out, width);                                                 \
+    }
+#define GC_SPECIALISE(width) GC_SELECT_FOR(width) GC_PACK_FOR(width)
+#define GC_ALL_KERNELS                                                                                       \
+    ((gc_cpu_kernels){{select_1, select_2, select_4, select_8}, {pack_1, pack_2, pack_4, pack_8}, interpret})

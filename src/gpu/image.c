@@ -1,0 +1,19 @@
+// The compiled kernels, embedded in the program. The Makefile defines GC_FATBIN if there is an nvcc.
+#include "gpu/gpu.h"
+
+#ifdef GC_FATBIN
+__asm__(".pushsection .rodata\n"
+        ".balign 16\n"
+        "embedded_fatbin: .incbin \"" GC_FATBIN "\"\n"
+        ".popsection\n");
+extern const unsigned char embedded_fatbin[] __attribute__((visibility("hidden")));
+
+const gc_image *gc_built_in_image(void) {
+    static const gc_image image = {embedded_fatbin, GC_CUDA_MAJOR};
+    return &image;
+}
+#else
+const gc_image *gc_built_in_image(void) {
+    return NULL;
+}
+#endif
