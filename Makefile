@@ -1,0 +1,88 @@
+# make            build/gcompact, with the GPU kernels if nvcc is found (NVCC= leaves them out)
+# make setup      install what building and testing need (Debian and Ubuntu)
+# make demo test test-gpu sanitize-gpu fuzz lint bench bench-gpu
+# make install uninstall dist deb
+
+VERSION := 0.1.0
+BUILD ?= build
+PREFIX ?= /usr/local
+NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+
+CFLAGS ?= -O3 -g
+WARNINGS := -Wall -Wextra -Wconversion
+INCLUDES := -D_GNU_SOURCE -DGC_VERSION_TEXT='"$(VERSION)"' -Isrc -Icuda
+# Results must not depend on the kernel, so no operations are fused.
+C_OPTIONS := -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing
+SECTIONS := -ffunction-sections -fdata-sections
+COMPILE = $(CC) $(C_OPTIONS) $(SECTIONS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+# The C++ library is linked in, so that the program needs only libc and libm.
+LINK = $(CXX) -pthread -static-libstdc++ -static-libgcc -Wl,--gc-sections $(CFLAGS) $(LDFLAGS)
+LDLIBS := -lm -ldl
+
+MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
+SETS_x86_64 := src/cpu/avx2.c src/cpu/avx512.c src/cpu/avx512_vbmi2.c
+SETS_aarch64 := src/cpu/neon.c
+PROGRAM_SOURCES := src/main.c src/options.c src/help.c src/display.c src/bench/report.c
+LIBRARY_SOURCES := $(SETS_$(MACHINE)) src/base/charconv.cpp \
+	$(filter-out $(PROGRAM_SOURCES) $(SETS_x86_64) $(SETS_aarch64),$(wildcard src/*.c src/*/*.c))
+objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
+LIBRARY := $(BUILD)/libgcompact.a
+
+# An instruction set's flags go on its own files alone; the program chooses among them as it runs.
+AVX2 := -mavx2 -mbmi -mbmi2 -mpopcnt
+AVX512 := $(AVX2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
+ifeq ($(MACHINE),x86_64)
+$(call objects,src/cpu/avx2.c src/io/text_quick.c): SET := $(AVX2)
+$(call objects,src/cpu/avx512.c): SET := $(AVX512)
+$(call objects,src/cpu/avx512_vbmi2.c): SET := $(AVX512) -mavx512vbmi2
+endif
+
+all: $(BUILD)/gcompact
+ifeq ($(NVCC),)
+	@echo "Built without the GPU kernels. For those, install the CUDA toolkit (12 or later), put nvcc on the PATH and run make again."
+endif
+
+$(BUILD)/gcompact: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY)
+	$(LINK) $^ $(LDLIBS) -o $@
+
+$(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
+	$(RM) $@ && $(AR) rcs $@ $^
+
+$(BUILD)/src/%.o: src/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) $(WARNINGS) $(SET) -c $< -o $@
+
+$(BUILD)/src/%.o: src/%.cpp
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -fno-exceptions $(SECTIONS) $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+# Machine code for Turing, Ampere and Ada, and Hopper; PTX for what comes after.
+CUDA_TARGETS ?= $(foreach sm,75 80 90,-gencode arch=compute_$(sm),code=sm_$(sm)) -gencode arch=compute_90,code=compute_90
+CUDA_COMPILE = $(NVCC) -std=c++17 -fmad=false -Isrc -Icuda $(NVCCFLAGS)
+CUDA_SOURCES := cuda/kernels.cu $(wildcard cuda/*.cuh cuda/*.h) src/pred/program.h src/pred/operations.h src/base/types.h
+CUDA_MAJOR = $(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
+
+$(BUILD)/kernels.fatbin: $(CUDA_SOURCES) $(BUILD)/nvcc-path
+	$(CUDA_COMPILE) $(CUDA_TARGETS) --threads 0 -fatbin $< -o $@
+
+# Rewritten only when it changes, so that finding or losing nvcc rebuilds what depends on it.
+$(BUILD)/nvcc-path: FORCE
+	@mkdir -p $(@D); echo '$(NVCC)' | cmp -s - $@ || echo '$(NVCC)' >$@
+
+$(BUILD)/src/gpu/image.o: $(BUILD)/nvcc-path
+ifneq ($(NVCC),)
+$(BUILD)/src/gpu/image.o: $(BUILD)/kernels.fatbin
+$(BUILD)/src/gpu/image.o: SET = -DGC_FATBIN='"$(BUILD)/kernels.fatbin"' -DGC_CUDA_MAJOR=$(CUDA_MAJOR)
+endif
+
+demo: all
+	$(BUILD)/gcompact --type f32 --pred '>0' --to text --stats data/signal.f32
+
+clean:
+	$(RM) -r $(BUILD)
+
+.PHONY: all demo clean FORCE
+.DELETE_ON_ERROR:
+
+-include test/rules.mk packaging/rules.mk
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
