@@ -1,0 +1,205 @@
+// gcompact's kernels beside CUB, Thrust and a copy, on data that is already on the device. Prints a line of
+// JSON for each case. Every output is compared with CUB's before its time counts.
+// gpu-peers [cells|patterns|sizes|programs]
+#include <algorithm>
+#include <cstdio>
+#include <cub/device/device_select.cuh>
+#include <string>
+#include <thrust/copy.h>
+#include <thrust/equal.h>
+#include <thrust/execution_policy.h>
+#include <thrust/tabulate.h>
+#include <vector>
+
+extern "C" {
+#include "gpu/queue.h"
+#include "pred/compile.h"
+#include "pred/parser.h"
+}
+
+static constexpr size_t GIB = size_t{1} << 30;
+static gc_error error;
+static gc_gpu *gpu;
+static uint8_t *input, *output, *expected;
+
+static void require(bool ok, const char *what) {
+    if (ok) return;
+    fprintf(stderr, "gpu-peers: %s: %s %s\n", what, error.message, cudaGetErrorString(cudaGetLastError()));
+    exit(1);
+}
+
+#define CUDA(call) require((call) == cudaSuccess, #call)
+
+template <typename Work> static double median_ms(cudaStream_t stream, size_t bytes, Work work) {
+    cudaEvent_t start, stop;
+    CUDA(cudaEventCreate(&start));
+    CUDA(cudaEventCreate(&stop));
+    std::vector<float> times(bytes >= GIB / 4 ? 15 : 101);
+    work();
+    for (float &time : times) {
+        CUDA(cudaEventRecord(start, stream));
+        work();
+        CUDA(cudaEventRecord(stop, stream));
+        CUDA(cudaEventSynchronize(stop));
+        CUDA(cudaEventElapsedTime(&time, start, stop));
+    }
+    CUDA(cudaEventDestroy(start));
+    CUDA(cudaEventDestroy(stop));
+    std::sort(times.begin(), times.end());
+    return times[times.size() / 2];
+}
+
+static void poison(size_t bytes) {
+    CUDA(cudaMemset(output, 0xA5, bytes));
+    CUDA(cudaDeviceSynchronize());
+}
+
+static void compare(size_t kept_bytes, size_t expected_bytes, const char *who) {
+    require(kept_bytes == expected_bytes &&
+                thrust::equal(thrust::device, output, output + kept_bytes, expected),
+            who);
+}
+
+static double time_ours(gc_kernel kernel, const char *type, const char *predicate, size_t count,
+                        size_t expected_bytes) {
+    gc_layout layout = {};
+    gc_tree tree = {};
+    gc_program program = {};
+    gc_queue queue;
+    require(gc_parse_layout(type, &layout, &error) &&
+                gc_parse_predicates({&predicate, 1}, &layout, &tree, &error) &&
+                gc_compile(&tree, &program, &error),
+            predicate);
+    const gc_task task = {&program, layout.size};
+    const gc_device_batch batch = {reinterpret_cast<uintptr_t>(input), 0, reinterpret_cast<uintptr_t>(output),
+                                   0, count};
+    require(gc_open_queue(&queue, gpu, kernel, &task, &error), "opening a queue");
+    poison(count * layout.size);
+    const double time = median_ms(static_cast<cudaStream_t>(queue.stream), count * layout.size, [&] {
+        require(gc_enqueue_compaction(&queue, &batch, &error), "launching");
+    });
+    compare(*queue.kept * layout.size, expected_bytes, gc_kernel_name(kernel));
+    gc_close_queue(&queue);
+    gc_release_program(&program);
+    gc_release_tree(&tree);
+    gc_release_layout(&layout);
+    return time;
+}
+
+template <typename T, typename Keep>
+static void run_case(const char *group, const std::string &label, const char *type, const char *predicate,
+                     size_t count, Keep keep) {
+    const T *in = reinterpret_cast<T *>(input);
+    const size_t bytes = count * sizeof(T);
+    cudaStream_t stream;
+    CUDA(cudaStreamCreate(&stream));
+    int64_t *kept_on_device, kept;
+    void *scratch = nullptr;
+    size_t scratch_size = 0;
+    CUDA(cudaMalloc(&kept_on_device, sizeof kept));
+    const auto select = [&] {
+        CUDA(cub::DeviceSelect::If(scratch, scratch_size, in, reinterpret_cast<T *>(expected), kept_on_device,
+                                   count, keep, stream));
+    };
+    select();
+    CUDA(cudaMalloc(&scratch, scratch_size));
+    const double cub = median_ms(stream, bytes, select);
+    CUDA(cudaMemcpy(&kept, kept_on_device, sizeof kept, cudaMemcpyDeviceToHost));
+    const size_t kept_bytes = kept * sizeof(T);
+
+    T *out = reinterpret_cast<T *>(output), *end = nullptr;
+    poison(bytes);
+    const double thrust = median_ms(stream, bytes, [&] {
+        end = thrust::copy_if(thrust::cuda::par.on(stream), in, in + count, out, keep);
+    });
+    compare((end - out) * sizeof(T), kept_bytes, "thrust");
+    const double copy = median_ms(stream, bytes, [&] {
+        CUDA(cudaMemcpyAsync(output, input, bytes, cudaMemcpyDeviceToDevice, stream));
+    });
+    const double blelloch = time_ours(GC_BLELLOCH, type, predicate, count, kept_bytes),
+                 fused = time_ours(GC_FUSED, type, predicate, count, kept_bytes);
+    printf("{\"group\": \"%s\", \"label\": \"%s\", \"gpu\": \"%s\", \"bytes\": %zu, \"kept_bytes\": %zu, "
+           "\"copy\": %.5f, \"floor\": %.5f, "
+           "\"cub\": %.5f, \"thrust\": %.5f, \"blelloch\": %.5f, \"fused\": %.5f}\n",
+           group, label.c_str(), gpu->name, bytes, kept_bytes, copy,
+           copy * (bytes + kept_bytes) / (2.0 * bytes), cub, thrust, blelloch, fused);
+    CUDA(cudaFree(scratch));
+    CUDA(cudaFree(kept_on_device));
+    CUDA(cudaStreamDestroy(stream));
+}
+
+__device__ static uint64_t mix(uint64_t bits) {
+    bits = (bits + 1) * 0x9E3779B97F4A7C15;
+    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
+    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
+    return bits ^ bits >> 31;
+}
+
+enum Pattern { RANDOM, CLUSTERED, ALTERNATING };
+
+// Values from 0 to below 100, so that `x < k` keeps k percent.
+template <typename T> static void generate(size_t count, Pattern pattern) {
+    T *in = reinterpret_cast<T *>(input);
+    thrust::tabulate(thrust::device, in, in + count, [=] __device__(size_t k) {
+        const double fraction = (mix(k) >> 40) * 0x1p-24;
+        const uint64_t half = pattern == CLUSTERED ? mix(k / 10007) % 2 : k % 2;
+        return T(pattern == RANDOM ? 100 * fraction : 50 * half + 49 * fraction);
+    });
+}
+
+template <typename T>
+static void run_below(const char *group, const char *type, const std::string &label, size_t count,
+                      int percent) {
+    run_case<T>(group, type + (" " + label), type, ("x < " + std::to_string(percent)).c_str(), count,
+                [bound = T(percent)] __device__(T x) -> bool { return x < bound; });
+}
+
+template <typename T> static void run_type(const std::string &group, const char *type) {
+    const size_t count = GIB / sizeof(T);
+    generate<T>(count, RANDOM);
+    if (group == "cells")
+        for (int percent : {1, 10, 50, 90, 99})
+            run_below<T>("cells", type, std::to_string(percent) + "%", count, percent);
+    for (size_t small = 1 << 10; group == "sizes" && small <= 1 << 24; small *= 4)
+        run_below<T>("sizes", type, std::to_string(small), small, 50);
+    for (Pattern pattern : {CLUSTERED, ALTERNATING}) {
+        if (group != "patterns") break;
+        generate<T>(count, pattern);
+        run_below<T>("patterns", type, pattern == CLUSTERED ? "clustered" : "alternating", count, 50);
+    }
+}
+
+struct Event {
+    uint8_t bytes[13];
+};
+
+static void run_programs() {
+    generate<float>(GIB / 4, RANDOM);
+    run_case<float4>("programs", "box crop, 16-byte records", "x:f32,y:f32,z:f32,r:f32",
+                     "0<=x<=70 and abs(y)<40", GIB / 16,
+                     [] __device__(float4 p) -> bool { return 0 <= p.x && p.x <= 70 && fabsf(p.y) < 40; });
+    uint64_t *words = reinterpret_cast<uint64_t *>(input);
+    thrust::tabulate(thrust::device, words, words + GIB / 8, [] __device__(size_t k) { return mix(k); });
+    run_case<int32_t>("programs", "i32 arithmetic", "i32", "x*3+1 > 0 and x&1 == 0", GIB / 4,
+                      [] __device__(int32_t x) -> bool { return int64_t{x} * 3 + 1 > 0 && (x & 1) == 0; });
+    run_case<Event>("programs", "13-byte records", "ch:u8,t:u64,e:i16,pad[2]", "ch < 200 and e > 800",
+                    GIB / 13, [] __device__(Event e) -> bool {
+                        return e.bytes[0] < 200 && int16_t(e.bytes[9] | e.bytes[10] << 8) > 800;
+                    });
+}
+
+int main(int argc, char **argv) {
+    const gc_gpu_options options = {};
+    gpu = gc_open_gpu(&options, &error);
+    require(gpu != nullptr, "opening the GPU");
+    for (uint8_t **buffer : {&input, &output, &expected})
+        CUDA(cudaMalloc(buffer, GIB));
+    for (const std::string group : {"cells", "patterns", "sizes"}) {
+        if (argc > 1 && group != argv[1]) continue;
+        run_type<uint8_t>(group, "u8");
+        run_type<int16_t>(group, "i16");
+        run_type<float>(group, "f32");
+        run_type<double>(group, "f64");
+    }
+    if (argc == 1 || std::string("programs") == argv[1]) run_programs();
+}

@@ -1,0 +1,85 @@
+# Tests, linters and benchmarks; included by the Makefile.
+
+VENV ?= build/venv
+PYTHON ?= $(firstword $(wildcard $(VENV)/bin/python) python3)
+# To run a cross-compiled program, as in EMULATOR=qemu-aarch64.
+EMULATOR ?=
+
+setup:
+	test/setup.sh $(VENV)
+
+# Check is linked in, so that the tests can be copied to a GPU host that lacks it.
+UNIT_TESTS := $(BUILD)/unit-tests
+CHECK_LIBS ?= -l:libcheck_pic.a -l:libsubunit.a -lrt
+$(BUILD)/test/%.o: test/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) -Wall -DTURING_PTX='"$(BUILD)/turing.ptx"' -c $< -o $@
+
+$(UNIT_TESTS): $(call objects,$(wildcard test/unit/*.c)) $(LIBRARY)
+	$(LINK) $^ $(CHECK_LIBS) $(LDLIBS) -o $@
+
+$(BUILD)/turing.ptx: $(CUDA_SOURCES)
+	$(CUDA_COMPILE) -arch=compute_75 -ptx $< -o $@
+
+# The program again, with a way to fail any of its system calls and allocations.
+WRAPPED := read pread write close rename fsync mmap mkostemp calloc aligned_alloc pthread_create
+$(BUILD)/gcompact-faulty: $(call objects,$(PROGRAM_SOURCES) test/cli/faults.c) $(LIBRARY)
+	$(LINK) $^ $(WRAPPED:%=-Wl,--wrap=%) $(LDLIBS) -o $@
+
+test-programs: all $(UNIT_TESTS) $(BUILD)/gcompact-faulty $(if $(NVCC),$(BUILD)/turing.ptx)
+
+CLI_TESTS = GCOMPACT=$(BUILD)/gcompact EMULATOR=$(EMULATOR) $(PYTHON) -B test/cli/run.py
+
+test: test-programs
+	$(EMULATOR) $(UNIT_TESTS)
+	$(CLI_TESTS)
+
+test-gpu: test-programs
+	$(UNIT_TESTS) gpu
+	KERNELS='blelloch fused' $(CLI_TESTS) test_oracle test_recipes test_bench
+
+sanitize-gpu: test-programs
+	test/sanitize-gpu.sh $(UNIT_TESTS)
+
+# Ten minutes each is a thorough run: make fuzz FUZZ_SECONDS=600
+FUZZ_SECONDS ?= 5
+FUZZERS := $(patsubst test/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard test/fuzz/*.c))
+$(FUZZERS): $(BUILD)/fuzz-%: $(BUILD)/test/fuzz/%.o $(BUILD)/test/unit/support.o $(LIBRARY)
+	$(LINK) -fsanitize=fuzzer $^ $(CHECK_LIBS) $(LDLIBS) -o $@
+
+fuzzers: $(FUZZERS)
+
+fuzz:
+	$(MAKE) BUILD=$(BUILD)/fuzzing NVCC= CC=clang CXX=clang++ fuzzers \
+		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+	test/fuzz/run.sh $(BUILD)/fuzzing $(FUZZ_SECONDS)
+
+C_FILES = $(shell find src cuda test -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp')
+format:
+	clang-format -i $(C_FILES)
+	$(PYTHON) -m ruff format -q .
+
+lint:
+	clang-format --dry-run --Werror $(C_FILES)
+	printf '%s\n' $(filter-out $(SETS_aarch64),$(filter %.c,$(C_FILES))) | xargs -n 4 -P "$$(nproc)" sh -c \
+		'clang-tidy --quiet "$$@" -- -std=c11 -Isrc -Icuda -D_GNU_SOURCE -DGC_VERSION_TEXT=\"\" -DTURING_PTX=\"\" $(AVX512) -mavx512vbmi2' tidy
+	clang-tidy --quiet src/base/charconv.cpp -- -std=c++17 -Isrc
+	shellcheck .ci/run test/*.sh test/*/*.sh packaging/*.sh packaging/completions/gcompact.bash
+	$(PYTHON) -m ruff check -q .
+	$(PYTHON) -m ruff format -q --check .
+	$(PYTHON) -m mypy --strict data test/bench
+
+$(BUILD)/gpu-peers: test/bench/gpu_peers.cu $(LIBRARY)
+	$(NVCC) -std=c++17 -O2 --extended-lambda -Isrc $(NVCCFLAGS) -arch=$(or $(PEER_ARCH),native) $^ $(LDLIBS) -o $@
+
+# Both leave JSON in $(BUILD), print the tables of docs/performance.md, and redraw its charts.
+bench: all
+	$(PYTHON) -B test/bench/cpu_peers.py $(BUILD)/gcompact >$(BUILD)/cpu.jsonl
+	$(PYTHON) -B test/bench/report.py docs $(BUILD)/cpu.jsonl
+
+bench-gpu: all $(BUILD)/gpu-peers
+	$(BUILD)/gpu-peers >$(BUILD)/gpu.jsonl
+	$(PYTHON) -B test/bench/whole_runs.py $(BUILD)/gcompact >>$(BUILD)/gpu.jsonl
+	$(PYTHON) -B test/bench/report.py docs $(BUILD)/gpu.jsonl
+
+.PHONY: setup test-programs test test-gpu sanitize-gpu fuzzers fuzz format lint bench bench-gpu
