@@ -1,0 +1,51 @@
+"""What the command-line tests share: the program under test and a scratch folder."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("GCOMPACT", ROOT / "build/gcompact")).resolve()
+EMULATOR = os.environ.get("EMULATOR", "").split()
+COMMAND = [*EMULATOR, str(PROGRAM)]
+
+
+def runs_here(kernel):
+    return subprocess.run([*COMMAND, "-k", kernel], input=b"1\n", capture_output=True).returncode == 0
+
+
+# The kernels that tests of results go through. `make test-gpu` names the GPU's.
+KERNELS = os.environ.get("KERNELS", "").split() or list(filter(runs_here, ["scalar", "avx2", "avx512", "neon"]))
+
+
+class Case(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def launch(self, *arguments, stdin=b"", **options):
+        stdin = stdin.encode() if isinstance(stdin, str) else stdin
+        command = [*COMMAND, *map(str, arguments)]
+        return subprocess.run(command, input=stdin, capture_output=True, cwd=self.folder, timeout=120, **options)
+
+    def output(self, *arguments, **options):
+        """Standard output of a run that must succeed without a word."""
+        run = self.launch(*arguments, **options)
+        self.assertEqual((run.returncode, run.stderr), (0, b""), arguments)
+        return run.stdout
+
+    def refusal(self, *arguments, status=1, naming=(), **options):
+        """The message of a run that must fail with this status and name these things."""
+        run = self.launch(*arguments, **options)
+        message = run.stderr.decode()
+        self.assertEqual(run.returncode, status, message)
+        self.assertTrue(message.startswith("gcompact: "), message)
+        for words in naming:
+            self.assertIn(words, message)
+        return message
