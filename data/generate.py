@@ -1,0 +1,109 @@
+"""Makes the sample files beside this script, or in the folder given. All of them are invented."""
+
+import math
+import random
+import struct
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+POINTS = 200
+
+
+# Python promises the same sequence in every version for random() alone, so all draws go through it.
+def between(rng: random.Random, low: float, high: float) -> float:
+    return low + (high - low) * rng.random()
+
+
+def below(rng: random.Random, bound: int) -> int:
+    return int(bound * rng.random())
+
+
+def npy(descr: str, shape: tuple[int, ...], body: bytes) -> bytes:
+    dictionary = f"{{'descr': '{descr}', 'fortran_order': False, 'shape': {shape}, }}"
+    header = dictionary.ljust(117).encode() + b"\n"
+    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header + body
+
+
+def signal(rng: random.Random) -> bytes:
+    """32 f32 samples of a noisy sine."""
+    return struct.pack("<32f", *(round(5 * math.sin(k / 2) + between(rng, -1, 1), 2) for k in range(32)))
+
+
+def elevation(rng: random.Random) -> bytes:
+    """A 24 by 24 tile of big-endian i16 heights, with -32768 for a void."""
+    heights = [400 + 3 * row - 2 * column + below(rng, 9) for row in range(24) for column in range(24)]
+    return struct.pack(">576h", *(height if below(rng, 12) else -32768 for height in heights))
+
+
+def scan(rng: random.Random) -> bytes:
+    """Lidar points: f32 x, y, z and reflectance."""
+    limits = [(-80, 80), (-60, 60), (-2, 3), (0, 1)]
+    return b"".join(struct.pack("<f", round(between(rng, *pair), 3)) for _ in range(POINTS) for pair in limits)
+
+
+def labels(rng: random.Random) -> bytes:
+    """A u32 for each lidar point: its class in the low half, its object's number in the high half."""
+    classes = [10, 30, 40, 50, 70]
+    return b"".join(struct.pack("<HH", classes[below(rng, len(classes))], below(rng, 20)) for _ in range(POINTS))
+
+
+def events(rng: random.Random) -> bytes:
+    """Detector events of 13 bytes: u64 nanoseconds, u8 channel, f32 energy."""
+    time, records = 1_700_000_000_000_000_000, []
+    for _ in range(200):
+        time += 1 + below(rng, 5000)
+        records.append(struct.pack("<QBf", time, below(rng, 8), round(between(rng, 20, 900), 1)))
+    return b"".join(records)
+
+
+def states(rng: random.Random) -> bytes:
+    """A 16-byte preamble, then u16 status words in runs."""
+    runs = (struct.pack("<H", below(rng, 16) | below(rng, 2) << 15) * (1 + below(rng, 12)) for _ in range(40))
+    return b"STATELOG".ljust(16, b"\0") + b"".join(runs)
+
+
+def weights(rng: random.Random) -> bytes:
+    """A 32 by 8 f32 matrix with a few NaNs and infinities."""
+    values = [between(rng, -1, 1) for _ in range(256)]
+    for fault in [math.nan, math.nan, math.nan, math.nan, math.inf, -math.inf]:
+        values[below(rng, len(values))] = fault
+    return npy("<f4", (32, 8), struct.pack("<256f", *values))
+
+
+def readings(rng: random.Random) -> bytes:
+    """A flat text array, one number a line."""
+    return "".join(f"{between(rng, -10, 30):.2f}\n" for _ in range(40)).encode()
+
+
+def measurements(rng: random.Random) -> bytes:
+    """A table with a header, a quoted field and a missing value."""
+    sites = ["harbour", '"ridge, north"', "meadow", "quarry"]
+    lines = ["id,site,temperature,humidity"]
+    for number in range(1, 25):
+        temperature = "" if number == 7 else f"{between(rng, -5, 30):.1f}"
+        lines.append(f"{number},{sites[number % len(sites)]},{temperature},{30 + below(rng, 65)}")
+    return "".join(line + "\n" for line in lines).encode()
+
+
+SAMPLES: dict[str, Callable[[random.Random], bytes]] = {
+    "signal.f32": signal,
+    "elevation.hgt": elevation,
+    "scan.bin": scan,
+    "labels.u32": labels,
+    "events.bin": events,
+    "states.bin": states,
+    "weights.npy": weights,
+    "readings.txt": readings,
+    "measurements.csv": measurements,
+}
+
+
+def main() -> None:
+    folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
+    for name, make in SAMPLES.items():
+        (folder / name).write_bytes(make(random.Random(name)))
+
+
+if __name__ == "__main__":
+    main()
