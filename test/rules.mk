@@ -22,7 +22,7 @@ $(BUILD)/turing.ptx: $(CUDA_SOURCES)
 	$(CUDA_COMPILE) -arch=compute_75 -ptx $< -o $@
 
 # The program again, with a way to fail any of its system calls and allocations.
-WRAPPED := read pread write close rename fsync mmap mkostemp calloc aligned_alloc pthread_create
+WRAPPED := open read pread write poll eventfd close rename fsync mmap mkostemp calloc aligned_alloc pthread_create
 $(BUILD)/gcompact-faulty: $(call objects,$(PROGRAM_SOURCES) test/cli/faults.c) $(LIBRARY)
 	$(LINK) $^ $(WRAPPED:%=-Wl,--wrap=%) $(LDLIBS) -o $@
 
