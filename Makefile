@@ -1,12 +1,25 @@
 # make            build/gcompact, with the GPU kernels if nvcc is found (NVCC= leaves them out)
 # make setup      install what building and testing need (Debian and Ubuntu)
 # make demo test test-gpu sanitize-gpu fuzz lint bench bench-gpu
-# make install uninstall dist deb
+# make install uninstall (PREFIX, DESTDIR) dist deb
 
 VERSION := 0.1.0
 BUILD ?= build
-PREFIX ?= /usr/local
-NVCC ?= $(firstword $(shell command -v nvcc) $(wildcard /usr/local/cuda/bin/nvcc))
+VENV ?= build/venv
+
+# The rest of this file asks what is installed as it is read, so goals named with setup go to a second make.
+ifneq ($(filter setup,$(MAKECMDGOALS)),)
+AFTER_SETUP := $(filter-out setup,$(MAKECMDGOALS))
+setup:
+	test/setup.sh $(VENV)
+	$(if $(AFTER_SETUP),$(MAKE) --no-print-directory $(AFTER_SETUP))
+$(AFTER_SETUP): setup ; @:
+.PHONY: setup $(AFTER_SETUP)
+else
+
+# The last build's nvcc is remembered, or `sudo make install`, with its own PATH, would drop the GPU kernels.
+NVCC ?= $(firstword $(shell command -v nvcc 2>/dev/null) \
+	$(wildcard $(file <$(BUILD)/nvcc-path) /usr/local/cuda/bin/nvcc))
 
 CFLAGS ?= -O3 -g
 WARNINGS := -Wall -Wextra -Wconversion
@@ -86,3 +99,4 @@ clean:
 
 -include test/rules.mk packaging/rules.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+endif

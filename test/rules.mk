@@ -1,12 +1,8 @@
 # Tests, linters and benchmarks; included by the Makefile.
 
-VENV ?= build/venv
 PYTHON ?= $(firstword $(wildcard $(VENV)/bin/python) python3)
 # To run a cross-compiled program, as in EMULATOR=qemu-aarch64.
 EMULATOR ?=
-
-setup:
-	test/setup.sh $(VENV)
 
 # Check is linked in, so that the tests can be copied to a GPU host that lacks it.
 UNIT_TESTS := $(BUILD)/unit-tests
@@ -28,7 +24,7 @@ $(BUILD)/gcompact-faulty: $(call objects,$(PROGRAM_SOURCES) test/cli/faults.c) $
 
 test-programs: all $(UNIT_TESTS) $(BUILD)/gcompact-faulty $(if $(NVCC),$(BUILD)/turing.ptx)
 
-CLI_TESTS = GCOMPACT=$(BUILD)/gcompact EMULATOR=$(EMULATOR) $(PYTHON) -B test/cli/run.py
+CLI_TESTS = GCOMPACT=$(BUILD)/gcompact EMULATOR='$(EMULATOR)' $(PYTHON) -B test/cli/run.py
 
 test: test-programs
 	$(EMULATOR) $(UNIT_TESTS)
@@ -59,12 +55,15 @@ format:
 	clang-format -i $(C_FILES)
 	$(PYTHON) -m ruff format -q .
 
+# One file a run: given several, clang-tidy's analyzer misjudges va_list in all but the first.
+TIDY_FILES = $(filter-out $(SETS_x86_64) $(SETS_aarch64),$(filter %.c,$(C_FILES))) $(SETS_$(MACHINE))
+TIDY_SET_x86_64 := $(AVX512) -mavx512vbmi2
 lint:
 	clang-format --dry-run --Werror $(C_FILES)
-	printf '%s\n' $(filter-out $(SETS_aarch64),$(filter %.c,$(C_FILES))) | xargs -n 4 -P "$$(nproc)" sh -c \
-		'clang-tidy --quiet "$$@" -- -std=c11 -Isrc -Icuda -D_GNU_SOURCE -DGC_VERSION_TEXT=\"\" -DTURING_PTX=\"\" $(AVX512) -mavx512vbmi2' tidy
+	printf '%s\n' $(TIDY_FILES) | xargs -P "$$(nproc)" -I {} \
+		clang-tidy --quiet {} -- -std=c11 $(INCLUDES) -DTURING_PTX='""' $(TIDY_SET_$(MACHINE))
 	clang-tidy --quiet src/base/charconv.cpp -- -std=c++17 -Isrc
-	shellcheck .ci/run test/*.sh test/*/*.sh packaging/*.sh packaging/completions/gcompact.bash
+	shellcheck .ci/run .ci/*.sh test/*.sh test/*/*.sh packaging/*.sh packaging/completions/gcompact.bash
 	$(PYTHON) -m ruff check -q .
 	$(PYTHON) -m ruff format -q --check .
 	$(PYTHON) -m mypy --strict data test/bench
@@ -82,4 +81,4 @@ bench-gpu: all $(BUILD)/gpu-peers
 	$(PYTHON) -B test/bench/whole_runs.py $(BUILD)/gcompact >>$(BUILD)/gpu.jsonl
 	$(PYTHON) -B test/bench/report.py docs $(BUILD)/gpu.jsonl
 
-.PHONY: setup test-programs test test-gpu sanitize-gpu fuzzers fuzz format lint bench bench-gpu
+.PHONY: test-programs test test-gpu sanitize-gpu fuzzers fuzz format lint bench bench-gpu

@@ -22,7 +22,9 @@ KERNELS = os.environ.get("KERNELS", "").split() or list(filter(runs_here, ["scal
 
 class Case(unittest.TestCase):
     def setUp(self):
-        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        folder = tempfile.TemporaryDirectory()
+        self.addCleanup(folder.cleanup)
+        self.folder = Path(folder.name)
 
     def write(self, name, content):
         path = self.folder / name
