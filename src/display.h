@@ -15,11 +15,12 @@ void gc_draw_bar(FILE *out, double fraction, int width);
 // One line on standard error that redraws itself.
 typedef struct {
     double start, next_draw;
-    bool is_drawn;
+    _Atomic bool is_drawn;
 } gc_progress;
 
-gc_progress gc_start_progress(double delay);
+void gc_start_progress(gc_progress *progress, double delay);
 // Callbacks for a job and for the benchmark; `progress` is a gc_progress.
 void gc_show_job_progress(void *progress, const gc_totals *totals);
 void gc_show_step_progress(void *progress, double fraction, const char *step);
+// Safe in a signal handler.
 void gc_erase_progress(gc_progress *progress);

@@ -10,7 +10,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <unistd.h>
 
 typedef struct {
     const gc_config *config;
@@ -68,9 +67,9 @@ static bool open_sinks(job *j, gc_error *error) {
 static gc_format output_format(const job *j, size_t which) {
     const gc_format by_name = gc_format_by_name(j->config->output_paths[which]);
     if (j->config->output_format != GC_FORMAT_UNKNOWN) return j->config->output_format;
-    return by_name != GC_FORMAT_UNKNOWN ? by_name
-           : isatty(j->sinks[which].fd) ? GC_FORMAT_TEXT
-                                        : j->input.format;
+    return by_name != GC_FORMAT_UNKNOWN  ? by_name
+           : j->sinks[which].is_terminal ? GC_FORMAT_TEXT
+                                         : j->input.format;
 }
 
 static void plan_outputs(job *j) {
@@ -128,6 +127,7 @@ static bool open_job(job *j, gc_error *error) {
 static bool pass_over_text(gc_pipeline *pipeline, uint64_t begin, gc_error *error) {
     gc_pipeline dry = *pipeline;
     dry.outputs[GC_MAIN_OUTPUT] = dry.outputs[GC_REJECTS_OUTPUT] = NULL;
+    dry.totals.total_bytes = begin - pipeline->input->start;
     pipeline->input->stop = begin;
     const bool ok = gc_run_pipeline(&dry, error);
     pipeline->next_index = dry.next_index;
@@ -162,6 +162,11 @@ static bool move_to_part(gc_pipeline *pipeline, uint64_t begin, uint64_t end, gc
     return true;
 }
 
+// What is cut from the last page of a mapped file reads as zeros, with no signal.
+static bool check_mapping(const gc_input *input, gc_error *error) {
+    return !input->fortran.map || gc_check_whole(&input->source, error);
+}
+
 static bool compact(job *j, gc_report *report, gc_error *error) {
     const gc_config *config = j->config;
     gc_pipeline *pipeline = &j->pipeline;
@@ -175,7 +180,9 @@ static bool compact(job *j, gc_report *report, gc_error *error) {
 
     for (size_t which = 0; which < GC_OUTPUTS; which++)
         if (pipeline->outputs[which] && !gc_begin_output(pipeline->outputs[which], error)) return false;
-    if (!gc_run_pipeline(pipeline, error)) return false;
+    if (!gc_run_pipeline(pipeline, error) || !check_mapping(&j->input, error) ||
+        (pipeline->mask && !check_mapping(&pipeline->mask->input, error)))
+        return false;
     const bool saw_all =
         pipeline->totals.kept < config->max_count && config->shard.part == config->shard.parts;
     return !pipeline->mask || !saw_all || gc_end_mask(pipeline->mask, error);
@@ -187,8 +194,7 @@ static bool publish(job *j, gc_error *error) {
         const int length = snprintf(line, sizeof line, "%" PRIu64 "\n", j->pipeline.totals.kept);
         if (!gc_write(&j->sinks[GC_MAIN_OUTPUT], line, (size_t)length, error)) return false;
     }
-    // When an output replaces the only copy of the data, all must be on the disk first, and that one goes
-    // last.
+    // An output that replaces the only copy of the data goes last, once all of them are on the disk.
     size_t last = 0;
     bool replaces_input = false;
     for (size_t which = 0; which < j->sink_count; which++)

@@ -9,16 +9,23 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-// The one global: a signal handler must find the temporary files.
+// Global, since a signal handler must remove the temporary files and the progress bar.
 static gc_sink sinks[GC_OUTPUTS];
+static gc_progress progress;
 
 static void die_cleanly(int number) {
     for (size_t k = 0; k < GC_OUTPUTS; k++)
         if (sinks[k].temporary[0]) unlink(sinks[k].temporary);
+    gc_erase_progress(&progress);
     if (number == SIGBUS) {
+        // Every thread that reads the mapping may come here; the first speaks and ends the run.
+        static atomic_flag has_spoken = ATOMIC_FLAG_INIT;
+        while (atomic_flag_test_and_set(&has_spoken))
+            pause();
         static const char message[] = "gcompact: the input shrank or failed while it was mapped; run again "
                                       "when nothing is changing it\n";
         (void)!write(STDERR_FILENO, message, sizeof message - 1);
@@ -64,26 +71,26 @@ static void print_stats(const gc_report *report) {
 }
 
 static bool shows_progress(const gc_request *request, bool output_is_streamed) {
-    // A bar would garble results that go to the same terminal.
-    const bool suits = isatty(STDERR_FILENO) && !(output_is_streamed && isatty(STDOUT_FILENO));
+    // A bar would flicker among results on the same terminal, and write over numbers being typed.
+    const bool is_typed = request->action == GC_COMPACT && gc_is_standard_input(request->config.input.path) &&
+                          isatty(STDIN_FILENO);
+    const bool suits = isatty(STDERR_FILENO) && !(output_is_streamed && isatty(STDOUT_FILENO)) && !is_typed;
     return request->progress == GC_PROGRESS_AUTO ? suits : request->progress == GC_PROGRESS_YES;
 }
 
 static void compact(gc_request *request, gc_error *error) {
     gc_config *config = &request->config;
-    gc_progress progress = gc_start_progress(request->progress == GC_PROGRESS_YES ? 0 : 1);
+    gc_start_progress(&progress, request->progress == GC_PROGRESS_YES ? 0 : 1);
     config->context = &progress;
     if (shows_progress(request, !config->output_paths[GC_MAIN_OUTPUT] && config->emit != GC_EMIT_COUNT))
         config->on_progress = gc_show_job_progress;
     gc_report report = {0};
     const bool ok = gc_run_job(config, sinks, &report, error);
-    gc_erase_progress(&progress);
     if (ok && request->stats) print_stats(&report);
-    config->context = NULL;
 }
 
 static void bench(const gc_request *request, gc_error *error) {
-    gc_progress progress = gc_start_progress(0);
+    gc_start_progress(&progress, 0);
     gc_bench results = {.on_step = shows_progress(request, false) ? gc_show_step_progress : NULL,
                         .context = &progress};
     const bool ok = gc_run_bench(&request->config, &request->sizes, &results, error);

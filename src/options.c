@@ -211,7 +211,7 @@ static bool read_options(reader *r, int argc, char **argv) {
     return true;
 }
 
-static bool is_standard_input(const char *path) {
+bool gc_is_standard_input(const char *path) {
     return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
 }
 
@@ -225,7 +225,8 @@ static bool check_together(const reader *r) {
     if (config->shard.parts && (config->emit == GC_EMIT_SCAN || config->max_count != GC_UNLIMITED))
         return gc_misuse(r->error, "%s depends on what earlier parts keep; run it without --shard",
                          config->emit == GC_EMIT_SCAN ? "--emit scan" : "--max-count");
-    if (config->mask_path && is_standard_input(config->mask_path) && is_standard_input(config->input.path))
+    if (config->mask_path && gc_is_standard_input(config->mask_path) &&
+        gc_is_standard_input(config->input.path))
         return gc_misuse(r->error,
                          "the input and the mask can't both be standard input; name a file for one");
     if (request->action != GC_BENCH)

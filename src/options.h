@@ -20,6 +20,7 @@ typedef struct {
 // A request must be released even if this fails.
 bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *error);
 void gc_release_request(gc_request *request);
+bool gc_is_standard_input(const char *path);
 
 void gc_print_help(FILE *out);
 void gc_print_version(FILE *out);

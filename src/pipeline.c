@@ -16,7 +16,6 @@ typedef struct {
     uint64_t number;
     uint64_t free_at; // the count of written chunks from which it may be used again
     uint64_t first_index;
-    bool is_cut_off;
     gc_buffer mask;
     gc_result result;
     gc_buffer encoded[GC_OUTPUTS];
@@ -65,7 +64,7 @@ static void replace_error(gc_chunk *chunk, const gc_error *error, size_t element
 // Ends the array after `count` elements of this chunk. What follows is not judged.
 static void cut_off(slot *s, size_t count) {
     replace_error(&s->chunk, &(gc_error){0}, count);
-    s->chunk.is_last = s->is_cut_off = true;
+    s->chunk.is_last = true;
 }
 
 static bool claim(run *r, slot *s) {
@@ -167,7 +166,6 @@ static void encode(const gc_pipeline *pipeline, slot *s, size_t which) {
 static bool process(worker *w, slot *s) {
     run *r = w->run;
     const gc_pipeline *pipeline = r->pipeline;
-    s->is_cut_off = false;
     gc_load_chunk(pipeline->input, &s->chunk);
     if (gc_needs_cutting(pipeline->input)) {
         if (!gc_await(&r->turns, &r->cut, s->number)) return false;
@@ -193,24 +191,34 @@ static bool process(worker *w, slot *s) {
     return true;
 }
 
+static void report_progress(const gc_pipeline *pipeline, const gc_totals *totals) {
+    if (pipeline->on_progress) pipeline->on_progress(pipeline->context, totals);
+}
+
+static bool write_piece(run *r, const slot *s, size_t which) {
+    gc_output *output = r->pipeline->outputs[which];
+    const gc_buffer *bytes = s->pieces[which].bytes;
+    if (bytes->size && output->sink->is_terminal) report_progress(r->pipeline, NULL);
+    return gc_put(output, bytes->data, bytes->size, s->pieces[which].count, r->error);
+}
+
 // The elements before an error are written first, so that no chunk size changes the output.
 static void write_slot(run *r, const slot *s) {
     gc_pipeline *pipeline = r->pipeline;
     bool ok = true;
     for (size_t which = 0; ok && which < GC_OUTPUTS; which++)
-        if (pipeline->outputs[which])
-            ok = gc_put(pipeline->outputs[which], s->pieces[which].bytes->data, s->pieces[which].bytes->size,
-                        s->pieces[which].count, r->error);
+        if (pipeline->outputs[which]) ok = write_piece(r, s, which);
     pipeline->totals.bytes += s->chunk.size;
     pipeline->totals.elements += s->chunk.count;
     pipeline->totals.kept += s->result.kept;
-    pipeline->is_cut_off = s->is_cut_off;
-    if (pipeline->on_progress) pipeline->on_progress(pipeline->context, &pipeline->totals);
+    report_progress(pipeline, &pipeline->totals);
     if (ok && gc_finish_chunk(pipeline->input, &s->chunk, r->error) && !s->chunk.is_last) return;
 
     gc_stop(&r->turns);
     gc_cancel_reads(&pipeline->input->source);
-    if (pipeline->mask && r->error->status != GC_OK) gc_cancel_reads(&pipeline->mask->input.source);
+    // After a whole run the mask is read on, to check its length.
+    if (pipeline->mask && (r->error->status != GC_OK || pipeline->totals.kept == pipeline->max_count))
+        gc_cancel_reads(&pipeline->mask->input.source);
 }
 
 static void hand_in(run *r, slot *s) {
@@ -307,6 +315,7 @@ bool gc_run_pipeline(gc_pipeline *pipeline, gc_error *error) {
         for (size_t k = 0; k < r.started; k++)
             release_worker(&r.workers[k]);
     }
+    report_progress(pipeline, NULL);
     free(r.workers);
     free(r.ring);
     return error->status == GC_OK;

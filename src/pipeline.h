@@ -18,14 +18,14 @@ typedef struct {
     gc_task task;
     size_t threads, chunk_size;
     uint64_t limit, max_count;
-    void (*on_progress)(void *context, const gc_totals *totals); // or NULL; never on two threads at once
+    // May be NULL. Never called on two threads at once. With no totals, it must clear the terminal's line.
+    void (*on_progress)(void *context, const gc_totals *totals);
     void *context;
 
     // These go on from one run to the next.
     uint64_t next_index;
     gc_buffer previous; // the element before the next, if the predicate uses it
     gc_totals totals;
-    bool is_cut_off; // by the limit or max_count, with input unread
 } gc_pipeline;
 
 // Whether a chunk can't be selected without knowing of those before it.

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -45,10 +46,15 @@ bool gc_fail_spooling(gc_error *error) {
 int gc_open_spool(gc_error *error) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/gcompact-XXXXXX", spool_directory());
+    // No signal may end the run while the file has a name.
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     const int fd = mkostemp(path, O_CLOEXEC);
     if (fd < 0)
         gc_fail_spooling(error);
     else
         unlink(path);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     return fd;
 }

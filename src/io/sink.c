@@ -7,13 +7,24 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
+static const char *remedy(int code) {
+    switch (code) {
+    case ENOSPC:
+    case EDQUOT:
+    case EFBIG: return "make room or write elsewhere";
+    case EIO: return "check the disk, or write elsewhere";
+    case EPIPE: return "check the command that reads it";
+    case EBADF: return "open it for writing, or name a file with --output";
+    case EBUSY: return "a mounted file can't be replaced, so write to it with >";
+    default: return "check the name, its directory and their permissions";
+    }
+}
+
 bool gc_fail_writing(const gc_sink *sink, gc_error *error) {
-    const bool is_full = errno == ENOSPC || errno == EDQUOT || errno == EFBIG;
-    return gc_fail(error, "%s: cannot write: %s; %s", sink->name.text, strerror(errno),
-                   is_full ? "make room or write elsewhere"
-                           : "check the name, its directory and their permissions");
+    return gc_fail(error, "%s: cannot write: %s; %s", sink->name.text, strerror(errno), remedy(errno));
 }
 
 static int directory_length(const char *path) {
@@ -32,67 +43,103 @@ static bool place_beside(char path[PATH_MAX], const char *beside, const char *na
     return true;
 }
 
-// realpath would not do: a link may point to a file that is yet to be made. The caller has ruled out loops.
-static bool follow_links(char target[PATH_MAX], const char *path) {
-    if (!place_beside(target, "", path)) return false;
-    char link[PATH_MAX];
-    for (ssize_t length; (length = readlink(target, link, sizeof link - 1)) >= 0;) {
-        link[length] = '\0';
-        if (!place_beside(target, target, link)) return false;
-    }
-    return true;
-}
-
-static bool open_temporary(gc_sink *sink, const char *path) {
-    if (!follow_links(sink->target, path) || (sink->existed && access(sink->target, W_OK) != 0) ||
-        !place_beside(sink->temporary, sink->target, ".gcompact-XXXXXX"))
-        return false;
-    sink->fd = mkostemp(sink->temporary, O_CLOEXEC);
-    if (sink->fd < 0) {
-        sink->temporary[0] = '\0';
-        return false;
-    }
-    const mode_t mask = umask(0);
-    umask(mask);
-    // Only root can give a file away, but its group may still be kept. Some file systems have no modes at
-    // all.
-    if (sink->existed && fchown(sink->fd, sink->status.st_uid, sink->status.st_gid) != 0)
-        (void)!fchown(sink->fd, (uid_t)-1, sink->status.st_gid);
-    fchmod(sink->fd, sink->existed ? sink->status.st_mode & 07777 : 0666 & ~mask);
-    return true;
+static bool stat_directory(const char *path, struct stat *status) {
+    char directory[PATH_MAX];
+    return place_beside(directory, path, ".") && stat(directory, status) == 0;
 }
 
 // /dev/stdout and its kin name a file that the shell has opened, perhaps to append: it mustn't be replaced.
 static int named_descriptor(const char *path) {
-    static const char prefix[] = "/dev/fd/";
-    if (!path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) return STDOUT_FILENO;
-    if (strcmp(path, "/dev/stderr") == 0) return STDERR_FILENO;
-    return strncmp(path, prefix, strlen(prefix)) == 0 ? (int)strtol(path + strlen(prefix), NULL, 10) : -1;
+    const char *name = path + directory_length(path);
+    const size_t digits = strspn(name, "0123456789");
+    struct stat directory, descriptors;
+    const bool is_descriptor = digits > 0 && digits < 10 && !name[digits] &&
+                               stat_directory(path, &directory) && stat("/proc/self/fd", &descriptors) == 0 &&
+                               gc_is_same_file(&directory, &descriptors);
+    return is_descriptor ? (int)strtol(name, NULL, 10) : -1;
+}
+
+// Ends at a descriptor, or at a name that is no link. realpath would not do: the file may be yet to be made.
+static bool follow_links(char target[PATH_MAX], const char *path, int *descriptor) {
+    enum { MOST_LINKS = 40 };
+    char link[PATH_MAX];
+    if (!place_beside(target, "", path)) return false;
+    for (int links = 0; links <= MOST_LINKS; links++) {
+        *descriptor = named_descriptor(target);
+        const ssize_t length = *descriptor >= 0 ? -1 : readlink(target, link, sizeof link - 1);
+        if (length < 0) return true;
+        link[length] = '\0';
+        if (!place_beside(target, target, link)) return false;
+    }
+    errno = ELOOP;
+    return false;
+}
+
+// With an access list, the mode's group bits are a ceiling for its entries, and alone would grant too much.
+static void copy_access_list(const gc_sink *sink) {
+    static const char name[] = "system.posix_acl_access";
+    char list[XATTR_SIZE_MAX];
+    const ssize_t size = getxattr(sink->target, name, list, sizeof list);
+    if (size >= 0)
+        fsetxattr(sink->fd, name, list, (size_t)size, 0);
+    else
+        fremovexattr(sink->fd, name); // one inherited from the directory
+}
+
+// Failures are let pass: some file systems have no owners or modes at all.
+static void set_permissions(const gc_sink *sink) {
+    if (!sink->existed) {
+        const mode_t mask = umask(0);
+        umask(mask);
+        fchmod(sink->fd, 0666 & ~mask);
+        return;
+    }
+    // Only root can give a file away, but its group may still be kept.
+    if (fchown(sink->fd, sink->status.st_uid, sink->status.st_gid) != 0)
+        (void)!fchown(sink->fd, (uid_t)-1, sink->status.st_gid);
+    copy_access_list(sink);
+    fchmod(sink->fd, sink->status.st_mode & 07777);
+}
+
+static int open_temporary(gc_sink *sink) {
+    if ((sink->existed && access(sink->target, W_OK) != 0) ||
+        !place_beside(sink->temporary, sink->target, ".gcompact-XXXXXX"))
+        return -1;
+    const int fd = mkostemp(sink->temporary, O_CLOEXEC);
+    if (fd < 0) sink->temporary[0] = '\0';
+    return fd;
+}
+
+// A number that the caller left closed may by now be one of our own files, which alone close on exec.
+static int share_descriptor(int descriptor) {
+    if (fcntl(descriptor, F_GETFD) == 0) return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    errno = EBADF;
+    return -1;
 }
 
 bool gc_open_sink(gc_sink *sink, const char *path, gc_error *error) {
-    const int descriptor = named_descriptor(path);
+    const bool is_standard = !path || strcmp(path, "-") == 0;
+    int descriptor = STDOUT_FILENO;
     sink->fd = -1;
     sink->target[0] = sink->temporary[0] = '\0';
-    sink->name = gc_show_string(descriptor == STDOUT_FILENO ? "(standard output)" : path);
+    sink->name = gc_show_string(is_standard ? "(standard output)" : path);
+    if (!is_standard && !follow_links(sink->target, path, &descriptor)) return gc_fail_writing(sink, error);
     sink->existed = (descriptor >= 0 ? fstat(descriptor, &sink->status) : stat(path, &sink->status)) == 0;
-    if (!sink->existed && (errno != ENOENT || !*path)) return gc_fail_writing(sink, error);
-    if (descriptor < 0 && (!sink->existed || S_ISREG(sink->status.st_mode)))
-        return open_temporary(sink, path) || gc_fail_writing(sink, error);
+    if (!sink->existed && (errno != ENOENT || !sink->target[0])) return gc_fail_writing(sink, error);
 
-    sink->fd = descriptor >= 0 ? fcntl(descriptor, F_DUPFD_CLOEXEC, 0) : open(path, O_WRONLY | O_CLOEXEC);
+    const bool is_regular = !sink->existed || S_ISREG(sink->status.st_mode);
+    sink->fd = descriptor >= 0 ? share_descriptor(descriptor)
+               : is_regular    ? open_temporary(sink)
+                               : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     if (sink->fd < 0) return gc_fail_writing(sink, error);
-    if (S_ISFIFO(sink->status.st_mode)) gc_widen_pipe(sink->fd);
+    sink->is_terminal = !is_regular && isatty(sink->fd);
+    if (sink->temporary[0]) set_permissions(sink);
+    if (!is_regular && S_ISFIFO(sink->status.st_mode)) gc_widen_pipe(sink->fd);
     return true;
 }
 
 bool gc_write(const gc_sink *sink, const void *bytes, size_t size, gc_error *error) {
     return gc_write_all(sink->fd, bytes, size) || gc_fail_writing(sink, error);
-}
-
-static bool stat_directory(const gc_sink *sink, struct stat *status) {
-    char directory[PATH_MAX];
-    return place_beside(directory, sink->target, ".") && stat(directory, status) == 0;
 }
 
 bool gc_is_same_sink(const gc_sink *a, const gc_sink *b) {
@@ -101,7 +148,7 @@ bool gc_is_same_sink(const gc_sink *a, const gc_sink *b) {
                gc_is_same_file(&a->status, &b->status);
     struct stat directories[2];
     return strcmp(a->target + directory_length(a->target), b->target + directory_length(b->target)) == 0 &&
-           stat_directory(a, &directories[0]) && stat_directory(b, &directories[1]) &&
+           stat_directory(a->target, &directories[0]) && stat_directory(b->target, &directories[1]) &&
            gc_is_same_file(&directories[0], &directories[1]);
 }
 

@@ -9,9 +9,9 @@ typedef struct {
     int fd;
     gc_shown name;
     struct stat status; // of what was there before
-    bool existed;
-    // Empty for a direct write. A signal handler may unlink the temporary name at any moment.
-    char target[PATH_MAX], temporary[PATH_MAX];
+    bool existed, is_terminal;
+    char target[PATH_MAX];
+    char temporary[PATH_MAX]; // empty for a direct write; a signal handler may unlink it at any moment
 } gc_sink;
 
 // NULL or "-" is standard output. A sink must be abandoned in the end, even if opening it failed.

@@ -6,6 +6,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -21,17 +22,33 @@ static bool fail_reading(const gc_source *source, gc_error *error) {
                    strerror(errno));
 }
 
-// Files under /proc and /sys give a size of 0 or one page whatever they hold.
-static bool has_true_size(int fd, off_t size) {
-    char page[4096 + 1];
-    return size >= (off_t)sizeof page || pread(fd, page, sizeof page, 0) == size;
+// The number of bytes read, which is less than `size` only at the end; -1 on failure.
+static ssize_t read_fully_at(int fd, uint8_t *bytes, size_t size, uint64_t offset) {
+    size_t got = 0;
+    while (got < size) {
+        const ssize_t count = pread(fd, bytes + got, size - got, (off_t)(offset + got));
+        if (count == 0) break;
+        if (count < 0 && errno != EINTR) return -1;
+        if (count > 0) got += (size_t)count;
+    }
+    return (ssize_t)got;
+}
+
+// Files under /proc and /sys give a size of 0 or one page whatever they hold, and are read as streams.
+static bool check_size(gc_source *source, off_t size, gc_error *error) {
+    uint8_t page[4096 + 1];
+    if (size >= (off_t)sizeof page) return true;
+    const ssize_t found = read_fully_at(source->fd, page, sizeof page, 0);
+    source->is_seekable = found == size;
+    return found >= 0 || errno == ESPIPE || errno == EINVAL || fail_reading(source, error);
 }
 
 bool gc_open_source(gc_source *source, const char *path, gc_error *error) {
     const bool is_standard = !path || strcmp(path, "-") == 0;
     *source = (gc_source){
         .wake = -1, .name = gc_show_string(is_standard ? "(standard input)" : path), .size = UINT64_MAX};
-    source->fd = is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC);
+    source->fd =
+        is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (source->fd < 0 || fstat(source->fd, &source->status) != 0)
         return gc_fail(error, "%s: cannot open: %s; check the name and its permissions", source->name.text,
                        strerror(errno));
@@ -41,7 +58,8 @@ bool gc_open_source(gc_source *source, const char *path, gc_error *error) {
     const bool is_block = S_ISBLK(source->status.st_mode);
     const off_t start = is_block || S_ISREG(source->status.st_mode) ? lseek(source->fd, 0, SEEK_CUR) : -1;
     const off_t size = is_block ? lseek(source->fd, 0, SEEK_END) : source->status.st_size;
-    source->is_seekable = start >= 0 && has_true_size(source->fd, size);
+    source->is_seekable = start >= 0;
+    if (source->is_seekable && !check_size(source, size, error)) return false;
     if (source->is_seekable) {
         source->size = (uint64_t)size;
         gc_seek(source, (uint64_t)start);
@@ -95,19 +113,23 @@ bool gc_read(gc_source *source, uint8_t *bytes, size_t size, size_t *got, gc_err
     return ok;
 }
 
+static bool fail_shrinking(const gc_source *source, uint64_t offset, gc_error *error) {
+    return gc_fail(error,
+                   "%s: byte %" PRIu64
+                   ": the file shrank while it was being read; run again when nothing is changing it",
+                   source->name.text, offset);
+}
+
 bool gc_read_at(const gc_source *source, uint8_t *bytes, size_t size, uint64_t offset, gc_error *error) {
-    for (size_t got = 0; got < size;) {
-        const ssize_t count = pread(source->fd, bytes + got, size - got, (off_t)(offset + got));
-        if (count < 0 && errno == EINTR) continue;
-        if (count < 0) return fail_reading(source, error);
-        if (count == 0)
-            return gc_fail(error,
-                           "%s: byte %zu: the file shrank while it was being read; run again when nothing is "
-                           "changing it",
-                           source->name.text, offset + got);
-        got += (size_t)count;
-    }
-    return true;
+    const ssize_t got = read_fully_at(source->fd, bytes, size, offset);
+    if (got < 0) return fail_reading(source, error);
+    return (size_t)got == size || fail_shrinking(source, offset + (uint64_t)got, error);
+}
+
+bool gc_check_whole(const gc_source *source, gc_error *error) {
+    const off_t size = lseek(source->fd, 0, SEEK_END);
+    if (size < 0) return fail_reading(source, error);
+    return (uint64_t)size >= source->size || fail_shrinking(source, (uint64_t)size, error);
 }
 
 bool gc_peek(gc_source *source, size_t size, gc_error *error) {

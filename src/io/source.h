@@ -50,6 +50,8 @@ bool gc_read(gc_source *source, uint8_t *bytes, size_t size, size_t *got, gc_err
 // For a seekable source.
 bool gc_read_at(const gc_source *source, uint8_t *bytes, size_t size, uint64_t offset, gc_error *error);
 void gc_seek(gc_source *source, uint64_t offset);
+// Fails if it is shorter now than when it was opened.
+bool gc_check_whole(const gc_source *source, gc_error *error);
 
 // From any thread: makes a stream seem to end.
 void gc_cancel_reads(const gc_source *source);
