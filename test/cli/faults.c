@@ -119,10 +119,16 @@ int __wrap_eventfd(unsigned value, int flags) {
     INTERCEPT(eventfd, EMFILE, -1, __real_eventfd(value, flags));
 }
 
-// Linux gives up the descriptor even when closing fails.
+// As on a network disk: what was written is lost, and the descriptor is given up all the same.
+static int close_losing_data(int fd) {
+    (void)!ftruncate(fd, 0);
+    __real_close(fd);
+    errno = EIO;
+    return -1;
+}
+
 int __wrap_close(int fd) {
-    const int closed = __real_close(fd);
-    INTERCEPT(close, EIO, -1, closed);
+    INTERCEPT(close, EIO, close_losing_data(fd), __real_close(fd));
 }
 
 int __wrap_rename(const char *from, const char *to) {

@@ -1,0 +1,210 @@
+"""Every call that can fail does so in turn, through the shims of faults.c."""
+
+import io
+import itertools
+import os
+import signal
+import subprocess
+import time
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+from support import EMULATOR, PROGRAM, Case
+
+FAULTY = [*EMULATOR, f"{PROGRAM}-faulty"]
+OLD = b"the old content\n"
+OUTPUT_NAMES = ["kept", "rest"]
+
+
+def npy(array):
+    saved = io.BytesIO()
+    np.save(saved, array)
+    return saved.getvalue()
+
+
+def lines(items):
+    return "".join(f"{item}\n" for item in items).encode()
+
+
+NUMBERS = np.arange(1200, dtype="<i4") * 7919 % 201 - 100
+POSITIVE = NUMBERS > 0
+GRID = np.asfortranarray(np.resize(NUMBERS, (60, 70)))
+ROWS = np.array([f'"a, {k}",{number}' for k, number in enumerate(NUMBERS[:500])])
+FILES = {
+    "raw": NUMBERS.tobytes(),
+    "small": NUMBERS[:10].tobytes(),
+    "flat": lines(NUMBERS),
+    "table": lines(["name,value", *ROWS]),
+    "array": npy(NUMBERS),
+    "fortran": npy(GRID),
+    "flags": lines(POSITIVE.astype(int)),
+    **dict.fromkeys(OUTPUT_NAMES, OLD),
+}
+
+
+@dataclass
+class Job:
+    arguments: str
+    results: dict  # by file name, with - for standard output; an npy result is an array
+    stdin: bytes = b""
+
+
+KEPT, REST = NUMBERS[POSITIVE], NUMBERS[~POSITIVE]
+JOBS = [
+    Job("-t i32 -p >0 raw", {"-": KEPT.tobytes()}),
+    Job("-t i32 -p >0 small --shard 1/1 -c", {"-": lines([POSITIVE[:10].sum()])}),
+    Job("-t i32 -p >0 raw -o raw --rejects rest", {"raw": KEPT.tobytes(), "rest": REST.tobytes()}),
+    Job("-t i32 -p >0 raw --to text -j 3 --chunk-size 1K", {"-": lines(KEPT)}),
+    Job("-t i32 -p >0 --to npy -j 2 --chunk-size 2K", {"-": KEPT}, FILES["raw"]),
+    Job("-t i32 --mask - raw -e index -o kept", {"kept": np.flatnonzero(POSITIVE).tobytes()}, POSITIVE.tobytes()),
+    Job("-p >0 -m 300 -j 3 --chunk-size 1K", {"-": lines(KEPT[:300])}, FILES["flat"]),
+    Job("--mask flags flat --shard 2/2 -p i>=1100", {"-": lines(NUMBERS[1100:][POSITIVE[1100:]])}),
+    Job(
+        "-p value>0 table -o kept --rejects rest -j 2 --chunk-size 2K",
+        {"kept": lines(["name,value", *ROWS[POSITIVE[:500]]]), "rest": lines(["name,value", *ROWS[~POSITIVE[:500]]])},
+    ),
+    Job("-p >0 flat --to npy -o kept", {"kept": KEPT.astype("<f8")}),
+    Job("-p x%2==1 array -o kept", {"kept": NUMBERS[NUMBERS % 2 == 1]}),
+    Job("-p >0 fortran -o kept -j 2 --chunk-size 4K", {"kept": GRID[GRID > 0]}),
+    Job("-p >0 --to raw", {"-": GRID[GRID > 0].tobytes()}, FILES["fortran"]),
+]
+
+
+class Faults(Case):
+    def setUp(self):
+        super().setUp()
+        self.log = self.folder / "log"
+        self.files = self.folder / "files"
+        self.files.mkdir()
+        self.found = {}
+
+    def attempt(self, job, **settings):
+        """Runs the job on fresh files, and leaves in self.found what is there afterwards."""
+        for name, content in FILES.items():
+            if self.found.get(name) != content:
+                (self.files / name).write_bytes(content)
+        self.log.write_text("")
+        run = subprocess.run(
+            [*FAULTY, *job.arguments.split()],
+            input=job.stdin,
+            capture_output=True,
+            cwd=self.files,
+            env={**os.environ, "TMPDIR": str(self.files), "FAULT_LOG": str(self.log), **settings},
+            timeout=120,
+        )
+        self.found = {path.name: path.read_bytes() for path in self.files.iterdir()}
+        self.assertEqual(self.found.keys(), FILES.keys(), "a temporary file is left")
+        return run
+
+    def right_results(self, job):
+        """The job's results as bytes, from a run with no fault that is itself checked."""
+        run = self.attempt(job)
+        self.assertEqual((run.returncode, run.stderr), (0, b""))
+        results = {"-": run.stdout, **self.found}
+        for name, wanted in job.results.items():
+            if isinstance(wanted, bytes):
+                self.assertEqual(results[name], wanted)
+            else:
+                np.testing.assert_array_equal(np.load(io.BytesIO(results[name])), wanted, strict=True)
+        return results
+
+    def assert_right(self, run, right):
+        self.assertEqual((run.returncode, run.stderr), (0, b""))
+        self.assertEqual({"-": run.stdout, **self.found}, right)
+
+    def assert_one_message(self, run):
+        self.assertEqual(run.returncode, 1, run.stderr)
+        self.assertRegex(run.stderr.decode(), r"\Agcompact: [^\n]+; [^\n]+\n\Z")
+
+    def assert_nothing_lost(self, run, right, may_have_published):
+        self.assertTrue(right["-"].startswith(run.stdout), "standard output is not a start of the right one")
+        for name, content in self.found.items():
+            self.assertIn(content, [FILES[name], right[name]] if may_have_published else [FILES[name]], name)
+        # The input is replaced last, so its rejects are never lost.
+        if self.found["raw"] != FILES["raw"]:
+            self.assertEqual(self.found["rest"], right["rest"])
+
+    def each_call(self, fault, jobs, judge, **settings):
+        """Aims the fault at each call of each job in turn, and counts the calls hit."""
+        hits = Counter()
+        for job in jobs:
+            right = self.right_results(job)
+            for turn in itertools.count(1):
+                with self.subTest(job=job.arguments, turn=turn):
+                    run = self.attempt(job, FAULT=fault, FAULT_AT=str(turn), **settings)
+                    call = self.log.read_text()
+                    judge(run, right, call) if call else self.assert_right(run, right)
+                if not self.log.read_text():
+                    break
+                hits[self.log.read_text()] += 1
+        if os.environ.get("COUNT_FAULTS"):
+            print(fault, hits.total(), dict(hits))
+        return hits
+
+    def judge_failure(self, run, right, call):
+        if run.returncode == 0:
+            self.assertIn(call, ["close", "pthread_create"], "a failure went unnoticed")
+            self.assert_right(run, right)
+        else:
+            self.assert_one_message(run)
+            self.assert_nothing_lost(run, right, may_have_published=call == "rename")
+
+    def test_each_call_fails_once(self):
+        hits = self.each_call("once", JOBS, self.judge_failure)
+        calls = (
+            "open read pread write poll eventfd close rename fsync mmap mkostemp calloc aligned_alloc pthread_create"
+        )
+        self.assertCountEqual(hits, calls.split())
+
+    def test_calls_go_on_failing(self):
+        self.each_call("onward", [job for job in JOBS if "-j" in job.arguments], self.judge_failure)
+
+    def test_a_signal_follows_each_call(self):
+        def judge(run, right, _call):
+            self.assertEqual((run.returncode, run.stderr), (-signal.SIGTERM, b""))
+            self.assert_nothing_lost(run, right, may_have_published=True)
+
+        self.each_call("signal", [job for job in JOBS if "--rejects" in job.arguments or "npy" in job.arguments], judge)
+
+    def test_the_input_shrinks_before_each_call(self):
+        # A mapped file fails in two ways: whole pages raise a signal, and part of one reads as zeros.
+        for name, size in [("array", 2000), ("fortran", 2000), ("fortran", len(FILES["fortran"]) - 400)]:
+
+            def judge(run, right, _call, name=name):
+                self.found[name] = None
+                if run.returncode == 0:
+                    self.assertEqual(self.found["kept"], right["kept"])
+                else:
+                    self.assert_one_message(run)
+                    self.assertRegex(run.stderr, b"shrank|the file ends after")
+                    self.assertEqual(self.found["kept"], OLD)
+
+            jobs = [job for job in JOBS if name in job.arguments.split()]
+            self.each_call("shrink", jobs, judge, FAULT_FILE=name, FAULT_SIZE=str(size))
+
+    def test_short_and_interrupted_transfers(self):
+        for job in JOBS:
+            with self.subTest(job=job.arguments):
+                right = self.right_results(job)
+                self.assert_right(self.attempt(job, FAULT="stutter"), right)
+
+    def test_pipes_that_do_not_block(self):
+        numbers = np.resize(NUMBERS, 2 << 20)
+        source = self.write("source", numbers.tobytes())
+        input_end, feed_end = os.pipe()
+        drain_end, output_end = os.pipe()
+        os.set_blocking(input_end, False)
+        os.set_blocking(output_end, False)
+        command = [*FAULTY, "-t", "i32", "-p", ">0"]
+        with subprocess.Popen(command, stdin=input_end, stdout=output_end) as run, open(drain_end, "rb") as drain:
+            os.close(input_end)
+            os.close(output_end)
+            # The pauses let it meet an empty input, and then a full output.
+            time.sleep(0.2)
+            with subprocess.Popen(["cat", source], stdout=feed_end):
+                os.close(feed_end)
+                time.sleep(0.2)
+                kept = drain.read()
+        self.assertEqual(run.returncode, 0)
+        self.assertTrue(kept == numbers[numbers > 0].tobytes())
