@@ -117,7 +117,7 @@ static bool may_be_a_tie(double value) {
 
 bool gc_number_as(gc_type type, const gc_number *number, const char *text, size_t length, char point,
                   uint64_t *bits) {
-    long double value = number->is_integer ? number->integer : number->value;
+    long double value = gc_exact_value(number);
     if (type != GC_F64 && !number->is_integer && (!gc_is_float(type) || may_be_a_tie(number->value)))
         value = gc_precise_number(text, length, point);
     if (gc_is_float(type)) {

@@ -12,6 +12,11 @@ typedef struct {
 
 // Reads a whole token, with `point` as its decimal mark.
 bool gc_parse_number(const char *text, size_t length, char point, gc_number *number);
+
+static inline long double gc_exact_value(const gc_number *number) {
+    return number->is_integer ? number->integer : number->value;
+}
+
 // A valid token more closely than a double holds it: finite unless it spells infinity or NaN, and
 // zero only if it is.
 long double gc_precise_number(const char *text, size_t length, char point);

@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 
@@ -56,12 +57,13 @@ bool gc_looks_like_numbers(const gc_source *source) {
     return has_digit(source) && mark + count_of(source, "0123456789+-.eE,;[] \t\r\n") == head_size(source);
 }
 
-static bool has_control_bytes(const gc_source *source) {
+// The first byte of the head that text seldom holds, or NULL.
+static const char *find_control_byte(const gc_source *source) {
     for (size_t k = 0; k < head_size(source); k++) {
         const unsigned char byte = (unsigned char)gc_ahead(source)[k];
-        if (byte < '\t' || (byte > '\r' && byte < 0x1C)) return true;
+        if (byte < '\t' || (byte > '\r' && byte < 0x1C)) return gc_ahead(source) + k;
     }
-    return false;
+    return NULL;
 }
 
 static bool is_utf8(const gc_source *source) {
@@ -100,7 +102,7 @@ static bool check_container(const gc_source *source, gc_error *error) {
 
 bool gc_check_raw(const gc_source *source, gc_error *error) {
     const bool is_prose =
-        !has_control_bytes(source) && is_utf8(source) && has_digit(source) && count_of(source, "\r\n");
+        !find_control_byte(source) && is_utf8(source) && has_digit(source) && count_of(source, "\r\n");
     if (is_prose || gc_looks_like_numbers(source))
         return gc_fail(error,
                        "%s: this looks like text, but --type reads binary; add --from text, or --from raw if "
@@ -115,9 +117,12 @@ bool gc_check_text(const gc_source *source, bool is_guess, gc_error *error) {
                        "%s: this looks like UTF-16 text; pipe it through 'iconv -f UTF-16 -t UTF-8', or if "
                        "it is binary give its --type",
                        source->name.text);
-    if (!is_guess || !has_control_bytes(source)) return true;
+    const char *control = is_guess ? find_control_byte(source) : NULL;
+    if (!control) return true;
     return check_container(source, error) &&
            gc_fail(error,
-                   "%s: this looks like binary, not text; give its element type, as in --from raw --type f32",
-                   source->name.text);
+                   "%s: byte %" PRIu64 " is %s, so this looks like binary, not text; give its element type, "
+                                       "as in --from raw --type f32, or add --from text if it is text",
+                   source->name.text, source->position + (uint64_t)(control - gc_ahead(source)),
+                   gc_show(control, 1).text);
 }

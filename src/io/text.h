@@ -36,7 +36,7 @@ typedef struct {
     gc_buffer header; // its line, whole; empty if there is none
     gc_row model;     // the header or the first row, whose number of fields the rows must have
     bool may_be_ragged;
-    gc_buffer missing_values; // of double: the --na tokens that are numbers
+    gc_buffer missing_values; // of long double: the --na tokens that are numbers
 
     gc_buffer uses;    // of gc_use, by ascending column
     gc_buffer columns; // of size_t: the same columns
@@ -56,6 +56,7 @@ void gc_release_text(gc_text *text);
 size_t gc_cut_text(const gc_text *text, const char *start, const char *end, bool *mid_line);
 void gc_parse_text(const gc_text *text, gc_chunk *chunk);
 
+bool gc_is_number(const gc_text *text, gc_cell cell);
 bool gc_is_missing(const gc_text *text, gc_cell cell);
 // Writes one cell as `use` asks. The error has no place.
 bool gc_parse_cell(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t *out, gc_error *error);

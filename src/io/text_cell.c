@@ -6,6 +6,11 @@
 
 #include <strings.h>
 
+bool gc_is_number(const gc_text *text, gc_cell cell) {
+    gc_number number;
+    return gc_parse_number(cell.text, cell.length, text->point, &number);
+}
+
 bool gc_is_missing(const gc_text *text, gc_cell cell) {
     static const char *const usual[] = {"", "NA", "N/A", "#N/A", "null", "None"};
     for (size_t k = 0; k < GC_LENGTH(usual); k++)
@@ -19,10 +24,22 @@ bool gc_is_missing(const gc_text *text, gc_cell cell) {
 }
 
 // With --na -999, -999.0 is missing too.
-static bool is_missing_value(const gc_text *text, double value) {
-    for (size_t k = 0; k < GC_COUNT(text->missing_values, double); k++)
-        if (GC_ITEMS(text->missing_values, double)[k] == value) return true;
+static bool is_missing_value(const gc_text *text, const gc_number *number) {
+    for (size_t k = 0; k < GC_COUNT(text->missing_values, long double); k++)
+        if (GC_ITEMS(text->missing_values, long double)[k] == gc_exact_value(number)) return true;
     return false;
+}
+
+static bool is_ascii(gc_cell cell) {
+    for (size_t k = 0; k < cell.length; k++)
+        if (cell.text[k] & 0x80) return false;
+    return true;
+}
+
+static bool holds_only(gc_cell cell, const char *characters) {
+    for (size_t k = 0; k < cell.length; k++)
+        if (!strchr(characters, cell.text[k])) return false;
+    return true;
 }
 
 static const char *remedy(const gc_text *text, gc_cell cell) {
@@ -32,8 +49,19 @@ static const char *remedy(const gc_text *text, gc_cell cell) {
     if (text->point == ',' && gc_parse_number(cell.text, cell.length, '.', &number))
         return "with --decimal-comma a full stop can't be read; thousands separators must be removed first";
     if (memchr(cell.text, '\0', cell.length)) return "if the input is binary, give its --type";
-    for (const char *separator = "\t;, "; *separator; separator++)
-        if (*separator != text->point && memchr(cell.text, *separator, cell.length))
+    // These are hard to see in the token itself.
+    if (!is_ascii(cell))
+        return "it holds a character outside ASCII, such as a typographic minus, a no-break space or a "
+               "byte-order mark; correct it, name it with --na, or if the input is binary give its --type";
+    // Commas cut "1,5 2,5" into pieces such as "5 2".
+    if (text->dialect.delimiter == ',' && !text->options.delimiter && memchr(cell.text, ' ', cell.length) &&
+        holds_only(cell, "0123456789+-eE "))
+        return "add --decimal-comma if blanks separate the numbers; thousands separators must be removed "
+               "first";
+    if (holds_only(cell, "0123456789+-.,' ") && !holds_only(cell, "0123456789+-."))
+        return "remove any thousands separators, or give the --delimiter";
+    for (const char *separator = "\t;,| "; *separator; separator++)
+        if (memchr(cell.text, *separator, cell.length))
             return "correct it, give the --delimiter, or pass over a title with --skip-lines";
     return "correct it, or name it with --na if it marks a missing value; for a header add --header, for a "
            "title --skip-lines";
@@ -49,7 +77,7 @@ bool gc_parse_cell(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t
     if (!is_number && !gc_is_missing(text, cell))
         return gc_fail(error, "'%s' is not a number; %s", gc_show(cell.text, cell.length).text,
                        remedy(text, cell));
-    if (!is_number || is_missing_value(text, number.value)) {
+    if (!is_number || is_missing_value(text, &number)) {
         if (!gc_is_float(type) || text->options.refuse_missing)
             return gc_fail(error, "a value is missing ('%s'), which %s can't hold; fill it in%s",
                            gc_show(cell.text, cell.length).text,

@@ -1,6 +1,8 @@
 // Finds where a chunk of text may end, so that threads can parse chunks apart.
 #include "io/text.h"
 
+#include "base/number.h"
+
 #include <string.h>
 
 static bool has_quote(const char *start, const char *end) {
@@ -38,7 +40,8 @@ static const char *last_field_start(const gc_dialect *dialect, const char *line,
     const char *first = line;
     while (!mid_line && (*first == '\t' || dialect->classes[(uint8_t)*first] & GC_BLANK))
         first++;
-    if (first == end || (!mid_line && *first == dialect->comment)) return line;
+    if (first == end || (!mid_line && *first == dialect->comment && !gc_is_spreadsheet_error(first)))
+        return line;
     if (end[-1] == '\r') return first < end - 1 ? end - 1 : line;
 
     const char *cut = end;
@@ -50,6 +53,8 @@ static const char *last_field_start(const gc_dialect *dialect, const char *line,
     }
     while (cut > first && !(dialect->classes[(uint8_t)cut[-1]] & GC_ENDS_FIELD))
         cut--;
+    // What is already too long for a number goes to be refused, rather than be held until it ends.
+    if (!has_quote(cut, end) && gc_trimmed(dialect, cut, end).length > GC_MAX_NUMBER) return end;
     return cut > first ? cut : line;
 }
 

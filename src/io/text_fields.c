@@ -28,6 +28,10 @@ static const char *find_closing_quote(gc_cursor *cursor, const char *at) {
     }
 }
 
+static bool has_line_end(const char *start, const char *end) {
+    return memchr(start, '\n', (size_t)(end - start)) || memchr(start, '\r', (size_t)(end - start));
+}
+
 bool gc_next_cell(gc_cursor *cursor, gc_cell *cell) {
     const gc_dialect *dialect = cursor->dialect;
     if (cursor->is_done) return false;
@@ -43,6 +47,8 @@ bool gc_next_cell(gc_cursor *cursor, gc_cell *cell) {
     if (closing && closing + 1 == start + cell->length) {
         *cell = gc_trimmed(dialect, start + 1, closing);
         cell->is_quoted = true;
+    } else if (closing && has_line_end(start, closing)) {
+        cursor->has_stray_quote = true;
     }
     return at > start || dialect->delimiter != ' ';
 }
@@ -61,6 +67,7 @@ gc_row gc_split_row(const gc_dialect *dialect, const char *start, const char *en
     row.next = gc_past_line_end(cursor.at, end);
     row.has_open_quote = cursor.has_open_quote;
     row.has_quoted_break = cursor.has_quoted_break;
+    row.has_stray_quote = cursor.has_stray_quote;
     return row;
 }
 
@@ -94,12 +101,23 @@ bool gc_is_blank_line(const char *start) {
     return gc_is_line_end(*start);
 }
 
+// Spreadsheets add errors and translate them, but keep their shape: a field of capitals, and '!' or '?'.
+static bool has_error_shape(const char *start) {
+    const char *end = start + 1;
+    while ((*end >= 'A' && *end <= 'Z') || *end == '/' || *end == '0')
+        end++;
+    const bool is_not_available =
+        (end - start == 3 && memcmp(start, "#NV", 3) == 0) || (end - start == 4 && start[2] == '/');
+    const bool has_mark = end - start > 3 && (*end == '!' || *end == '?');
+    return (is_not_available || has_mark) && strchr("\t;,\r\n", end[has_mark]);
+}
+
 bool gc_is_spreadsheet_error(const char *start) {
-    static const char *const errors[] = {"#N/A",  "#DIV/0!", "#VALUE!", "#REF!",  "#NAME?",
-                                         "#NUM!", "#NULL!",  "#SPILL!", "#CALC!", "#ERROR!"};
+    static const char *const errors[] = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
+    if (*start != '#') return false;
     for (size_t k = 0; k < GC_LENGTH(errors); k++)
         if (strncasecmp(start, errors[k], strlen(errors[k])) == 0) return true;
-    return false;
+    return has_error_shape(start);
 }
 
 bool gc_is_comment(const gc_dialect *dialect, const char *start) {

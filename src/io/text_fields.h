@@ -26,7 +26,7 @@ typedef struct {
     const gc_dialect *dialect;
     const char *at, *end;
     bool is_done; // `at` is on the row's line end
-    bool has_open_quote, has_quoted_break;
+    bool has_open_quote, has_quoted_break, has_stray_quote;
 } gc_cursor;
 
 bool gc_next_cell(gc_cursor *cursor, gc_cell *cell);
@@ -36,6 +36,7 @@ typedef struct {
     size_t fields;
     size_t filled; // without the empty ones at its end
     bool has_open_quote, has_quoted_break;
+    bool has_stray_quote; // one that took in a line end, and was closed short of its field's end
 } gc_row;
 
 // Also picks out the cells of `columns`, which ascend. Those that the row lacks are left empty.

@@ -15,9 +15,9 @@ static bool find_missing_values(gc_text *text, gc_error *error) {
     for (size_t k = 0; k < text->options.missing_count; k++) {
         const char *token = text->options.missing[k];
         gc_number number;
-        if (gc_parse_number(token, strlen(token), text->point, &number) &&
-            !gc_append(&text->missing_values, &number.value, sizeof number.value, error))
-            return false;
+        if (!gc_parse_number(token, strlen(token), text->point, &number)) continue;
+        const long double value = gc_exact_value(&number);
+        if (!gc_append(&text->missing_values, &value, sizeof value, error)) return false;
     }
     return true;
 }
@@ -87,6 +87,11 @@ static void add_element(gc_text_scan *scan, const char *start, size_t length) {
     scan->spans[scan->count++] = (gc_span){(uint32_t)(start - scan->base), (uint32_t)length};
 }
 
+// A separator at a line's end adds no element, and nor does the one after a list's end, as in "[]," or "],".
+static bool is_empty_element(const char *start, const gc_cursor *after, gc_cell cell) {
+    return cell.is_quoted || !(after->is_done || memchr(start, ']', (size_t)(after->at - start)));
+}
+
 // The steps below return NULL, or the place of an error.
 
 static const char *step_flat(const gc_text *text, gc_text_scan *scan, gc_error *error) {
@@ -97,8 +102,7 @@ static const char *step_flat(const gc_text *text, gc_text_scan *scan, gc_error *
     }
     gc_cursor cursor = {.dialect = &text->dialect, .at = scan->at, .end = scan->end};
     gc_cell cell;
-    // A separator at a line's end adds no element.
-    if (gc_next_cell(&cursor, &cell) && (cell.length || cell.is_quoted || !cursor.is_done)) {
+    if (gc_next_cell(&cursor, &cell) && (cell.length || is_empty_element(scan->at, &cursor, cell))) {
         if (!gc_parse_cell(text, GC_ITEMS(text->uses, gc_use), cell,
                            scan->elements + scan->count * text->element_size, error))
             return cell.text;
@@ -114,7 +118,7 @@ static bool has_model_fields(const gc_text *text, const gc_row *row) {
 }
 
 static bool check_row(const gc_text *text, const gc_row *row, gc_error *error) {
-    if (row->has_open_quote)
+    if (row->has_open_quote || row->has_stray_quote)
         return gc_fail(error, GC_OPEN_QUOTE "%s",
                        text->options.refuse_quoted_breaks ? "; --shard can't be used with quoted line breaks"
                                                           : "");
@@ -123,15 +127,17 @@ static bool check_row(const gc_text *text, const gc_row *row, gc_error *error) {
                        "a quoted line break could be taken for the start of a part; run without --shard");
     const size_t tested = GC_COUNT(text->columns, size_t);
     const size_t needed = tested ? GC_ITEMS(text->columns, size_t)[tested - 1] + 1 : 0;
+    const char *plural = row->fields == 1 ? "" : "s";
     if (text->may_be_ragged && row->fields < needed)
         return gc_fail(error,
-                       "the row has %zu fields, but $%zu is tested; fill it in, or give the --delimiter",
-                       row->fields, needed);
+                       "the row has %zu field%s, but $%zu is tested; fill it in, give the --delimiter, or "
+                       "pass over a title with --skip-lines",
+                       row->fields, plural, needed);
     return text->may_be_ragged || has_model_fields(text, row) ||
            gc_fail(error,
-                   "the row has %zu fields, but the %s has %zu; quote fields that hold the separator, give "
+                   "the row has %zu field%s, but the %s has %zu; quote fields that hold the separator, give "
                    "the --delimiter, or pass over a title with --skip-lines",
-                   row->fields, text->header.size ? "header" : "first row", text->model.fields);
+                   row->fields, plural, text->header.size ? "header" : "first row", text->model.fields);
 }
 
 // Passes over a comment or blank line, if that is what this is. A line of tabs may be a row of empty fields.
