@@ -48,9 +48,17 @@ bool gc_add_complex(gc_layout *layout, const char *name, size_t name_length, gc_
     return ok;
 }
 
-void gc_release_layout(gc_layout *layout) {
-    for (size_t k = 0; k < field_count(layout); k++)
+void gc_drop_fields(gc_layout *layout, size_t count, size_t size) {
+    for (size_t k = count; k < field_count(layout); k++) {
         free(begin(layout)[k].name);
+        layout->items -= begin(layout)[k].items;
+    }
+    layout->fields.size = count * sizeof(gc_field);
+    layout->size = size;
+}
+
+void gc_release_layout(gc_layout *layout) {
+    gc_drop_fields(layout, 0, 0);
     gc_release(&layout->fields);
     *layout = (gc_layout){0};
 }

@@ -26,6 +26,8 @@ bool gc_parse_layout(const char *text, gc_layout *layout, gc_error *error);
 // Both extend the record at its end. The name is copied, and may be empty.
 bool gc_add_field(gc_layout *layout, const char *name, size_t name_length, gc_field field, gc_error *error);
 bool gc_add_complex(gc_layout *layout, const char *name, size_t name_length, gc_field part, gc_error *error);
+// Cuts the record back to its first `count` fields and `size` bytes.
+void gc_drop_fields(gc_layout *layout, size_t count, size_t size);
 void gc_release_layout(gc_layout *layout);
 
 size_t gc_element_size(const gc_layout *layout);

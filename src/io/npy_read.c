@@ -6,13 +6,18 @@
 #include <ctype.h>
 #include <stdlib.h>
 
-enum { MAX_NESTING = 32 };
+enum {
+    MAX_NESTING = 32,
+    MAX_REPEATED_FIELDS = 4096, // a sub-array of records with more rides along untested
+    MAX_FIELD_MEMORY = 16 << 20,
+};
 
 typedef struct {
     const char *at, *end;
     const gc_npy *npy;
     gc_layout *layout;
     gc_buffer name; // of the field being read, after those of the records that hold it: "outer.inner"
+    size_t field_memory;
     gc_error *error;
 } reader;
 
@@ -54,10 +59,14 @@ static bool read_string(reader *r, literal *string) {
     const char quote = next(r);
     if (quote != '\'' && quote != '"') return malformed(r);
     string->text = ++r->at;
-    while (r->at < r->end && *r->at != quote)
-        r->at += *r->at == '\\' && r->at + 1 < r->end ? 2 : 1;
-    string->length = (size_t)(r->at - string->text);
-    return r->at < r->end ? (r->at++, true) : malformed(r);
+    for (bool is_escaped = false; r->at < r->end && *r->at && *r->at != '\n'; r->at++) {
+        if (*r->at == quote && !is_escaped) {
+            string->length = (size_t)(r->at++ - string->text);
+            return true;
+        }
+        is_escaped = !is_escaped && *r->at == '\\';
+    }
+    return malformed(r);
 }
 
 static bool is(literal string, const char *text) {
@@ -101,18 +110,40 @@ static bool find_numeric_type(char kind, uint64_t size, gc_type *type) {
     return false;
 }
 
+static bool has_size(char kind, uint64_t size) {
+    gc_type type;
+    switch (kind) {
+    case 'S':
+    case 'U':
+    case 'V': return true;
+    case 'm':
+    case 'M': return size == 8;
+    case 'c': return size >= 8 && size % 2 == 0 && has_size('f', size / 2);
+    default: return find_numeric_type(kind, size, &type) || (kind == 'f' && (size == 12 || size == 16));
+    }
+}
+
 static bool check_room(reader *r, uint64_t size) {
     return size <= GC_MAX_RECORD - r->layout->size ||
            gc_fail(r->error,
                    "an element is larger than the limit of 16 MiB; save the array with a plainer type");
 }
 
-// Takes up `size` bytes, as a field if it has a name to be refused by.
-static bool add_opaque(reader *r, uint64_t size, bool is_padding) {
-    const size_t end = r->layout->size + size;
-    if (!check_room(r, size) ||
-        (!is_padding && !gc_add_field(r->layout, (const char *)r->name.data, r->name.size,
-                                      (gc_field){.type = GC_OPAQUE, .items = 1}, r->error)))
+// Nesting multiplies names and fields, so a short header could otherwise ask for gigabytes.
+static bool charge_field(reader *r, size_t name_length) {
+    r->field_memory += sizeof(gc_field) + name_length;
+    return r->field_memory <= MAX_FIELD_MEMORY ||
+           gc_fail(r->error, "the nested fields and their names are over the limit of 16 MiB; save the array "
+                             "with a plainer type");
+}
+
+// Takes up room, as a field if it has a name to be refused by.
+static bool add_opaque(reader *r, uint64_t item_size, uint64_t items, bool is_padding) {
+    if (!check_room(r, times(item_size, items))) return false;
+    const size_t end = r->layout->size + item_size * items;
+    const gc_field field = {.type = GC_OPAQUE, .items = item_size ? items : 1};
+    if (items && !is_padding &&
+        !gc_add_field(r->layout, (const char *)r->name.data, r->name.size, field, r->error))
         return false;
     r->layout->size = end;
     return true;
@@ -129,11 +160,12 @@ static bool add_simple(reader *r, literal type, uint64_t items, bool is_whole, b
         return gc_fail(r->error,
                        "the array holds %s ('%s'), not numbers; convert it with astype and save it again",
                        kind == 'O' ? "Python objects" : "strings", gc_show(type.text, type.length).text);
-    if (!kind || !strchr("biufcmMSUV", kind) || (size == 0 && !strchr("SUV", kind)))
+    const bool has_unit = (kind == 'm' || kind == 'M') && at < end && *at == '[' && end[-1] == ']';
+    if (!has_size(kind, size) || (at < end && !has_unit))
         return gc_fail(r->error,
                        "'%s' is not a type that the npy format has; save the array again with numpy.save",
                        gc_show(type.text, type.length).text);
-    if (!check_room(r, times(size, items))) return false;
+    if (!check_room(r, times(size, items)) || !charge_field(r, r->name.size)) return false;
 
     const char *name = (const char *)r->name.data;
     if (items && kind == 'c' && find_numeric_type('f', size / 2, &field.type)) {
@@ -142,32 +174,82 @@ static bool add_simple(reader *r, literal type, uint64_t items, bool is_whole, b
     }
     if (items && find_numeric_type(kind, size, &field.type))
         return gc_add_field(r->layout, name, r->name.size, field, r->error);
-    return add_opaque(r, size * items, is_unnamed && !is_whole);
+    return add_opaque(r, size, items, kind == 'V' && is_unnamed && !is_whole);
+}
+
+// The character for the escape that follows a backslash, as Python's repr writes them.
+static uint32_t take_escape(const char **at, const char *end) {
+    const char letter = *(*at)++;
+    const size_t count = letter == 'x' ? 2 : letter == 'u' ? 4 : letter == 'U' ? 8 : 0;
+    if (count == 0 || count > (size_t)(end - *at))
+        return letter == 't' ? '\t' : letter == 'n' ? '\n' : letter == 'r' ? '\r' : (unsigned char)letter;
+    char digits[8 + 1] = "";
+    memcpy(digits, *at, count);
+    *at += count;
+    return (uint32_t)strtoul(digits, NULL, 16);
+}
+
+static bool append_utf8(gc_buffer *text, uint32_t code, gc_error *error) {
+    static const uint8_t first_bytes[] = {0, 0xC0, 0xE0, 0xF0};
+    const size_t more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
+    uint8_t bytes[4];
+    for (size_t k = more; k > 0; k--, code >>= 6)
+        bytes[k] = (uint8_t)(0x80 | (code & 0x3F));
+    bytes[0] = (uint8_t)(first_bytes[more] | code);
+    return gc_append(text, bytes, more + 1, error);
 }
 
 static bool extend_name(reader *r, literal part) {
     bool ok = !r->name.size || gc_append(&r->name, ".", 1, r->error);
-    for (size_t k = 0; ok && k < part.length; k++) {
-        const unsigned char byte = (unsigned char)part.text[k];
-        ok = byte < 0x80 || r->npy->is_utf8
-                 ? gc_append(&r->name, &byte, 1, r->error)
-                 : gc_append_format(&r->name, r->error, "%c%c", 0xC0 | byte >> 6, byte & 0xBF);
+    for (const char *at = part.text, *end = at + part.length; ok && at < end;) {
+        const unsigned char byte = (unsigned char)*at++;
+        if (byte == '\\' && at < end)
+            ok = append_utf8(&r->name, take_escape(&at, end), r->error);
+        else
+            ok = r->npy->is_utf8 ? gc_append(&r->name, &byte, 1, r->error)
+                                 : append_utf8(&r->name, byte, r->error);
     }
     return ok;
 }
 
-// The rest of a field's tuple: an optional shape.
-static bool read_items(reader *r, uint64_t *items) {
-    gc_npy sub_array = {0};
-    if (accept(r, ",") && next(r) == '(' && !read_shape(r, &sub_array)) return false;
-    *items = gc_npy_count(&sub_array, 0);
-    accept(r, ",");
-    return expect(r, ")");
+// Closes a field's tuple, and those of any sub-arrays within its type. Each may end with a shape.
+static bool read_items(reader *r, size_t tuples, uint64_t *items) {
+    for (*items = 1; tuples > 0; tuples--) {
+        gc_npy sub_array = {0};
+        if (accept(r, ",") && next(r) == '(' && !read_shape(r, &sub_array)) return false;
+        *items = times(*items, gc_npy_count(&sub_array, 0));
+        accept(r, ",");
+        if (!expect(r, ")")) return false;
+    }
+    return true;
+}
+
+// Turns the record just read, which began at this field and offset, into a sub-array of records. The copies
+// share their names, so only $k tells them apart.
+static bool repeat_record(reader *r, size_t first_field, size_t start, uint64_t items) {
+    gc_layout *layout = r->layout;
+    const size_t size = layout->size - start, count = GC_COUNT(layout->fields, gc_field) - first_field;
+    if (items == 1) return true;
+    if (items == 0 || count == 0 || times(count, items) > MAX_REPEATED_FIELDS) {
+        gc_drop_fields(layout, first_field, start);
+        return charge_field(r, r->name.size) && add_opaque(r, size, items, count == 0);
+    }
+    if (!check_room(r, size * (items - 1))) return false;
+    for (size_t k = 0; k < count * (items - 1); k++) {
+        const gc_field field = GC_ITEMS(layout->fields, gc_field)[first_field + k];
+        const size_t length = field.name ? strlen(field.name) : 0;
+        layout->size = field.offset + size;
+        if (!charge_field(r, length) || !gc_add_field(layout, field.name, length, field, r->error))
+            return false;
+    }
+    layout->size = start + size * items;
+    return true;
 }
 
 static bool read_fields(reader *r, int depth);
 
-// (name, type) or (name, type, shape), where a name may be (title, name), and a type a list of fields.
+// (name, type) or (name, type, shape). A name may be (title, name); a type may be a list of fields, or
+// (type, shape).
 static bool read_field(reader *r, int depth) {
     literal name, type;
     if (!expect(r, "(")) return false;
@@ -176,15 +258,16 @@ static bool read_field(reader *r, int depth) {
     if (!read_string(r, &name) || (has_title && !expect(r, ")")) || !expect(r, ",") || !extend_name(r, name))
         return false;
 
+    size_t tuples = 1;
+    while (accept(r, "("))
+        tuples++;
     uint64_t items;
     if (next(r) != '[')
-        return read_string(r, &type) && read_items(r, &items) &&
+        return read_string(r, &type) && read_items(r, tuples, &items) &&
                add_simple(r, type, items, false, name.length == 0);
-
-    // Of a sub-array of records, only the first has fields that can be tested.
-    const size_t start = r->layout->size;
-    if (!read_fields(r, depth + 1) || !read_items(r, &items)) return false;
-    return items ? add_opaque(r, times(r->layout->size - start, items - 1), items == 1) : malformed(r);
+    const size_t first_field = GC_COUNT(r->layout->fields, gc_field), start = r->layout->size;
+    return read_fields(r, depth + 1) && read_items(r, tuples, &items) &&
+           repeat_record(r, first_field, start, items);
 }
 
 static bool read_fields(reader *r, int depth) {
@@ -226,6 +309,10 @@ static bool read_dictionary(reader *r, gc_npy *npy) {
         }
         if (!ok || !end_item(r, '}')) return false;
     }
+    // A wrong header length would otherwise shift the data unseen. Some writers pad with NULs.
+    while (next(r) == '\0' && r->at < r->end)
+        r->at++;
+    if (r->at < r->end) return malformed(r);
     if (!npy->descr.size || !has_order || !has_shape || r->layout->size == 0)
         return gc_fail(
             r->error,
@@ -254,9 +341,9 @@ bool gc_read_npy_header(gc_source *source, gc_npy *npy, gc_layout *layout, gc_er
     enum { VERSION_AT = 6, LENGTH_AT = 8 };
     if (!peek_header(source, LENGTH_AT + 4, error)) return false;
     const uint8_t *preamble = (const uint8_t *)gc_ahead(source), version = preamble[VERSION_AT];
-    if (version < 1 || version > 3)
-        return gc_fail(error, "%s: npy version %d is unknown; save the array as version 1, 2 or 3",
-                       source->name.text, version);
+    if (version < 1 || version > 3 || preamble[VERSION_AT + 1] != 0)
+        return gc_fail(error, "%s: npy version %d.%d is unknown; save the array as version 1.0, 2.0 or 3.0",
+                       source->name.text, version, preamble[VERSION_AT + 1]);
     const size_t length_size = version == 1 ? 2 : 4, start = LENGTH_AT + length_size;
     const size_t length = gc_load_bits(preamble + LENGTH_AT, length_size, false);
     if (length > GC_MAX_NPY_HEADER)

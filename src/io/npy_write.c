@@ -15,8 +15,18 @@ static bool append_type(gc_npy *npy, gc_type type, bool big_endian, bool is_comp
                             is_complex ? 'c' : gc_type_name(type)[0], is_complex ? 2 * width : width);
 }
 
-static bool append_name(gc_npy *npy, const char *name, size_t number, gc_error *error) {
-    if (!name) return gc_append_format(&npy->descr, error, "f%zu", number);
+// NumPy's own default, f0, f1..., with underscores if another field has taken it.
+static bool append_default_name(gc_npy *npy, const gc_layout *layout, size_t number, gc_error *error) {
+    const size_t start = npy->descr.size;
+    size_t item, items;
+    bool ok = gc_append_format(&npy->descr, error, "f%zu", number);
+    while (ok && gc_find_field(layout, (const char *)npy->descr.data + start, npy->descr.size - start, &item,
+                               &items))
+        ok = gc_append(&npy->descr, "_", 1, error);
+    return ok;
+}
+
+static bool append_name(gc_npy *npy, const char *name, gc_error *error) {
     bool ok = true;
     for (size_t length; ok && *name; name += gc_max(length, 1)) {
         length = gc_utf8_length(name, strlen(name));
@@ -52,7 +62,9 @@ bool gc_describe_as_npy(const gc_layout *layout, gc_npy *npy, gc_error *error) {
     for (size_t k = 0; ok && k < count; k++) {
         const gc_field *field = &fields[k];
         ok = append_padding(npy, field->offset - end, error) && gc_append(&npy->descr, "('", 2, error) &&
-             append_name(npy, field->name, k, error) && gc_append(&npy->descr, "', ", 3, error) &&
+             (field->name ? append_name(npy, field->name, error)
+                          : append_default_name(npy, layout, k, error)) &&
+             gc_append(&npy->descr, "', ", 3, error) &&
              append_type(npy, field->type, field->big_endian, false, error) &&
              (field->items == 1 || gc_append_format(&npy->descr, error, ", (%zu,)", field->items)) &&
              gc_append(&npy->descr, "), ", 3, error);
