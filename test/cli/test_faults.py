@@ -144,7 +144,9 @@ class Faults(Case):
 
     def judge_failure(self, run, right, call):
         if run.returncode == 0:
-            self.assertIn(call, ["close", "pthread_create"], "a failure went unnoticed")
+            # What was being read beyond --max-count is not judged.
+            ahead = ["poll", "read", "calloc", "aligned_alloc"] if "-m" in run.args else []
+            self.assertIn(call, ["close", "pthread_create", *ahead], "a failure went unnoticed")
             self.assert_right(run, right)
         else:
             self.assert_one_message(run)
