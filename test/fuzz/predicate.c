@@ -1,0 +1,47 @@
+// The input is a predicate. If it compiles, every CPU kernel must agree with the reference evaluator on it.
+#include "fuzz.h"
+
+#include "cpu/cpu.h"
+
+static const char record[] =
+    "x:f32,y:f64be,h:f16,b:bf16,s:i8,t:u8,n:i16be,w:u32,p:i64,q:u64,ok:bool,pad[3],pos:i32[3]";
+
+static void open_backends(void) {
+    gc_error cannot_run_here = {0};
+    for (gc_kernel kernel = 0; !gc_runs_on_gpu(kernel); kernel++)
+        backends[kernel] = gc_open_backend(kernel, &cannot_run_here);
+}
+
+static void compare_kernels(const char *type, const char *predicate, bool is_well_formed) {
+    trial t;
+    if (open_trial(&t, type, predicate)) {
+        DEMAND(is_well_formed);
+        fill_trial(&t, 1 + random_below(70));
+        t.first_index = random_below(2) ? 0 : random_bits() >> 20;
+        judge_trial(&t);
+        for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++)
+            if (backends[kernel]) check_backend(backends[kernel], &t, GC_EMIT_MASK, false);
+    }
+    close_trial(&t);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+    if (!backends[GC_SCALAR]) open_backends();
+    char *predicate = strndup((const char *)data, size);
+    gc_error error = {0};
+    gc_mentions mentions = {0};
+    const bool is_well_formed =
+        gc_find_mentions((gc_predicates){&(const char *){predicate}, 1}, &mentions, &error);
+    DEMAND(is_well_formed || error.status == GC_MISUSED);
+    gc_release_mentions(&mentions);
+
+    // Seeded by the input, so that a saved one fails again.
+    uint64_t seed = 0;
+    for (size_t k = 0; k < size; k++)
+        seed = seed * 31 + data[k];
+    seed_random(seed);
+    compare_kernels(record, predicate, is_well_formed);
+    compare_kernels(gc_type_name((gc_type)random_below(GC_BOOL + 1)), predicate, is_well_formed);
+    free(predicate);
+    return 0;
+}
