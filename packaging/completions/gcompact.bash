@@ -1,0 +1,35 @@
+# bash completion for gcompact. Where it offers nothing, bash falls back on file names.
+
+_gcompact() {
+    local current=$2 option=$3 words
+    # bash splits --emit=in into three words, and --emit= into two.
+    [[ $option == = ]] && option=${COMP_WORDS[COMP_CWORD - 2]}
+    COMPREPLY=()
+
+    case $option in
+    -t | --type)
+        words=$(echo i8 u8 {{i,u}{16,32,64},f16,bf16,f32,f64,c64,c128}{,be})
+        ;;
+    -f | --from | --to) words='text raw npy' ;;
+    -e | --emit) words='values index mask scan count' ;;
+    -b | --backend) words='auto cpu gpu' ;;
+    -k | --kernel) words='scalar avx2 avx512 neon blelloch fused' ;;
+    -o | --output | --mask | --rejects) return ;;
+    -[pmdj] | --pred | --max-count | --skip-bytes | --skip-lines | --limit | --shard | --delimiter | \
+        --comment | --na | --threads | --chunk-size)
+        compopt +o default
+        return
+        ;;
+    *)
+        [[ $current == -* ]] || return
+        words='--pred --mask --invert --max-count --type --from --rows --skip-bytes --skip-lines --limit
+            --shard --delimiter --decimal-comma --header --no-header --comment --na --output --to --emit
+            --count --rejects --backend --kernel --threads --chunk-size --stats --progress --no-progress
+            --bench --json --help --version'
+        ;;
+    esac
+    compopt +o default
+    mapfile -t COMPREPLY < <(compgen -W "$words" -- "$current")
+}
+
+complete -o default -F _gcompact gcompact

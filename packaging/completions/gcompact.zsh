@@ -1,0 +1,39 @@
+#compdef gcompact
+
+local -a types=(i8 u8 {{i,u}{16,32,64},f16,bf16,f32,f64,c64,c128}{,be})
+
+_arguments -s -S \
+    '*'{-p+,--pred=}'[keep elements for which a predicate holds]:predicate: ' \
+    '--mask=[keep elements whose flag in a file is not zero]:mask:_files' \
+    {-v,--invert}'[keep the others]' \
+    {-m+,--max-count=}'[stop after this many kept elements]:count: ' \
+    {-t+,--type=}"[element type or record layout]:type:($types)" \
+    {-f+,--from=}'[input format]:format:(text raw npy)' \
+    '--rows[each line, or row of a 2-D array, is an element]' \
+    '--skip-bytes=[pass over the first bytes]:bytes: ' \
+    '--skip-lines=[pass over the first lines]:lines: ' \
+    '--limit=[read only the first elements]:count: ' \
+    '--shard=[do one part of a file]:K/N: ' \
+    {-d+,--delimiter=}'[field separator]:character: ' \
+    '--decimal-comma[read 1,5 as one and a half]' \
+    '(--no-header)--header[the first line is a header]' \
+    '(--header)--no-header[the first line is data]' \
+    '--comment=[what starts a comment line]:character: ' \
+    '*--na=[one more spelling of a missing value]:token: ' \
+    {-o+,--output=}'[write to a file, whole or not at all]:output:_files' \
+    '--to=[output format]:format:(text raw npy)' \
+    {-e+,--emit=}'[what to write]:result:(values index mask scan count)' \
+    {-c,--count}'[write how many are kept]' \
+    '--rejects=[write the elements not kept to a file]:rejects:_files' \
+    {-b+,--backend=}'[where to run]:back end:(auto cpu gpu)' \
+    {-k+,--kernel=}'[which kernel to run]:kernel:(scalar avx2 avx512 neon blelloch fused)' \
+    {-j+,--threads=}'[how many threads to use]:threads: ' \
+    '--chunk-size=[how much to read at a time]:bytes: ' \
+    '--stats[report counts, the kernel and the rate]' \
+    '(--no-progress)--progress[always show a progress bar]' \
+    '(--progress)--no-progress[never show a progress bar]' \
+    '--bench=-[check and time every kernel]::sizes in bytes: ' \
+    '--json[give the timings as JSON]' \
+    '(- *)'{-h,--help}'[show the help]' \
+    '(- *)'{-V,--version}'[show the version and the kernels built in]' \
+    '1:input:_files'

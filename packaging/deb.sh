@@ -1,0 +1,46 @@
+#!/bin/sh
+# deb.sh STAGE VERSION DIR: makes a Debian package in DIR of what `make install` put under STAGE.
+set -eu
+usage='usage: deb.sh STAGE VERSION DIR'
+stage=$(realpath "${1:?$usage}") version=${2:?$usage} dir=$(realpath "${3:?$usage}")
+license=$(realpath "$(dirname "$0")/../LICENSE")
+# The format demands an address. The project has none, so this one is of the kind reserved for examples.
+maintainer=${DEB_MAINTAINER:-The gcompact authors <gcompact@example.org>}
+docs=usr/share/doc/gcompact
+
+umask 022
+cd "$stage"
+mkdir -p DEBIAN "$docs"
+strip --remove-section=.comment --remove-section=.note usr/bin/gcompact
+gzip -9n usr/share/man/man1/gcompact.1
+install -m 644 "$license" "$docs/copyright"
+gzip -9n >"$docs/changelog.gz" <<END
+gcompact ($version) unstable; urgency=medium
+
+  * Version $version; the git log lists the changes.
+
+ -- $maintainer  $(date -R -u -d "@${SOURCE_DATE_EPOCH:-$(date +%s)}")
+END
+
+# dpkg-shlibdeps insists on a source package's control file, though an empty one will do.
+mkdir debian && : >debian/control
+depends=$(dpkg-shlibdeps -O usr/bin/gcompact)
+rm -r debian
+
+find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums
+cat >DEBIAN/control <<END
+Package: gcompact
+Version: $version
+Architecture: $(dpkg --print-architecture)
+Maintainer: $maintainer
+Installed-Size: $(du -sk usr | cut -f 1)
+Depends: ${depends#shlibs:Depends=}
+Section: science
+Priority: optional
+Description: grep for arrays, on the CPU or a GPU
+ gcompact keeps the elements of an array for which a predicate holds, in
+ order and unchanged. It streams raw binary, NumPy .npy files and text
+ tables in constant memory, with SIMD kernels on the CPU, or with CUDA
+ kernels where it was built with them and finds an NVIDIA driver.
+END
+dpkg-deb --root-owner-group -Zxz --build "$stage" "$dir"

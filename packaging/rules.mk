@@ -1,0 +1,33 @@
+# Installation, the source tarball and the Debian package; included by the Makefile.
+
+PREFIX ?= /usr/local
+BINDIR ?= $(PREFIX)/bin
+MANDIR ?= $(PREFIX)/share/man
+BASH_COMPLETIONS ?= $(PREFIX)/share/bash-completion/completions
+ZSH_COMPLETIONS ?= $(PREFIX)/share/zsh/site-functions
+FISH_COMPLETIONS ?= $(PREFIX)/share/fish/vendor_completions.d
+
+install: all
+	install -D -m 755 $(BUILD)/gcompact "$(DESTDIR)$(BINDIR)/gcompact"
+	install -D -m 644 man/gcompact.1 "$(DESTDIR)$(MANDIR)/man1/gcompact.1"
+	install -D -m 644 packaging/completions/gcompact.bash "$(DESTDIR)$(BASH_COMPLETIONS)/gcompact"
+	install -D -m 644 packaging/completions/gcompact.zsh "$(DESTDIR)$(ZSH_COMPLETIONS)/_gcompact"
+	install -D -m 644 packaging/completions/gcompact.fish "$(DESTDIR)$(FISH_COMPLETIONS)/gcompact.fish"
+
+uninstall:
+	$(RM) "$(DESTDIR)$(BINDIR)/gcompact" "$(DESTDIR)$(MANDIR)/man1/gcompact.1" \
+		"$(DESTDIR)$(BASH_COMPLETIONS)/gcompact" "$(DESTDIR)$(ZSH_COMPLETIONS)/_gcompact" \
+		"$(DESTDIR)$(FISH_COMPLETIONS)/gcompact.fish"
+
+# The last commit, not the working tree.
+dist:
+	@mkdir -p $(BUILD)
+	git archive --prefix=gcompact-$(VERSION)/ --output=$(BUILD)/gcompact-$(VERSION).tar.gz HEAD
+
+deb: all
+	$(RM) -r $(BUILD)/deb
+	umask 022 && $(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb PREFIX=/usr \
+		ZSH_COMPLETIONS=/usr/share/zsh/vendor-completions
+	packaging/deb.sh $(BUILD)/deb $(VERSION) $(BUILD)
+
+.PHONY: install uninstall dist deb
