@@ -15,7 +15,6 @@ static_assert(GC_FUSED_MAX_WARPS < 32 && 2 * GC_FUSED_DELAY < GC_FUSED_HISTORY);
 struct FusedMemory {
     uint64_t offsets[2][32];
     unsigned counts[2][32];
-    ByteMoves moves;
 };
 
 static_assert(sizeof(FusedMemory) <= GC_FUSED_BLOCK_BYTES);
@@ -92,45 +91,46 @@ __device__ inline void add_up_counts(const gc_launch &job, FusedMemory &memory, 
 }
 
 template <int WIDTH>
-__device__ inline void count_and_pack(const gc_launch &job, FusedMemory &memory, uint8_t *ring,
-                                      unsigned workers) {
+__device__ inline void count_and_pack(const gc_launch &job, FusedMemory &memory, SharedAddress rings,
+                                      unsigned warp, unsigned workers) {
     constexpr int AHEAD = GC_FUSED_STAGES - GC_FUSED_DELAY;
-    uint8_t *staging = ring + GC_FUSED_STAGES * GC_SLICE_BYTES;
-    const uint64_t end = job.count * WIDTH, stride = uint64_t{gridDim.x} * workers * GC_SLICE_BYTES;
-    uint64_t start = (uint64_t{blockIdx.x} * workers + warp_in_block()) * GC_SLICE_BYTES;
-    const auto stage = [&](unsigned round) { return ring + round % GC_FUSED_STAGES * GC_SLICE_BYTES; };
+    const SharedAddress ring = rings + warp * GC_FUSED_WARP_BYTES;
+    const SharedAddress staging = ring + GC_FUSED_STAGES * GC_SLICE_BYTES;
+    const auto next_stage = [&](SharedAddress stage) {
+        return stage + GC_SLICE_BYTES == staging ? ring : stage + GC_SLICE_BYTES;
+    };
+    const uint64_t end = job.count * WIDTH, stride = gridDim.x * workers * GC_SLICE_BYTES;
+    uint64_t start = (blockIdx.x * workers + warp) * GC_SLICE_BYTES;
 
+    // The stage that is packed in a round is the one that loads next.
+    SharedAddress counting = ring, packing = ring;
 #pragma unroll 1
-    for (unsigned round = 0; round < AHEAD; round++)
-        start_loading_slice(stage(round), job.input, start + round * stride, end);
+    for (unsigned round = 0; round < AHEAD; round++, packing = next_stage(packing))
+        start_loading_slice(packing, job.input, start + round * stride, end);
 
     Delayed<Selection, GC_FUSED_DELAY + 1> selections;
     for (unsigned round = 0; round < job.rounds + GC_FUSED_DELAY; round++, start += stride) {
-        Selection counted = {};
         finish_loading_slice<AHEAD - 1>();
-        if (start < end)
-            counted = rank_flags(test_run<WIDTH>(stage(round), job.range) & present_flags<WIDTH>(start, end));
-        if (lane_index() == 0) memory.counts[round % 2][warp_in_block()] = counted.warp_total;
+        const Selection counted =
+            rank_flags(test_run<WIDTH>(counting, job.range) & present_flags<WIDTH>(start, end));
+        if (lane_index() == 0) memory.counts[round % 2][warp] = counted.warp_total;
         block_barrier();
 
-        // The stage that is packed now is the one that loads next.
-        uint8_t *due = stage(round + AHEAD);
-        const Selection selection = selections.exchange(counted);
-        if (selection.warp_total)
-            pack_slice<WIDTH>(job.output + memory.offsets[round % 2][warp_in_block()] * WIDTH, staging, due,
-                              selection, memory.moves);
-        start_loading_slice(due, job.input, start + AHEAD * stride, end);
+        const Selection due = selections.exchange(counted);
+        if (due.warp_total)
+            pack_slice<WIDTH>(job.output + memory.offsets[round % 2][warp] * WIDTH, staging, packing, due);
+        start_loading_slice(packing, job.input, start + AHEAD * stride, end);
+        counting = next_stage(counting);
+        packing = next_stage(packing);
     }
 }
 
 template <int WIDTH> __device__ inline void fused(const gc_launch &job) {
-    extern __shared__ uint4 rings[];
+    extern __shared__ __align__(128) uint8_t rings[];
     __shared__ FusedMemory memory;
-    const unsigned workers = blockDim.x / 32 - 1;
-    if (WIDTH == 1) memory.moves.fill();
-    if (warp_in_block() == workers)
+    const unsigned warp = warp_in_block(), workers = blockDim.x / 32 - 1;
+    if (warp == workers)
         add_up_counts(job, memory, workers);
     else
-        count_and_pack<WIDTH>(
-            job, memory, reinterpret_cast<uint8_t *>(rings) + warp_in_block() * GC_FUSED_WARP_BYTES, workers);
+        count_and_pack<WIDTH>(job, memory, address_of(rings), warp, workers);
 }

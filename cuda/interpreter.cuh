@@ -18,39 +18,52 @@ template <typename T> __device__ inline uint64_t to_register(T value) {
     return bits;
 }
 
-__device__ inline uint64_t load_field(const uint8_t *at, unsigned width, bool big_endian) {
-    uint64_t bits = 0;
-    if (reinterpret_cast<uintptr_t>(at) & (width - 1)) {
-#pragma unroll
-        for (unsigned byte = 0; byte < 8; byte++)
-            if (byte < width) bits |= uint64_t{at[byte]} << 8 * byte;
-    } else if (width == 4) {
-        bits = *reinterpret_cast<const uint32_t *>(at);
-    } else if (width == 8) {
-        bits = *reinterpret_cast<const uint64_t *>(at);
-    } else {
-        bits = width == 2 ? *reinterpret_cast<const uint16_t *>(at) : *at;
-    }
-    if (!big_endian) return bits;
-    return (uint64_t{__byte_perm(bits, 0, 0x0123)} << 32 | __byte_perm(bits >> 32, 0, 0x0123)) >>
-           (64 - 8 * width);
-}
-
 __device__ inline uint64_t widen(uint64_t bits, gc_type type, unsigned width) {
     if (gc_is_signed(type)) return gc_sign_extend(bits, width);
     return type == GC_F16 ? gc_f16_to_f32_bits(uint32_t(bits)) : type == GC_BF16 ? bits << 16 : bits;
 }
 
-// The elements of one thread: where each starts, and its position in the whole array.
+// The elements of one thread, which are 32 apart.
 struct Batch {
-    const uint8_t *elements[BATCH];
-    uint64_t indices[BATCH];
+    const uint8_t *base;
+    uint32_t offsets[BATCH];
+    uint32_t unaligned_bits; // set in some element's address
+    uint64_t first_index;
 };
+
+#define EACH_IN_BATCH _Pragma("unroll") for (int k = 0; k < BATCH; k++)
+
+template <typename T>
+__device__ inline void load_each(uint64_t *bits, const uint8_t *base, const Batch &batch) {
+    EACH_IN_BATCH bits[k] = __ldg(reinterpret_cast<const T *>(base + batch.offsets[k]));
+}
+
+// Every choice is made outside the loops, so that a batch's loads are in flight together.
+__device__ inline void load_fields(uint64_t *bits, const gc_instruction &step, const Batch &batch) {
+    const uint8_t *base = batch.base + step.offset;
+    const unsigned width = step.range.width;
+    if (width == 1 || ((batch.unaligned_bits | step.offset) & (width - 1))) {
+        EACH_IN_BATCH bits[k] = 0;
+#pragma unroll 1
+        for (int byte = width - 1; byte >= 0; byte--)
+            EACH_IN_BATCH bits[k] = bits[k] << 8 | __ldg(base + byte + batch.offsets[k]);
+    } else if (width == 4) {
+        load_each<uint32_t>(bits, base, batch);
+    } else if (width == 8) {
+        load_each<uint64_t>(bits, base, batch);
+    } else {
+        load_each<uint16_t>(bits, base, batch);
+    }
+    if (!step.range.big_endian) return;
+    EACH_IN_BATCH bits[k] =
+        (uint64_t{__byte_perm(bits[k], 0, 0x0123)} << 32 | __byte_perm(bits[k] >> 32, 0, 0x0123)) >>
+        (64 - 8 * width);
+}
 
 // Sets the result of each element k from the bits of its operands, `left` and `right`.
 #define FOR_BATCH(value)                                                                                     \
-    _Pragma("unroll") for (int k = 0; k < BATCH; k++) {                                                      \
-        [[maybe_unused]] const uint64_t left = lefts[32 * k], right = rights[32 * k];                        \
+    EACH_IN_BATCH {                                                                                          \
+        [[maybe_unused]] const uint64_t left = lefts[k], right = rights[k];                                  \
         results[32 * k] = (value);                                                                           \
     }                                                                                                        \
     return
@@ -62,19 +75,21 @@ struct Batch {
         }(from_register<Operand>(left), from_register<Operand>(right))));
 
 __device__ inline void execute(const gc_instruction &step, uint64_t *registers, const Batch &batch) {
-    uint64_t *__restrict__ results = registers + step.result * BATCH * 32;
-    const uint64_t *lefts = registers + step.left * BATCH * 32, *rights = registers + step.right * BATCH * 32;
+    uint64_t *results = registers + step.result * BATCH * 32, lefts[BATCH], rights[BATCH];
     const gc_range &range = step.range;
-    const auto field = [&](int k) {
-        return load_field(batch.elements[k] + step.offset, range.width, range.big_endian);
-    };
+    if (step.op == GC_FIELD || step.op == GC_TEST_FIELD) {
+        load_fields(lefts, step, batch);
+    } else {
+        EACH_IN_BATCH lefts[k] = registers[(step.left * BATCH + k) * 32];
+    }
+    EACH_IN_BATCH rights[k] = registers[(step.right * BATCH + k) * 32];
 
     switch (step.op) {
     case GC_CONSTANT: FOR_BATCH(step.constant);
-    case GC_FIELD: FOR_BATCH(widen(field(k), gc_type(step.type), range.width));
-    case GC_INDEX: FOR_BATCH(batch.indices[k]);
-    case GC_IS_FIRST: FOR_BATCH(batch.indices[k] == 0);
-    case GC_TEST_FIELD: FOR_BATCH(gc_in_range(&range, field(k), range.width));
+    case GC_FIELD: FOR_BATCH(widen(left, gc_type(step.type), range.width));
+    case GC_INDEX: FOR_BATCH(batch.first_index + 32 * k);
+    case GC_IS_FIRST: FOR_BATCH(batch.first_index + 32 * k == 0);
+    case GC_TEST_FIELD:
     case GC_TEST: FOR_BATCH(gc_in_range(&range, left, range.width));
     case GC_FROM_FLAG: FOR_BATCH(left);
     case GC_NOT: FOR_BATCH(left ^ 1);
@@ -90,6 +105,7 @@ __device__ inline void execute(const gc_instruction &step, uint64_t *registers, 
 
 #undef OPERATION
 #undef FOR_BATCH
+#undef EACH_IN_BATCH
 
 __device__ inline void select_program(const gc_launch &job) {
     extern __shared__ uint64_t register_file[];
@@ -98,29 +114,31 @@ __device__ inline void select_program(const gc_launch &job) {
     if (group_start >= job.count) return;
     const uint64_t *answers = registers + job.program[job.program_length - 1].result * BATCH * 32;
 
-    unsigned count = 0;
+    unsigned kept = 0;
     for (uint64_t first = group_start; first < group_start + job.group_size; first += BATCH * 32) {
-        Batch batch;
+        // Lanes past the end repeat the last element, and their flags are dropped.
+        const uint64_t base = min(first, job.count - 1);
+        const unsigned count = part_below(first, BATCH * 32, job.count);
+        Batch batch = {job.input + base * job.element_size,
+                       {},
+                       uint32_t(reinterpret_cast<uintptr_t>(job.input)) | job.element_size,
+                       job.first_index + first + lane_index()};
 #pragma unroll
-        for (int k = 0; k < BATCH; k++) {
-            // Lanes past the end repeat the last element, and their flags are dropped.
-            const uint64_t index = min(first + 32 * k + lane_index(), job.count - 1);
-            batch.elements[k] = job.input + index * job.element_size;
-            batch.indices[k] = job.first_index + index;
-        }
+        for (int k = 0; k < BATCH; k++)
+            batch.offsets[k] = min(32 * k + lane_index(), max(count, 1) - 1) * job.element_size;
         for (unsigned step = 0; step < job.program_length; step++)
             execute(gc_instruction(job.program[step]), registers, batch);
 
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {
             const uint64_t word = first / 32 + k;
-            const uint32_t present = __ballot_sync(ALL_LANES, 32 * word + lane_index() < job.count);
+            const uint32_t present = __ballot_sync(ALL_LANES, 32 * k + lane_index() < count);
             uint32_t flags = __ballot_sync(ALL_LANES, answers[32 * k] != 0);
             if (job.mask && present) flags &= reinterpret_cast<const uint32_t *>(job.mask)[word];
             flags = (job.invert ? ~flags : flags) & present;
             if (lane_index() == 0) reinterpret_cast<uint32_t *>(job.flags)[word] = flags;
-            count += __popc(flags);
+            kept += __popc(flags);
         }
     }
-    if (lane_index() == 0) job.offsets[group] = count;
+    if (lane_index() == 0) job.offsets[group] = kept;
 }

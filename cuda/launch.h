@@ -9,10 +9,6 @@
 #define GC_ON_DEVICE(type) uint64_t
 #endif
 
-#ifndef STAGES
-#define STAGES 5
-#define DELAY 2
-#endif
 enum {
     // A warp compacts one slice at a time; each of its lanes takes one contiguous run of it.
     GC_RUN_BYTES = 64,
@@ -31,8 +27,8 @@ enum {
 
     // A fused warp keeps this many slices in shared memory, and packs each one this many rounds after
     // counting it, by when every block has published its count.
-    GC_FUSED_STAGES = STAGES,
-    GC_FUSED_DELAY = DELAY,
+    GC_FUSED_STAGES = 4,
+    GC_FUSED_DELAY = 2,
     GC_FUSED_WARP_BYTES = GC_FUSED_STAGES * GC_SLICE_BYTES + GC_STAGING_BYTES,
     GC_FUSED_BLOCK_BYTES = 1024,
     GC_FUSED_MAX_WARPS = ((227 << 10) - GC_FUSED_BLOCK_BYTES) / GC_FUSED_WARP_BYTES, // what Hopper holds

@@ -6,7 +6,7 @@
 template <int WIDTH> __device__ inline void select_range(const gc_launch &job) {
     using Flags = typename Sized<WIDTH>::Flags;
     __shared__ alignas(128) uint8_t slices[GC_WARPS_PER_BLOCK][GC_SLICE_BYTES];
-    uint8_t *slice = slices[warp_in_block()];
+    const SharedAddress slice = address_of(slices[warp_in_block()]);
     const uint64_t group = warp_in_grid(), run = group * 32 + lane_index();
     const uint64_t start = group * GC_SLICE_BYTES, end = job.count * WIDTH;
     if (start >= end) return;

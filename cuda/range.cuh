@@ -9,6 +9,13 @@ __device__ inline uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t s
     return result;
 }
 
+// Bit by bit. Written with & and |, it compiles to three instructions.
+__device__ inline uint32_t majority(uint32_t a, uint32_t b, uint32_t c) {
+    uint32_t result;
+    asm("lop3.b32 %0, %1, %2, %3, 0xE8;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+    return result;
+}
+
 // Narrow elements are tested a word at a time. A key is in the range if it has passed just one of the
 // range's two ends (or both or neither, for a range that wraps round).
 template <int WIDTH> __device__ inline uint64_t test_narrow_run(const Run &run, const gc_range &range) {
@@ -22,7 +29,7 @@ template <int WIDTH> __device__ inline uint64_t test_narrow_run(const Run &run, 
     // Each element's top bit says key >= bound. The other bits are compared by a sum that can't carry out.
     const auto at_least = [](uint32_t key, uint32_t bound) {
         const uint32_t rest = (key & ~TOPS) + (TOPS - (bound & ~TOPS));
-        return (key & rest) | (~bound & (key | rest));
+        return majority(key, rest, ~bound);
     };
 
     uint32_t halves[2] = {0, 0};
@@ -54,7 +61,7 @@ template <int WIDTH> __device__ inline uint64_t test_wide_run(const Run &run, co
 }
 
 // Flags past the run's last element are arbitrary.
-template <int WIDTH> __device__ inline uint64_t test_run(const uint8_t *slice, const gc_range &range) {
+template <int WIDTH> __device__ inline uint64_t test_run(SharedAddress slice, const gc_range &range) {
     if constexpr (WIDTH <= 2)
         return test_narrow_run<WIDTH>(Run(slice), range);
     else

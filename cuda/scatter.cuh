@@ -2,27 +2,16 @@
 #pragma once
 #include "pack.cuh"
 
-struct alignas(128) ScatterMemory {
-    uint8_t slices[GC_WARPS_PER_BLOCK][GC_SLICE_BYTES];
-    uint8_t staging[GC_WARPS_PER_BLOCK][GC_STAGING_BYTES];
-    ByteMoves moves;
-};
-
-// Every warp of the block calls this. Runs that keep nothing are never read.
+// Runs that keep nothing are never read.
 template <int WIDTH>
 __device__ inline void scatter_slice(const gc_launch &job, uint64_t flags, uint64_t output_offset) {
-    __shared__ ScatterMemory memory;
-    uint8_t *slice = memory.slices[warp_in_block()];
+    __shared__ alignas(128) uint8_t buffers[GC_WARPS_PER_BLOCK][GC_SLICE_BYTES + GC_STAGING_BYTES];
+    const SharedAddress slice = address_of(buffers[warp_in_block()]);
     start_loading_slice(slice, job.input, warp_in_grid() * GC_SLICE_BYTES, job.count * job.element_size,
                         __ballot_sync(ALL_LANES, flags != 0));
-    if (WIDTH == 1) {
-        memory.moves.fill();
-        __syncthreads();
-    }
     const Selection selection = rank_flags(flags);
     finish_loading_slice();
-    pack_slice<WIDTH>(job.output + output_offset, memory.staging[warp_in_block()], slice, selection,
-                      memory.moves);
+    pack_slice<WIDTH>(job.output + output_offset, slice + GC_SLICE_BYTES, slice, selection);
 }
 
 template <int WIDTH> __device__ inline void scatter_scalars(const gc_launch &job) {

@@ -26,28 +26,44 @@ template <> struct Sized<8> {
     using Flags = uint8_t;
 };
 
+// Places in shared memory are plain numbers, so that bit tricks on them need no base added afterwards.
+// Every buffer starts at a multiple of 128.
+using SharedAddress = unsigned;
+
+__device__ inline SharedAddress address_of(const void *shared) {
+    return SharedAddress(__cvta_generic_to_shared(shared));
+}
+
+template <typename T> __device__ inline T &shared_at(SharedAddress address) {
+    return *static_cast<T *>(__cvta_shared_to_generic(address));
+}
+
 // Runs are 64 bytes apart, so they would all start in two banks. Permuting the 16-byte words of each
-// 128-byte row spreads them over all.
-__device__ inline unsigned swizzle(unsigned byte) {
-    return byte ^ (byte >> 3 & 0x30);
+// 128-byte row spreads them over all. The pattern repeats every 512 bytes.
+__device__ inline SharedAddress swizzle(SharedAddress address) {
+    return address ^ (address >> 3 & 0x30);
+}
+
+// Byte k of this lane's run is at this address xor k.
+__device__ inline SharedAddress run_address(SharedAddress slice) {
+    return swizzle(slice + GC_RUN_BYTES * lane_index());
 }
 
 // Starts the copy of the runs whose bit is set in `wanted`, as one batch of the thread's pipeline.
-__device__ inline void start_loading_slice(uint8_t *slice, const uint8_t *input, uint64_t start, uint64_t end,
-                                           unsigned wanted = ALL_LANES) {
-    const uint8_t *source = input + start;
-    if (start + GC_SLICE_BYTES <= end && reinterpret_cast<uintptr_t>(source) % 16 == 0) {
+__device__ inline void start_loading_slice(SharedAddress slice, const uint8_t *input, uint64_t start,
+                                           uint64_t end, unsigned wanted = ALL_LANES) {
+    if (start + GC_SLICE_BYTES <= end && reinterpret_cast<uintptr_t>(input) % 16 == 0) {
+        const uint8_t *from = input + start + 16 * lane_index();
+        const SharedAddress to = swizzle(slice + 16 * lane_index());
 #pragma unroll
-        for (unsigned row = 0; row < GC_SLICE_BYTES; row += 512) {
-            const unsigned byte = row + 16 * lane_index();
-            if (wanted == ALL_LANES || wanted >> (byte / GC_RUN_BYTES) & 1)
-                __pipeline_memcpy_async(slice + row + swizzle(16 * lane_index()), source + byte, 16);
-        }
+        for (unsigned row = 0; row < GC_SLICE_BYTES; row += 512)
+            if (wanted == ALL_LANES || wanted >> ((row + 16 * lane_index()) / GC_RUN_BYTES) & 1)
+                __pipeline_memcpy_async(&shared_at<uint4>(to + row), from + row, 16);
     } else {
         const unsigned size = part_below(start, GC_SLICE_BYTES, end);
 #pragma unroll 16
         for (unsigned byte = lane_index(); byte < size; byte += 32)
-            slice[swizzle(byte)] = __ldg(source + byte);
+            shared_at<uint8_t>(swizzle(slice + byte)) = __ldg(input + start + byte);
     }
     __pipeline_commit();
 }
@@ -61,11 +77,10 @@ template <int STILL_LOADING = 0> __device__ inline void finish_loading_slice() {
 struct Run {
     uint32_t words[RUN_WORDS];
 
-    __device__ explicit Run(const uint8_t *slice) {
+    __device__ explicit Run(SharedAddress slice) {
 #pragma unroll
         for (int k = 0; k < RUN_WORDS / 4; k++) {
-            const uint4 four =
-                *reinterpret_cast<const uint4 *>(slice + (swizzle(GC_RUN_BYTES * lane_index()) ^ 16 * k));
+            const uint4 four = shared_at<uint4>(run_address(slice) ^ 16 * k);
             words[4 * k] = four.x;
             words[4 * k + 1] = four.y;
             words[4 * k + 2] = four.z;

@@ -8,8 +8,9 @@ __device__ inline unsigned lane_index() {
     return threadIdx.x % 32;
 }
 
+// The shuffle tells the compiler that all lanes agree, so what follows from it is computed once a warp.
 __device__ inline unsigned warp_in_block() {
-    return threadIdx.x / 32;
+    return __shfl_sync(ALL_LANES, threadIdx.x / 32, 0);
 }
 
 __device__ inline uint64_t warp_in_grid() {
@@ -18,6 +19,12 @@ __device__ inline uint64_t warp_in_grid() {
 
 __device__ inline uint64_t low_bits(uint64_t count) {
     return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
+}
+
+__device__ inline unsigned highest_bit(uint32_t bits) {
+    unsigned position;
+    asm("bfind.u32 %0, %1;" : "=r"(position) : "r"(bits));
+    return position;
 }
 
 // How much of [start, start + size) lies below `end`.

@@ -122,7 +122,7 @@ bool gc_check_text(const gc_source *source, bool is_guess, gc_error *error) {
     return check_container(source, error) &&
            gc_fail(error,
                    "%s: byte %" PRIu64 " is %s, so this looks like binary, not text; give its element type, "
-                                       "as in --from raw --type f32, or add --from text if it is text",
+                   "as in --from raw --type f32, or add --from text if it is text",
                    source->name.text, source->position + (uint64_t)(control - gc_ahead(source)),
                    gc_show(control, 1).text);
 }
