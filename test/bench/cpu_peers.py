@@ -1,0 +1,114 @@
+"""gcompact on two threads beside cat, NumPy, mawk and Polars. Outputs are compared before a time counts.
+
+cpu_peers.py GCOMPACT [start|raw|npy|text]...   needs 3 GiB of cache and of room in TMPDIR
+"""
+
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+from timing import GIB, Command, checksum, peak_mib, race, record, require_same
+
+GCOMPACT = [sys.argv[1], "-b", "cpu", "-j", "2"]
+RANDOM = np.random.default_rng(1)
+os.environ["POLARS_MAX_THREADS"] = "2"
+
+# Label, --type, --pred, and the same in NumPy.
+RAW_JOBS = [
+    ("u8", "u8", "x > 127", "'u1'", "x > 127"),
+    ("i16", "i16", "x > 0", "'i2'", "x > 0"),
+    ("f32", "f32", "x > 0", "'f4'", "x > 0"),
+    ("f64", "f64", "x > 0", "'f8'", "x > 0"),
+    ("i32 arithmetic", "i32", "x*3+1 > 0 and x&1 == 0", "'i4'", "(x.astype('i8') * 3 + 1 > 0) & (x & 1 == 0)"),
+    (
+        "box crop",
+        "x:f32,y:f32,z:f32,r:f32",
+        "0<=x<=70 and abs(y)<40",
+        "'4f4'",
+        "(0 <= x[:, 0]) & (x[:, 0] <= 70) & (abs(x[:, 1]) < 40)",
+    ),
+]
+
+
+def python(code: str) -> Command:
+    return [sys.executable, "-c", code]
+
+
+def start(folder: Path) -> None:
+    numbers = folder / "ten.txt"
+    numbers.write_text("".join(f"{k}\n" for k in range(1, 11)))
+    commands: dict[str, Command] = {"gcompact": [sys.argv[1], "-p", ">0", numbers], "cat": ["cat", numbers]}
+    require_same("ten numbers", *map(checksum, commands.values()))
+    record("raw", "ten numbers", {"seconds": race(commands, 1001), "mib": peak_mib(commands["gcompact"])})
+
+
+def raw(folder: Path) -> None:
+    array = folder / "array"
+    for label, layout, predicate, dtype, mask in RAW_JOBS:
+        if "f" in dtype:
+            width = int(dtype[-2])
+            (RANDOM.standard_normal(GIB // width, np.float32) * 50).astype(f"f{width}").tofile(array)
+        else:
+            array.write_bytes(RANDOM.bytes(GIB))
+        os.sync()
+        ours: Command = [*GCOMPACT, "-t", layout, "-p", predicate, array]
+        numpy = python(f"import sys, numpy; x = numpy.fromfile('{array}', {dtype}); sys.stdout.buffer.write(x[{mask}])")
+        require_same(label, checksum(ours), checksum(numpy))
+        times = race({"gcompact": ours, "cat": ["cat", array], "numpy": numpy}, 15, 5)
+        record("raw", label, {"seconds": times, "mib": peak_mib(ours)})
+    array.unlink()
+
+
+def npy(folder: Path) -> None:
+    values = RANDOM.standard_normal(GIB // 4, np.float32)
+    values.tofile(folder / "in.raw")
+    np.save(folder / "in.npy", values)
+    job = [*GCOMPACT, "-t", "f32", "-p", ">0"]
+    times = race({kind: [*job, folder / f"in.{kind}", "-o", folder / f"out.{kind}"] for kind in ["raw", "npy"]}, 9, 9)
+    require_same("npy", np.load(folder / "out.npy").tobytes(), (folder / "out.raw").read_bytes())
+    record("npy", "f32, file to file", {"seconds": times})
+    for path in folder.iterdir():
+        path.unlink()
+
+
+def race_on_text(label: str, text: Path, bound: float, is_table: bool) -> None:
+    kept = {name: text.with_stem(name) for name in ["gcompact", "mawk", "polars"]}
+    ours: Command = [*GCOMPACT, "-p", f"{'c' if is_table else 'x'} > {bound}", text, "-o", kept["gcompact"]]
+    awk = f"-F, 'NR == 1 || $3 > {bound}'" if is_table else f"'$1 > {bound}'"
+    polars = (
+        f"import polars as pl; pl.scan_csv('{text}', has_header={is_table}).filter(pl.nth({2 * is_table}) > {bound})"
+        f".sink_csv('{kept['polars']}', include_header={is_table})"
+    )
+    mawk = ["sh", "-c", f"mawk {awk} {text} >{kept['mawk']}"]
+    times = race({"gcompact": ours, "mawk": mawk, "polars": python(polars)}, 7, 12)
+    require_same(label, kept["gcompact"].read_bytes(), kept["mawk"].read_bytes())
+    # Polars spells numbers its own way, so its values are compared.
+    theirs, mine = (pl.read_csv(kept[name], has_header=is_table) for name in ["polars", "gcompact"])
+    require_same(label, True, theirs.equals(mine))
+    record("text", label, {"seconds": times, "mib": peak_mib(ours)})
+
+
+def text(folder: Path) -> None:
+    path = folder / "text.csv"
+    fractions = RANDOM.normal(0.37, 1, 10**6).tolist()
+    for spelling in ["%.6f", "%.18e"]:
+        path.write_text("".join(spelling % value + "\n" for value in fractions) * 20)
+        race_on_text(f"20M lines of {spelling}", path, 0.37, False)
+    path.write_text("".join(f"{value}\n" for value in RANDOM.integers(-(10**6), 10**6, 10**6)) * 20)
+    race_on_text("20M integers", path, 37, False)
+    rows = (f"{k},site{k % 97},{c:.6f},{c * 31:.3f},{k * 7919 % 1000}\n" for k, c in enumerate(fractions))
+    path.write_text("a,b,c,d,e\n" + "".join(rows) * 5)
+    race_on_text("5M CSV rows of 5 columns", path, 0.37, True)
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for group in [start, raw, npy, text]:
+            if group.__name__ in sys.argv[2:] or not sys.argv[2:]:
+                group(Path(folder))
+
+
+main()
