@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 static void *checked(void *block, size_t size, gc_error *error) {
     if (!block)
@@ -16,6 +18,18 @@ static void *checked(void *block, size_t size, gc_error *error) {
 
 void *gc_allocate(size_t count, size_t size, gc_error *error) {
     return checked(calloc(gc_max(count, 1), size), count * size, error);
+}
+
+void *gc_allocate_pages(size_t *size, gc_error *error) {
+    enum { HUGE_PAGE = 2 << 20 };
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), alignment = *size < HUGE_PAGE ? page : HUGE_PAGE;
+    *size = gc_round_up(*size, page);
+    uint8_t *block = checked(aligned_alloc(alignment, gc_round_up(*size, alignment)), *size, error);
+    if (!block) return NULL;
+    madvise(block, *size, MADV_HUGEPAGE);
+    for (size_t at = 0; at < *size; at += page)
+        block[at] = 0;
+    return block;
 }
 
 bool gc_reserve(gc_buffer *buffer, size_t capacity, gc_error *error) {

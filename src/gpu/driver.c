@@ -35,6 +35,8 @@ static const char *remedy(int result) {
     case CUDA_NO_DEVICE: return "check CUDA_VISIBLE_DEVICES, or";
     case CUDA_NO_BINARY_FOR_GPU: return "the kernels need compute capability 7.5 or more, so";
     case CUDA_UNSUPPORTED_PTX: return "update the driver, or";
+    case CUDA_COOPERATIVE_LAUNCH_TOO_LARGE: return "use --kernel blelloch on a share of a card, or";
+    case CUDA_DRIVER_MISMATCH: return "restart the machine after updating the driver, or";
     default: return "check nvidia-smi, or";
     }
 }

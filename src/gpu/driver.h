@@ -17,6 +17,7 @@ typedef void *gc_handle; // a context, module, function, stream or event
     X(get_device,         cuDeviceGet,                   (int *, int))                                        \
     X(device_name,        cuDeviceGetName,               (char *, int, int))                                  \
     X(device_attribute,   cuDeviceGetAttribute,          (int *, int, int))                                   \
+    X(context_flags,      cuDevicePrimaryCtxSetFlags_v2, (int, unsigned))                                     \
     X(retain_context,     cuDevicePrimaryCtxRetain,      (gc_handle *, int))                                  \
     X(release_context,    cuDevicePrimaryCtxRelease_v2,  (int))                                               \
     X(set_context,        cuCtxSetCurrent,               (gc_handle))                                         \
@@ -27,8 +28,8 @@ typedef void *gc_handle; // a context, module, function, stream or event
     X(memory_info,        cuMemGetInfo_v2,               (size_t *, size_t *))                                \
     X(allocate,           cuMemAlloc_v2,                 (gc_device_address *, size_t))                       \
     X(free,               cuMemFree_v2,                  (gc_device_address))                                 \
-    X(allocate_pinned,    cuMemHostAlloc,                (void **, size_t, unsigned))                         \
-    X(free_pinned,        cuMemFreeHost,                 (void *))                                            \
+    X(pin,                cuMemHostRegister_v2,          (void *, size_t, unsigned))                          \
+    X(unpin,              cuMemHostUnregister,           (void *))                                            \
     X(pinned_on_device,   cuMemHostGetDevicePointer_v2,  (gc_device_address *, void *, unsigned))             \
     X(upload,             cuMemcpyHtoDAsync_v2,          (gc_device_address, const void *, size_t, gc_handle)) \
     X(download,           cuMemcpyDtoHAsync_v2,          (void *, gc_device_address, size_t, gc_handle))      \
@@ -50,7 +51,7 @@ typedef void *gc_handle; // a context, module, function, stream or event
     gc_handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, gc_handle, void **
 
 typedef struct {
-#define GC_ENTRY_POINT(name, symbol, parameters) int(*name) parameters;
+#define GC_ENTRY_POINT(name, symbol, parameters) int(*name) parameters; // NOLINT: a declarator
     GC_DRIVER_CALLS(GC_ENTRY_POINT)
 #undef GC_ENTRY_POINT
 } gc_driver;
@@ -61,11 +62,14 @@ enum {
     CUDA_NO_DEVICE = 100,
     CUDA_NO_BINARY_FOR_GPU = 209,
     CUDA_UNSUPPORTED_PTX = 222,
+    CUDA_COOPERATIVE_LAUNCH_TOO_LARGE = 720,
+    CUDA_DRIVER_MISMATCH = 803,
     CUDA_MULTIPROCESSORS = 16,
     CUDA_COOPERATIVE_LAUNCH = 95,
     CUDA_MOST_SHARED_PER_BLOCK = 97,
     CUDA_FUNCTION_DYNAMIC_SHARED = 8,
     CUDA_HOST_MAPPED = 2,
+    CUDA_YIELD_WHILE_WAITING = 2,
     CUDA_STREAM_NON_BLOCKING = 1,
 };
 

@@ -10,16 +10,21 @@ bool gc_attach_thread(const gc_gpu *gpu, gc_error *error) {
     return GC_CALL(&gpu->driver, error, set_context, gpu->context);
 }
 
+// The driver holds one lock while it pins. Huge pages that are already there take it a twentieth as long as
+// memory of its own.
 static void *allocate_pinned(const gc_allocator *self, size_t size, gc_error *error) {
     const gc_gpu *gpu = (const gc_gpu *)self;
-    void *block = NULL;
-    const bool ok = gc_attach_thread(gpu, error) &&
-                    GC_CALL(&gpu->driver, error, allocate_pinned, &block, size, CUDA_HOST_MAPPED);
-    return ok ? block : NULL;
+    void *block = gc_allocate_pages(&size, error);
+    if (block && gc_attach_thread(gpu, error) &&
+        GC_CALL(&gpu->driver, error, pin, block, size, CUDA_HOST_MAPPED))
+        return block;
+    free(block);
+    return NULL;
 }
 
 static void release_pinned(const gc_allocator *self, void *block) {
-    ((const gc_gpu *)self)->driver.free_pinned(block);
+    ((const gc_gpu *)self)->driver.unpin(block);
+    free(block);
 }
 
 bool gc_reserve_on_device(const gc_gpu *gpu, gc_device_buffer *buffer, size_t size, gc_error *error) {
@@ -50,6 +55,7 @@ static bool start_device(gc_gpu *gpu, const gc_image *image, gc_error *error) {
     gc_handle context;
     if (!GC_CALL(driver, error, init, 0) || !GC_CALL(driver, error, get_device, &gpu->device, 0) ||
         !GC_CALL(driver, error, device_name, gpu->name, sizeof gpu->name, gpu->device) ||
+        !GC_CALL(driver, error, context_flags, gpu->device, CUDA_YIELD_WHILE_WAITING) ||
         !GC_CALL(driver, error, retain_context, &context, gpu->device))
         return false;
     gpu->context = context;

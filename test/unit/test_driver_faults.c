@@ -23,8 +23,8 @@ static bool is_one_of(const char *name, const char *names) {
 }
 
 static int stand_in(const char *name, word first, word second) {
-    if (is_one_of(name, " allocate allocate_pinned ")) *(void **)first = calloc(1, second);
-    if (is_one_of(name, " free free_pinned ")) free((void *)first);
+    if (is_one_of(name, " allocate ")) *(void **)first = calloc(1, second);
+    if (is_one_of(name, " free ")) free((void *)first);
     if (is_one_of(name, " retain_context load_module get_function create_stream pinned_on_device "))
         *(word *)first = 1;
     if (is_one_of(name, " version ")) *(int *)first = version;
@@ -35,11 +35,9 @@ static int stand_in(const char *name, word first, word second) {
 }
 
 static int intercept(const char *name, any_call *forward, WORDS) {
-    const bool gives_back =
-        is_one_of(name, " free free_pinned release_context unload_module destroy_stream ");
+    const bool gives_back = is_one_of(name, " free unpin release_context unload_module destroy_stream ");
     if (!gives_back && !is_one_of(name, " error_string ") && ++calls == failing_call) return failure;
-    held +=
-        is_one_of(name, " allocate allocate_pinned retain_context load_module create_stream ") - gives_back;
+    held += is_one_of(name, " allocate pin retain_context load_module create_stream ") - gives_back;
     return is_real ? forward(a, b, c, d, e, f, g, h, i, j, k) : stand_in(name, a, b);
 }
 
@@ -49,6 +47,7 @@ static int intercept(const char *name, any_call *forward, WORDS) {
     }
 GC_DRIVER_CALLS(DEFINE)
 
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the parameters are part of a type
 #define ENTRY(name, symbol, parameters) .name = (int(*) parameters)(void (*)(void))intercept_##name,
 static const gc_driver intercepted = {GC_DRIVER_CALLS(ENTRY)};
 
