@@ -7,14 +7,15 @@
 #include <fcntl.h>
 #include <stdio.h>
 
-// Measured on an H100 and its host; see docs/performance.md. Only the CPU's cost for the predicate at hand
-// is measured on each run, since it varies the most.
-static const double read_rate_per_thread = 7e9, read_rate_at_most = 70e9, bus_rate = 42e9;
-static const double gpu_startup_seconds = 0.3, gpu_seconds_per_instruction = 0.7e-12;
+// Fitted to H100 hosts; see docs/performance.md. What varies the most is measured on each run instead: how
+// fast one core reads, and how fast it evaluates the predicate.
+static const double gpu_startup_seconds = 0.27, gpu_seconds_per_instruction = 0.7e-12, bus_rate = 42e9;
+// Memory gives out at this many cores' worth of reading; sooner for the GPU, whose chunks outgrow the caches.
+static const double most_cpu_readers = 13, most_gpu_readers = 5, gpu_reader_efficiency = 0.75;
 
 enum {
     MOST_CPU_THREADS = 32,
-    MOST_GPU_THREADS = 12,
+    MOST_GPU_THREADS = 16,
     LEAST_FOR_GPU = 32 << 20,
     READ_AHEAD = 64 << 20,
 };
@@ -24,36 +25,43 @@ size_t gc_gpu_threads(unsigned cpus) {
     return gc_min(cpus + 1, MOST_GPU_THREADS);
 }
 
-static double read_seconds(const gc_costs *costs) {
-    return costs->bytes / fmin(costs->cpus * read_rate_per_thread, read_rate_at_most);
+// In seconds a byte, for one core.
+typedef struct {
+    double read, evaluate;
+} costs;
+
+static double expected_on_cpu(costs cost, double bytes, unsigned cpus) {
+    return bytes * (cost.read / fmin(cpus, most_cpu_readers) + cost.evaluate / cpus);
 }
 
-double gc_expected_cpu_seconds(const gc_costs *costs) {
-    return read_seconds(costs) + costs->bytes * costs->cpu_seconds_per_byte / costs->cpus;
+static double expected_on_gpu(costs cost, double bytes, unsigned cpus, const gc_task *task) {
+    const double read = cost.read / fmin(cpus * gpu_reader_efficiency, most_gpu_readers),
+                 evaluate = gpu_seconds_per_instruction * task->program->length / (double)task->element_size;
+    return gpu_startup_seconds + bytes * fmax(fmax(read, 1 / bus_rate), evaluate);
 }
 
-double gc_expected_gpu_seconds(const gc_costs *costs) {
-    return gpu_startup_seconds +
-           fmax(read_seconds(costs), costs->bytes * fmax(1 / bus_rate, costs->gpu_seconds_per_byte));
-}
-
-// Times the CPU on the input's first elements. The first round warms the caches.
-static bool time_sample(const gc_pipeline *pipeline, double *seconds_per_byte, gc_error *error) {
+// Times the CPU on a few pieces of the input. The first warms the caches.
+static bool time_samples(const gc_pipeline *pipeline, costs *cost, gc_error *error) {
+    enum { SAMPLES = 4 };
     const gc_task *task = &pipeline->task;
     gc_backend *backend = pipeline->backend;
     const size_t size = task->element_size;
     const size_t count = gc_max(gc_min(GC_CPU_CHUNK / size, (4 << 20) / task->program->length), 1);
+    const uint64_t stride = (pipeline->totals.total_bytes / size - count - 1) / SAMPLES * size;
     gc_buffer sample = {0};
     gc_result result = {0};
     gc_lane *lane = backend->open_lane(backend, task, error);
-    bool ok = lane && gc_renew(&sample, (count + 1) * size, error) &&
-              gc_read_at(&pipeline->input->source, sample.data, sample.size, pipeline->input->start, error);
-    *seconds_per_byte = INFINITY;
-    for (int round = 0; ok && round < 3; round++) {
+    bool ok = lane && gc_renew(&sample, (count + 1) * size, error);
+    *cost = (costs){INFINITY, INFINITY};
+    for (uint64_t k = 0; ok && k < SAMPLES; k++) {
+        const gc_batch batch = {.elements = sample.data + size, .count = count, .first_index = 1};
         const double start = gc_seconds();
-        ok = backend->run(lane, &(gc_batch){.elements = sample.data + size, .count = count, .first_index = 1},
-                          &result, error);
-        *seconds_per_byte = fmin(*seconds_per_byte, (gc_seconds() - start) / (double)(count * size));
+        ok = gc_read_at(&pipeline->input->source, sample.data, sample.size,
+                        pipeline->input->start + k * stride, error);
+        const double middle = gc_seconds();
+        ok = ok && backend->run(lane, &batch, &result, error);
+        cost->evaluate = fmin(cost->evaluate, (gc_seconds() - middle) / (double)(count * size));
+        cost->read = fmin(cost->read, (middle - start) / (double)sample.size);
     }
     if (lane) backend->close_lane(lane);
     gc_release_result(&result);
@@ -76,20 +84,20 @@ static gc_backend *start_gpu(const gc_pipeline *pipeline, gc_kernel kernel, gc_r
 // The pipeline has the CPU back end already, and keeps it unless the GPU should finish first.
 static bool consider_gpu(gc_pipeline *pipeline, unsigned cpus, gc_report *report, gc_error *error) {
     if (!gc_kernel_is_built(GC_FUSED)) return EXPLAIN(report, "this build has no GPU kernels");
-    if (pipeline->totals.total_bytes < LEAST_FOR_GPU)
-        return EXPLAIN(report, "the input is too small to pay for starting a GPU");
+    const double bytes = fmin((double)pipeline->totals.total_bytes,
+                              (double)pipeline->limit * (double)pipeline->task.element_size);
+    if (bytes < LEAST_FOR_GPU) return EXPLAIN(report, "the input is too small to pay for starting a GPU");
     if (pipeline->input->format == GC_FORMAT_TEXT)
         return EXPLAIN(report, "parsing text takes the time, and the CPU does that");
     if (!pipeline->input->source.is_seekable)
         return EXPLAIN(report, "a stream's size is unknown, and a pipe is slower than the CPU");
+    if (pipeline->max_count != GC_UNLIMITED)
+        return EXPLAIN(report, "--max-count may end the run before a GPU could start");
 
-    const gc_task *task = &pipeline->task;
-    gc_costs costs = {.bytes = (double)pipeline->totals.total_bytes,
-                      .gpu_seconds_per_byte =
-                          gpu_seconds_per_instruction * task->program->length / (double)task->element_size,
-                      .cpus = cpus};
-    if (!time_sample(pipeline, &costs.cpu_seconds_per_byte, error)) return false;
-    const double on_cpu = gc_expected_cpu_seconds(&costs), on_gpu = gc_expected_gpu_seconds(&costs);
+    costs cost;
+    if (!time_samples(pipeline, &cost, error)) return false;
+    const double on_cpu = expected_on_cpu(cost, bytes, cpus),
+                 on_gpu = expected_on_gpu(cost, bytes, cpus, &pipeline->task);
     gc_error gpu_error = {0};
     gc_backend *gpu = on_gpu < on_cpu ? start_gpu(pipeline, GC_FUSED, report, &gpu_error) : NULL;
     if (gpu_error.status != GC_OK)
@@ -104,10 +112,11 @@ static bool consider_gpu(gc_pipeline *pipeline, unsigned cpus, gc_report *report
 }
 
 // Indices and text can be many times the size of their elements, and text becomes records and spans.
-static size_t default_chunk_size(const gc_pipeline *pipeline) {
+static size_t default_chunk_size(const gc_pipeline *pipeline, unsigned cpus) {
     const bool on_gpu = gc_runs_on_gpu(pipeline->backend->kernel);
-    const size_t full = on_gpu ? GC_GPU_CHUNK : GC_CPU_CHUNK;
-    if (pipeline->input->format == GC_FORMAT_TEXT) return on_gpu ? full / 4 : full / 2;
+    if (pipeline->input->format == GC_FORMAT_TEXT) return on_gpu ? GC_GPU_CHUNK / 4 : GC_CPU_CHUNK / 2;
+    // A few cores can't fill the bus, and read faster into a chunk that stays in their caches.
+    const size_t full = !on_gpu ? GC_CPU_CHUNK : cpus <= 4 ? GC_GPU_CHUNK / 4 : GC_GPU_CHUNK;
     bool expands = pipeline->task.emit == GC_EMIT_INDEX || pipeline->task.emit == GC_EMIT_SCAN;
     for (size_t which = 0; which < GC_OUTPUTS; which++)
         expands |= pipeline->outputs[which] && pipeline->outputs[which]->format == GC_FORMAT_TEXT;
@@ -135,7 +144,7 @@ bool gc_choose_backend(const gc_config *config, gc_pipeline *pipeline, gc_report
         return false;
 
     const size_t default_threads = gc_runs_on_gpu(pipeline->backend->kernel) ? gc_gpu_threads(cpus) : cpus;
-    pipeline->chunk_size = config->chunk_size ? config->chunk_size : default_chunk_size(pipeline);
+    pipeline->chunk_size = config->chunk_size ? config->chunk_size : default_chunk_size(pipeline, cpus);
     pipeline->threads = gc_min(config->threads ? config->threads : default_threads,
                                gc_bytes_left(pipeline->input) / pipeline->chunk_size / 2 + 1);
     report->kernel = pipeline->backend->kernel;

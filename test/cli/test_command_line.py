@@ -165,7 +165,7 @@ class Reports(Case):
         *counts, time = run.stderr.decode().splitlines()
         wanted = ["read    4 elements, 9 B", "kept    3 (75.0%)", "kernel  scalar on 1 thread: asked for with --kernel"]
         self.assertEqual(counts, wanted)
-        self.assertRegex(time, r"^time    [\d.]+ [mu]?s, [\d.e-]+ GB/s$")
+        self.assertRegex(time, r"^time    [\d.]+ [mu]?s, [\d.]+ GB/s$")
 
     def test_stats_of_nothing_and_of_a_failure(self):
         self.assertIn(b"kept    0 (0.0%)", self.launch("--stats").stderr)
@@ -182,6 +182,22 @@ class Backends(Case):
 
     def test_auto_does_without_one(self):
         self.assertEqual(self.output("-b", "auto", "-c", stdin=NUMBERS, env=WITHOUT_GPU), b"3\n")
+
+    def test_auto_says_why_it_stays_on_the_cpu(self):
+        if b"fused" not in self.output("--version"):
+            self.skipTest("this build has no GPU kernels")
+        os.truncate(self.write("zeros", b""), 64 << 20)
+        for options, reason in [([], "expected"), (["--limit", "1K"], "too small"), (["-m", "1"], "--max-count")]:
+            run = self.launch("-t", "f32", "zeros", "-c", "--stats", *options, env=WITHOUT_GPU)
+            self.assertEqual(run.stdout, b"0\n")
+            self.assertIn(reason, run.stderr.decode())
+
+    def test_auto_falls_back_from_a_job_that_wants_a_gpu(self):
+        os.truncate(self.write("zeros", b""), 64 << 30)
+        command = [*COMMAND, "-t", "f32", "zeros", "-j", "1", "-p", "sqrt(" * 50 + "x" + ")" * 50 + "== 0"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=self.folder, env=WITHOUT_GPU) as run:
+            self.assertEqual(run.stdout.read(8), bytes(8))
+            run.kill()
 
     def test_a_kernel_of_another_processor_is_no_substitute(self):
         foreign = "avx2" if b"neon" in self.output("--version") else "neon"
