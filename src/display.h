@@ -20,7 +20,7 @@ typedef struct {
 
 void gc_start_progress(gc_progress *progress, double delay);
 // Callbacks for a job and for the benchmark; `progress` is a gc_progress.
-void gc_show_job_progress(void *progress, const gc_totals *totals);
+void gc_show_job_progress(void *context, const gc_totals *totals);
 void gc_show_step_progress(void *progress, double fraction, const char *step);
 // Safe in a signal handler.
 void gc_erase_progress(gc_progress *progress);

@@ -63,7 +63,7 @@ static void print_stats(const gc_report *report) {
     fprintf(stderr, "kernel  %s%s on %zu thread%s: %s\n", gc_kernel_name(report->kernel),
             report->kernel == GC_FUSED && !report->is_single_pass ? " (in three steps, for this job)" : "",
             report->threads, report->threads == 1 ? "" : "s", report->reason);
-    fprintf(stderr, "time    %s, %.3g GB/s", gc_show_seconds(seconds).text,
+    fprintf(stderr, "time    %s, %.2f GB/s", gc_show_seconds(seconds).text,
             (double)totals->bytes / seconds / 1e9);
     if (report->startup_seconds > 0)
         fprintf(stderr, ", after %s to start the GPU", gc_show_seconds(report->startup_seconds).text);

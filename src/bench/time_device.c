@@ -14,7 +14,7 @@ typedef struct {
 
 static bool enqueue(rig *r, action what, gc_error *error) {
     const gc_driver *driver = &r->queue.gpu->driver;
-    const gc_handle stream = r->queue.stream;
+    gc_handle stream = r->queue.stream;
     const gc_buffer *storage = &r->work->storage;
     if (what == COMPACT) return gc_enqueue_compaction(&r->queue, &r->batch, error);
     return GC_CALL(driver, error, record_event, r->queue.marks[0], stream) &&

@@ -4,8 +4,7 @@
 #include <immintrin.h>
 
 GC_INLINE __m256i broadcast(uint64_t value, size_t width) {
-    return _mm256_set1_epi64x(
-        (long long)((value & gc_range_ones(width)) * (UINT64_MAX / gc_range_ones(width))));
+    return _mm256_set1_epi64x((long long)gc_repeated(value, width));
 }
 
 GC_INLINE __m256i greater(__m256i a, __m256i b, size_t width) {

@@ -4,7 +4,7 @@
 #include "cpu/interpreter.h"
 
 GC_INLINE __m512i broadcast(uint64_t value, size_t width) {
-    return _mm512_set1_epi64((long long)(value * (UINT64_MAX / gc_range_ones(width))));
+    return _mm512_set1_epi64((long long)gc_repeated(value, width));
 }
 
 GC_INLINE uint64_t test_keys(__m512i key, __m512i flip, __m512i low, __m512i span, size_t width) {

@@ -34,6 +34,11 @@ void gc_install_neon(gc_cpu_kernels *kernels);
 // For each byte of flags, the positions of its set bits, one a byte, lowest first.
 extern const uint64_t gc_set_bit_positions[256];
 
+// A word filled with copies of the value's low `width` bytes.
+GC_INLINE uint64_t gc_repeated(uint64_t value, size_t width) {
+    return (value & gc_range_ones(width)) * (UINT64_MAX / gc_range_ones(width));
+}
+
 // An instruction set's file writes select_any and pack_any for any width; these make the table's entries.
 #define GC_SELECT_FOR(width)                                                                                 \
     static void select_##width(const gc_range *range, const uint8_t *elements, size_t words,                 \

@@ -6,7 +6,7 @@
 static const uint8x16_t byte_numbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
 
 GC_INLINE uint8x16_t broadcast(uint64_t value, size_t width) {
-    return (uint8x16_t)vdupq_n_u64(value * (UINT64_MAX / gc_range_ones(width)));
+    return (uint8x16_t)vdupq_n_u64(gc_repeated(value, width));
 }
 
 // There is no instruction that gathers a bit from each lane, so each lane keeps its own bit and they are

@@ -19,7 +19,7 @@ typedef struct {
 } gc_text_scan;
 
 // Takes numbers from a flat array while they are ordinary and there is room.
-void gc_quick_flat(const gc_text *text, gc_text_scan *scan);
+void gc_quick_flat(const gc_text *text, gc_text_scan *shared);
 // As gc_split_row, for a row that has no quotes and just the model's number of fields.
 bool gc_quick_row(const gc_text *text, const char *start, const char *end, gc_cell *cells, gc_row *row);
 // As gc_parse_cell, for doubles.

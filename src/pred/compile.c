@@ -47,7 +47,7 @@ static step_id access_field(compiler *c, gc_op op, const gc_node *node, size_t s
 
 // Folds logic on tests of one field, or one value, into a single test where it can.
 static step_id logic(compiler *c, gc_op op, step_id left, step_id right) {
-    if (c->error->status != GC_OK) return 0;
+    if (c->error->status != GC_OK || !c->steps.data) return 0;
     const gc_step a = GC_ITEMS(c->steps, gc_step)[left], b = GC_ITEMS(c->steps, gc_step)[right];
     gc_instruction merged = a.instruction;
     const bool same_subject = (merged.op == GC_TEST_FIELD || merged.op == GC_TEST) &&

@@ -40,8 +40,8 @@ GC_SHARED double gc_float_modulo(double a, double b) {
     X(GC_MULTIPLY,    type, T, T, a * b)                                       \
     X(GC_DIVIDE,      type, T, T, a / b)                                       \
     X(GC_MODULO,      type, T, T, (T)gc_float_modulo(a, b))                    \
-    X(GC_MIN,         type, T, T, (a < b) | (a != a) ? a : b)                  \
-    X(GC_MAX,         type, T, T, (a > b) | (a != a) ? a : b)
+    X(GC_MIN,         type, T, T, ((a < b) | (a != a)) ? a : b)                \
+    X(GC_MAX,         type, T, T, ((a > b) | (a != a)) ? a : b)
 
 #define GC_OPERATIONS(X)                                                       \
     GC_WRAPPING_OPERATIONS(X, GC_I64)                                          \

@@ -180,10 +180,9 @@ static bool is_word(gc_token token, const char *word) {
 static bool build_builtin(parser *p, gc_token word, bool previous, gc_node_id *id) {
     const symbol *function = find_symbol(word, FUNCTION_LEVEL);
     gc_number number;
+    if (previous && !gc_token_is(word, "x")) return false;
     if (gc_token_is(word, "x")) {
         *id = build_x(p, word, previous);
-    } else if (previous) {
-        return false;
     } else if (gc_token_is(word, "i")) {
         *id = gc_build_index(p->tree, p->error);
     } else if (gc_token_is(word, "prev")) {

@@ -128,6 +128,7 @@ static gc_node_id build_comparison(gc_tree *tree, gc_op op, gc_node_id left, gc_
     gc_use *use = text_use(tree, &a), *other_use = text_use(tree, &b);
     if (b.op == GC_CONSTANT) {
         b.exact = constant_to_compare(&b, a.type);
+        if (gc_is_float(a.type)) b.type = GC_F64; // rounding may have taken it past every integer type
         node.right = add(tree, b, error);
         if (use) {
             use->needs_residual |= gc_is_huge_integer(b.exact);

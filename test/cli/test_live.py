@@ -14,7 +14,7 @@ import termios
 import time
 
 import numpy as np
-from support import COMMAND, Case
+from support import COMMAND, OPEN_TO_SIGNALS, Case
 
 # Only a run that hangs waits this long.
 PATIENCE = 120
@@ -194,7 +194,7 @@ class ProgressBar(LiveCase):
         self.assertRegex(self.finish(run, terminal, status=1), r"\Agcompact: [^\n]*oops[^\n]*\n\Z")
 
     def test_a_signal_clears_it(self):
-        run, terminal = self.start_on_terminal("--progress", "-o", "kept")
+        run, terminal = self.start_on_terminal("--progress", "-o", "kept", *OPEN_TO_SIGNALS)
         self.feed_until(run, terminal, terminal.bars)
         run.terminate()
         run.wait(PATIENCE)

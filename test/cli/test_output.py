@@ -13,7 +13,7 @@ import time
 import unittest
 
 import numpy as np
-from support import COMMAND, Case
+from support import COMMAND, OPEN_TO_SIGNALS, Case
 
 NUMBERS, KEPT, REST, OLD = b"1\n0\n2\n", b"1\n2\n", b"0\n", b"old\n"
 MANY = b"1\n0\n" * 100_000
@@ -52,7 +52,7 @@ class WholeOrNothing(OutputCase):
 
     def start_and_hold(self, **options):
         """A run that has written to both outputs, and waits for more input."""
-        command = [*COMMAND, "-o", "kept", "--rejects", "rest"]
+        command = [*COMMAND, "-o", "kept", "--rejects", "rest", *OPEN_TO_SIGNALS]
         run = self.enterContext(subprocess.Popen(command, stdin=subprocess.PIPE, cwd=self.folder, **options))
         self.addCleanup(run.kill)
         run.stdin.write(NUMBERS)

@@ -149,7 +149,7 @@ Suite *kernel_suite(gc_kernel kernel) {
                                   sixteen_million_and_one};
     Suite *suite = suite_create(gc_kernel_name(kernel));
     TCase *tcase = tcase_create("kernel");
-    for (size_t k = 0; k < GC_LENGTH(tests); k++)
+    for (size_t k = 0; k < sizeof tests / sizeof(const TTest *); k++)
         tcase_add_loop_test(tcase, tests[k], (int)kernel, (int)kernel + 1);
     suite_add_tcase(suite, tcase);
     return suite;

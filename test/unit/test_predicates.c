@@ -1,12 +1,13 @@
 // The language's rules, as known answers; and which predicates become one range test.
 #include "support.h"
 
-static const struct {
+static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): in the order that reads best
     const char *type;
     long double value;
     const char *truth;
 } truths[] = {
     {"f32", 0.1F, "x == 0.1 and x * 2 == 0.2 and -x == -0.1 and min(x, 1) == 0.1"},
+    {"f32", 0x1p64F, "x == 0xFFFFFFFFFFFFFFFF and x > 0x7FFFFFFFFFFFFFFF"},
     {"f16", 65504, "x < 1e6 and x * 2 == 131008 and x < 65520"},
     {"f32", 0, "x < 1e-60 and x > -1e-60 and x == -0.0 and x < 1e-999"},
     {"f64", INFINITY, "x > 1e999 and isinf and not isfinite and isnan(x - x)"},
