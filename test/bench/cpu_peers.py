@@ -1,9 +1,11 @@
 """gcompact on two threads beside cat, NumPy, mawk and Polars. Outputs are compared before a time counts.
 
-cpu_peers.py GCOMPACT [start|raw|npy|text]...   needs 3 GiB of cache and of room in TMPDIR
+cpu_peers.py GCOMPACT [start|raw|npy|text|growth]...   needs 5 GiB of cache and of room in TMPDIR
 """
 
 import os
+import shlex
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -104,9 +106,41 @@ def text(folder: Path) -> None:
     race_on_text("5M CSV rows of 5 columns", path, 0.37, True)
 
 
+def growth(folder: Path) -> None:
+    """Time and memory for an input, and for ten times as much of it."""
+    wide = ",".join(f"c{k}" for k in range(10000)) + "\n"
+    # Label, options, header, a piece to repeat of which one element is kept, and the smaller size.
+    jobs = [
+        ("raw from a pipe, 0.4 and 4 GB", "-f raw -t u8 -p '>49' -", "", "12", 4 * 10**8),
+        ("one flat line, 0.1 and 1 GiB", "-p '>0' FILE", "", "0.25 -1.5 ", GIB // 10),
+        ("quoted fields, 0.05 and 0.5 GB", "-p 'b>0' FILE", "a,b\n", '"p,\n""q""",1\n"r",0\n', 5 * 10**7),
+        (
+            "10,000 columns, 0.05 and 0.5 GB",
+            "-p 'c9999>0' FILE",
+            wide,
+            "".join("7," * 9999 + f"{k}\n" for k in [0, 1]),
+            5 * 10**7,
+        ),
+    ]
+    for label, options, header, piece, size in jobs:
+        commands: dict[str, Command] = {}
+        for repeats in [size // len(piece), size // len(piece) * 10]:
+            path = folder / str(repeats)
+            path.write_text(header + piece * repeats)
+            run = f"{shlex.join(GCOMPACT)} {options.replace('FILE', str(path))}"
+            script = run if "FILE" in options else f"cat {path} | {run}"
+            require_same(label, int(subprocess.check_output(["sh", "-c", script + " -c"])), repeats)
+            commands[path.name] = ["sh", "-c", script]
+        os.sync()
+        times = list(race(commands, 5, 5).values())
+        record("growth", label, {"seconds": times, "mib": [peak_mib(command) for command in commands.values()]})
+        for name in commands:
+            (folder / name).unlink()
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for group in [start, raw, npy, text]:
+        for group in [start, raw, npy, text, growth]:
             if group.__name__ in sys.argv[2:] or not sys.argv[2:]:
                 group(Path(folder))
 

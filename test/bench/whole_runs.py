@@ -47,7 +47,7 @@ def start(folder: Path) -> None:
     numbers.write_text("".join(f"{k}\n" for k in range(-4, 6)))
     commands = {backend: [PROGRAM, "-p", ">0", "-b", backend, str(numbers)] for backend in ["cpu", "gpu"]}
     require_same("ten numbers", *map(checksum, commands.values()))
-    record("start", "ten numbers", race(commands, 9))
+    record("start", "ten numbers", {"seconds": race(commands, 9)})
 
 
 def bus(array: Path) -> None:

@@ -1,0 +1,107 @@
+"""Prints the tables of docs/performance.md from a benchmark's lines of JSON, and draws its charts.
+
+report.py CHART_FOLDER RESULTS.jsonl
+"""
+
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Any
+
+from charts import draw_bars, draw_cells
+
+Case = dict[str, Any]
+CHARTS = Path(sys.argv[1])
+
+
+def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    for row in [heading, ["---"] + ["--:"] * (len(heading) - 1), *rows]:
+        print("|", " | ".join(row), "|")
+
+
+def on_device(cases: list[Case]) -> None:
+    timed = ["floor", "cub", "thrust", "blelloch", "fused"]
+    rows = [
+        [c["label"], *(f"{c[k]:.3f}" for k in timed), f"{c['cub'] / c['fused']:.2f}", f"{c['floor'] / c['fused']:.0%}"]
+        for c in cases
+    ]
+    table(["Case", "Floor", "CUB", "Thrust", "`blelloch`", "`fused`", "Speed over CUB", "Of floor"], rows)
+
+
+def cells(cases: list[Case]) -> None:
+    on_device(cases)
+    for name in ["cub", "thrust", "blelloch", "fused"]:
+        over_cub, of_floor = (geometric_mean(c[base] / c[name] for c in cases) for base in ["cub", "floor"])
+        print(f"{name}: {over_cub:.2f} times CUB's speed, {of_floor:.1%} of the floor")
+    names = {"fused": "gcompact fused", "blelloch": "gcompact blelloch", "cub": "CUB"}
+    rates = {c["label"]: {label: c["bytes"] / c[name] / 1e6 for name, label in names.items()} for c in cases}
+    draw_cells(CHARTS / "gpu.svg", f"Compacting 1 GiB on the device ({cases[0]['gpu']})", rates)
+
+
+def sizes(cases: list[Case]) -> None:
+    rows: dict[str, dict[str, str]] = defaultdict(dict)
+    for c in cases:
+        kind, count = c["label"].split()
+        rows[f"{int(count):,}"][kind] = f"{c['fused'] * 1e3:.1f} / {c['cub'] * 1e3:.1f}"
+    table(["Elements", *next(iter(rows.values()))], ([count, *row.values()] for count, row in rows.items()))
+
+
+def beside_peers(cases: list[Case]) -> None:
+    peers = [name for name in max((c["seconds"] for c in cases), key=len) if name != "gcompact"]
+
+    def row(c: Case) -> list[str]:
+        times, ours = c["seconds"], c["seconds"]["gcompact"]
+        others = (f"{times[peer]:.3g} ({times[peer] / ours:.2f})" if peer in times else "" for peer in peers)
+        return [c["label"], f"{ours:.3g}", *others, f"{c['mib']:.1f}"]
+
+    table(["Job", "gcompact", *peers, "MiB"], map(row, cases))
+
+
+def text(cases: list[Case]) -> None:
+    beside_peers(cases)
+    draw_bars(CHARTS / "text.svg", "Filtering text, two threads", {c["label"]: c["seconds"] for c in cases})
+
+
+def plain_times(cases: list[Case]) -> None:
+    table(["Job", *cases[0]["seconds"]], ([c["label"], *(f"{t:.3g}" for t in c["seconds"].values())] for c in cases))
+
+
+def growth(cases: list[Case]) -> None:
+    rows = (
+        [c["label"], *(f"{t:.3g}" for t in c["seconds"]), f"{c['seconds'][1] / c['seconds'][0]:.1f}"]
+        + [f"{mib:.1f}" for mib in c["mib"]]
+        for c in cases
+    )
+    table(["Input", "Small, s", "Large, s", "Ratio", "Small, MiB", "Large, MiB"], rows)
+
+
+def bus(cases: list[Case]) -> None:
+    names = {"read": "Reading alone", "cpu": "`-b cpu`", "gpu": "`-b gpu`, after start-up"}
+    rows = ([label, f"{c[name]:.1f}", f"{c[name] / c['read']:.0%}"] for c in cases for name, label in names.items())
+    table(["Run", "GB/s", "Of reading"], rows)
+
+
+def auto(cases: list[Case]) -> None:
+    def row(c: Case) -> list[str]:
+        times = c["seconds"]
+        excess = times["auto"] / min(times["cpu"], times["gpu"])
+        return [c["label"], str(c["cores"]), *(f"{t:.3g}" for t in times.values()), f"{excess:.2f}"]
+
+    table(["Job", "Cores", "CPU", "GPU", "`auto`", "`auto` over the best"], map(row, cases))
+
+
+def main() -> None:
+    views: list[Callable[[list[Case]], None]] = [cells, sizes, text, growth, bus, auto]
+    by_name = {view.__name__: view for view in views} | {"patterns": on_device, "programs": on_device}
+    groups: dict[str, list[Case]] = defaultdict(list)
+    for case in map(json.loads, Path(sys.argv[2]).read_text().splitlines()):
+        groups[case["group"]].append(case)
+    for name, cases in groups.items():
+        print(f"\n## {name}, on {cases[0].get('host') or cases[0]['gpu']}\n")
+        by_name.get(name, beside_peers if "mib" in cases[0] else plain_times)(cases)
+
+
+main()
