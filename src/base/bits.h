@@ -35,6 +35,10 @@ static inline size_t gc_lowest_bit(uint64_t word) {
     return (size_t)__builtin_ctzll(word);
 }
 
+static inline size_t gc_highest_bit(uint64_t word) {
+    return 63 - (size_t)__builtin_clzll(word);
+}
+
 static inline size_t gc_flag_words(size_t count) {
     return gc_divide_up(count, 64);
 }

@@ -83,10 +83,6 @@ static bool make_room(const gc_text *text, gc_chunk *chunk, gc_text_scan *scan) 
     return true;
 }
 
-static void add_element(gc_text_scan *scan, const char *start, size_t length) {
-    scan->spans[scan->count++] = (gc_span){(uint32_t)(start - scan->base), (uint32_t)length};
-}
-
 // A separator at a line's end adds no element, and nor does the one after a list's end, as in "[]," or "],".
 static bool is_empty_element(const char *start, const gc_cursor *after, gc_cell cell) {
     return cell.is_quoted || !(after->is_done || memchr(start, ']', (size_t)(after->at - start)));
@@ -106,7 +102,7 @@ static const char *step_flat(const gc_text *text, gc_text_scan *scan, gc_error *
         if (!gc_parse_cell(text, GC_ITEMS(text->uses, gc_use), cell,
                            scan->elements + scan->count * text->element_size, error))
             return cell.text;
-        add_element(scan, cell.text, cell.length);
+        scan->spans[scan->count++] = gc_span_of(scan, cell.text, cell.length);
     }
     scan->at_line_start = cursor.is_done;
     scan->at = cursor.is_done ? gc_past_line_end(cursor.at, scan->end) : cursor.at;
@@ -156,38 +152,50 @@ static bool skip_non_row(const gc_text *text, gc_text_scan *scan, gc_error *erro
     return true;
 }
 
-static const char *step_table(const gc_text *text, gc_text_scan *scan, gc_cell *cells, gc_error *error) {
-    const char *start = scan->at;
-    const bool starts_plainly = *start > ' ' && *start != text->dialect.comment;
-    if (!starts_plainly && skip_non_row(text, scan, error)) return error->status == GC_OK ? NULL : start;
-
-    const size_t tested = GC_COUNT(text->columns, size_t);
-    gc_row row;
-    const bool is_ordinary =
-        GC_HAS_QUICK_TEXT && text->is_quick && gc_quick_row(text, start, scan->end, cells, &row);
-    if (!is_ordinary)
-        row = gc_split_row(&text->dialect, start, scan->end, GC_ITEMS(text->columns, size_t), tested, cells);
-    if ((row.next - start > GC_MAX_ROW && !gc_fail(error, GC_LONG_ROW)) ||
-        (!is_ordinary && !check_row(text, &row, error)))
-        return start;
-
-    for (size_t k = 0; k < tested; k++) {
-        const gc_use *use = GC_ITEMS(text->uses, gc_use) + k;
-        uint8_t *out = scan->elements + scan->count * text->element_size + use->field.offset;
-        if (!(has_quick_numbers(text) && gc_quick_cell(text, use, cells[k], out)) &&
-            !gc_parse_cell(text, use, cells[k], out, error))
-            return cells[k].text;
-    }
-    add_element(scan, start, (size_t)(row.next - start));
-    scan->at = row.next;
+// Takes the rows whose spans are next, given their tested cells.
+static const char *take_rows(const gc_text *text, gc_text_scan *scan, size_t rows, const gc_cell *cell,
+                             gc_error *error) {
+    const gc_use *uses = GC_ITEMS(text->uses, gc_use), *uses_end = uses + GC_COUNT(text->uses, gc_use);
+    const bool is_quick = has_quick_numbers(text);
+    for (const size_t end = scan->count + rows; scan->count < end; scan->count++)
+        for (const gc_use *use = uses; use < uses_end; use++, cell++) {
+            uint8_t *out = scan->elements + scan->count * text->element_size + use->field.offset;
+            if (!(is_quick && gc_quick_cell(text, use, cell, out)) &&
+                !gc_parse_cell(text, use, *cell, out, error))
+                return cell->text;
+        }
+    const gc_span last = scan->spans[scan->count - 1];
+    scan->at = scan->base + last.start + last.length;
     return NULL;
+}
+
+// Splitting a batch of rows before converting any lets the processor overlap the conversions.
+static size_t rows_in_batch(const gc_text *text) {
+    return gc_divide_up(256, gc_max(GC_COUNT(text->columns, size_t), 1));
+}
+
+static const char *step_table(const gc_text *text, gc_text_scan *scan, gc_cell *cells, gc_error *error) {
+    if (GC_HAS_QUICK_TEXT && text->is_quick) {
+        const size_t rows =
+            gc_quick_rows(text, scan, gc_min(rows_in_batch(text), scan->room - scan->count), cells);
+        if (rows) return take_rows(text, scan, rows, cells, error);
+    }
+    const char *start = scan->at;
+    if (skip_non_row(text, scan, error)) return error->status == GC_OK ? NULL : start;
+    const gc_row row = gc_split_row(&text->dialect, start, scan->end, GC_ITEMS(text->columns, size_t),
+                                    GC_COUNT(text->columns, size_t), cells);
+    if ((row.next - start > GC_MAX_ROW && !gc_fail(error, GC_LONG_ROW)) || !check_row(text, &row, error))
+        return start;
+    scan->spans[scan->count] = gc_span_of(scan, start, (size_t)(row.next - start));
+    return take_rows(text, scan, 1, cells, error);
 }
 
 void gc_parse_text(const gc_text *text, gc_chunk *chunk) {
     const char *start = (const char *)chunk->bytes;
     gc_text_scan scan = {
         .base = start, .at = start, .end = start + chunk->size, .at_line_start = !chunk->starts_mid_line};
-    gc_cell *cells = gc_allocate(GC_COUNT(text->columns, size_t), sizeof *cells, &chunk->error);
+    gc_cell *cells =
+        gc_allocate(rows_in_batch(text) * GC_COUNT(text->columns, size_t), sizeof *cells, &chunk->error);
     while (cells && scan.at < scan.end && !chunk->error_at && make_room(text, chunk, &scan)) {
         if (text->dialect.is_flat && has_quick_numbers(text)) gc_quick_flat(text, &scan);
         if (scan.at >= scan.end || scan.count == scan.room) continue;

@@ -7,11 +7,9 @@
 // such is therefore correctly rounded (Clinger, 1990).
 enum { EXACT_DIGITS = 15, EXACT_POWER = 22, MOST_POWER = 59, WINDOW = 32 };
 
-#define TEN_POWERS(tens)                                                                                     \
-    1e##tens##0, 1e##tens##1, 1e##tens##2, 1e##tens##3, 1e##tens##4, 1e##tens##5, 1e##tens##6, 1e##tens##7,  \
-        1e##tens##8, 1e##tens##9
-static const double powers_of_ten[MOST_POWER + 1] = {TEN_POWERS(0), TEN_POWERS(1), TEN_POWERS(2),
-                                                     TEN_POWERS(3), TEN_POWERS(4), TEN_POWERS(5)};
+#define TEN(head) head##0, head##1, head##2, head##3, head##4, head##5, head##6, head##7, head##8, head##9
+#define SIXTY(head) TEN(head##0), TEN(head##1), TEN(head##2), TEN(head##3), TEN(head##4), TEN(head##5)
+static const double powers_of_ten[2][MOST_POWER + 1] = {{SIXTY(1e+0)}, {SIXTY(1e-0)}};
 
 // From its first 15 digits, a number is known to within one unit of the last; the rounding of the estimate,
 // and of the true double, adds under half a unit. If no constant is within two units, the estimate stands
@@ -45,9 +43,10 @@ GC_INLINE bool read_number(const gc_use *use, char point, const char *token, siz
     const uint64_t non_digits =
         (uint64_t)(gc_bytes_above(window, '9') | ~gc_bytes_above(window, '0' - 1)) >> negative |
         UINT64_MAX << length;
-    const size_t before_point = gc_lowest_bit(non_digits), has_point = digits[before_point] == point;
-    const size_t mantissa_end = gc_lowest_bit(non_digits & (non_digits - has_point));
-    const size_t count = mantissa_end - has_point, taken = gc_min(count, EXACT_DIGITS);
+    const uint64_t point_bit = non_digits & -non_digits & gc_bytes_equal(window, point) >> negative;
+    const size_t before_point = gc_lowest_bit(non_digits),
+                 mantissa_end = gc_lowest_bit(non_digits ^ point_bit);
+    const size_t count = mantissa_end - (point_bit != 0), taken = gc_min(count, EXACT_DIGITS);
 
     int exponent = (int)before_point - (int)taken;
     if (count == 0 || (mantissa_end != length && !read_exponent(digits + mantissa_end, length - mantissa_end,
@@ -56,11 +55,10 @@ GC_INLINE bool read_number(const gc_use *use, char point, const char *token, siz
     const int power = exponent < 0 ? -exponent : exponent;
     if (power > MOST_POWER) return false;
     const double whole = (double)(int64_t)gc_digits_value(digits, gc_digit_places(taken, before_point)),
-                 scale = powers_of_ten[power];
-    const double magnitude = exponent <= 0 ? whole / scale : whole * scale;
-    if ((count > EXACT_DIGITS || power > EXACT_POWER) &&
-        !can_stand_in(use, magnitude, exponent <= 0 ? 1 / scale : scale))
-        return false;
+                 unit = powers_of_ten[exponent < 0][power];
+    const bool is_exact = count <= EXACT_DIGITS && power <= EXACT_POWER;
+    const double magnitude = is_exact && exponent < 0 ? whole / powers_of_ten[0][power] : whole * unit;
+    if (!is_exact && !can_stand_in(use, magnitude, unit)) return false;
 
     uint64_t bits;
     memcpy(&bits, &magnitude, sizeof bits);
@@ -70,9 +68,9 @@ GC_INLINE bool read_number(const gc_use *use, char point, const char *token, siz
     return true;
 }
 
-bool gc_quick_cell(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t *out) {
-    return cell.length > 0 && cell.length < WINDOW &&
-           read_number(use, text->point, cell.text, cell.length, gc_load_window(cell.text), out);
+bool gc_quick_cell(const gc_text *text, const gc_use *use, const gc_cell *cell, uint8_t *out) {
+    return cell->length > 0 && cell->length < WINDOW &&
+           read_number(use, text->point, cell->text, cell->length, gc_load_window(cell->text), out);
 }
 
 void gc_quick_flat(const gc_text *text, gc_text_scan *shared) {
@@ -95,7 +93,7 @@ void gc_quick_flat(const gc_text *text, gc_text_scan *shared) {
         if ((ending != '\n' && ending != delimiter && ending != '\r') ||
             !read_number(&use, point, at, length, window, scan.elements + scan.count * size))
             break;
-        scan.spans[scan.count++] = (gc_span){(uint32_t)(at - scan.base), (uint32_t)length};
+        scan.spans[scan.count++] = gc_span_of(&scan, at, length);
         scan.at_line_start = ending != delimiter;
         at += length + 1;
         if (__builtin_expect(ending == '\r', 0)) at += *at == '\n';
@@ -104,34 +102,54 @@ void gc_quick_flat(const gc_text *text, gc_text_scan *shared) {
     *shared = scan;
 }
 
-bool gc_quick_row(const gc_text *text, const char *start, const char *end, gc_cell *cells, gc_row *row) {
+GC_INLINE uint64_t find_bytes(gc_window first, gc_window second, char byte) {
+    return gc_bytes_equal(first, byte) | (uint64_t)gc_bytes_equal(second, byte) << WINDOW;
+}
+
+// Fields are counted two windows at a time; only the tested ones are looked for.
+GC_INLINE const char *split_row(const gc_text *text, const char *start, const char *end, gc_cell *cells) {
     const size_t *column = GC_ITEMS(text->columns, size_t),
                  *last_column = column + GC_COUNT(text->columns, size_t);
-    const char delimiter = text->dialect.delimiter, *field = start;
+    const char delimiter = text->dialect.delimiter, *open_field = start;
     size_t fields = 0;
-    for (const char *at = start;; at += WINDOW) {
-        const gc_window window = gc_load_window(at);
-        const uint32_t line_ends = gc_bytes_equal(window, '\n') | gc_bytes_equal(window, '\r');
-        const uint32_t in_row = line_ends ^ (line_ends - 1);
-        uint32_t stops = line_ends | gc_bytes_equal(window, delimiter);
-        if (delimiter == ' ') stops |= gc_bytes_equal(window, '\t');
-        if (gc_bytes_equal(window, '"') & in_row) return false;
+    for (const char *at = start;; at += 2 * WINDOW) {
+        const gc_window first = gc_load_window(at), second = gc_load_window(at + WINDOW);
+        const uint64_t line_ends = find_bytes(first, second, '\n') | find_bytes(first, second, '\r');
+        const uint64_t in_row = line_ends ^ (line_ends - 1);
+        if (find_bytes(first, second, '"') & in_row) return NULL;
 
-        for (stops &= in_row; stops; stops &= stops - 1) {
-            const char *stop = at + gc_lowest_bit(stops);
-            if (delimiter != ' ' || stop > field) {
-                if (column < last_column && *column == fields) {
-                    *cells++ = gc_trimmed(&text->dialect, field, stop);
-                    column++;
-                }
-                fields++;
-            }
-            field = stop + 1;
+        uint64_t stops = line_ends | find_bytes(first, second, delimiter), field_ends = stops;
+        if (delimiter == ' ') {
+            stops |= find_bytes(first, second, '\t');
+            field_ends = stops & ~(stops << 1 | (open_field == at));
+        }
+        field_ends &= in_row;
+        size_t field = fields;
+        for (fields += gc_popcount(field_ends); column < last_column && *column < fields; column++) {
+            for (; field < *column; field++)
+                field_ends &= field_ends - 1;
+            const uint64_t before = stops & (field_ends - 1) & ~field_ends;
+            *cells++ = gc_trimmed(&text->dialect, before ? at + gc_highest_bit(before) + 1 : open_field,
+                                  at + gc_lowest_bit(field_ends));
         }
         if (line_ends) {
-            *row = (gc_row){.next = gc_past_line_end(field - 1, end), .fields = fields, .filled = fields};
-            return fields == text->model.fields && column == last_column;
+            const bool is_like_model = fields == text->model.fields && column == last_column;
+            return is_like_model ? gc_past_line_end(at + gc_lowest_bit(line_ends), end) : NULL;
         }
+        if (stops) open_field = at + gc_highest_bit(stops) + 1;
     }
+}
+
+size_t gc_quick_rows(const gc_text *text, const gc_text_scan *scan, size_t most, gc_cell *cells) {
+    const size_t tested = GC_COUNT(text->columns, size_t);
+    size_t rows = 0;
+    for (const char *at = scan->at, *next; rows < most && at < scan->end; at = next, rows++) {
+        const char first = *gc_skip_blanks(&text->dialect, at);
+        const bool may_be_no_row = first == text->dialect.comment || (uint8_t)first <= ' ';
+        next = may_be_no_row ? NULL : split_row(text, at, scan->end, cells + rows * tested);
+        if (!next || next - at > GC_MAX_ROW) break;
+        scan->spans[scan->count + rows] = gc_span_of(scan, at, (size_t)(next - at));
+    }
+    return rows;
 }
 #endif

@@ -18,9 +18,14 @@ typedef struct {
     size_t count, room;
 } gc_text_scan;
 
+static inline gc_span gc_span_of(const gc_text_scan *scan, const char *start, size_t length) {
+    return (gc_span){(uint32_t)(start - scan->base), (uint32_t)length};
+}
+
 // Takes numbers from a flat array while they are ordinary and there is room.
 void gc_quick_flat(const gc_text *text, gc_text_scan *shared);
-// As gc_split_row, for a row that has no quotes and just the model's number of fields.
-bool gc_quick_row(const gc_text *text, const char *start, const char *end, gc_cell *cells, gc_row *row);
+// Splits rows while they have no quotes and just the model's number of fields, and returns how many. Fills in
+// their tested cells and their spans, but doesn't advance.
+size_t gc_quick_rows(const gc_text *text, const gc_text_scan *scan, size_t most, gc_cell *cells);
 // As gc_parse_cell, for doubles.
-bool gc_quick_cell(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t *out);
+bool gc_quick_cell(const gc_text *text, const gc_use *use, const gc_cell *cell, uint8_t *out);
