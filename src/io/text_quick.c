@@ -34,31 +34,44 @@ GC_INLINE bool read_exponent(const char *at, size_t length, uint64_t non_digits,
     return true;
 }
 
-// The token is the window's first `length` bytes, fewer than all.
+// For a number with an exponent or many digits: `whole` times ten to the `exponent`, or an estimate of it.
+GC_INLINE bool scale(const gc_use *use, double whole, bool is_whole_exact, int exponent, double *magnitude) {
+    const int power = exponent < 0 ? -exponent : exponent;
+    if (power > MOST_POWER) return false;
+    const double unit = powers_of_ten[exponent < 0][power];
+    const bool is_exact = is_whole_exact && power <= EXACT_POWER;
+    *magnitude = is_exact && exponent < 0 ? whole / powers_of_ten[0][power] : whole * unit;
+    return is_exact || can_stand_in(use, *magnitude, unit);
+}
+
+GC_INLINE double leading_digits(const char *digits, size_t count, size_t before_point) {
+    return (double)(int64_t)gc_digits_value(digits, gc_digit_places(count, before_point));
+}
+
+// The token is the window's first `length` bytes, fewer than all. The byte after it can't be in a number.
 GC_INLINE bool read_number(const gc_use *use, char point, const char *token, size_t length, gc_window window,
                            uint8_t *out) {
     const size_t negative = *token == '-';
     const char *digits = token + negative;
     length -= negative;
-    const uint64_t non_digits =
-        (uint64_t)(gc_bytes_above(window, '9') | ~gc_bytes_above(window, '0' - 1)) >> negative |
-        UINT64_MAX << length;
+    const uint64_t non_digits = gc_non_digits(window) >> negative;
     const uint64_t point_bit = non_digits & -non_digits & gc_bytes_equal(window, point) >> negative;
     const size_t before_point = gc_lowest_bit(non_digits),
                  mantissa_end = gc_lowest_bit(non_digits ^ point_bit);
-    const size_t count = mantissa_end - (point_bit != 0), taken = gc_min(count, EXACT_DIGITS);
+    const size_t count = mantissa_end - (point_bit != 0);
+    if (count == 0) return false;
 
-    int exponent = (int)before_point - (int)taken;
-    if (count == 0 || (mantissa_end != length && !read_exponent(digits + mantissa_end, length - mantissa_end,
-                                                                non_digits >> mantissa_end, &exponent)))
-        return false;
-    const int power = exponent < 0 ? -exponent : exponent;
-    if (power > MOST_POWER) return false;
-    const double whole = (double)(int64_t)gc_digits_value(digits, gc_digit_places(taken, before_point)),
-                 unit = powers_of_ten[exponent < 0][power];
-    const bool is_exact = count <= EXACT_DIGITS && power <= EXACT_POWER;
-    const double magnitude = is_exact && exponent < 0 ? whole / powers_of_ten[0][power] : whole * unit;
-    if (!is_exact && !can_stand_in(use, magnitude, unit)) return false;
+    double magnitude;
+    if (mantissa_end == length && count <= EXACT_DIGITS) {
+        magnitude = leading_digits(digits, count, before_point) / powers_of_ten[0][count - before_point];
+    } else {
+        const size_t taken = gc_min(count, EXACT_DIGITS);
+        int exponent = (int)before_point - (int)taken;
+        if ((mantissa_end != length && !read_exponent(digits + mantissa_end, length - mantissa_end,
+                                                      non_digits >> mantissa_end, &exponent)) ||
+            !scale(use, leading_digits(digits, taken, before_point), taken == count, exponent, &magnitude))
+            return false;
+    }
 
     uint64_t bits;
     memcpy(&bits, &magnitude, sizeof bits);

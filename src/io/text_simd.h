@@ -30,6 +30,11 @@ GC_INLINE uint32_t gc_bytes_above(gc_window window, char byte) {
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi8(window, _mm256_set1_epi8(byte)));
 }
 
+// The addition moves the digits to the bottom of the signed range.
+GC_INLINE uint32_t gc_non_digits(gc_window window) {
+    return gc_bytes_above(_mm256_add_epi8(window, _mm256_set1_epi8(128 - '0')), INT8_MIN + 9);
+}
+
 GC_INLINE uint64_t gc_digits_value(const char *at, gc_lanes places) {
     const __m128i digits = _mm_shuffle_epi8(
         _mm_sub_epi8(_mm_loadu_si128((const void *)at), _mm_set1_epi8('0')), (__m128i)places);
@@ -63,6 +68,11 @@ GC_INLINE uint32_t gc_bytes_equal(gc_window window, char byte) {
 GC_INLINE uint32_t gc_bytes_above(gc_window window, char byte) {
     const int8x16_t bound = vdupq_n_s8((int8_t)byte);
     return gc_lane_bits(vcgtq_s8(window.val[0], bound), vcgtq_s8(window.val[1], bound));
+}
+
+GC_INLINE uint32_t gc_non_digits(gc_window window) {
+    return gc_lane_bits((uint8x16_t)((uint8x16_t)window.val[0] - '0' > 9),
+                        (uint8x16_t)((uint8x16_t)window.val[1] - '0' > 9));
 }
 
 GC_INLINE uint64_t gc_digits_value(const char *at, gc_lanes places) {
