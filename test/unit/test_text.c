@@ -89,11 +89,34 @@ START_TEST(untidy_and_malformed_text) {
 }
 END_TEST
 
+// Fields and runs of blanks start and end at every place in the splitter's 64-byte steps.
+START_TEST(long_rows) {
+    static const char separators[] = ",\t ";
+    seed_random(12);
+    for (int round = 0; round < 300; round++) {
+        const char separator = separators[round % 3];
+        const size_t columns = 2 + random_below(40), widest = round % 2 ? 8 : 150;
+        text.size = 0;
+        for (size_t field = 1; field <= 20 * columns; field++) {
+            SAY("%*.*f", (int)random_below(widest), (int)random_below(20),
+                (double)random_below(200) / 7 - 14);
+            SAY("%*s%c", (int)random_below(3), "", field % columns ? separator : '\n');
+        }
+        char predicate[64];
+        snprintf(predicate, sizeof predicate, "$%d > $%d", 1 + (int)random_below(columns),
+                 2 + (int)random_below(columns - 1));
+        ck_assert(assert_paths_agree(GC_DEFAULT_CONFIG, predicate));
+    }
+    gc_release(&text);
+}
+END_TEST
+
 Suite *text_suite(void) {
     Suite *suite = suite_create("text");
     TCase *tcase = tcase_create("text");
     tcase_add_test(tcase, numbers_crowded_round_the_constant);
     tcase_add_test(tcase, untidy_and_malformed_text);
+    tcase_add_test(tcase, long_rows);
     suite_add_tcase(suite, tcase);
     return suite;
 }
