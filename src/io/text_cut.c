@@ -1,5 +1,5 @@
 // Finds where a chunk of text may end, so that threads can parse chunks apart.
-#include "io/text.h"
+#include "io/text_quick.h"
 
 #include "base/number.h"
 
@@ -18,13 +18,22 @@ static const char *last_line_start(const char *start, const char *end) {
     return lone_return ? lone_return + 1 : after_feed;
 }
 
+// A byte of the first line whose quotes may hide a line end, or NULL.
+static const char *find_doubtful_line(const gc_text *text, const char *start, const char *end) {
+    const char *quote = memchr(start, '"', (size_t)(end - start));
+    return quote && GC_HAS_QUICK_TEXT && text->is_quick
+               ? gc_quick_untidy_quote(text->dialect.delimiter, last_line_start(start, quote + 1), end)
+               : quote;
+}
+
 // Only a walk from the start can tell which line ends are inside quotes.
-static const char *last_row_start(const gc_dialect *dialect, const char *start, const char *end) {
+static const char *last_row_start(const gc_text *text, const char *start, const char *end) {
+    const gc_dialect *dialect = &text->dialect;
     const char *last_line = last_line_start(start, end);
     while (start < last_line) {
-        const char *quote = memchr(start, '"', (size_t)(last_line - start));
-        if (!quote) break;
-        start = last_line_start(start, quote + 1);
+        const char *doubtful = find_doubtful_line(text, start, last_line);
+        if (!doubtful) break;
+        start = last_line_start(start, doubtful + 1);
         const gc_row row = gc_is_comment(dialect, start) ? (gc_row){.next = gc_next_line(start, end)}
                                                          : gc_split_row(dialect, start, end, NULL, 0, NULL);
         if (row.has_open_quote || row.next > last_line) return start;
@@ -59,7 +68,7 @@ static const char *last_field_start(const gc_dialect *dialect, const char *line,
 }
 
 size_t gc_cut_text(const gc_text *text, const char *start, const char *end, bool *mid_line) {
-    if (!text->dialect.is_flat) return (size_t)(last_row_start(&text->dialect, start, end) - start);
+    if (!text->dialect.is_flat) return (size_t)(last_row_start(text, start, end) - start);
     const char *line = last_line_start(start, end);
     *mid_line &= line == start;
     const char *cut = last_field_start(&text->dialect, line, end, *mid_line);

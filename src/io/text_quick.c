@@ -119,31 +119,77 @@ GC_INLINE uint64_t find_bytes(gc_window first, gc_window second, char byte) {
     return gc_bytes_equal(first, byte) | (uint64_t)gc_bytes_equal(second, byte) << WINDOW;
 }
 
+// The quotes of 64 bytes, with a bit for each byte.
+typedef struct {
+    uint64_t inside;
+    uint64_t may_precede; // bytes that an opening quote may follow
+    uint64_t untidy;      // quotes that open elsewhere, and line ends inside quotes
+} quoting;
+
+static const quoting at_line_start = {.may_precede = UINT64_MAX};
+
+// Up to the first untidy byte, a byte is inside quotes if an odd number of them has come.
+GC_INLINE quoting follow_quotes(quoting before, uint64_t quotes, uint64_t stops, uint64_t line_ends) {
+    uint64_t inside = quotes ^ before.inside >> 63;
+    for (int shift = 1; shift < 64; shift *= 2)
+        inside ^= inside << shift;
+    const uint64_t may_precede = stops | quotes, may_open = may_precede << 1 | before.may_precede >> 63;
+    return (quoting){inside, may_precede, inside & (line_ends | (quotes & ~may_open))};
+}
+
+const char *gc_quick_untidy_quote(char delimiter, const char *start, const char *end) {
+    quoting quoted = at_line_start;
+    for (const char *at = start; at < end; at += 2 * WINDOW) {
+        const gc_window first = gc_load_window(at), second = gc_load_window(at + WINDOW);
+        const uint64_t line_ends = find_bytes(first, second, '\n') | find_bytes(first, second, '\r');
+        quoted = follow_quotes(quoted, find_bytes(first, second, '"'),
+                               line_ends | find_bytes(first, second, delimiter), line_ends);
+        if (!quoted.untidy) continue;
+        const char *untidy = at + gc_lowest_bit(quoted.untidy);
+        return untidy < end ? untidy - gc_is_line_end(*untidy) : NULL;
+    }
+    return NULL;
+}
+
+GC_INLINE gc_cell tidy_cell(const gc_dialect *dialect, const char *start, const char *end) {
+    gc_cell cell = gc_trimmed(dialect, start, end);
+    if (*cell.text != '"' || cell.text[cell.length - 1] != '"') return cell;
+    cell = gc_trimmed(dialect, cell.text + 1, cell.text + cell.length - 1);
+    cell.is_quoted = true;
+    return cell;
+}
+
 // Fields are counted two windows at a time; only the tested ones are looked for.
 GC_INLINE const char *split_row(const gc_text *text, const char *start, const char *end, gc_cell *cells) {
     const size_t *column = GC_ITEMS(text->columns, size_t),
                  *last_column = column + GC_COUNT(text->columns, size_t);
     const char delimiter = text->dialect.delimiter, *open_field = start;
     size_t fields = 0;
+    quoting quoted = at_line_start;
     for (const char *at = start;; at += 2 * WINDOW) {
         const gc_window first = gc_load_window(at), second = gc_load_window(at + WINDOW);
         const uint64_t line_ends = find_bytes(first, second, '\n') | find_bytes(first, second, '\r');
         const uint64_t in_row = line_ends ^ (line_ends - 1);
-        if (find_bytes(first, second, '"') & in_row) return NULL;
-
-        uint64_t stops = line_ends | find_bytes(first, second, delimiter), field_ends = stops;
-        if (delimiter == ' ') {
-            stops |= find_bytes(first, second, '\t');
-            field_ends = stops & ~(stops << 1 | (open_field == at));
+        const uint64_t quotes = find_bytes(first, second, '"') & in_row;
+        uint64_t stops = line_ends | find_bytes(first, second, delimiter);
+        if (delimiter == ' ') stops |= find_bytes(first, second, '\t');
+        if (quotes || quoted.inside) {
+            quoted = follow_quotes(quoted, quotes, stops, line_ends);
+            if (quoted.untidy & in_row) return NULL;
+            stops &= ~quoted.inside;
+        } else {
+            quoted.may_precede = stops;
         }
-        field_ends &= in_row;
+
+        uint64_t field_ends = stops & in_row;
+        if (delimiter == ' ') field_ends &= ~(stops << 1 | (open_field == at));
         size_t field = fields;
         for (fields += gc_popcount(field_ends); column < last_column && *column < fields; column++) {
             for (; field < *column; field++)
                 field_ends &= field_ends - 1;
             const uint64_t before = stops & (field_ends - 1) & ~field_ends;
-            *cells++ = gc_trimmed(&text->dialect, before ? at + gc_highest_bit(before) + 1 : open_field,
-                                  at + gc_lowest_bit(field_ends));
+            *cells++ = tidy_cell(&text->dialect, before ? at + gc_highest_bit(before) + 1 : open_field,
+                                 at + gc_lowest_bit(field_ends));
         }
         if (line_ends) {
             const bool is_like_model = fields == text->model.fields && column == last_column;

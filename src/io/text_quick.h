@@ -24,8 +24,11 @@ static inline gc_span gc_span_of(const gc_text_scan *scan, const char *start, si
 
 // Takes numbers from a flat array while they are ordinary and there is room.
 void gc_quick_flat(const gc_text *text, gc_text_scan *shared);
-// Splits rows while they have no quotes and just the model's number of fields, and returns how many. Fills in
-// their tested cells and their spans, but doesn't advance.
+// Quotes are tidy if they open at a field's very start and close on the same line. Returns a byte of the
+// first line in which they are not, or NULL. `start` must start a line.
+const char *gc_quick_untidy_quote(char delimiter, const char *start, const char *end);
+// Splits rows while they have tidy quotes and just the model's number of fields, and returns how many. Fills
+// in their tested cells and their spans, but doesn't advance.
 size_t gc_quick_rows(const gc_text *text, const gc_text_scan *scan, size_t most, gc_cell *cells);
 // As gc_parse_cell, for doubles.
 bool gc_quick_cell(const gc_text *text, const gc_use *use, const gc_cell *cell, uint8_t *out);

@@ -89,23 +89,29 @@ START_TEST(untidy_and_malformed_text) {
 }
 END_TEST
 
-// Fields and runs of blanks start and end at every place in the splitter's 64-byte steps.
+// Fields, quotes and runs of blanks start and end at every place in the splitter's 64-byte steps.
 START_TEST(long_rows) {
+    static const char *const labels[] = {"a",      "\"\"", "\"a, \tb\"", "\"\"\"a\"\",\"",
+                                         "\"a\"b", "a\"b", "\"a\nb\"",   "\"a\"b\"c"};
     static const char separators[] = ",\t ";
     seed_random(12);
-    for (int round = 0; round < 300; round++) {
+    for (int round = 0; round < 600; round++) {
         const char separator = separators[round % 3];
-        const size_t columns = 2 + random_below(40), widest = round % 2 ? 8 : 150;
+        const size_t pairs = 1 + random_below(20), widest = round % 2 ? 8 : 150;
+        const size_t label_kinds = 1 + random_below(sizeof labels / sizeof *labels);
         text.size = 0;
-        for (size_t field = 1; field <= 20 * columns; field++) {
-            SAY("%*.*f", (int)random_below(widest), (int)random_below(20),
-                (double)random_below(200) / 7 - 14);
-            SAY("%*s%c", (int)random_below(3), "", field % columns ? separator : '\n');
+        for (size_t pair = 1; pair <= 20 * pairs; pair++) {
+            const char *quote = label_kinds > 1 && random_below(2) ? "\"" : "";
+            SAY("%s%*.*f%*s%s%c", quote, (int)random_below(widest), (int)random_below(20),
+                (double)random_below(200) / 7 - 14, (int)random_below(3), "", quote, separator);
+            SAY("%s%c", labels[random_below(label_kinds)], pair % pairs ? separator : '\n');
         }
         char predicate[64];
-        snprintf(predicate, sizeof predicate, "$%d > $%d", 1 + (int)random_below(columns),
-                 2 + (int)random_below(columns - 1));
-        ck_assert(assert_paths_agree(GC_DEFAULT_CONFIG, predicate));
+        snprintf(predicate, sizeof predicate, "$%d > $%d - 1", 1 + 2 * (int)random_below(pairs),
+                 1 + 2 * (int)random_below(pairs));
+        gc_config config = GC_DEFAULT_CONFIG;
+        config.input.text.delimiter = separator;
+        ck_assert(assert_paths_agree(config, predicate));
     }
     gc_release(&text);
 }
