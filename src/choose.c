@@ -40,11 +40,10 @@ static double expected_on_gpu(costs cost, double bytes, unsigned cpus, const gc_
     return gpu_startup_seconds + bytes * fmax(fmax(read, 1 / bus_rate), evaluate);
 }
 
-// Times the CPU on a few pieces of the input. The first warms the caches.
-static bool time_samples(const gc_pipeline *pipeline, costs *cost, gc_error *error) {
+// Times a back end on a few pieces of the input. The first warms the caches.
+static bool time_samples(const gc_pipeline *pipeline, gc_backend *backend, costs *cost, gc_error *error) {
     enum { SAMPLES = 4 };
     const gc_task *task = &pipeline->task;
-    gc_backend *backend = pipeline->backend;
     const size_t size = task->element_size;
     const size_t count = gc_max(gc_min(GC_CPU_CHUNK / size, (4 << 20) / task->program->length), 1);
     const uint64_t stride = (pipeline->totals.total_bytes / size - count - 1) / SAMPLES * size;
@@ -79,6 +78,14 @@ static gc_backend *start_gpu(const gc_pipeline *pipeline, gc_kernel kernel, gc_r
     return backend;
 }
 
+// A card that starts may yet be full, or unable to pin memory. That must show while the CPU can take over.
+static gc_backend *start_working_gpu(const gc_pipeline *pipeline, gc_report *report, gc_error *error) {
+    gc_backend *gpu = start_gpu(pipeline, GC_FUSED, report, error);
+    if (!gpu || time_samples(pipeline, gpu, &(costs){0}, error)) return gpu;
+    gpu->close(gpu);
+    return NULL;
+}
+
 #define EXPLAIN(report, ...) (snprintf((report)->reason, sizeof(report)->reason, __VA_ARGS__), true)
 
 // The pipeline has the CPU back end already, and keeps it unless the GPU should finish first.
@@ -95,11 +102,11 @@ static bool consider_gpu(gc_pipeline *pipeline, unsigned cpus, gc_report *report
         return EXPLAIN(report, "--max-count may end the run before a GPU could start");
 
     costs cost;
-    if (!time_samples(pipeline, &cost, error)) return false;
+    if (!time_samples(pipeline, pipeline->backend, &cost, error)) return false;
     const double on_cpu = expected_on_cpu(cost, bytes, cpus),
                  on_gpu = expected_on_gpu(cost, bytes, cpus, &pipeline->task);
     gc_error gpu_error = {0};
-    gc_backend *gpu = on_gpu < on_cpu ? start_gpu(pipeline, GC_FUSED, report, &gpu_error) : NULL;
+    gc_backend *gpu = on_gpu < on_cpu ? start_working_gpu(pipeline, report, &gpu_error) : NULL;
     if (gpu_error.status != GC_OK)
         return EXPLAIN(report, "a GPU should be faster, but %.*s",
                        (int)gc_min(strcspn(gpu_error.message, ";"), 300), gpu_error.message);

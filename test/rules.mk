@@ -22,7 +22,11 @@ WRAPPED := open read pread write poll eventfd close rename fsync mmap mkostemp c
 $(BUILD)/gcompact-faulty: $(call objects,$(PROGRAM_SOURCES) test/cli/faults.c) $(LIBRARY)
 	$(LINK) $^ $(WRAPPED:%=-Wl,--wrap=%) $(LDLIBS) -o $@
 
-test-programs: all $(UNIT_TESTS) $(BUILD)/gcompact-faulty $(if $(NVCC),$(BUILD)/turing.ptx)
+$(BUILD)/full-gpu/libcuda.so.1: test/cli/full_gpu.c src/gpu/driver.h
+	@mkdir -p $(@D)
+	$(CC) -Isrc -shared -fPIC $< -o $@
+
+test-programs: all $(UNIT_TESTS) $(BUILD)/gcompact-faulty $(if $(NVCC),$(BUILD)/turing.ptx $(BUILD)/full-gpu/libcuda.so.1)
 
 CLI_TESTS = GCOMPACT=$(BUILD)/gcompact EMULATOR='$(EMULATOR)' $(PYTHON) -B test/cli/run.py
 

@@ -8,7 +8,7 @@
 typedef uint64_t gc_device_address;
 typedef void *gc_handle; // a context, module, function, stream or event
 
-// X(name, symbol, parameters). The versioned symbols are those that cuda.h would choose.
+// X(name, symbol, parameters). The symbols are those that the cuda.h of CUDA 12.0 would choose.
 // clang-format off
 #define GC_DRIVER_CALLS(X)                                                                                    \
     X(init,               cuInit,                        (unsigned))                                          \

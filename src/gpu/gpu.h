@@ -45,7 +45,7 @@ typedef struct gc_gpu {
 // Opens the first device that CUDA_VISIBLE_DEVICES leaves.
 gc_gpu *gc_open_gpu(const gc_gpu_options *options, gc_error *error);
 void gc_close_gpu(gc_gpu *gpu);
-// Each thread calls this before its other calls.
+// A thread needs this before other calls. Opening a queue does it, and so does pinning.
 bool gc_attach_thread(const gc_gpu *gpu, gc_error *error);
 
 typedef struct {

@@ -9,9 +9,7 @@ enum { PLAIN_SHARED_BYTES = 48 << 10 };
 bool gc_open_queue(gc_queue *queue, const gc_gpu *gpu, gc_kernel kernel, const gc_task *task,
                    gc_error *error) {
     *queue = (gc_queue){.gpu = gpu, .kernel = kernel, .task = *task, .next_round = 1};
-    if (kernel == GC_FUSED && gpu->fused_blocks == 0)
-        return gc_fail(error,
-                       "this GPU can't launch the fused kernel's blocks together; use --kernel blelloch");
+    if (!gc_attach_thread(gpu, error)) return false;
     const gc_driver *driver = &gpu->driver;
     const size_t program_size = task->program->length * sizeof(gc_instruction);
     const size_t published_size = sizeof(uint64_t) * GC_FUSED_HISTORY * GC_FUSED_MAX_BLOCKS;
@@ -126,6 +124,9 @@ static bool enqueue_blelloch(gc_queue *queue, gc_launch *job, gc_device_address 
 
 static bool enqueue_fused(gc_queue *queue, gc_launch *job, gc_error *error) {
     const gc_gpu *gpu = queue->gpu;
+    if (gpu->fused_blocks == 0)
+        return gc_fail(error,
+                       "this GPU can't launch the fused kernel's blocks together; use --kernel blelloch");
     // A small input is spread thinly, over many multiprocessors.
     const size_t slices = group_count(job);
     const unsigned warps =

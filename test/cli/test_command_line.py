@@ -4,7 +4,7 @@ import os
 import re
 import subprocess
 
-from support import COMMAND, KERNELS, Case
+from support import COMMAND, KERNELS, PROGRAM, Case
 
 NUMBERS = "-2\n0\n1\n3\n"
 WITHOUT_GPU = {**os.environ, "CUDA_VISIBLE_DEVICES": ""}
@@ -195,9 +195,13 @@ class Backends(Case):
     def test_auto_falls_back_from_a_job_that_wants_a_gpu(self):
         os.truncate(self.write("zeros", b""), 64 << 30)
         command = [*COMMAND, "-t", "f32", "zeros", "-j", "1", "-p", "sqrt(" * 50 + "x" + ")" * 50 + "== 0"]
-        with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=self.folder, env=WITHOUT_GPU) as run:
-            self.assertEqual(run.stdout.read(8), bytes(8))
-            run.kill()
+        with_full_gpu = {**os.environ, "LD_LIBRARY_PATH": str(PROGRAM.with_name("full-gpu"))}
+        for environment in [WITHOUT_GPU, with_full_gpu]:
+            with subprocess.Popen(command, stdout=subprocess.PIPE, cwd=self.folder, env=environment) as run:
+                self.assertEqual(run.stdout.read(8), bytes(8))
+                run.kill()
+        if b"fused" in self.output("--version"):
+            self.refusal("-b", "gpu", stdin=NUMBERS, env=with_full_gpu, naming=["out of memory"])
 
     def test_a_kernel_of_another_processor_is_no_substitute(self):
         foreign = "avx2" if b"neon" in self.output("--version") else "neon"
