@@ -126,16 +126,20 @@ static size_t elements_keeping(const uint64_t *flags, size_t wanted) {
     return count;
 }
 
+// For a chunk that has been cut short, to a length that keeps `kept`.
+static void shorten_result(const gc_task *task, slot *s, size_t kept) {
+    s->result.kept = kept;
+    s->result.emitted.size = gc_emitted_size(task, s->chunk.count, kept);
+    if (task->wants_rejects) s->result.rejects.size = (s->chunk.count - kept) * task->element_size;
+}
+
 // In order: returns how many were kept before this chunk, and stops at max_count.
 static uint64_t tally(run *r, slot *s) {
-    const gc_task *task = &r->pipeline->task;
     const uint64_t before = r->kept_before, room = r->pipeline->max_count - before;
     gc_result *result = &s->result;
     if (result->kept >= room) {
         cut_off(s, room ? elements_keeping(GC_ITEMS(result->flags, uint64_t), room) : 0);
-        result->kept = room;
-        result->emitted.size = gc_emitted_size(task, s->chunk.count, room);
-        if (task->wants_rejects) result->rejects.size = (s->chunk.count - room) * task->element_size;
+        shorten_result(&r->pipeline->task, s, room);
     }
     r->kept_before += result->kept;
     return before;
@@ -162,6 +166,21 @@ static void encode(const gc_pipeline *pipeline, slot *s, size_t which) {
         replace_error(&s->chunk, &error, s->chunk.count);
 }
 
+// Text that one output can't convert ends the chunk for both.
+static void encode_outputs(const gc_pipeline *pipeline, slot *s) {
+    for (size_t which = 0; which < GC_OUTPUTS;) {
+        const size_t count = s->chunk.count;
+        if (pipeline->outputs[which]) encode(pipeline, s, which);
+        which++;
+        if (s->chunk.count == count) continue;
+        size_t kept = 0;
+        for (size_t k = 0; k < s->chunk.count; k++)
+            kept += gc_flag(GC_ITEMS(s->result.flags, uint64_t), k);
+        shorten_result(&pipeline->task, s, kept);
+        which = 0;
+    }
+}
+
 // False if the run stopped meanwhile.
 static bool process(worker *w, slot *s) {
     run *r = w->run;
@@ -186,8 +205,7 @@ static bool process(worker *w, slot *s) {
         for (size_t k = 0; pipeline->task.emit == GC_EMIT_SCAN && k < s->chunk.count; k++)
             GC_ITEMS(s->result.emitted, uint64_t)[k] += before;
     }
-    for (size_t which = 0; which < GC_OUTPUTS; which++)
-        if (pipeline->outputs[which]) encode(pipeline, s, which);
+    encode_outputs(pipeline, s);
     return true;
 }
 

@@ -86,8 +86,8 @@ static const char *convert_span(const gc_input *input, const char *start, size_t
     return NULL;
 }
 
-static const char *convert_spans(const gc_input *input, const gc_chunk *chunk, const uint64_t *flags,
-                                 bool opposite, gc_buffer *encoded, gc_error *error) {
+static const char *convert_spans(const gc_input *input, gc_chunk *chunk, const uint64_t *flags, bool opposite,
+                                 gc_buffer *encoded, gc_error *error) {
     const size_t size = gc_text_width(&input->text) * gc_type_width(input->written_as.type);
     for (size_t k = 0; k < chunk->count; k++) {
         if (gc_flag(flags, k) == opposite) continue;
@@ -95,7 +95,10 @@ static const char *convert_spans(const gc_input *input, const gc_chunk *chunk, c
         const gc_span span = GC_ITEMS(chunk->spans, const gc_span)[k];
         const char *error_at = convert_span(input, (const char *)chunk->bytes + span.start, span.length,
                                             encoded->data + encoded->size, error);
-        if (error_at) return error_at;
+        if (error_at) {
+            chunk->count = k;
+            return error_at;
+        }
         encoded->size += size;
     }
     return NULL;
@@ -110,8 +113,7 @@ void gc_encode_spans(const gc_output *output, gc_chunk *chunk, const uint64_t *f
         error_at = convert_spans(output->input, chunk, flags, opposite, encoded, &error);
     else if (gc_reserve(encoded, chunk->size + strlen("nan") * chunk->count + 1, &error))
         copy_spans(chunk, flags, opposite, output->input->text.dialect.is_flat, encoded);
-    // The earliest error is the one to report.
-    if (error.status != GC_OK && !(error_at && chunk->error_at && chunk->error_at < error_at)) {
+    if (error.status != GC_OK) {
         chunk->error = error;
         chunk->error_at = error_at;
     }

@@ -27,7 +27,7 @@ void gc_release_output(gc_output *output);
 // Packed binary elements, or numbers, as text.
 bool gc_encode_as_text(const gc_output *output, const uint8_t *packed, size_t count, gc_buffer *encoded,
                        gc_error *error);
-// The elements of a text chunk whose flag is set, or clear. A failure becomes the chunk's error, and leaves
-// the elements before it.
+// The elements of a text chunk whose flag is set, or clear. A failure becomes the chunk's error; one that
+// can't be converted also ends the chunk.
 void gc_encode_spans(const gc_output *output, gc_chunk *chunk, const uint64_t *flags, bool opposite,
                      gc_buffer *encoded);

@@ -5,7 +5,7 @@
 
 // A double holds any 15 digits, and the powers of ten to 10^22, exactly. One product or quotient of two
 // such is therefore correctly rounded (Clinger, 1990).
-enum { EXACT_DIGITS = 15, EXACT_POWER = 22, MOST_POWER = 59, WINDOW = 32 };
+enum { EXACT_DIGITS = 15, EXACT_POWER = 22, MOST_POWER = 59, WINDOW = 32, TWO_WINDOWS = 64 };
 
 #define TEN(head) head##0, head##1, head##2, head##3, head##4, head##5, head##6, head##7, head##8, head##9
 #define SIXTY(head) TEN(head##0), TEN(head##1), TEN(head##2), TEN(head##3), TEN(head##4), TEN(head##5)
@@ -139,7 +139,7 @@ GC_INLINE quoting follow_quotes(quoting before, uint64_t quotes, uint64_t stops,
 
 const char *gc_quick_untidy_quote(char delimiter, const char *start, const char *end) {
     quoting quoted = at_line_start;
-    for (const char *at = start; at < end; at += 2 * WINDOW) {
+    for (const char *at = start; at < end; at += TWO_WINDOWS) {
         const gc_window first = gc_load_window(at), second = gc_load_window(at + WINDOW);
         const uint64_t line_ends = find_bytes(first, second, '\n') | find_bytes(first, second, '\r');
         quoted = follow_quotes(quoted, find_bytes(first, second, '"'),
@@ -166,7 +166,7 @@ GC_INLINE const char *split_row(const gc_text *text, const char *start, const ch
     const char delimiter = text->dialect.delimiter, *open_field = start;
     size_t fields = 0;
     quoting quoted = at_line_start;
-    for (const char *at = start;; at += 2 * WINDOW) {
+    for (const char *at = start;; at += TWO_WINDOWS) {
         const gc_window first = gc_load_window(at), second = gc_load_window(at + WINDOW);
         const uint64_t line_ends = find_bytes(first, second, '\n') | find_bytes(first, second, '\r');
         const uint64_t in_row = line_ends ^ (line_ends - 1);

@@ -298,6 +298,14 @@ class Chunks(Case):
                     self.assertEqual((run.returncode, run.stdout.decode()), (1, lines(*range(kept))))
                     self.assertIn(f":{line}: 'oops'", run.stderr.decode())
 
+    def test_a_row_that_one_output_cannot_convert_ends_the_other(self):
+        table = "a,b\n1,1\n-1,oops\n2,2\n3,bad\n"
+        for emit, before in [("values", b"a,b\n1,1\n"), ("index", b"0\n"), ("mask", b"1\n")]:
+            for size in [1, 9, "1M"]:
+                run = self.launch("-p", "a>0", "-e", emit, "--rejects", "rest.npy", "--chunk-size", size, stdin=table)
+                self.assertEqual((run.returncode, run.stdout), (1, before))
+                self.assertIn(b":3:", run.stderr)
+
     def test_numbers_across_every_boundary(self):
         rng = random.Random(2)
         styles = ["{:.6f}", "{:.18e}", "{:g}", "{:.0f}", "{:+.40f}"]
