@@ -35,15 +35,20 @@ static void die_cleanly(int number) {
     raise(number);
 }
 
+// What the caller has chosen to ignore, as nohup does, stays ignored.
+static void die_cleanly_on(int number) {
+    struct sigaction old;
+    if (sigaction(number, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+        sigaction(number, &(struct sigaction){.sa_handler = die_cleanly}, NULL);
+}
+
 static void handle_signals(void) {
-    static const int fatal[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE,
-                                SIGALRM, SIGUSR1, SIGUSR2, SIGXCPU, SIGBUS};
-    for (size_t k = 0; k < GC_LENGTH(fatal); k++) {
-        // What the caller has chosen to ignore, as nohup does, stays ignored.
-        struct sigaction old;
-        if (sigaction(fatal[k], NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-            sigaction(fatal[k], &(struct sigaction){.sa_handler = die_cleanly}, NULL);
-    }
+    static const int fatal[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1,  SIGUSR2,
+                                SIGXCPU, SIGBUS, SIGABRT, SIGPWR,  SIGIO,   SIGPROF, SIGVTALRM};
+    for (size_t k = 0; k < GC_LENGTH(fatal); k++)
+        die_cleanly_on(fatal[k]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        die_cleanly_on(number);
     signal(SIGXFSZ, SIG_IGN); // the write fails instead, and that is reported
 }
 
@@ -66,7 +71,8 @@ static void print_stats(const gc_report *report) {
     fprintf(stderr, "time    %s, %.2f GB/s", gc_show_seconds(seconds).text,
             (double)totals->bytes / seconds / 1e9);
     if (report->startup_seconds > 0)
-        fprintf(stderr, ", after %s to start the GPU", gc_show_seconds(report->startup_seconds).text);
+        fprintf(stderr, ", after %s %s the GPU", gc_show_seconds(report->startup_seconds).text,
+                gc_runs_on_gpu(report->kernel) ? "to start" : "spent trying");
     fputc('\n', stderr);
 }
 

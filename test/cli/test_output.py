@@ -92,7 +92,7 @@ class WholeOrNothing(OutputCase):
         self.assertEqual(self.files(), self.before)
 
     def test_signals(self):
-        for number in [signal.SIGINT, signal.SIGTERM, signal.SIGHUP]:
+        for number in [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGPWR, signal.SIGVTALRM]:
             with self.subTest(signal=number.name):
                 run = self.start_and_hold(preexec_fn=lambda number=number: signal.signal(number, signal.SIG_DFL))
                 run.send_signal(number)
