@@ -119,11 +119,10 @@ static bool consider_gpu(gc_pipeline *pipeline, unsigned cpus, gc_report *report
 }
 
 // Indices and text can be many times the size of their elements, and text becomes records and spans.
-static size_t default_chunk_size(const gc_pipeline *pipeline, unsigned cpus) {
+static size_t default_chunk_size(const gc_pipeline *pipeline) {
     const bool on_gpu = gc_runs_on_gpu(pipeline->backend->kernel);
-    if (pipeline->input->format == GC_FORMAT_TEXT) return on_gpu ? GC_GPU_CHUNK / 4 : GC_CPU_CHUNK / 2;
-    // A few cores can't fill the bus, and read faster into a chunk that stays in their caches.
-    const size_t full = !on_gpu ? GC_CPU_CHUNK : cpus <= 4 ? GC_GPU_CHUNK / 4 : GC_GPU_CHUNK;
+    if (pipeline->input->format == GC_FORMAT_TEXT) return on_gpu ? GC_GPU_CHUNK : GC_CPU_CHUNK / 2;
+    const size_t full = on_gpu ? GC_GPU_CHUNK : GC_CPU_CHUNK;
     bool expands = pipeline->task.emit == GC_EMIT_INDEX || pipeline->task.emit == GC_EMIT_SCAN;
     for (size_t which = 0; which < GC_OUTPUTS; which++)
         expands |= pipeline->outputs[which] && pipeline->outputs[which]->format == GC_FORMAT_TEXT;
@@ -151,7 +150,7 @@ bool gc_choose_backend(const gc_config *config, gc_pipeline *pipeline, gc_report
         return false;
 
     const size_t default_threads = gc_runs_on_gpu(pipeline->backend->kernel) ? gc_gpu_threads(cpus) : cpus;
-    pipeline->chunk_size = config->chunk_size ? config->chunk_size : default_chunk_size(pipeline, cpus);
+    pipeline->chunk_size = config->chunk_size ? config->chunk_size : default_chunk_size(pipeline);
     pipeline->threads = gc_min(config->threads ? config->threads : default_threads,
                                gc_bytes_left(pipeline->input) / pipeline->chunk_size / 2 + 1);
     report->kernel = pipeline->backend->kernel;

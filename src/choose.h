@@ -4,7 +4,7 @@
 
 enum {
     GC_CPU_CHUNK = 256 << 10, // stays in a core's second-level cache
-    GC_GPU_CHUNK = 4 << 20,   // long enough to hide each copy's latency
+    GC_GPU_CHUNK = 1 << 20,   // hides each copy's latency; reading into a larger one is slower
 };
 
 size_t gc_gpu_threads(unsigned cpus);
