@@ -54,6 +54,11 @@ static bool open_sinks(job *j, gc_error *error) {
         if (!gc_open_sink(sink, j->config->output_paths[j->sink_count++], error)) return false;
         const bool is_read = overwrites(sink, &j->input.source) ||
                              (j->pipeline.mask && overwrites(sink, &j->mask.input.source));
+        if (is_read && j->config->shard.parts > 1 && sink->temporary[0])
+            return gc_misuse(
+                error,
+                "%s: one part would replace a file that the others need; give each part its own output",
+                sink->name.text);
         if (is_read && !sink->temporary[0])
             return gc_fail(
                 error, "%s: the output is also the input file; to replace the input, name it with --output",

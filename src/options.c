@@ -42,8 +42,9 @@ static bool scan_size(const char **at, uint64_t least, uint64_t most, uint64_t *
 
 static bool read_size(const reader *r, uint64_t least, uint64_t most, uint64_t *size) {
     const char *at = r->value;
-    char wanted[80];
-    snprintf(wanted, sizeof wanted, "a whole number from %" PRIu64 " to %" PRIu64, least, most);
+    char wanted[100];
+    snprintf(wanted, sizeof wanted,
+             "a whole number from %" PRIu64 " to %" PRIu64 ", which may end in K, M or G", least, most);
     return (scan_size(&at, least, most, size) && !*at) || refuse_value(r, wanted);
 }
 
@@ -188,6 +189,14 @@ static bool refuse_option(int key, const char *last_word, gc_error *error) {
                      gc_show_string(optopt ? (const char[]){'-', (char)optopt, '\0'} : last_word).text);
 }
 
+// getopt would take "-count" for "-c -o unt", and write a file of that name.
+static bool check_dashes(const char *word, gc_error *error) {
+    for (const gc_option *option = gc_options; option < gc_options + GC_LENGTH(gc_options); option++)
+        if (option->key && strlen(word) > 3 && strncmp(option->name, word + 1, strlen(word + 1)) == 0)
+            return gc_misuse(error, "'%s' needs two dashes; write --%s", word, option->name);
+    return true;
+}
+
 static bool read_options(reader *r, int argc, char **argv) {
     struct option longs[GC_LENGTH(gc_options) + 1] = {{0}}, *next_long = longs;
     char shorts[2 * GC_LENGTH(gc_options) + 2] = ":", *next_short = shorts + 1;
@@ -205,7 +214,8 @@ static bool read_options(reader *r, int argc, char **argv) {
         r->option = find_option(key);
         r->value = optarg;
         if (!r->option) return refuse_option(key, argv[optind - 1], r->error);
-        if (!read_option(r)) return false;
+        const bool is_joined = optarg && optarg != argv[optind - 1];
+        if ((is_joined && !check_dashes(argv[optind - 1], r->error)) || !read_option(r)) return false;
         if (!suits_bench(key)) r->not_for_bench = r->option;
     }
     return true;

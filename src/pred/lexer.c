@@ -29,7 +29,8 @@ static size_t number_length(const char *at) {
 }
 
 gc_token gc_next_token(const char *at) {
-    static const char *const pairs[] = {"||", "&&", "<=", ">=", "==", "!=", "<<", ">>", "**", "//"};
+    static const char *const pairs[] = {"||", "&&", "<=", ">=", "==", "!=", "<<",
+                                        ">>", "**", "//", "=>", "=<", "<>"};
     at += strspn(at, " \t\r\n");
     if (*at == '\0') return (gc_token){GC_TOKEN_END, at, 0};
     if (is_digit(at[0]) || (at[0] == '.' && is_digit(at[1])))

@@ -3,7 +3,7 @@
 
 #include "base/bits.h"
 #include "base/number.h"
-#include "pred/lexer.h"
+#include "pred/slips.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -12,6 +12,8 @@ typedef struct {
     const char *text;
     gc_token token;
     int depth;
+    gc_token bitwise;        // the last & or | at this depth
+    size_t last_item;        // the field named last in this text, or SIZE_MAX
     const gc_layout *layout; // NULL while only collecting mentions
     gc_tree *tree;
     gc_mentions *mentions;
@@ -121,15 +123,18 @@ static gc_node_id parse_level(parser *p, int level);
 static gc_node_id parse_nested(parser *p, int level) {
     if (p->depth == GC_MAX_NESTING)
         return REFUSE(p, p->token, "nested deeper than the limit of %d; simplify it", GC_MAX_NESTING);
+    const gc_token bitwise = p->bitwise;
     p->depth++;
     const gc_node_id nested = parse_level(p, level);
     p->depth--;
+    p->bitwise = bitwise;
     return nested;
 }
 
 // --- Names ---
 
 static gc_node_id build_item(parser *p, gc_token at, size_t item, bool previous) {
+    p->last_item = item;
     return placed(p, at, gc_build_field(p->tree, p->layout, item, previous, p->error));
 }
 
@@ -147,6 +152,8 @@ static gc_node_id build_x(parser *p, gc_token at, bool previous) {
     if (gc_find_field(p->layout, "x", 1, &item, &items) > 1 || items != 1)
         return refuse_listing_fields(p, at,
                                      "an element holds several values, so it is unclear which to test");
+    if (!gc_token_is(at, "x") && p->last_item != SIZE_MAX && p->last_item != item)
+        return refuse_listing_fields(p, at, "this could be about x or about the field before it");
     return build_item(p, at, item, previous);
 }
 
@@ -295,7 +302,8 @@ static gc_node_id parse_unary(parser *p) {
     if (p->token.kind == GC_TOKEN_NUMBER) return parse_constant(p);
     if (gc_token_is(p->token, "`")) return REFUSE(p, p->token, "this name has no closing backquote; add one");
     if (!is_name(p->token))
-        return REFUSE(p, p->token, "expected a number, a name or '(' here, as in 'x > 0'");
+        return REFUSE(p, p->token, "%s",
+                      gc_advice_on(p->token, "expected a number, a name or '(' here, as in 'x > 0'"));
     return p->token.kind == GC_TOKEN_WORD && gc_token_is(following(p->token), "(") ? parse_call(p)
                                                                                    : parse_name(p, false);
 }
@@ -334,7 +342,12 @@ static gc_node_id parse_comparison(parser *p) {
         gc_node_id link;
         if (comparison) {
             const gc_token at = take(p);
+            p->bitwise = (gc_token){0};
             const gc_node_id right = parse_level(p, BIT_OR_LEVEL);
+            if (p->bitwise.length && at_comparison(p))
+                REFUSE(p, p->bitwise,
+                       "this would act on bits, before the comparisons round it; join them with "
+                       "'and' or 'or', or add brackets");
             link = build(p, at, comparison->op, left, right);
             left = right;
         } else {
@@ -352,6 +365,7 @@ static gc_node_id parse_level(parser *p, int level) {
     gc_node_id left = parse_level(p, level + 1);
     for (const symbol *infix; !failed(p) && (infix = find_symbol(p->token, level));) {
         const gc_token at = take(p);
+        if (level == BIT_AND_LEVEL || level == BIT_OR_LEVEL) p->bitwise = at;
         left = build(p, at, infix->op, left, parse_level(p, level + 1));
     }
     return left;
@@ -385,10 +399,13 @@ static bool parse_all(parser *p, gc_predicates predicates) {
             return gc_misuse(p->error,
                              "the predicate is longer than the limit of 64 KiB; shorten it, or use --mask");
         p->token = gc_next_token(p->text);
+        p->last_item = SIZE_MAX;
         const gc_node_id one = parse_level(p, OR_LEVEL);
         if (p->token.kind != GC_TOKEN_END)
-            REFUSE(p, p->token,
-                   "expected an operator here, such as 'and' or '>'; quote an odd name as `a name`");
+            REFUSE(p, p->token, "%s",
+                   gc_advice_on(
+                       p->token,
+                       "expected an operator here, such as 'and' or '>'; quote an odd name as `a name`"));
         all = k == 0 ? one : build(p, p->token, GC_AND, all, one);
     }
     if (p->layout) p->tree->root = gc_build_condition(p->tree, all, p->error);

@@ -172,6 +172,38 @@ class Reports(Case):
         self.assertNotIn("kept", self.refusal("--stats", stdin="1\noops\n"))
 
 
+class Slips(Case):
+    def test_a_long_option_with_one_dash_writes_no_file(self):
+        for word, meant in [("-count", "--count"), ("-out", "--output")]:
+            self.refusal(word, stdin=NUMBERS, status=2, naming=[meant])
+        self.assertEqual(list(self.folder.iterdir()), [])
+        self.output("-cofile", stdin=NUMBERS)
+        self.assertEqual((self.folder / "file").read_text(), "3\n")
+
+    def test_bit_operators_between_comparisons(self):
+        integers = ["-f", "text", "-t", "i32", "-p"]
+        for predicate in ["x>0 & x<3", "x == 1 | x == 3", "x > -1 & x in (1, 3)"]:
+            self.refusal(*integers, predicate, stdin=NUMBERS, status=2, naming=["brackets"])
+        for predicate in ["(x>0) & (x<3)", "0 < (x & 3) < 2", "x & 3 == 1", "1 == x & 3 and x < 3"]:
+            self.assertEqual(self.output(*integers, predicate, stdin=NUMBERS), b"1\n")
+
+    def test_a_short_form_after_another_field(self):
+        table = "x,y\n1,2\n7,4\n"
+        for predicate in ["y > 0 and < 5", "y != prev"]:
+            self.refusal("-p", predicate, stdin=table, status=2, naming=["field before"])
+        for predicates in [["x > 0 and < 5"], ["y > 0 and x < 5"], ["y > 0", "-p", "< 5"]]:
+            self.assertEqual(self.output("-c", "-p", *predicates, stdin=table), b"1\n")
+
+    def test_habits_of_other_languages(self):
+        for predicate, advice in [("=>0", "'>='"), ("x<>0", "'!='"), ("x**2>4", "x*x"), ('x == "a"', "strings")]:
+            self.refusal("-p", predicate, stdin=NUMBERS, status=2, naming=[advice])
+
+    def test_a_part_may_not_replace_the_whole(self):
+        whole = self.write("whole", NUMBERS)
+        self.refusal("whole", "--shard", "1/2", "-o", "whole", status=2, naming=["its own output"])
+        self.assertEqual(whole.read_text(), NUMBERS)
+
+
 class Backends(Case):
     def test_asking_for_a_gpu_that_is_not_there(self):
         kept = self.write("kept", "old")
