@@ -74,8 +74,8 @@ static const char *convert_span(const gc_input *input, const char *start, size_t
     const gc_row row = gc_split_row(&text->dialect, start, start + length, NULL, 0, NULL);
     if (row.filled > width || (text->may_be_ragged && row.fields < width)) {
         gc_set_error(error, GC_FAILED,
-                     "the row has %zu fields, but a binary table needs %zu in each; write it with --to text",
-                     row.fields, width);
+                     "the row has %zu field%s, but a binary table needs %zu in each; write it with --to text",
+                     row.fields, row.fields == 1 ? "" : "s", width);
         return start;
     }
     gc_cursor cursor = {.dialect = &text->dialect, .at = start, .end = start + length};

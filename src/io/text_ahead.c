@@ -116,6 +116,7 @@ bool gc_read_row(gc_head *h, uint64_t place, bool is_first, gc_line *row, gc_lin
         if (!row->exists || !(row->is_comment || is_blank(h, row, is_first))) return true;
         if (row->is_comment) *comment = *row;
         if (is_first) gc_consume_to(h, comment->exists ? comment->start : row->next);
+        if (is_first && row->is_comment) h->on_leading_comment(h, row);
     }
 }
 

@@ -5,7 +5,9 @@
 
 #include <inttypes.h>
 
-typedef struct {
+typedef struct gc_line gc_line;
+
+typedef struct gc_head {
     gc_text *text;
     gc_source *source;
     const gc_mentions *mentions;
@@ -13,14 +15,20 @@ typedef struct {
     bool may_be_flat;
     uint64_t *lines;
     gc_error *error;
+    // Sees each comment above the first row before it is consumed.
+    void (*on_leading_comment)(struct gc_head *h, const gc_line *comment);
+    struct {
+        uint64_t line;
+        size_t fields;
+    } naming_comment; // the last of them to hold the predicate's names
 } gc_head;
 
-typedef struct {
+struct gc_line {
     bool exists, is_comment;
     uint64_t start, fields_start, next;
     char delimiter; // the one that this line would fix
     gc_row row;
-} gc_line;
+};
 
 // The next line that is neither blank nor a comment, and the comment just above it. Before the first row,
 // what is passed over is consumed too.

@@ -25,12 +25,16 @@ static bool is_word(const gc_head *h, gc_cell cell) {
     return false;
 }
 
-bool gc_looks_like_sentence(const gc_head *h, const gc_line *l) {
+bool gc_has_word(const gc_head *h, const gc_line *l) {
     gc_walk w;
     GC_FOR_EACH_CELL(h, l, w) {
-        if (is_word(h, w.cell)) return l->delimiter == ' ';
+        if (is_word(h, w.cell)) return true;
     }
     return false;
+}
+
+bool gc_looks_like_sentence(const gc_head *h, const gc_line *l) {
+    return l->delimiter == ' ' && gc_has_word(h, l);
 }
 
 static bool is_tested(const gc_head *h, size_t column) {
@@ -79,16 +83,14 @@ bool gc_comment_looks_like_row(const gc_head *h, const gc_line *comment, const g
         return false;
     gc_walk w;
     GC_FOR_EACH_CELL(h, comment, w) {
-        if (is_tested(h, w.column) && gc_is_number(h->text, w.cell)) return true;
+        const bool is_value =
+            gc_is_number(h->text, w.cell) || (w.cell.length && gc_is_missing(h->text, w.cell));
+        if (is_tested(h, w.column) && is_value) return true;
     }
     return false;
 }
 
-bool gc_reads_as_one_number(const gc_head *h, const gc_line *l) {
-    const gc_dialect dialect = gc_head_dialect(h, ';', false);
-    gc_cursor cursor = {.dialect = &dialect, .at = gc_at_place(h, l->start), .end = gc_at_place(h, l->next)};
-    gc_cell cell;
-    gc_next_cell(&cursor, &cell);
+static bool reads_as_one_number(gc_cell cell) {
     if (cell.length > GC_MAX_NUMBER || !isdigit((uint8_t)cell.text[*cell.text == '-' || *cell.text == '+']) ||
         !isdigit((uint8_t)cell.text[cell.length - 1]))
         return false;
@@ -107,4 +109,14 @@ bool gc_reads_as_one_number(const gc_head *h, const gc_line *l) {
         if (gc_parse_number(bare, length, *mark == ',' ? '.' : ',', &number)) return true;
     }
     return false;
+}
+
+bool gc_commas_may_be_in_numbers(const gc_head *h, const gc_line *l) {
+    gc_line by_blanks = *l;
+    by_blanks.delimiter = ' ';
+    gc_walk w;
+    GC_FOR_EACH_CELL(h, &by_blanks, w) {
+        if (!w.cell.length || !reads_as_one_number(w.cell)) return false;
+    }
+    return true;
 }

@@ -3,6 +3,7 @@
 #include "io/text_ahead.h"
 
 bool gc_has_number(const gc_head *h, const gc_line *l);
+bool gc_has_word(const gc_head *h, const gc_line *l);
 // Words and numbers with blanks between, such as "Survey of 2024".
 bool gc_looks_like_sentence(const gc_head *h, const gc_line *l);
 bool gc_looks_like_header(const gc_head *h, const gc_line *l);
@@ -10,5 +11,5 @@ bool gc_looks_like_header(const gc_head *h, const gc_line *l);
 bool gc_holds_names(const gc_head *h, const gc_line *l);
 // Such as "#ff0000,7" above a row of two fields.
 bool gc_comment_looks_like_row(const gc_head *h, const gc_line *comment, const gc_line *row);
-// "1,5", "1,234.5" and "1.234,5".
-bool gc_reads_as_one_number(const gc_head *h, const gc_line *l);
+// "1,5", "1,234.5" and "1.234,5", or several such with blanks between.
+bool gc_commas_may_be_in_numbers(const gc_head *h, const gc_line *l);

@@ -37,11 +37,11 @@ static bool refuse_names(gc_head *h, const gc_line *likeliest) {
                 gc_extend_error(h->error, "%s '%s'", listed++ ? " and" : "",
                                 gc_show(name->text, name->length).text);
         }
-        gc_extend_error(
-            h->error,
-            likeliest->exists
-                ? "; if the header is further down use --skip-lines, and if it is split wrongly, --delimiter"
-                : ", as there are no lines to read; check the input, and any --skip-lines");
+        gc_extend_error(h->error,
+                        likeliest->exists
+                            ? "; if the header is further down use --skip-lines, and if it is split wrongly, "
+                              "--delimiter; quote an odd name as `a-b`"
+                            : ", as there are no lines to read; check the input, and any --skip-lines");
         if (seen.items) gc_extend_error(h->error, "; the names seen are ");
         if (seen.items) gc_list_fields(&seen, h->error);
     }
@@ -85,11 +85,18 @@ static bool find_named_header(gc_head *h, gc_line row, gc_line comment, gc_line 
     return header->exists || !h->needs_names || refuse_names(h, &likeliest);
 }
 
-static bool guess_header(gc_head *h, const gc_line *first, gc_line *header) {
+static bool guess_header(gc_head *h, const gc_line *first, const gc_line *comment, gc_line *header) {
     const bool is_told = h->text->options.header == GC_HEADER_YES;
     if (!is_told && !gc_looks_like_header(h, first)) return true;
-    gc_line second, comment;
-    if (!gc_read_row(h, first->next, false, &second, &comment)) return false;
+    if (!h->text->options.has_comment && comment->row.fields == first->row.fields && !gc_has_word(h, first) &&
+        gc_looks_like_header(h, comment))
+        return GC_FAIL_AT(
+            h, comment, GC_FAILED,
+            "the header could be '%s' or the line below; for this one use its names or leave out --header, "
+            "and for that add --comment '#'",
+            gc_show_line(h, comment).text);
+    gc_line second, unused;
+    if (!gc_read_row(h, first->next, false, &second, &unused)) return false;
     if (!second.exists && !is_told)
         return GC_FAIL_AT(h, first, GC_FAILED,
                           "'%s' is not a number; if it is the header of an empty table, add --header",
@@ -106,13 +113,27 @@ static size_t columns_needed(const gc_head *h) {
     return needed;
 }
 
+static void note_naming_comment(gc_head *h, const gc_line *comment) {
+    if (!gc_holds_names(h, comment)) return;
+    h->naming_comment.line = gc_line_number(h, comment);
+    h->naming_comment.fields = comment->row.fields;
+}
+
 static bool check_headerless(gc_head *h, const gc_line *first, const gc_line *comment) {
     const gc_text_options *options = &h->text->options;
+    // With a line of units under "# x y", x would mean every number of every column.
+    if (options->header == GC_HEADER_GUESS && first->row.fields > 1 &&
+        h->naming_comment.fields == first->row.fields)
+        return gc_fail(h->error,
+                       "%s:%" PRIu64
+                       ": this comment has a name that the predicate uses, but only the one just above "
+                       "the rows can be a header; test a column as $1, $2, or add --no-header",
+                       h->source->name.text, h->naming_comment.line);
     if (!options->has_comment && !h->may_be_flat && gc_comment_looks_like_row(h, comment, first))
         return GC_FAIL_AT(h, comment, GC_FAILED, "%s", GC_AMBIGUOUS_COMMENT);
 
     if (options->delimiter || first->delimiter != ',' || columns_needed(h) > 1 ||
-        !gc_reads_as_one_number(h, first))
+        !gc_commas_may_be_in_numbers(h, first))
         return true;
     gc_line second, unused;
     return gc_read_row(h, first->next, false, &second, &unused) &&
@@ -154,7 +175,12 @@ static bool adopt_header(gc_head *h, const gc_line *header, gc_layout *layout) {
 bool gc_read_text_head(gc_text *text, gc_source *source, const gc_mentions *mentions, bool rows,
                        gc_layout *layout, uint64_t *lines, gc_error *error) {
     const gc_header told = text->options.header;
-    gc_head h = {.text = text, .source = source, .mentions = mentions, .lines = lines, .error = error};
+    gc_head h = {.text = text,
+                 .source = source,
+                 .mentions = mentions,
+                 .lines = lines,
+                 .error = error,
+                 .on_leading_comment = note_naming_comment};
     for (size_t k = 0; k < GC_COUNT(mentions->names, gc_name); k++)
         h.needs_names |= !GC_ITEMS(mentions->names, gc_name)[k].is_optional;
     h.may_be_flat = !h.needs_names && !rows && !mentions->columns.size && told != GC_HEADER_YES;
@@ -169,7 +195,8 @@ bool gc_read_text_head(gc_text *text, gc_source *source, const gc_mentions *ment
     if (told != GC_HEADER_NO && mentions->names.size && !find_named_header(&h, first, comment, &header))
         return false;
     const bool is_named = header.exists;
-    if (told != GC_HEADER_NO && !is_named && first.exists && !guess_header(&h, &first, &header)) return false;
+    if (told != GC_HEADER_NO && !is_named && first.exists && !guess_header(&h, &first, &comment, &header))
+        return false;
 
     if (!check_width(&h, header.exists ? &header : &first)) return false;
     text->model = header.exists ? header.row : first.row;

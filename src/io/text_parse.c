@@ -143,7 +143,7 @@ static bool skip_non_row(const gc_text *text, gc_text_scan *scan, gc_error *erro
     if (!is_comment && !gc_is_blank_line(scan->at)) return false;
     const char *next = gc_next_line(scan->at, scan->end);
     const gc_row row = gc_split_row(dialect, scan->at, next - 1 + (next == scan->end), NULL, 0, NULL);
-    if (dialect->delimiter != ' ' && row.fields > 1 && has_model_fields(text, &row)) {
+    if (dialect->delimiter != ' ' && row.fields > 1 && (has_model_fields(text, &row) || row.has_open_quote)) {
         if (!is_comment) return false;
         if (!text->options.has_comment) gc_set_error(error, GC_FAILED, GC_AMBIGUOUS_COMMENT);
     }

@@ -202,6 +202,28 @@ class Tables(TextCase):
         self.gives("ink,n\n# a note\nred,2\n", "n > 0", "ink,n\nred,2\n")
         self.gives("% note\nink,n\n#f00,7\n%,1\n", "n > 0", "ink,n\n#f00,7\n", "--comment", "%")
 
+    def test_rows_that_start_like_comments_are_not_lost(self):
+        self.refusal("-p", "v>0", stdin='id,note,v\n#1,"a\nb, c",5\n2,k,6\n', naming=[":2:", "--comment"])
+        self.refusal("-p", "isnan($2)", stdin="#ff0000,NA\nblue,6\n", naming=[":1:", "--comment"])
+
+    def test_decimal_commas_between_blanks_are_not_separators(self):
+        table = "  1,5  2,5\n  3,5  4,5\n"
+        self.refusal("-p", "$1>1.2", stdin=table, naming=["--decimal-comma"])
+        self.assertEqual(self.output("-p", "$1>1.2", "-c", "--decimal-comma", stdin=table), b"2\n")
+        self.assertEqual(self.output("-p", "$1>1.2", "-c", stdin="1, 5\n3, 5\n"), b"1\n")
+
+    def test_a_told_header_that_could_be_the_comment_stops(self):
+        table = "# a b\n1 2\n3 4\n"
+        self.refusal("--header", "-p", "$1>0", stdin=table, naming=[":1:", "--comment"])
+        self.assertEqual(self.output("--header", "--comment", "#", "-p", "$1>0", "-c", stdin=table), b"1\n")
+        self.assertEqual(self.output("--header", "-p", "a>0", "-c", stdin=table), b"2\n")
+
+    def test_names_above_a_line_of_units_do_not_flatten_the_table(self):
+        table = "# run 7 of 9\n# x y\n# m m\n1 2\n-3 4\n"
+        self.refusal("-p", "x>0", stdin=table, naming=[":2:", "--no-header"])
+        self.assertEqual(self.output("-p", "$1>0", stdin=table), b"1 2\n")
+        self.assertEqual(self.output("-p", "x>0", "--no-header", stdin=table), b"1\n2\n4\n")
+
     def test_quotes(self):
         text = 'a,b\n"x,""y""\r\n# z\n\n",1\n5" nail," 2 "\n"big" nail,3\n'
         self.gives(text, "b > 0", text)
