@@ -191,8 +191,9 @@ static bool refuse_option(int key, const char *last_word, gc_error *error) {
 
 // getopt would take "-count" for "-c -o unt", and write a file of that name.
 static bool check_dashes(const char *word, gc_error *error) {
+    const char *name = word + 1;
     for (const gc_option *option = gc_options; option < gc_options + GC_LENGTH(gc_options); option++)
-        if (option->key && strlen(word) > 3 && strncmp(option->name, word + 1, strlen(word + 1)) == 0)
+        if (option->key && strlen(name) > 2 && strncmp(option->name, name, strlen(name)) == 0)
             return gc_misuse(error, "'%s' needs two dashes; write --%s", word, option->name);
     return true;
 }

@@ -37,10 +37,11 @@ bool gc_await(gc_turns *turns, const gc_counter *counter, uint64_t value) {
     return !turns->has_stopped;
 }
 
+// With no counter, wakes everyone.
 static void wake_near(gc_turns *turns, const gc_counter *counter) {
     pthread_mutex_lock(&turns->lock);
     for (gc_waiter *waiter = turns->waiters; waiter; waiter = waiter->next)
-        if (turns->has_stopped || (waiter->counter == counter && *counter + TURNS_OF_NOTICE >= waiter->value))
+        if (!counter || (waiter->counter == counter && *counter + TURNS_OF_NOTICE >= waiter->value))
             pthread_cond_signal(&waiter->ready);
     pthread_mutex_unlock(&turns->lock);
 }
