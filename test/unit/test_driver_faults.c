@@ -27,6 +27,8 @@ static int stand_in(const char *name, word first, word second) {
     if (is_one_of(name, " free ")) free((void *)first);
     if (is_one_of(name, " retain_context load_module get_function create_stream pinned_on_device "))
         *(word *)first = 1;
+    // The count kept, which a kernel would write; the calls that follow depend on it.
+    if (is_one_of(name, " pinned_on_device ")) *(uint64_t *)second = 1;
     if (is_one_of(name, " version ")) *(int *)first = version;
     if (is_one_of(name, " device_attribute "))
         *(int *)first = (int)second == CUDA_MOST_SHARED_PER_BLOCK ? 64 << 10 : 1;
