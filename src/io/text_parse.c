@@ -68,10 +68,16 @@ static bool has_quick_numbers(const gc_text *text) {
     return GC_HAS_QUICK_TEXT && text->is_quick && (text->type == GC_NUMBER || text->type == GC_F64);
 }
 
+// The rest is taken to be as dense as what has been read, since growing in many steps litters the heap.
+static size_t expected_count(const gc_text *text, const gc_text_scan *scan) {
+    const size_t read = (size_t)(scan->at - scan->base), left = (size_t)(scan->end - scan->at);
+    return scan->count + 1 + scan->count * left / gc_max(read, 1) + left / gc_max(text->element_size, 64);
+}
+
 static bool make_room(const gc_text *text, gc_chunk *chunk, gc_text_scan *scan) {
     if (scan->count < scan->room) return true;
     const size_t size = text->element_size, lead = gc_round_up(size, 64);
-    const size_t wanted = scan->count + 1 + chunk->size / gc_max(size, 64);
+    const size_t wanted = expected_count(text, scan);
     chunk->parsed.size = scan->count ? lead + scan->count * size : 0;
     chunk->spans.size = scan->count * sizeof(gc_span);
     const bool ok = gc_reserve(&chunk->parsed, lead + wanted * size, &chunk->error) &&

@@ -113,6 +113,7 @@ def growth(folder: Path) -> None:
     jobs = [
         ("raw from a pipe, 0.4 and 4 GB", "-f raw -t u8 -p '>49' -", "", "12", 4 * 10**8),
         ("one flat line, 0.1 and 1 GiB", "-p '>0' FILE", "", "0.25 -1.5 ", GIB // 10),
+        ("empty fields, 0.01 and 0.1 GB", "-p '!=0' FILE", "0,0,0\n", ",", 10**7),
         ("quoted fields, 0.05 and 0.5 GB", "-p 'b>0' FILE", "a,b\n", '"p,\n""q""",1\n"r",0\n', 5 * 10**7),
         (
             "10,000 columns, 0.05 and 0.5 GB",
