@@ -118,10 +118,20 @@ static bool consider_gpu(gc_pipeline *pipeline, unsigned cpus, gc_report *report
                    cpus == 1 ? "" : "s", on_gpu);
 }
 
-// Indices and text can be many times the size of their elements, and text becomes records and spans.
+// Each byte of text may become a record and a span. Full chunks make larger writes, which are faster, but
+// keep two threads within 32 MiB only if the records are small and the text is merely copied out.
+static size_t cpu_text_chunk_size(const gc_pipeline *pipeline) {
+    const gc_output *output = pipeline->outputs[GC_MAIN_OUTPUT];
+    const bool is_copied = output && output->has_values && output->format == GC_FORMAT_TEXT &&
+                           !pipeline->outputs[GC_REJECTS_OUTPUT] && !pipeline->mask;
+    return is_copied && pipeline->task.element_size <= sizeof(double) ? GC_CPU_CHUNK : GC_CPU_CHUNK / 2;
+}
+
+// Indices and text can be many times the size of their elements.
 static size_t default_chunk_size(const gc_pipeline *pipeline) {
     const bool on_gpu = gc_runs_on_gpu(pipeline->backend->kernel);
-    if (pipeline->input->format == GC_FORMAT_TEXT) return on_gpu ? GC_GPU_CHUNK : GC_CPU_CHUNK / 2;
+    if (pipeline->input->format == GC_FORMAT_TEXT)
+        return on_gpu ? GC_GPU_CHUNK : cpu_text_chunk_size(pipeline);
     const size_t full = on_gpu ? GC_GPU_CHUNK : GC_CPU_CHUNK;
     bool expands = pipeline->task.emit == GC_EMIT_INDEX || pipeline->task.emit == GC_EMIT_SCAN;
     for (size_t which = 0; which < GC_OUTPUTS; which++)
