@@ -126,6 +126,13 @@ static size_t elements_keeping(const uint64_t *flags, size_t wanted) {
     return count;
 }
 
+static size_t kept_among(const uint64_t *flags, size_t count) {
+    size_t kept = 0;
+    for (size_t word = 0; word < gc_flag_words(count); word++)
+        kept += gc_popcount(gc_flag_word(flags, word, count, false));
+    return kept;
+}
+
 // For a chunk that has been cut short, to a length that keeps `kept`.
 static void shorten_result(const gc_task *task, slot *s, size_t kept) {
     s->result.kept = kept;
@@ -166,19 +173,12 @@ static void encode(const gc_pipeline *pipeline, slot *s, size_t which) {
         replace_error(&s->chunk, &error, s->chunk.count);
 }
 
-// Text that one output can't convert ends the chunk for both.
-static void encode_outputs(const gc_pipeline *pipeline, slot *s) {
-    for (size_t which = 0; which < GC_OUTPUTS;) {
-        const size_t count = s->chunk.count;
+// False if text that an output can't convert has cut the chunk short; all must then be encoded again.
+static bool encode_outputs(const gc_pipeline *pipeline, slot *s) {
+    const size_t count = s->chunk.count;
+    for (size_t which = 0; which < GC_OUTPUTS && s->chunk.count == count; which++)
         if (pipeline->outputs[which]) encode(pipeline, s, which);
-        which++;
-        if (s->chunk.count == count) continue;
-        size_t kept = 0;
-        for (size_t k = 0; k < s->chunk.count; k++)
-            kept += gc_flag(GC_ITEMS(s->result.flags, uint64_t), k);
-        shorten_result(&pipeline->task, s, kept);
-        which = 0;
-    }
+    return s->chunk.count == count;
 }
 
 // False if the run stopped meanwhile.
@@ -205,7 +205,8 @@ static bool process(worker *w, slot *s) {
         for (size_t k = 0; pipeline->task.emit == GC_EMIT_SCAN && k < s->chunk.count; k++)
             GC_ITEMS(s->result.emitted, uint64_t)[k] += before;
     }
-    encode_outputs(pipeline, s);
+    while (!encode_outputs(pipeline, s))
+        shorten_result(&pipeline->task, s, kept_among(GC_ITEMS(s->result.flags, uint64_t), s->chunk.count));
     return true;
 }
 
