@@ -35,9 +35,10 @@ LDLIBS := -lm -ldl
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 SETS_x86_64 := src/cpu/avx2.c src/cpu/avx512.c src/cpu/avx512_vbmi2.c
 SETS_aarch64 := src/cpu/neon.c
-PROGRAM_SOURCES := src/main.c src/options.c src/help.c src/display.c src/bench/report.c
+SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
+PROGRAM_SOURCES := $(filter src/cli/%,$(SOURCES))
 LIBRARY_SOURCES := $(SETS_$(MACHINE)) src/base/charconv.cpp \
-	$(filter-out $(PROGRAM_SOURCES) $(SETS_x86_64) $(SETS_aarch64),$(wildcard src/*.c src/*/*.c))
+	$(filter-out $(PROGRAM_SOURCES) $(SETS_x86_64) $(SETS_aarch64),$(SOURCES))
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
 LIBRARY := $(BUILD)/libgcompact.a
 
@@ -45,7 +46,7 @@ LIBRARY := $(BUILD)/libgcompact.a
 AVX2 := -mavx2 -mbmi -mbmi2 -mpopcnt
 AVX512 := $(AVX2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 ifeq ($(MACHINE),x86_64)
-$(call objects,src/cpu/avx2.c src/io/text_quick.c): SET := $(AVX2)
+$(call objects,src/cpu/avx2.c src/format/text/simd.c): SET := $(AVX2)
 $(call objects,src/cpu/avx512.c): SET := $(AVX512)
 $(call objects,src/cpu/avx512_vbmi2.c): SET := $(AVX512) -mavx512vbmi2
 endif
@@ -98,5 +99,5 @@ clean:
 .DELETE_ON_ERROR:
 
 -include test/rules.mk packaging/rules.mk
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
 endif

@@ -11,7 +11,7 @@ $(BUILD)/test/%.o: test/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) -Wall -DTURING_PTX='"$(BUILD)/turing.ptx"' -c $< -o $@
 
-$(UNIT_TESTS): $(call objects,$(wildcard test/unit/*.c)) $(LIBRARY)
+$(UNIT_TESTS): $(call objects,$(wildcard test/unit/*.c test/unit/*/*.c)) $(LIBRARY)
 	$(LINK) $^ $(CHECK_LIBS) $(LDLIBS) -o $@
 
 $(BUILD)/turing.ptx: $(CUDA_SOURCES)

@@ -1,6 +1,6 @@
 // The CPU back end.
 #pragma once
-#include "backend.h"
+#include "pred/backend.h"
 
 bool gc_cpu_kernel_is_built(gc_kernel kernel);
 bool gc_cpu_can_run(gc_kernel kernel);

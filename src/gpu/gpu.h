@@ -1,7 +1,7 @@
 // An open GPU with the kernels loaded, and its memory.
 #pragma once
-#include "backend.h"
 #include "gpu/driver.h"
+#include "pred/backend.h"
 
 typedef struct {
     const void *code; // a fatbin or PTX

@@ -3,7 +3,7 @@
 
 #include "base/bits.h"
 #include "base/number.h"
-#include "pred/slips.h"
+#include "pred/advice.h"
 
 #include <stdlib.h>
 #include <strings.h>

@@ -2,7 +2,7 @@
 #pragma once
 #include "base/bits.h"
 #include "gpu/queue.h"
-#include "job.h"
+#include "stream/job.h"
 
 #include <check.h>
 

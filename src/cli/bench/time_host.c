@@ -1,0 +1,120 @@
+#include "cli/bench/timing.h"
+
+#include "base/bits.h"
+#include "base/host.h"
+#include "engine/turns.h"
+
+#include <stdlib.h>
+
+typedef enum { CHECK, RUN, COPY } pass;
+
+// The threads live through all the passes, so that starting them is not timed.
+typedef struct {
+    const gc_workload *work;
+    gc_backend *backend;
+    size_t chunk_elements, threads;
+    pass kind;
+    gc_turns turns;
+    gc_counter begun, finished;
+} team;
+
+typedef struct {
+    team *team;
+    size_t first, end; // its share of the elements
+    pthread_t thread;
+    gc_lane *lane;
+    gc_result result;
+    gc_error error;
+} member;
+
+static size_t expected_bytes(const gc_workload *work, size_t first, size_t count) {
+    size_t kept = 0;
+    for (size_t k = first; k < first + count; k++)
+        kept += work->selected.data[k];
+    return kept * work->task.element_size;
+}
+
+static bool do_share(member *m) {
+    const team *t = m->team;
+    const gc_workload *work = t->work;
+    const size_t size = work->task.element_size;
+    gc_buffer *out = &m->result.emitted;
+    if (!m->lane && !(m->lane = t->backend->open_lane(t->backend, &work->task, &m->error))) return false;
+    const uint8_t *expected =
+        work->expected.data + (t->kind == CHECK ? expected_bytes(work, 0, m->first) : 0);
+    for (size_t first = m->first; first < m->end; first += t->chunk_elements) {
+        const gc_batch batch = {work->elements + first * size, gc_min(t->chunk_elements, m->end - first),
+                                first, NULL};
+        out->size = 0;
+        if (!(t->kind == COPY ? gc_append(out, batch.elements, batch.count * size, &m->error)
+                              : t->backend->run(m->lane, &batch, &m->result, &m->error)))
+            return false;
+        if (t->kind != CHECK) continue;
+        if (out->size != expected_bytes(work, first, batch.count) ||
+            (out->size && memcmp(out->data, expected, out->size) != 0))
+            return gc_fail_mismatch(t->backend->kernel, &m->error);
+        expected += out->size;
+    }
+    return true;
+}
+
+static void *help(void *self) {
+    member *m = self;
+    for (uint64_t round = 1; gc_await(&m->team->turns, &m->team->begun, round); round++) {
+        do_share(m);
+        gc_advance(&m->team->turns, &m->team->finished);
+    }
+    return NULL;
+}
+
+static bool run_pass(team *t, member *members, pass kind, gc_error *error) {
+    t->kind = kind;
+    gc_advance(&t->turns, &t->begun);
+    do_share(&members[0]);
+    gc_await(&t->turns, &t->finished, t->begun * (t->threads - 1));
+    for (size_t k = 0; k < t->threads; k++)
+        if (members[k].error.status != GC_OK) return gc_fail(error, "%s", members[k].error.message);
+    return true;
+}
+
+static bool time_passes(team *t, member *members, pass kind, gc_timing *timing, gc_error *error) {
+    gc_samples samples = {0};
+    while (gc_needs_samples(&samples)) {
+        const double start = gc_seconds();
+        if (!run_pass(t, members, kind, error)) return false;
+        gc_add_sample(&samples, gc_seconds() - start);
+    }
+    *timing = gc_summarise(&samples);
+    return true;
+}
+
+bool gc_time_from_host(const gc_workload *work, gc_backend *backend, size_t chunk_size, gc_bench_row *row,
+                       gc_error *error) {
+    team t = {work, backend, gc_max(chunk_size / work->task.element_size, 1), row->threads,
+              .turns = {.lock = GC_BRIEF_LOCK}};
+    member *members = gc_allocate(t.threads, sizeof *members, error);
+    if (!members) return false;
+    size_t started = 0;
+    for (member *m = members; started < t.threads; started++, m++) {
+        *m = (member){.team = &t,
+                      .first = work->count * started / t.threads,
+                      .end = work->count * (started + 1) / t.threads,
+                      .result.emitted.allocator = backend->allocator};
+        if (started && pthread_create(&m->thread, NULL, help, m) != 0) break;
+    }
+    gc_timing copy = {0};
+    const bool ok =
+        (started == t.threads || gc_fail(error, "cannot start %zu threads; lower --threads", t.threads)) &&
+        run_pass(&t, members, CHECK, error) && time_passes(&t, members, RUN, &row->time, error) &&
+        (row->route != GC_IN_MEMORY || time_passes(&t, members, COPY, &copy, error));
+    if (row->route == GC_IN_MEMORY) row->copy_seconds = copy.median;
+
+    gc_stop(&t.turns);
+    for (size_t k = 0; k < started; k++) {
+        if (k) pthread_join(members[k].thread, NULL);
+        if (members[k].lane) backend->close_lane(members[k].lane);
+        gc_release_result(&members[k].result);
+    }
+    free(members);
+    return ok;
+}

@@ -1,0 +1,52 @@
+#include "cli/options.h"
+
+#include "base/bits.h"
+#include "cli/option_table.h"
+
+static const char examples[] =
+    "Usage: gcompact [OPTION]... [FILE]\n"
+    "Keep the elements of an array for which a predicate holds, in order and unchanged.\n"
+    "\n"
+    "  seq -3 3 | gcompact --pred '>0'\n"
+    "  gcompact -t f32 -p '>0' dump.bin -o positive.bin\n"
+    "  gcompact -t i16be -p '!= -32768' -c tile.hgt\n"
+    "  gcompact -t x:f32,y:f32,z:f32 -p '0 <= x <= 70 and abs(y) < 40' scan.bin\n"
+    "  gcompact -p isfinite weights.npy -o clean.npy\n"
+    "  gcompact -p 'p_value < 5e-8' results.tsv\n"
+    "  gcompact --bench\n";
+
+static const char reference[] =
+    "\n"
+    "Types       i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 c64 c128; i16be is big-endian\n"
+    "Names       x (the element), i (its position), $1, energy, pos[0], `Body Mass (g)`\n"
+    "Operators   or and not  < <= > >= == != in  | ^ & << >>  + - * / %  ~\n"
+    "Functions   abs sqrt floor ceil min max isnan isinf isfinite prev\n"
+    "\n"
+    "Exit status: 0 success, even if nothing is kept; 1 bad data or a failure; 2 a wrong\n"
+    "command line. 'man gcompact' has the whole story.\n";
+
+void gc_print_help(FILE *out) {
+    enum { HELP_COLUMN = 26 };
+    fputs(examples, out);
+    for (const gc_option *option = gc_options; option < gc_options + GC_LENGTH(gc_options); option++) {
+        if (!option->key) {
+            fprintf(out, "\n%s:\n", option->help);
+            continue;
+        }
+        const bool is_optional = option->argument[0] == '[';
+        int width = option->key < OPTION_MASK ? fprintf(out, "  -%c, ", option->key) : fprintf(out, "      ");
+        width +=
+            fprintf(out, "--%s%s%s", option->name, is_optional ? "[=" : " ", option->argument + is_optional);
+        fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", option->help);
+    }
+    fputs(reference, out);
+}
+
+void gc_print_version(FILE *out) {
+    fputs("gcompact " GC_VERSION_TEXT "\nkernels:", out);
+    for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++)
+        if (gc_kernel_is_built(kernel)) fprintf(out, " %s", gc_kernel_name(kernel));
+    fputs(gc_kernel_is_built(GC_FUSED) ? "\n"
+                                       : "\nno GPU kernels: to get them, rebuild with nvcc on the PATH\n",
+          out);
+}

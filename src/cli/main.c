@@ -1,0 +1,130 @@
+// Runs the request, prints what went wrong, and chooses the exit status.
+#include "cli/bench/report.h"
+#include "cli/display.h"
+#include "cli/options.h"
+
+#include "base/bits.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// Global, since a signal handler must remove the temporary files and the progress bar.
+static gc_sink sinks[GC_OUTPUTS];
+static gc_progress progress;
+
+static void die_cleanly(int number) {
+    for (size_t k = 0; k < GC_OUTPUTS; k++)
+        if (sinks[k].temporary[0]) unlink(sinks[k].temporary);
+    gc_erase_progress(&progress);
+    if (number == SIGBUS) {
+        // Every thread that reads the mapping may come here; the first speaks and ends the run.
+        static atomic_flag has_spoken = ATOMIC_FLAG_INIT;
+        while (atomic_flag_test_and_set(&has_spoken))
+            pause();
+        static const char message[] = "gcompact: the input shrank or failed while it was mapped; run again "
+                                      "when nothing is changing it\n";
+        (void)!write(STDERR_FILENO, message, sizeof message - 1);
+        _exit(GC_FAILED);
+    }
+    signal(number, SIG_DFL);
+    raise(number);
+}
+
+// What the caller has chosen to ignore, as nohup does, stays ignored.
+static void die_cleanly_on(int number) {
+    struct sigaction old;
+    if (sigaction(number, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
+        sigaction(number, &(struct sigaction){.sa_handler = die_cleanly}, NULL);
+}
+
+static void handle_signals(void) {
+    static const int fatal[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1,  SIGUSR2,
+                                SIGXCPU, SIGBUS, SIGABRT, SIGPWR,  SIGIO,   SIGPROF, SIGVTALRM};
+    for (size_t k = 0; k < GC_LENGTH(fatal); k++)
+        die_cleanly_on(fatal[k]);
+    for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
+        die_cleanly_on(number);
+    signal(SIGXFSZ, SIG_IGN); // the write fails instead, and that is reported
+}
+
+// If a standard stream is closed, no file may take its number; reading or writing it must still fail.
+static void occupy_closed_streams(void) {
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
+static void print_stats(const gc_report *report) {
+    const gc_totals *totals = &report->totals;
+    const double seconds = report->seconds - report->startup_seconds;
+    fprintf(stderr, "read    %" PRIu64 " elements, %s\n", totals->elements,
+            gc_show_bytes((double)totals->bytes).text);
+    fprintf(stderr, "kept    %" PRIu64 " (%.1f%%)\n", totals->kept,
+            100.0 * (double)totals->kept / (double)gc_max(totals->elements, 1));
+    fprintf(stderr, "kernel  %s%s on %zu thread%s: %s\n", gc_kernel_name(report->kernel),
+            report->kernel == GC_FUSED && !report->is_single_pass ? " (in three steps, for this job)" : "",
+            report->threads, report->threads == 1 ? "" : "s", report->reason);
+    fprintf(stderr, "time    %s, %.2f GB/s", gc_show_seconds(seconds).text,
+            (double)totals->bytes / seconds / 1e9);
+    if (report->startup_seconds > 0)
+        fprintf(stderr, ", after %s %s the GPU", gc_show_seconds(report->startup_seconds).text,
+                gc_runs_on_gpu(report->kernel) ? "to start" : "spent trying");
+    fputc('\n', stderr);
+}
+
+static bool shows_progress(const gc_request *request, bool output_is_streamed) {
+    // A bar would flicker among results on the same terminal, and write over numbers being typed.
+    const bool is_typed = request->action == GC_COMPACT && gc_is_standard_input(request->config.input.path) &&
+                          isatty(STDIN_FILENO);
+    const bool suits = isatty(STDERR_FILENO) && !(output_is_streamed && isatty(STDOUT_FILENO)) && !is_typed;
+    return request->progress == GC_PROGRESS_AUTO ? suits : request->progress == GC_PROGRESS_YES;
+}
+
+static void compact(gc_request *request, gc_error *error) {
+    gc_config *config = &request->config;
+    gc_start_progress(&progress, request->progress == GC_PROGRESS_YES ? 0 : 1);
+    config->context = &progress;
+    if (shows_progress(request, !config->output_paths[GC_MAIN_OUTPUT] && config->emit != GC_EMIT_COUNT))
+        config->on_progress = gc_show_job_progress;
+    gc_report report = {0};
+    const bool ok = gc_run_job(config, sinks, &report, error);
+    if (ok && request->stats) print_stats(&report);
+}
+
+static void bench(const gc_request *request, gc_error *error) {
+    gc_start_progress(&progress, 0);
+    gc_bench results = {.on_step = shows_progress(request, false) ? gc_show_step_progress : NULL,
+                        .context = &progress};
+    const bool ok = gc_run_bench(&request->config, &request->sizes, &results, error);
+    gc_erase_progress(&progress);
+    if (ok && request->json) gc_print_bench_json(stdout, &results);
+    if (ok && !request->json) gc_print_bench_table(stdout, &results, isatty(STDOUT_FILENO));
+}
+
+int main(int argc, char **argv) {
+    occupy_closed_streams();
+    handle_signals();
+    // The driver starts faster with fewer hardware queues.
+    setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
+
+    gc_error error = {0};
+    gc_request request;
+    if (gc_parse_options(argc, argv, &request, &error)) {
+        switch (request.action) {
+        case GC_COMPACT: compact(&request, &error); break;
+        case GC_BENCH: bench(&request, &error); break;
+        case GC_HELP: gc_print_help(stdout); break;
+        case GC_VERSION: gc_print_version(stdout); break;
+        }
+    }
+    gc_release_request(&request);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        gc_set_error(&error, GC_FAILED, "(standard output): cannot write: %s; write elsewhere",
+                     strerror(errno));
+    if (error.status != GC_OK) fprintf(stderr, "gcompact: %s\n", error.message);
+    return (int)error.status;
+}

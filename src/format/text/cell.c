@@ -1,0 +1,106 @@
+// One cell of text to one value: the path that handles every spelling, and explains every failure.
+#include "format/text/text.h"
+
+#include "base/bits.h"
+#include "base/number.h"
+
+#include <strings.h>
+
+bool gc_is_number(const gc_text *text, gc_cell cell) {
+    gc_number number;
+    return gc_parse_number(cell.text, cell.length, text->point, &number);
+}
+
+bool gc_is_missing(const gc_text *text, gc_cell cell) {
+    static const char *const usual[] = {"", "NA", "N/A", "#N/A", "null", "None"};
+    for (size_t k = 0; k < GC_LENGTH(usual); k++)
+        if (strlen(usual[k]) == cell.length && strncasecmp(usual[k], cell.text, cell.length) == 0)
+            return true;
+    for (size_t k = 0; k < text->options.missing_count; k++)
+        if (strlen(text->options.missing[k]) == cell.length &&
+            memcmp(text->options.missing[k], cell.text, cell.length) == 0)
+            return true;
+    return false;
+}
+
+// With --na -999, -999.0 is missing too.
+static bool is_missing_value(const gc_text *text, const gc_number *number) {
+    for (size_t k = 0; k < GC_COUNT(text->missing_values, long double); k++)
+        if (GC_ITEMS(text->missing_values, long double)[k] == gc_exact_value(number)) return true;
+    return false;
+}
+
+static bool is_ascii(gc_cell cell) {
+    for (size_t k = 0; k < cell.length; k++)
+        if (cell.text[k] & 0x80) return false;
+    return true;
+}
+
+static bool holds_only(gc_cell cell, const char *characters) {
+    for (size_t k = 0; k < cell.length; k++)
+        if (!strchr(characters, cell.text[k])) return false;
+    return true;
+}
+
+static const char *remedy(const gc_text *text, gc_cell cell) {
+    gc_number number;
+    if (text->point == '.' && gc_parse_number(cell.text, cell.length, ',', &number))
+        return "add --decimal-comma if that is what its comma is; thousands separators must be removed first";
+    if (text->point == ',' && gc_parse_number(cell.text, cell.length, '.', &number))
+        return "with --decimal-comma a full stop can't be read; thousands separators must be removed first";
+    if (memchr(cell.text, '\0', cell.length)) return "if the input is binary, give its --type";
+    // These are hard to see in the token itself.
+    if (!is_ascii(cell))
+        return "it holds a character outside ASCII, such as a typographic minus, a no-break space or a "
+               "byte-order mark; correct it, name it with --na, or if the input is binary give its --type";
+    // Commas cut "1,5 2,5" into pieces such as "5 2".
+    if (text->dialect.delimiter == ',' && !text->options.delimiter && memchr(cell.text, ' ', cell.length) &&
+        holds_only(cell, "0123456789+-eE "))
+        return "add --decimal-comma if blanks separate the numbers; thousands separators must be removed "
+               "first";
+    if (holds_only(cell, "0123456789+-.,' ") && !holds_only(cell, "0123456789+-."))
+        return "remove any thousands separators, or give the --delimiter";
+    for (const char *separator = "\t;,| "; *separator; separator++)
+        if (memchr(cell.text, *separator, cell.length))
+            return "correct it, give the --delimiter, or pass over a title with --skip-lines";
+    return "correct it, or name it with --na if it marks a missing value; for a header add --header, for a "
+           "title --skip-lines";
+}
+
+bool gc_parse_cell(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t *out, gc_error *error) {
+    const gc_type type = use->field.type;
+    if (cell.length > GC_MAX_NUMBER)
+        return gc_fail(error, "'%s' is longer than the limit of 4 KiB for a number; check the separator",
+                       gc_show(cell.text, cell.length).text);
+    gc_number number;
+    const bool is_number = gc_parse_number(cell.text, cell.length, text->point, &number);
+    if (!is_number && !gc_is_missing(text, cell))
+        return gc_fail(error, "'%s' is not a number; %s", gc_show(cell.text, cell.length).text,
+                       remedy(text, cell));
+    if (!is_number || is_missing_value(text, &number)) {
+        if (!gc_is_float(type) || text->options.refuse_missing)
+            return gc_fail(error, "a value is missing ('%s'), which %s can't hold; fill it in%s",
+                           gc_show(cell.text, cell.length).text,
+                           gc_is_float(type) ? "a mask" : gc_type_name(type),
+                           gc_is_float(type) ? "" : ", or use a float type");
+        number = (gc_number){.value = NAN};
+    }
+
+    if (type != GC_NUMBER) {
+        uint64_t bits;
+        if (!gc_number_as(type, &number, cell.text, cell.length, text->point, &bits))
+            return gc_fail(error, "'%s' does not fit %s; use a --type that holds it",
+                           gc_show(cell.text, cell.length).text, gc_type_name(type));
+        gc_store_bits(out, bits, gc_type_width(type), use->field.big_endian);
+        return true;
+    }
+    if (use->in_arithmetic && number.is_integer && fabsl(number.integer) > 0x1p53L)
+        return gc_fail(error,
+                       "'%s' is beyond 2^53, where a double loses digits; read it with --from text --type "
+                       "i64 (or u64, or f64 to round it)",
+                       gc_show(cell.text, cell.length).text);
+    const double parts[2] = {number.value, number.is_integer ? (double)(number.integer - number.value) : 0};
+    memcpy(out, &parts[0], 8);
+    if (use->needs_residual) memcpy(out + 8, &parts[1], 8);
+    return true;
+}

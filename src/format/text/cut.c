@@ -1,0 +1,77 @@
+// Finds where a chunk of text may end, so that threads can parse chunks apart.
+#include "format/text/simd.h"
+
+#include "base/number.h"
+
+#include <string.h>
+
+static bool has_quote(const char *start, const char *end) {
+    return memchr(start, '"', (size_t)(end - start)) != NULL;
+}
+
+// A carriage return at the very end may be half of a line end.
+static const char *last_line_start(const char *start, const char *end) {
+    const char *feed = memrchr(start, '\n', (size_t)(end - start));
+    const char *after_feed = feed ? feed + 1 : start;
+    const char *lone_return =
+        after_feed < end ? memrchr(after_feed, '\r', (size_t)(end - 1 - after_feed)) : NULL;
+    return lone_return ? lone_return + 1 : after_feed;
+}
+
+// A byte of the first line whose quotes may hide a line end, or NULL.
+static const char *find_doubtful_line(const gc_text *text, const char *start, const char *end) {
+    const char *quote = memchr(start, '"', (size_t)(end - start));
+    return quote && GC_HAS_QUICK_TEXT && text->is_quick
+               ? gc_quick_untidy_quote(text->dialect.delimiter, last_line_start(start, quote + 1), end)
+               : quote;
+}
+
+// Only a walk from the start can tell which line ends are inside quotes.
+static const char *last_row_start(const gc_text *text, const char *start, const char *end) {
+    const gc_dialect *dialect = &text->dialect;
+    const char *last_line = last_line_start(start, end);
+    while (start < last_line) {
+        const char *doubtful = find_doubtful_line(text, start, last_line);
+        if (!doubtful) break;
+        start = last_line_start(start, doubtful + 1);
+        const gc_row row = gc_is_comment(dialect, start) ? (gc_row){.next = gc_next_line(start, end)}
+                                                         : gc_split_row(dialect, start, end, NULL, 0, NULL);
+        if (row.has_open_quote || row.next > last_line) return start;
+        start = row.next;
+    }
+    return last_line;
+}
+
+// The end of the last whole number in an unfinished flat line, or `line` if it can't be cut yet.
+static const char *last_field_start(const gc_dialect *dialect, const char *line, const char *end,
+                                    bool mid_line) {
+    // Until a line's first character has come, it may yet be blank or a comment.
+    const char *first = line;
+    while (!mid_line && (*first == '\t' || dialect->classes[(uint8_t)*first] & GC_BLANK))
+        first++;
+    if (first == end || (!mid_line && *first == dialect->comment && !gc_is_spreadsheet_error(first)))
+        return line;
+    if (end[-1] == '\r') return first < end - 1 ? end - 1 : line;
+
+    const char *cut = end;
+    if (has_quote(first, end)) {
+        gc_cursor cursor = {.dialect = dialect, .at = line, .end = end};
+        cut = line;
+        for (gc_cell cell; gc_next_cell(&cursor, &cell) && !cursor.is_done;)
+            cut = cursor.at;
+    }
+    while (cut > first && !(dialect->classes[(uint8_t)cut[-1]] & GC_ENDS_FIELD))
+        cut--;
+    // What is already too long for a number goes to be refused, rather than be held until it ends.
+    if (!has_quote(cut, end) && gc_trimmed(dialect, cut, end).length > GC_MAX_NUMBER) return end;
+    return cut > first ? cut : line;
+}
+
+size_t gc_cut_text(const gc_text *text, const char *start, const char *end, bool *mid_line) {
+    if (!text->dialect.is_flat) return (size_t)(last_row_start(text, start, end) - start);
+    const char *line = last_line_start(start, end);
+    *mid_line &= line == start;
+    const char *cut = last_field_start(&text->dialect, line, end, *mid_line);
+    *mid_line |= cut > line;
+    return (size_t)(cut - start);
+}

@@ -1,0 +1,63 @@
+// The first lines of a text, read ahead while its dialect is still unknown. They are held by their place in
+// the input, since looking further ahead moves the bytes.
+#pragma once
+#include "format/text/text.h"
+
+#include <inttypes.h>
+
+typedef struct gc_line gc_line;
+
+typedef struct gc_head {
+    gc_text *text;
+    gc_source *source;
+    const gc_mentions *mentions;
+    bool needs_names; // the predicate has a name that only a header can explain
+    bool may_be_flat;
+    uint64_t *lines;
+    gc_error *error;
+    // Sees each comment above the first row before it is consumed.
+    void (*on_leading_comment)(struct gc_head *h, const gc_line *comment);
+    struct {
+        uint64_t line;
+        size_t fields;
+    } naming_comment; // the last of them to hold the predicate's names
+} gc_head;
+
+struct gc_line {
+    bool exists, is_comment;
+    uint64_t start, fields_start, next;
+    char delimiter; // the one that this line would fix
+    gc_row row;
+};
+
+// The next line that is neither blank nor a comment, and the comment just above it. Before the first row,
+// what is passed over is consumed too.
+bool gc_read_row(gc_head *h, uint64_t place, bool is_first, gc_line *row, gc_line *comment);
+void gc_split_line(const gc_head *h, gc_line *l, char delimiter);
+void gc_consume_to(gc_head *h, uint64_t place);
+
+gc_dialect gc_head_dialect(const gc_head *h, char delimiter, bool is_flat);
+uint64_t gc_line_number(const gc_head *h, const gc_line *l);
+gc_shown gc_show_line(const gc_head *h, const gc_line *l);
+
+#define GC_FAIL_AT(h, l, status, format, ...)                                                                \
+    (gc_set_error((h)->error, status, "%s:%" PRIu64 ": " format, (h)->source->name.text,                     \
+                  gc_line_number(h, l), __VA_ARGS__),                                                        \
+     false)
+
+static inline const char *gc_at_place(const gc_head *h, uint64_t place) {
+    return gc_ahead(h->source) + (place - h->source->position);
+}
+
+typedef struct {
+    gc_dialect dialect;
+    gc_cursor cursor;
+    gc_cell cell;
+    size_t column;
+} gc_walk;
+
+bool gc_first_cell(const gc_head *h, const gc_line *l, gc_walk *w);
+
+#define GC_FOR_EACH_CELL(h, l, w)                                                                            \
+    for (bool more = gc_first_cell(h, l, &(w)); more;                                                        \
+         more = gc_next_cell(&(w).cursor, &(w).cell), (w).column++)

@@ -1,0 +1,214 @@
+// A chunk of text to records and spans.
+#include "format/text/simd.h"
+
+#include "base/bits.h"
+#include "base/number.h"
+
+#include <stdlib.h>
+
+static int by_column(const void *a, const void *b) {
+    const size_t left = ((const gc_use *)a)->item, right = ((const gc_use *)b)->item;
+    return (left > right) - (left < right);
+}
+
+static bool find_missing_values(gc_text *text, gc_error *error) {
+    for (size_t k = 0; k < text->options.missing_count; k++) {
+        const char *token = text->options.missing[k];
+        gc_number number;
+        if (!gc_parse_number(token, strlen(token), text->point, &number)) continue;
+        const long double value = gc_exact_value(&number);
+        if (!gc_append(&text->missing_values, &value, sizeof value, error)) return false;
+    }
+    return true;
+}
+
+static bool may_be_in_number(const gc_text *text, char c) {
+    return c && (c == text->point || strchr("0123456789-+eE", c));
+}
+
+bool gc_bind_text(gc_text *text, gc_tree *tree, gc_error *error) {
+    // Every number of a flat array is checked, even if the predicate reads none.
+    const gc_use unread = {.field = {.type = text->type}};
+    if (text->dialect.is_flat && !tree->uses.size && !gc_append(&tree->uses, &unread, sizeof unread, error))
+        return false;
+    const size_t count = GC_COUNT(tree->uses, gc_use);
+    size_t size = 0;
+    for (size_t k = 0; k < count; k++) {
+        gc_use *use = GC_ITEMS(tree->uses, gc_use) + k;
+        use->field.offset = size;
+        use->needs_value |= use->field.type != GC_NUMBER;
+        size += gc_type_width(use->field.type) * (use->needs_residual ? 2 : 1);
+    }
+    text->element_size = tree->element_size = gc_max(size, 1);
+
+    if (!gc_append(&text->uses, tree->uses.data, tree->uses.size, error) ||
+        !gc_renew(&text->columns, count * sizeof(size_t), error) || !find_missing_values(text, error))
+        return false;
+    qsort(text->uses.data, count, sizeof(gc_use), by_column);
+    for (size_t k = 0; k < count; k++)
+        GC_ITEMS(text->columns, size_t)[k] = GC_ITEMS(text->uses, gc_use)[k].item;
+    text->is_quick = GC_HAS_QUICK_TEXT && text->options.use_simd && !text->missing_values.size &&
+                     !may_be_in_number(text, text->dialect.delimiter) &&
+                     !may_be_in_number(text, text->dialect.comment);
+    return true;
+}
+
+void gc_release_text(gc_text *text) {
+    gc_release(&text->header);
+    gc_release(&text->missing_values);
+    gc_release(&text->uses);
+    gc_release(&text->columns);
+}
+
+size_t gc_text_width(const gc_text *text) {
+    return text->dialect.is_flat ? 1 : gc_max(text->header.size ? text->model.filled : text->model.fields, 1);
+}
+
+static bool has_quick_numbers(const gc_text *text) {
+    return GC_HAS_QUICK_TEXT && text->is_quick && (text->type == GC_NUMBER || text->type == GC_F64);
+}
+
+// The rest is taken to be as dense as what has been read, since growing in many steps litters the heap.
+static size_t expected_count(const gc_text *text, const gc_text_scan *scan) {
+    const size_t read = (size_t)(scan->at - scan->base), left = (size_t)(scan->end - scan->at);
+    return scan->count + 1 + scan->count * left / gc_max(read, 1) + left / gc_max(text->element_size, 64);
+}
+
+static bool make_room(const gc_text *text, gc_chunk *chunk, gc_text_scan *scan) {
+    if (scan->count < scan->room) return true;
+    const size_t size = text->element_size, lead = gc_round_up(size, 64);
+    const size_t wanted = expected_count(text, scan);
+    chunk->parsed.size = scan->count ? lead + scan->count * size : 0;
+    chunk->spans.size = scan->count * sizeof(gc_span);
+    const bool ok = gc_reserve(&chunk->parsed, lead + wanted * size, &chunk->error) &&
+                    gc_reserve(&chunk->spans, wanted * sizeof(gc_span), &chunk->error);
+    if (!ok) return scan->count = 0, false;
+    chunk->elements = scan->elements = chunk->parsed.data + lead;
+    scan->spans = GC_ITEMS(chunk->spans, gc_span);
+    scan->room = gc_min((chunk->parsed.capacity - lead) / size, chunk->spans.capacity / sizeof(gc_span));
+    return true;
+}
+
+// A separator at a line's end adds no element, and nor does the one after a list's end, as in "[]," or "],".
+static bool is_empty_element(const char *start, const gc_cursor *after, gc_cell cell) {
+    return cell.is_quoted || !(after->is_done || memchr(start, ']', (size_t)(after->at - start)));
+}
+
+// The steps below return NULL, or the place of an error.
+
+static const char *step_flat(const gc_text *text, gc_text_scan *scan, gc_error *error) {
+    if (scan->at_line_start && (gc_is_blank_line(scan->at) || gc_is_comment(&text->dialect, scan->at))) {
+        const char *start = scan->at;
+        scan->at = gc_next_line(start, scan->end);
+        return scan->at - start <= GC_MAX_ROW || gc_fail(error, GC_LONG_ROW) ? NULL : start;
+    }
+    gc_cursor cursor = {.dialect = &text->dialect, .at = scan->at, .end = scan->end};
+    gc_cell cell;
+    if (gc_next_cell(&cursor, &cell) && (cell.length || is_empty_element(scan->at, &cursor, cell))) {
+        if (!gc_parse_cell(text, GC_ITEMS(text->uses, gc_use), cell,
+                           scan->elements + scan->count * text->element_size, error))
+            return cell.text;
+        scan->spans[scan->count++] = gc_span_of(scan, cell.text, cell.length);
+    }
+    scan->at_line_start = cursor.is_done;
+    scan->at = cursor.is_done ? gc_past_line_end(cursor.at, scan->end) : cursor.at;
+    return NULL;
+}
+
+static bool has_model_fields(const gc_text *text, const gc_row *row) {
+    return row->fields >= text->model.filled && row->filled <= text->model.fields;
+}
+
+static bool check_row(const gc_text *text, const gc_row *row, gc_error *error) {
+    if (row->has_open_quote || row->has_stray_quote)
+        return gc_fail(error, GC_OPEN_QUOTE "%s",
+                       text->options.refuse_quoted_breaks ? "; --shard can't be used with quoted line breaks"
+                                                          : "");
+    if (row->has_quoted_break && text->options.refuse_quoted_breaks)
+        return gc_fail(error,
+                       "a quoted line break could be taken for the start of a part; run without --shard");
+    const size_t tested = GC_COUNT(text->columns, size_t);
+    const size_t needed = tested ? GC_ITEMS(text->columns, size_t)[tested - 1] + 1 : 0;
+    const char *plural = row->fields == 1 ? "" : "s";
+    if (text->may_be_ragged && row->fields < needed)
+        return gc_fail(error,
+                       "the row has %zu field%s, but $%zu is tested; fill it in, give the --delimiter, or "
+                       "pass over a title with --skip-lines",
+                       row->fields, plural, needed);
+    return text->may_be_ragged || has_model_fields(text, row) ||
+           gc_fail(error,
+                   "the row has %zu field%s, but the %s has %zu; quote fields that hold the separator, give "
+                   "the --delimiter, or pass over a title with --skip-lines",
+                   row->fields, plural, text->header.size ? "header" : "first row", text->model.fields);
+}
+
+// Passes over a comment or blank line, if that is what this is. A line of tabs may be a row of empty fields.
+static bool skip_non_row(const gc_text *text, gc_text_scan *scan, gc_error *error) {
+    const gc_dialect *dialect = &text->dialect;
+    const bool is_comment = gc_is_comment(dialect, scan->at);
+    if (!is_comment && !gc_is_blank_line(scan->at)) return false;
+    const char *next = gc_next_line(scan->at, scan->end);
+    const gc_row row = gc_split_row(dialect, scan->at, next - 1 + (next == scan->end), NULL, 0, NULL);
+    if (dialect->delimiter != ' ' && row.fields > 1 && (has_model_fields(text, &row) || row.has_open_quote)) {
+        if (!is_comment) return false;
+        if (!text->options.has_comment) gc_set_error(error, GC_FAILED, GC_AMBIGUOUS_COMMENT);
+    }
+    if (next - scan->at > GC_MAX_ROW) gc_set_error(error, GC_FAILED, GC_LONG_ROW);
+    scan->at = next;
+    return true;
+}
+
+// Takes the rows whose spans are next, given their tested cells.
+static const char *take_rows(const gc_text *text, gc_text_scan *scan, size_t rows, const gc_cell *cell,
+                             gc_error *error) {
+    const gc_use *uses = GC_ITEMS(text->uses, gc_use), *uses_end = uses + GC_COUNT(text->uses, gc_use);
+    const bool is_quick = has_quick_numbers(text);
+    for (const size_t end = scan->count + rows; scan->count < end; scan->count++)
+        for (const gc_use *use = uses; use < uses_end; use++, cell++) {
+            uint8_t *out = scan->elements + scan->count * text->element_size + use->field.offset;
+            if (!(is_quick && gc_quick_cell(text, use, cell, out)) &&
+                !gc_parse_cell(text, use, *cell, out, error))
+                return cell->text;
+        }
+    const gc_span last = scan->spans[scan->count - 1];
+    scan->at = scan->base + last.start + last.length;
+    return NULL;
+}
+
+// Splitting a batch of rows before converting any lets the processor overlap the conversions.
+static size_t rows_in_batch(const gc_text *text) {
+    return gc_divide_up(256, gc_max(GC_COUNT(text->columns, size_t), 1));
+}
+
+static const char *step_table(const gc_text *text, gc_text_scan *scan, gc_cell *cells, gc_error *error) {
+    if (GC_HAS_QUICK_TEXT && text->is_quick) {
+        const size_t rows =
+            gc_quick_rows(text, scan, gc_min(rows_in_batch(text), scan->room - scan->count), cells);
+        if (rows) return take_rows(text, scan, rows, cells, error);
+    }
+    const char *start = scan->at;
+    if (skip_non_row(text, scan, error)) return error->status == GC_OK ? NULL : start;
+    const gc_row row = gc_split_row(&text->dialect, start, scan->end, GC_ITEMS(text->columns, size_t),
+                                    GC_COUNT(text->columns, size_t), cells);
+    if ((row.next - start > GC_MAX_ROW && !gc_fail(error, GC_LONG_ROW)) || !check_row(text, &row, error))
+        return start;
+    scan->spans[scan->count] = gc_span_of(scan, start, (size_t)(row.next - start));
+    return take_rows(text, scan, 1, cells, error);
+}
+
+void gc_parse_text(const gc_text *text, gc_chunk *chunk) {
+    const char *start = (const char *)chunk->bytes;
+    gc_text_scan scan = {
+        .base = start, .at = start, .end = start + chunk->size, .at_line_start = !chunk->starts_mid_line};
+    gc_cell *cells =
+        gc_allocate(rows_in_batch(text) * GC_COUNT(text->columns, size_t), sizeof *cells, &chunk->error);
+    while (cells && scan.at < scan.end && !chunk->error_at && make_room(text, chunk, &scan)) {
+        if (text->dialect.is_flat && has_quick_numbers(text)) gc_quick_flat(text, &scan);
+        if (scan.at >= scan.end || scan.count == scan.room) continue;
+        chunk->error_at = text->dialect.is_flat ? step_flat(text, &scan, &chunk->error)
+                                                : step_table(text, &scan, cells, &chunk->error);
+    }
+    free(cells);
+    chunk->count = scan.count;
+    chunk->lines = gc_count_lines(start, scan.end);
+}

@@ -1,0 +1,13 @@
+// Picks the kernel, the number of threads and the chunk size.
+#pragma once
+#include "stream/job.h"
+
+enum {
+    GC_CPU_CHUNK = 256 << 10, // stays in a core's second-level cache
+    GC_GPU_CHUNK = 1 << 20,   // hides each copy's latency; reading into a larger one is slower
+};
+
+size_t gc_gpu_threads(unsigned cpus);
+
+// Opens the pipeline's back end, and says in the report which and why.
+bool gc_choose_backend(const gc_config *config, gc_pipeline *pipeline, gc_report *report, gc_error *error);

@@ -1,0 +1,341 @@
+// Each worker takes a chunk all the way, so it stays in that core's cache. A finished chunk is left in a
+// ring, and whoever finishes the next one due writes all that are ready. Each worker has two slots: that
+// bounds memory, and lets it go on while a slower one holds up the writing.
+#include "stream/pipeline.h"
+
+#include "base/bits.h"
+#include "engine/turns.h"
+#include "pred/compile.h"
+
+#include <stdlib.h>
+
+enum { SLOTS_PER_WORKER = 2 };
+
+typedef struct {
+    gc_chunk chunk;
+    uint64_t number;
+    uint64_t free_at; // the count of written chunks from which it may be used again
+    uint64_t first_index;
+    gc_buffer mask;
+    gc_result result;
+    gc_buffer encoded[GC_OUTPUTS];
+    struct {
+        const gc_buffer *bytes;
+        size_t count;
+    } pieces[GC_OUTPUTS];
+} slot;
+
+typedef struct run run;
+
+typedef struct {
+    run *run;
+    pthread_t thread;
+    gc_lane *lane;
+    slot slots[SLOTS_PER_WORKER];
+} worker;
+
+struct run {
+    gc_pipeline *pipeline;
+    bool needs_place, needs_tally, needs_previous;
+    worker *workers;
+    size_t started;
+    gc_error *error;
+
+    pthread_mutex_t claim_lock;
+    uint64_t claimed;
+    bool has_claimed_last;
+
+    gc_turns turns;
+    gc_counter cut, placed, tallied, written;
+    bool has_placed_last;
+    uint64_t kept_before;
+
+    pthread_mutex_t ring_lock;
+    slot **ring;
+    bool is_writing;
+};
+
+static void replace_error(gc_chunk *chunk, const gc_error *error, size_t elements_before) {
+    chunk->error = *error;
+    chunk->error_at = NULL;
+    chunk->count = elements_before;
+}
+
+// Ends the array after `count` elements of this chunk. What follows is not judged.
+static void cut_off(slot *s, size_t count) {
+    replace_error(&s->chunk, &(gc_error){0}, count);
+    s->chunk.is_last = true;
+}
+
+static bool claim(run *r, slot *s) {
+    pthread_mutex_lock(&r->claim_lock);
+    const bool has_more = !r->has_claimed_last && !r->turns.has_stopped;
+    if (has_more) {
+        s->number = r->claimed++;
+        gc_claim_chunk(r->pipeline->input, &s->chunk, r->pipeline->chunk_size);
+        r->has_claimed_last = s->chunk.is_last;
+    }
+    pthread_mutex_unlock(&r->claim_lock);
+    return has_more;
+}
+
+// In order: gives the chunk its first index, its part of the mask, and the element before it.
+static void place(run *r, slot *s) {
+    gc_pipeline *pipeline = r->pipeline;
+    gc_chunk *chunk = &s->chunk;
+    if (r->has_placed_last) chunk->count = 0;
+    s->first_index = pipeline->next_index;
+    if (chunk->count >= pipeline->limit - s->first_index) cut_off(s, pipeline->limit - s->first_index);
+
+    gc_error error = {0};
+    if (pipeline->mask) {
+        const bool has_room = gc_renew(&s->mask, gc_flag_words(chunk->count) * sizeof(uint64_t), &error);
+        const size_t flags =
+            has_room ? gc_take_mask(pipeline->mask, chunk->count, GC_ITEMS(s->mask, uint64_t), &error) : 0;
+        if (error.status != GC_OK) replace_error(chunk, &error, flags);
+    }
+    if (r->needs_previous && chunk->count) {
+        const size_t size = pipeline->task.element_size;
+        memcpy(chunk->elements - size, pipeline->previous.data, size);
+        memcpy(pipeline->previous.data, chunk->elements + (chunk->count - 1) * size, size);
+    }
+    pipeline->next_index += chunk->count;
+    r->has_placed_last |= chunk->is_last || chunk->error.status != GC_OK;
+}
+
+static void select_and_pack(worker *w, slot *s) {
+    const gc_pipeline *pipeline = w->run->pipeline;
+    gc_backend *backend = pipeline->backend;
+    const gc_batch batch = {s->chunk.elements, s->chunk.count, s->first_index,
+                            pipeline->mask ? GC_ITEMS(s->mask, uint64_t) : NULL};
+    gc_error error;
+    error.status = GC_OK;
+    if (!w->lane) w->lane = backend->open_lane(backend, &pipeline->task, &error);
+    if (w->lane && backend->run(w->lane, &batch, &s->result, &error)) return;
+    replace_error(&s->chunk, &error, 0);
+    s->result.kept = s->result.emitted.size = s->result.rejects.size = 0;
+}
+
+// How many elements it takes to keep `wanted` of them.
+static size_t elements_keeping(const uint64_t *flags, size_t wanted) {
+    size_t count = 0;
+    for (; gc_popcount(flags[count / 64]) < wanted; count += 64)
+        wanted -= gc_popcount(flags[count / 64]);
+    for (; wanted > 0; count++)
+        wanted -= gc_flag(flags, count);
+    return count;
+}
+
+static size_t kept_among(const uint64_t *flags, size_t count) {
+    size_t kept = 0;
+    for (size_t word = 0; word < gc_flag_words(count); word++)
+        kept += gc_popcount(gc_flag_word(flags, word, count, false));
+    return kept;
+}
+
+// For a chunk that has been cut short, to a length that keeps `kept`.
+static void shorten_result(const gc_task *task, slot *s, size_t kept) {
+    s->result.kept = kept;
+    s->result.emitted.size = gc_emitted_size(task, s->chunk.count, kept);
+    if (task->wants_rejects) s->result.rejects.size = (s->chunk.count - kept) * task->element_size;
+}
+
+// In order: returns how many were kept before this chunk, and stops at max_count.
+static uint64_t tally(run *r, slot *s) {
+    const uint64_t before = r->kept_before, room = r->pipeline->max_count - before;
+    gc_result *result = &s->result;
+    if (result->kept >= room) {
+        cut_off(s, room ? elements_keeping(GC_ITEMS(result->flags, uint64_t), room) : 0);
+        shorten_result(&r->pipeline->task, s, room);
+    }
+    r->kept_before += result->kept;
+    return before;
+}
+
+static void encode(const gc_pipeline *pipeline, slot *s, size_t which) {
+    const gc_output *output = pipeline->outputs[which];
+    const gc_emit emit = pipeline->task.emit;
+    const bool is_rejects = which == GC_REJECTS_OUTPUT;
+    const gc_buffer *packed = is_rejects ? &s->result.rejects : &s->result.emitted;
+    const size_t count = is_rejects                                     ? s->chunk.count - s->result.kept
+                         : emit == GC_EMIT_MASK || emit == GC_EMIT_SCAN ? s->chunk.count
+                                                                        : s->result.kept;
+    s->pieces[which].count = count;
+    s->pieces[which].bytes = &s->encoded[which];
+    gc_error error;
+    error.status = GC_OK;
+    if (output->has_values && pipeline->input->format == GC_FORMAT_TEXT)
+        gc_encode_spans(output, &s->chunk, GC_ITEMS(s->result.flags, uint64_t), is_rejects,
+                        &s->encoded[which]);
+    else if (output->format != GC_FORMAT_TEXT)
+        s->pieces[which].bytes = packed;
+    else if (!gc_encode_as_text(output, packed->data, count, &s->encoded[which], &error))
+        replace_error(&s->chunk, &error, s->chunk.count);
+}
+
+// False if text that an output can't convert has cut the chunk short; all must then be encoded again.
+static bool encode_outputs(const gc_pipeline *pipeline, slot *s) {
+    const size_t count = s->chunk.count;
+    for (size_t which = 0; which < GC_OUTPUTS && s->chunk.count == count; which++)
+        if (pipeline->outputs[which]) encode(pipeline, s, which);
+    return s->chunk.count == count;
+}
+
+// False if the run stopped meanwhile.
+static bool process(worker *w, slot *s) {
+    run *r = w->run;
+    const gc_pipeline *pipeline = r->pipeline;
+    gc_load_chunk(pipeline->input, &s->chunk);
+    if (gc_needs_cutting(pipeline->input)) {
+        if (!gc_await(&r->turns, &r->cut, s->number)) return false;
+        gc_cut_chunk(pipeline->input, &s->chunk);
+        gc_advance(&r->turns, &r->cut);
+    }
+    gc_decode_chunk(pipeline->input, &s->chunk);
+    if (r->needs_place) {
+        if (!gc_await(&r->turns, &r->placed, s->number)) return false;
+        place(r, s);
+        gc_advance(&r->turns, &r->placed);
+    }
+    select_and_pack(w, s);
+    if (r->needs_tally) {
+        if (!gc_await(&r->turns, &r->tallied, s->number)) return false;
+        const uint64_t before = tally(r, s);
+        gc_advance(&r->turns, &r->tallied);
+        for (size_t k = 0; pipeline->task.emit == GC_EMIT_SCAN && k < s->chunk.count; k++)
+            GC_ITEMS(s->result.emitted, uint64_t)[k] += before;
+    }
+    while (!encode_outputs(pipeline, s))
+        shorten_result(&pipeline->task, s, kept_among(GC_ITEMS(s->result.flags, uint64_t), s->chunk.count));
+    return true;
+}
+
+static void report_progress(const gc_pipeline *pipeline, const gc_totals *totals) {
+    if (pipeline->on_progress) pipeline->on_progress(pipeline->context, totals);
+}
+
+static bool write_piece(run *r, const slot *s, size_t which) {
+    gc_output *output = r->pipeline->outputs[which];
+    const gc_buffer *bytes = s->pieces[which].bytes;
+    if (bytes->size && output->sink->is_terminal) report_progress(r->pipeline, NULL);
+    return gc_put(output, bytes->data, bytes->size, s->pieces[which].count, r->error);
+}
+
+// The elements before an error are written first, so that no chunk size changes the output.
+static void write_slot(run *r, const slot *s) {
+    gc_pipeline *pipeline = r->pipeline;
+    bool ok = true;
+    for (size_t which = 0; ok && which < GC_OUTPUTS; which++)
+        if (pipeline->outputs[which]) ok = write_piece(r, s, which);
+    pipeline->totals.bytes += s->chunk.size;
+    pipeline->totals.elements += s->chunk.count;
+    pipeline->totals.kept += s->result.kept;
+    report_progress(pipeline, &pipeline->totals);
+    if (ok && gc_finish_chunk(pipeline->input, &s->chunk, r->error) && !s->chunk.is_last) return;
+
+    gc_stop(&r->turns);
+    gc_cancel_reads(&pipeline->input->source);
+    // After a whole run the mask is read on, to check its length.
+    if (pipeline->mask && (r->error->status != GC_OK || pipeline->totals.kept == pipeline->max_count))
+        gc_cancel_reads(&pipeline->mask->input.source);
+}
+
+static void hand_in(run *r, slot *s) {
+    const size_t ring_size = r->pipeline->threads * SLOTS_PER_WORKER;
+    s->free_at = s->number + 1;
+    pthread_mutex_lock(&r->ring_lock);
+    r->ring[s->number % ring_size] = s;
+    while (!r->is_writing && !r->turns.has_stopped && r->ring[r->written % ring_size]) {
+        const slot *due = r->ring[r->written % ring_size];
+        r->ring[r->written % ring_size] = NULL;
+        r->is_writing = true;
+        pthread_mutex_unlock(&r->ring_lock);
+        write_slot(r, due);
+        gc_advance(&r->turns, &r->written);
+        pthread_mutex_lock(&r->ring_lock);
+        r->is_writing = false;
+    }
+    pthread_mutex_unlock(&r->ring_lock);
+}
+
+// The first slot if it is free, since it is the one in cache; else whichever will be free first.
+static slot *next_slot(worker *w) {
+    slot *first = &w->slots[0], *second = &w->slots[1];
+    slot *chosen = first->free_at <= gc_max(w->run->written, second->free_at) ? first : second;
+    return gc_await(&w->run->turns, &w->run->written, chosen->free_at) ? chosen : NULL;
+}
+
+static void *work(void *self);
+
+// Threads start only once there is a second chunk. If one can't start, the others do its share.
+static void start_workers(run *r) {
+    while (r->started < r->pipeline->threads &&
+           pthread_create(&r->workers[r->started].thread, NULL, work, &r->workers[r->started]) == 0)
+        r->started++;
+}
+
+static void *work(void *self) {
+    worker *w = self;
+    run *r = w->run;
+    for (slot *s; (s = next_slot(w)) && claim(r, s);) {
+        if (s->number == 0 && !s->chunk.is_last) start_workers(r);
+        if (!process(w, s)) break;
+        hand_in(r, s);
+    }
+    return NULL;
+}
+
+// A back end's own memory is needed only for what it reads and writes.
+static void prepare_worker(run *r, worker *w) {
+    const gc_allocator *allocator = r->pipeline->backend->allocator;
+    w->run = r;
+    for (slot *s = w->slots; s < w->slots + SLOTS_PER_WORKER; s++) {
+        (r->pipeline->input->format == GC_FORMAT_TEXT ? &s->chunk.parsed : &s->chunk.storage)->allocator =
+            allocator;
+        s->mask.allocator = s->result.emitted.allocator = s->result.rejects.allocator =
+            s->result.flags.allocator = allocator;
+    }
+}
+
+static void release_worker(worker *w) {
+    if (w->lane) w->run->pipeline->backend->close_lane(w->lane);
+    for (slot *s = w->slots; s < w->slots + SLOTS_PER_WORKER; s++) {
+        gc_release_chunk(&s->chunk);
+        gc_release_result(&s->result);
+        gc_release(&s->mask);
+        for (size_t which = 0; which < GC_OUTPUTS; which++)
+            gc_release(&s->encoded[which]);
+    }
+}
+
+bool gc_depends_on_place(const gc_pipeline *pipeline) {
+    return pipeline->mask || pipeline->task.emit == GC_EMIT_INDEX || pipeline->limit != GC_UNLIMITED ||
+           gc_uses_position(pipeline->task.program);
+}
+
+bool gc_run_pipeline(gc_pipeline *pipeline, gc_error *error) {
+    run r = {.pipeline = pipeline,
+             .needs_place = gc_depends_on_place(pipeline),
+             .needs_tally = pipeline->task.emit == GC_EMIT_SCAN || pipeline->max_count != GC_UNLIMITED,
+             .needs_previous = gc_uses_previous(pipeline->task.program),
+             .workers = gc_allocate(pipeline->threads, sizeof(worker), error),
+             .started = 1,
+             .error = error,
+             .claim_lock = GC_BRIEF_LOCK,
+             .turns = {.lock = GC_BRIEF_LOCK},
+             .ring_lock = GC_BRIEF_LOCK,
+             .ring = gc_allocate(pipeline->threads * SLOTS_PER_WORKER, sizeof(slot *), error)};
+    if (r.workers && r.ring) {
+        for (size_t k = 0; k < pipeline->threads; k++)
+            prepare_worker(&r, &r.workers[k]);
+        work(&r.workers[0]);
+        for (size_t k = 1; k < r.started; k++)
+            pthread_join(r.workers[k].thread, NULL);
+        for (size_t k = 0; k < r.started; k++)
+            release_worker(&r.workers[k]);
+    }
+    report_progress(pipeline, NULL);
+    free(r.workers);
+    free(r.ring);
+    return error->status == GC_OK;
+}

@@ -1,0 +1,34 @@
+// Read, select, pack, write in order: the way of every chunk, on any number of threads.
+#pragma once
+#include "format/output.h"
+#include "stream/mask.h"
+
+enum { GC_MAIN_OUTPUT, GC_REJECTS_OUTPUT, GC_OUTPUTS };
+
+typedef struct {
+    uint64_t bytes, total_bytes; // the total is GC_UNLIMITED if unknown
+    uint64_t elements, kept;
+} gc_totals;
+
+typedef struct {
+    gc_input *input;
+    gc_mask *mask;                  // or NULL
+    gc_output *outputs[GC_OUTPUTS]; // or NULL
+    gc_backend *backend;
+    gc_task task;
+    size_t threads, chunk_size;
+    uint64_t limit, max_count;
+    // May be NULL. Never called on two threads at once. With no totals, it must clear the terminal's line.
+    void (*on_progress)(void *context, const gc_totals *totals);
+    void *context;
+
+    // These go on from one run to the next.
+    uint64_t next_index;
+    gc_buffer previous; // the element before the next, if the predicate uses it
+    gc_totals totals;
+} gc_pipeline;
+
+// Whether a chunk can't be selected without knowing of those before it.
+bool gc_depends_on_place(const gc_pipeline *pipeline);
+// Runs from the input's position to its stop.
+bool gc_run_pipeline(gc_pipeline *pipeline, gc_error *error);

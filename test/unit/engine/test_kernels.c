@@ -1,0 +1,156 @@
+// Each kernel against the reference evaluator. A test's loop index is its kernel.
+#include "../support.h"
+
+#include <stdio.h>
+
+static const char *const widths[] = {"u8", "u16", "u32", "u64"};
+
+START_TEST(every_type_and_comparison) {
+    static const char *const comparisons[] = {"<", "<=", ">", ">=", "==", "!="};
+    static const char *const constants[] = {"0",
+                                            "-0.0",
+                                            "1",
+                                            "-3",
+                                            "2.5",
+                                            "0.1",
+                                            "127",
+                                            "255",
+                                            "-32768",
+                                            "65504",
+                                            "1e-40",
+                                            "1e-60",
+                                            "1e39",
+                                            "1e999",
+                                            "inf",
+                                            "-inf",
+                                            "nan",
+                                            "9223372036854775807",
+                                            "18446744073709551615"};
+    seed_random(1);
+    for (gc_type type = 0; type < (gc_type)GC_SCALAR_TYPES; type++)
+        for (size_t comparison = 0; comparison < GC_LENGTH(comparisons); comparison++)
+            for (size_t constant = 0; constant < GC_LENGTH(constants);
+                 constant += 1 + random_below(setting("TEST_STRIDE", 1))) {
+                char name[16], predicate[64];
+                snprintf(name, sizeof name, "%s%s", gc_type_name(type), random_below(2) ? "be" : "");
+                snprintf(predicate, sizeof predicate, "%s %s", comparisons[comparison], constants[constant]);
+                trial t;
+                ck_assert(open_trial(&t, name, predicate));
+                ck_assert_ptr_nonnull(gc_lone_range(&t.program, t.size));
+                t.invert = random_below(2);
+                fill_trial(&t, 300);
+                judge_trial(&t);
+                check_backend(backends[_i], &t, GC_EMIT_VALUES, false);
+                close_trial(&t);
+            }
+}
+END_TEST
+
+static bool is_kept(int pattern, size_t k, size_t count) {
+    static const size_t percents[] = {1, 10, 50, 90, 99};
+    switch (pattern) {
+    case 0: return false;
+    case 1: return true;
+    case 2: return k == 0;
+    case 3: return k == count - 1;
+    case 4: return k % 2;
+    case 5: return k / 777 % 2;
+    default: return random_below(100) < percents[pattern - 6];
+    }
+}
+
+// Round a vector, a run, a block, a slice, a block of slices, and a tile of the fused kernel.
+START_TEST(sizes_round_every_boundary) {
+    static const size_t boundaries[] = {1, 16, 64, 512, 2048, 4096, 8192, 16384, 73728};
+    seed_random(2);
+    for (size_t width = 0; width < GC_LENGTH(widths); width++) {
+        trial t;
+        ck_assert(open_trial(&t, widths[width], "x & 1 == 1"));
+        for (size_t boundary = 0; boundary < GC_LENGTH(boundaries); boundary++)
+            for (size_t count = gc_divide_up(boundaries[boundary], t.size) - 1, last = count + 2;
+                 count <= last; count++)
+                for (int pattern = (int)random_below(setting("TEST_STRIDE", 1)); pattern < 11;
+                     pattern += (int)setting("TEST_STRIDE", 1)) {
+                    fill_trial(&t, count);
+                    for (size_t k = 0; k < count; k++)
+                        t.elements[k * t.size] = (t.elements[k * t.size] & 0xFE) | is_kept(pattern, k, count);
+                    judge_trial(&t);
+                    check_backend(backends[_i], &t, GC_EMIT_VALUES, false);
+                }
+        close_trial(&t);
+    }
+}
+END_TEST
+
+START_TEST(every_output_of_scalars_and_records) {
+    static const char *const types[] = {"u8",           "i16be",  "f32",           "f64",
+                                        "u8[2]",        "u8[3]",  "u16,u8,pad[5]", "u8,u64,i16,pad[2]",
+                                        "f32[4]",       "f32[5]", "i8,pad[32]",    "u8,pad[2024]",
+                                        "u8,pad[70000]"};
+    seed_random(3);
+    for (size_t type = 0; type < GC_LENGTH(types); type++)
+        for (gc_emit emit = 0; emit <= GC_EMIT_COUNT; emit++) {
+            trial t;
+            ck_assert(open_trial(&t, types[type], random_below(2) ? "$1 > 2" : "$1 > prev($1)"));
+            t.invert = random_below(2);
+            t.has_mask = random_below(2);
+            t.first_index = random_below(2) ? 0 : (UINT64_C(1) << 32) - 100;
+            fill_trial(&t, gc_min(5000 + random_below(100), 700000 / t.size));
+            judge_trial(&t);
+            check_backend(backends[_i], &t, emit, true);
+            close_trial(&t);
+        }
+}
+END_TEST
+
+// Scratch memory that a longer batch has filled must not show through in a shorter one.
+START_TEST(a_lane_can_be_used_again) {
+    static const size_t counts[] = {400000, 3, 70001, 0, 1, 400000, 2049};
+    seed_random(4);
+    trial t;
+    gc_error error = {0};
+    gc_result result = {0};
+    gc_buffer expected = {0};
+    ck_assert(open_trial(&t, "i16", "> 0"));
+    gc_lane *lane = backends[_i]->open_lane(
+        backends[_i], &(gc_task){.program = &t.program, .element_size = t.size}, &error);
+    for (size_t k = 0; k < GC_LENGTH(counts); k++) {
+        fill_trial(&t, counts[k]);
+        judge_trial(&t);
+        ASSERT_OK(lane && backends[_i]->run(lane, &(gc_batch){.elements = t.elements, .count = t.count},
+                                            &result, &error),
+                  error);
+        expected_output(&t, GC_EMIT_VALUES, false, &expected);
+        assert_same_bytes(&result.emitted, &expected, "a reused lane");
+    }
+    backends[_i]->close_lane(lane);
+    gc_release_result(&result);
+    gc_release(&expected);
+    close_trial(&t);
+}
+END_TEST
+
+// 2^24 + 1 is the first count that a float can't hold; the fused kernel takes several rounds over it.
+START_TEST(sixteen_million_and_one) {
+    seed_random(5);
+    trial t;
+    ck_assert(open_trial(&t, "u8", "> 100"));
+    fill_trial(&t, (1 << 24) + 1);
+    t.elements[t.count - 1] = 200;
+    judge_trial(&t);
+    check_backend(backends[_i], &t, GC_EMIT_VALUES, false);
+    close_trial(&t);
+}
+END_TEST
+
+Suite *kernel_suite(gc_kernel kernel) {
+    const TTest *const tests[] = {every_type_and_comparison, sizes_round_every_boundary,
+                                  every_output_of_scalars_and_records, a_lane_can_be_used_again,
+                                  sixteen_million_and_one};
+    Suite *suite = suite_create(gc_kernel_name(kernel));
+    TCase *tcase = tcase_create("kernel");
+    for (size_t k = 0; k < sizeof tests / sizeof(const TTest *); k++)
+        tcase_add_loop_test(tcase, tests[k], (int)kernel, (int)kernel + 1);
+    suite_add_tcase(suite, tcase);
+    return suite;
+}

@@ -1,0 +1,179 @@
+// Random predicates on random layouts, through every open kernel. TEST_PREDICATES and TEST_SEED make a long
+// run.
+#include "../support.h"
+
+#include <stdio.h>
+
+static gc_buffer type, predicate;
+static gc_error unexpected;
+static size_t field_count;
+
+#define SAY(buffer, ...) gc_append_format(&(buffer), &unexpected, __VA_ARGS__)
+
+static void random_layout(void) {
+    type.size = 0;
+    field_count = random_below(2) ? 1 : 2 + random_below(3);
+    for (size_t k = 0; k < field_count; k++) {
+        const char *name = random_below(20) ? gc_type_name((gc_type)random_below(GC_SCALAR_TYPES)) : "bool";
+        SAY(type, "%s%s%s", k ? "," : "", name, random_below(4) ? "" : "be");
+        if (!random_below(6)) SAY(type, ",pad[%zu]", 1 + random_below(9));
+    }
+}
+
+static void random_condition(int depth);
+
+static void random_operand(int depth) {
+    static const char *const constants[] = {"0",
+                                            "1",
+                                            "2",
+                                            "3",
+                                            "-1",
+                                            "-3",
+                                            "7",
+                                            "63",
+                                            "64",
+                                            "0xFF",
+                                            "0x8000",
+                                            "-32768",
+                                            "4294967296",
+                                            "0x7FFFFFFFFFFFFFFF",
+                                            "0xFFFFFFFFFFFFFFFF",
+                                            "-9223372036854775808",
+                                            "0.1",
+                                            "2.5",
+                                            "-0.0",
+                                            "1e-40",
+                                            "1e-60",
+                                            "1e39",
+                                            "inf",
+                                            "nan",
+                                            "true"};
+    static const char *const infixes[] = {"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"};
+    static const char *const prefixes[] = {"-", "~", "abs", "sqrt", "floor", "ceil"};
+    switch (random_below(depth ? 12 : 6)) {
+    case 0:
+    case 1: SAY(predicate, "%s", PICK(constants)); break;
+    case 2:
+        SAY(predicate, random_below(3) ? "prev($%zu)" : "(i - %zu)", 1 + random_below(field_count));
+        break;
+    case 3:
+    case 4:
+    case 5: SAY(predicate, "$%zu", 1 + random_below(field_count)); break;
+    case 6:
+    case 7:
+        SAY(predicate, "%s(", PICK(prefixes));
+        random_operand(depth - 1);
+        SAY(predicate, ")");
+        break;
+    case 8: random_condition(depth - 1); break;
+    default: {
+        const bool is_call = !random_below(6);
+        SAY(predicate, "%s(", !is_call ? "" : random_below(2) ? "min" : "max");
+        random_operand(depth - 1);
+        SAY(predicate, " %s ", is_call ? "," : PICK(infixes));
+        random_operand(depth - 1);
+        SAY(predicate, ")");
+    }
+    }
+}
+
+static void random_condition(int depth) {
+    static const char *const comparisons[] = {"<", "<=", ">", ">=", "==", "!="};
+    static const char *const tests[] = {"isnan", "isinf", "isfinite", "not "};
+    static const char *const joins[] = {"and", "or", "&", "|", "^"};
+    const size_t kind = random_below(depth ? 9 : 6);
+    SAY(predicate, "(");
+    if (kind >= 6) {
+        random_condition(depth - 1);
+        SAY(predicate, " %s ", PICK(joins));
+        random_condition(depth - 1);
+    } else if (kind == 0) {
+        SAY(predicate, "%s(", PICK(tests));
+        random_operand(depth);
+        SAY(predicate, ")");
+    } else {
+        random_operand(depth);
+        if (kind == 1) SAY(predicate, " %sin (0", random_below(2) ? "not " : "");
+        for (size_t links = 1 + !random_below(4); links > 0; links--) {
+            SAY(predicate, " %s ", kind == 1 ? "," : PICK(comparisons));
+            random_operand(random_below(2) ? depth : 0);
+        }
+        if (kind == 1) SAY(predicate, ")");
+    }
+    SAY(predicate, ")");
+}
+
+// Predicates that put a bit operator on a float are refused, and drawn again.
+static void open_random_trial(trial *t, size_t count) {
+    for (;; close_trial(t)) {
+        random_layout();
+        predicate.size = 0;
+        random_condition((int)random_below(4));
+        if (open_trial(t, (const char *)type.data, (const char *)predicate.data)) break;
+    }
+    t->invert = !random_below(4);
+    fill_trial(t, count);
+}
+
+static void release(void) {
+    gc_release(&type);
+    gc_release(&predicate);
+}
+
+START_TEST(random_predicates) {
+    seed_random(setting("TEST_SEED", 6));
+    for (size_t round = setting("TEST_PREDICATES", 3000); round > 0; round--) {
+        trial t;
+        open_random_trial(&t, random_below(20) ? random_below(200) : random_below(3000));
+        t.has_mask = !random_below(4);
+        t.first_index = random_below(2) ? 0 : random_bits() >> 20;
+        judge_trial(&t);
+        for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++)
+            if (backends[kernel])
+                check_backend(backends[kernel], &t, (gc_emit)random_below(GC_EMIT_COUNT + 1),
+                              random_below(2));
+        close_trial(&t);
+    }
+}
+END_TEST
+
+START_TEST(random_chunks_and_threads) {
+    seed_random(setting("TEST_SEED", 7));
+    gc_buffer got = {0}, expected = {0};
+    for (size_t round = setting("TEST_JOBS", 60); round > 0; round--) {
+        trial t;
+        open_random_trial(&t, random_below(3000));
+        judge_trial(&t);
+        for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++) {
+            if (!backends[kernel]) continue;
+            gc_config config = GC_DEFAULT_CONFIG;
+            config.input.format = GC_FORMAT_RAW;
+            config.input.type = t.type;
+            config.predicates = (gc_predicates){&t.predicate, 1};
+            config.invert = t.invert;
+            config.emit = (gc_emit)random_below(GC_EMIT_COUNT);
+            config.preference = GC_USE_KERNEL;
+            config.kernel = kernel;
+            config.threads = 1 + random_below(5);
+            config.chunk_size = 1 + random_below(5000);
+            gc_error error;
+            ASSERT_OK(run_job(config, t.elements, t.count * t.size, &got, &error), error);
+            expected_output(&t, config.emit, false, &expected);
+            assert_same_bytes(&got, &expected, t.predicate);
+        }
+        close_trial(&t);
+    }
+    gc_release(&got);
+    gc_release(&expected);
+}
+END_TEST
+
+Suite *random_suite(void) {
+    Suite *suite = suite_create("random");
+    TCase *tcase = tcase_create("random");
+    tcase_add_unchecked_fixture(tcase, NULL, release);
+    tcase_add_test(tcase, random_predicates);
+    tcase_add_test(tcase, random_chunks_and_threads);
+    suite_add_tcase(suite, tcase);
+    return suite;
+}

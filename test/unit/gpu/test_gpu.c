@@ -1,0 +1,205 @@
+// What only the GPU has: the prescan by itself, unaligned device pointers, launches past 32 bits, older
+// cards.
+#include "../support.h"
+
+#include "launch.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static gc_gpu *gpu;
+static gc_error error;
+static gc_device_buffer input, output;
+
+#define CALL(...) ASSERT_OK(GC_CALL(&gpu->driver, &error, __VA_ARGS__), error)
+
+static void open_gpu(void) {
+    error = (gc_error){0};
+    gpu = gc_open_gpu(&(gc_gpu_options){0}, &error);
+    ASSERT_OK(gpu, error);
+}
+
+static void close_gpu(void) {
+    gc_release_on_device(gpu, &input);
+    gc_release_on_device(gpu, &output);
+    gc_close_gpu(gpu);
+}
+
+static void open_queue(gc_queue *queue, gc_kernel kernel, const trial *t) {
+    ASSERT_OK(gc_open_queue(queue, gpu, kernel, &(gc_task){.program = &t->program, .element_size = t->size},
+                            &error),
+              error);
+}
+
+// Scans in place, and returns the sum.
+static uint64_t prescan(uint64_t *values, size_t count) {
+    trial t;
+    gc_queue queue;
+    ck_assert(open_trial(&t, "u8", "true"));
+    open_queue(&queue, GC_BLELLOCH, &t);
+    ASSERT_OK(gc_reserve_on_device(gpu, &input, gc_prescan_room(count) * 8, &error), error);
+    CALL(upload, input.address, values, count * 8, queue.stream);
+    ASSERT_OK(gc_enqueue_prescan(&queue, input.address, count, &error), error);
+    CALL(download, values, input.address, count * 8, queue.stream);
+    ASSERT_OK(gc_wait(&queue, &error), error);
+    const uint64_t sum = *queue.kept;
+    gc_close_queue(&queue);
+    close_trial(&t);
+    return sum;
+}
+
+START_TEST(the_prescan_of_the_chapter) {
+    uint64_t values[] = {3, 1, 7, 0, 4, 1, 6, 3};
+    const uint64_t expected[] = {0, 3, 4, 11, 11, 15, 16, 22};
+    ck_assert_uint_eq(prescan(values, 8), 25);
+    ck_assert_mem_eq(values, expected, sizeof expected);
+}
+END_TEST
+
+START_TEST(the_prescan_round_each_level) {
+    const size_t block = GC_PRESCAN_BLOCK,
+                 boundaries[] = {2, block / 2, block, 2 * block, block * block, block * block + block};
+    for (size_t boundary = 0; boundary < GC_LENGTH(boundaries); boundary++)
+        for (size_t count = boundaries[boundary] - 1; count <= boundaries[boundary] + 1; count++) {
+            uint64_t *values = malloc(count * 8), sum = 0;
+            seed_random(count);
+            for (size_t k = 0; k < count; k++)
+                values[k] = random_bits() >> 30;
+            const uint64_t total = prescan(values, count);
+            seed_random(count);
+            for (size_t k = 0; k < count; sum += random_bits() >> 30, k++)
+                if (values[k] != sum) ck_abort_msg("entry %zu of %zu", k, count);
+            ck_assert_uint_eq(total, sum);
+            free(values);
+        }
+}
+END_TEST
+
+// The bytes round the output must be left alone.
+START_TEST(every_alignment) {
+    static const char *const types[] = {"u8", "u16", "u32", "u64", "u8[13]"};
+    enum { GUARD = 256, POISON = 0xA5 };
+    seed_random(8);
+    gc_buffer got = {0}, expected = {0};
+    for (size_t type = 0; type < GC_LENGTH(types); type++) {
+        trial t;
+        gc_queue queue;
+        ck_assert(open_trial(&t, types[type], "$1 & 3 != 0"));
+        open_queue(&queue, _i, &t);
+        for (size_t shift = 0; shift < 130; shift += 1 + random_below(setting("TEST_STRIDE", 1))) {
+            fill_trial(&t, 2000 + random_below(3000));
+            judge_trial(&t);
+            expected_output(&t, GC_EMIT_VALUES, false, &expected);
+            const size_t size = t.count * t.size, start = GUARD + shift * (t.size == 13 ? 1 : t.size);
+            ASSERT_OK(gc_reserve_on_device(gpu, &input, size + 16, &error) &&
+                          gc_reserve_on_device(gpu, &output, start + size + GUARD, &error) &&
+                          gc_renew(&got, start + size + GUARD, &error),
+                      error);
+            const gc_device_batch batch = {.elements = input.address + shift / 3 % 16,
+                                           .emitted = output.address + start,
+                                           .count = t.count};
+            CALL(upload, batch.elements, t.elements, size, queue.stream);
+            CALL(fill, output.address, POISON, got.size, queue.stream);
+            ASSERT_OK(gc_enqueue_compaction(&queue, &batch, &error), error);
+            CALL(download, got.data, output.address, got.size, queue.stream);
+            ASSERT_OK(gc_wait(&queue, &error), error);
+            for (size_t at = 0; at < got.size; at++)
+                if (got.data[at] != (at - start < expected.size ? expected.data[at - start] : POISON))
+                    ck_abort_msg("%s at %zu, byte %zu", t.type, shift, at);
+        }
+        gc_close_queue(&queue);
+        close_trial(&t);
+    }
+    gc_release(&got);
+    gc_release(&expected);
+}
+END_TEST
+
+// The input repeats a random pattern of odd length, so the output must repeat what is kept of it.
+START_TEST(counts_round_two_to_the_31_and_32) {
+    const size_t period = (1 << 24) + 7,
+                 counts[] = {(1UL << 31) - 1, (1UL << 31) + 1, (1UL << 32) - 1, (1UL << 32) + 1, 5UL << 30};
+    trial t;
+    gc_queue queue;
+    gc_buffer got = {0}, expected = {0};
+    ck_assert(open_trial(&t, "u8", "!= 77"));
+    open_queue(&queue, _i, &t);
+    fill_trial(&t, period);
+    judge_trial(&t);
+    expected_output(&t, GC_EMIT_VALUES, false, &expected);
+    const size_t most = counts[GC_LENGTH(counts) - 1];
+    got.allocator = &gpu->pinned;
+    ASSERT_OK(gc_reserve_on_device(gpu, &input, most + period, &error) &&
+                  gc_reserve_on_device(gpu, &output, most, &error) && gc_reserve(&got, period, &error),
+              error);
+    CALL(upload, input.address, t.elements, period, queue.stream);
+    for (size_t at = period; at < most; at += period)
+        CALL(copy, input.address + at, input.address, period, queue.stream);
+
+    for (size_t k = 0; k < GC_LENGTH(counts); k++) {
+        size_t kept = counts[k] / period * expected.size;
+        for (size_t at = 0; at < counts[k] % period; at++)
+            kept += t.selected.data[at];
+        CALL(fill, output.address, 77, most, queue.stream);
+        ASSERT_OK(
+            gc_enqueue_compaction(
+                &queue,
+                &(gc_device_batch){.elements = input.address, .emitted = output.address, .count = counts[k]},
+                &error) &&
+                gc_wait(&queue, &error),
+            error);
+        ck_assert_uint_eq(*queue.kept, kept);
+        for (size_t at = 0; at < kept; at += expected.size) {
+            const size_t size = gc_min(expected.size, kept - at);
+            CALL(download, got.data, output.address + at, size, queue.stream);
+            ck_assert_msg(gc_wait(&queue, &error) && memcmp(got.data, expected.data, size) == 0,
+                          "%zu elements, from byte %zu", counts[k], at);
+        }
+    }
+    ck_assert_uint_gt(*queue.kept, 1UL << 32);
+    gc_close_queue(&queue);
+    gc_release(&got);
+    gc_release(&expected);
+    close_trial(&t);
+}
+END_TEST
+
+// Turing's code has no asynchronous copies or warp reductions, and 64 KiB of shared memory. The driver
+// compiles its PTX for the card at hand.
+START_TEST(the_path_of_the_oldest_card) {
+    static const char *const types[] = {"i8", "f16", "f32", "f64", "u8,i32"};
+    gc_source ptx;
+    ASSERT_OK(gc_open_source(&ptx, TURING_PTX, &error) && gc_peek_all(&ptx, ptx.size, &error), error);
+    ptx.ahead.data[ptx.ahead.size] = '\0';
+    const gc_image image = {ptx.ahead.data, gc_built_in_image()->cuda_major};
+    gc_gpu *old = gc_open_gpu(&(gc_gpu_options){.image = &image, .most_shared_bytes = 64 << 10}, &error);
+    ASSERT_OK(old, error);
+    gc_backend *backend = gc_open_gpu_backend(old, _i, &error);
+    for (size_t type = 0; type < GC_LENGTH(types); type++) {
+        trial t;
+        ck_assert(open_trial(&t, types[type], "$1 > 0"));
+        fill_trial(&t, 12000001 / t.size);
+        judge_trial(&t);
+        check_backend(backend, &t, GC_EMIT_VALUES, false);
+        close_trial(&t);
+    }
+    backend->close(backend);
+    gc_close_source(&ptx);
+}
+END_TEST
+
+Suite *gpu_suite(void) {
+    Suite *suite = suite_create("gpu");
+    TCase *small = tcase_create("device"), *large = tcase_create("large");
+    tcase_add_checked_fixture(small, open_gpu, close_gpu);
+    tcase_add_checked_fixture(large, open_gpu, close_gpu);
+    tcase_add_test(small, the_prescan_of_the_chapter);
+    tcase_add_test(small, the_prescan_round_each_level);
+    tcase_add_loop_test(small, every_alignment, GC_BLELLOCH, GC_KERNELS);
+    tcase_add_loop_test(large, counts_round_two_to_the_31_and_32, GC_BLELLOCH, GC_KERNELS);
+    tcase_add_loop_test(large, the_path_of_the_oldest_card, GC_BLELLOCH, GC_KERNELS);
+    tcase_set_tags(large, "slow");
+    suite_add_tcase(suite, small);
+    suite_add_tcase(suite, large);
+    return suite;
+}

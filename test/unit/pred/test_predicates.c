@@ -1,0 +1,64 @@
+// The language's rules, as known answers; and which predicates become one range test.
+#include "../support.h"
+
+static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): in the order that reads best
+    const char *type;
+    long double value;
+    const char *truth;
+} truths[] = {
+    {"f32", 0.1F, "x == 0.1 and x * 2 == 0.2 and -x == -0.1 and min(x, 1) == 0.1"},
+    {"f32", 0x1p64F, "x == 0xFFFFFFFFFFFFFFFF and x > 0x7FFFFFFFFFFFFFFF"},
+    {"f16", 65504, "x < 1e6 and x * 2 == 131008 and x < 65520"},
+    {"f32", 0, "x < 1e-60 and x > -1e-60 and x == -0.0 and x < 1e-999"},
+    {"f64", INFINITY, "x > 1e999 and isinf and not isfinite and isnan(x - x)"},
+    {"f64", NAN,
+     "x != x and not (x < 0 or x >= 0) and x and isnan(min(x, 1)) and isnan(max(1, x)) and x not in (nan)"},
+    {"u8", 200,
+     "x > -3 and x * 2 == 400 and x - 300 == -100 and ~x == -201 and x != 200.5 and x / 400 == 0.5"},
+    {"i16", -32768,
+     "abs(x) == 32768 and x % 7 == 6 and x % -7 == -1 and x % 0 == 0 and x >> 64 == -1 and x << -1 == 0"},
+    {"i64", -0x1p63L, "x % -1 == 0 and -x == x and x == -9223372036854775808 and x - 1 > 0"},
+    {"i64", 0x1p53L + 1,
+     "x > 9007199254740992.0 and x == 9007199254740993.0 and x + 0.0 == 9007199254740992"},
+    {"u64", 0x1p64L - 1,
+     "x + 1 == 0 and x > -1 and x >= 1 << 63 and x < 1.8446744073709552e19 and x > i - 1"},
+    {"f64", -7.5, "x % 2 == 0.5 and x % -2 == -1.5 and floor == -8 and ceil == -7 and isnan(sqrt)"},
+    {"i32", 5, "isnan(prev) and x != prev and not (prev * 0 == 0) and not isfinite(prev + 1)"},
+    {"i32", 5,
+     "1 + 2 * 3 == 7 and 1 << 2 + 1 == 8 and 1 | 2 ^ 3 & 4 == 3 and (x > 0) + (x > 1) == 2 and 4 < x <= 5 = "
+     "x"},
+};
+
+START_TEST(known_answers) {
+    trial t;
+    ck_assert(open_trial(&t, truths[_i].type, truths[_i].truth));
+    fill_trial(&t, 1);
+    gc_store_bits(t.elements, gc_bits_of(gc_layout_item(&t.layout, 0).type, truths[_i].value), t.size, false);
+    judge_trial(&t);
+    ck_assert_msg(t.selected.data[0], "%s", t.predicate);
+    check_backend(backends[GC_SCALAR], &t, GC_EMIT_MASK, false);
+    close_trial(&t);
+}
+END_TEST
+
+static const char *const lone_ranges[][2] = {
+    {"f32", ">0 and <5"},     {"i32", "not (x < 0 or x > 5)"}, {"f16", "isfinite"}, {"f64", "abs < 3"},
+    {"u32", "x & 0xFF == 3"}, {"i8", "in (1, 2, 3)"},          {"i16", "x > 2 * 8"}};
+
+START_TEST(comparisons_with_constants_stay_on_the_range_kernels) {
+    trial t;
+    ck_assert(open_trial(&t, lone_ranges[_i][0], lone_ranges[_i][1]));
+    ck_assert_msg(gc_lone_range(&t.program, t.size), "%s", t.predicate);
+    close_trial(&t);
+}
+END_TEST
+
+Suite *predicate_suite(void) {
+    Suite *suite = suite_create("predicates");
+    TCase *tcase = tcase_create("predicates");
+    tcase_add_loop_test(tcase, known_answers, 0, GC_LENGTH(truths));
+    tcase_add_loop_test(tcase, comparisons_with_constants_stay_on_the_range_kernels, 0,
+                        GC_LENGTH(lone_ranges));
+    suite_add_tcase(suite, tcase);
+    return suite;
+}
