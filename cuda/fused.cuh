@@ -24,7 +24,7 @@ __device__ inline void block_barrier() {
     asm volatile("barrier.sync 0;" ::: "memory");
 }
 
-__device__ inline volatile uint64_t *published_row(const gc_launch &job, uint64_t stamp) {
+__device__ inline volatile uint64_t *published_row(const gc_launch_params &job, uint64_t stamp) {
     return job.published + stamp % GC_FUSED_HISTORY * GC_FUSED_MAX_BLOCKS;
 }
 
@@ -32,7 +32,7 @@ struct RoundSums {
     unsigned earlier_blocks, all_blocks;
 };
 
-__device__ inline RoundSums wait_for_round(const gc_launch &job, uint64_t stamp) {
+__device__ inline RoundSums wait_for_round(const gc_launch_params &job, uint64_t stamp) {
     const volatile uint64_t *row = published_row(job, stamp);
     for (;;) {
         // All the loads go out before any is looked at: one trip to memory, not several.
@@ -67,7 +67,7 @@ template <typename T, int LENGTH> struct Delayed {
     }
 };
 
-__device__ inline void add_up_counts(const gc_launch &job, FusedMemory &memory, unsigned workers) {
+__device__ inline void add_up_counts(const gc_launch_params &job, FusedMemory &memory, unsigned workers) {
     Delayed<unsigned, GC_FUSED_DELAY> earlier_warps;
     uint64_t kept = 0;
     for (unsigned round = 0; round < job.rounds + GC_FUSED_DELAY; round++) {
@@ -91,7 +91,7 @@ __device__ inline void add_up_counts(const gc_launch &job, FusedMemory &memory, 
 }
 
 template <int WIDTH>
-__device__ inline void count_and_pack(const gc_launch &job, FusedMemory &memory, SharedAddress rings,
+__device__ inline void count_and_pack(const gc_launch_params &job, FusedMemory &memory, SharedAddress rings,
                                       unsigned warp, unsigned workers) {
     constexpr int AHEAD = GC_FUSED_STAGES - GC_FUSED_DELAY;
     const SharedAddress ring = rings + warp * GC_FUSED_WARP_BYTES;
@@ -125,7 +125,7 @@ __device__ inline void count_and_pack(const gc_launch &job, FusedMemory &memory,
     }
 }
 
-template <int WIDTH> __device__ inline void fused(const gc_launch &job) {
+template <int WIDTH> __device__ inline void fused(const gc_launch_params &job) {
     extern __shared__ __align__(128) uint8_t rings[];
     __shared__ FusedMemory memory;
     const unsigned warp = warp_in_block(), workers = blockDim.x / 32 - 1;

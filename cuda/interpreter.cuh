@@ -90,7 +90,7 @@ __device__ inline void execute(const gc_instruction &step, uint64_t *registers, 
     case GC_INDEX: FOR_BATCH(batch.first_index + 32 * k);
     case GC_IS_FIRST: FOR_BATCH(batch.first_index + 32 * k == 0);
     case GC_TEST_FIELD:
-    case GC_TEST: FOR_BATCH(gc_in_range(&range, left, range.width));
+    case GC_TEST: FOR_BATCH(gc_range_contains(&range, left, range.width));
     case GC_FROM_FLAG: FOR_BATCH(left);
     case GC_NOT: FOR_BATCH(left ^ 1);
     case GC_AND: FOR_BATCH(left & right);
@@ -107,7 +107,7 @@ __device__ inline void execute(const gc_instruction &step, uint64_t *registers, 
 #undef FOR_BATCH
 #undef EACH_IN_BATCH
 
-__device__ inline void select_program(const gc_launch &job) {
+__device__ inline void select_program(const gc_launch_params &job) {
     extern __shared__ uint64_t register_file[];
     uint64_t *registers = register_file + warp_in_block() * job.registers * BATCH * 32 + lane_index();
     const uint64_t group = warp_in_grid(), group_start = group * job.group_size;

@@ -6,7 +6,8 @@
 #include "scatter.cuh"
 
 #define KERNEL(name, threads, body)                                                                          \
-    extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ gc_launch job) {      \
+    extern "C" __global__ void __launch_bounds__(threads)                                                    \
+        name(const __grid_constant__ gc_launch_params job) {                                                 \
         body(job);                                                                                           \
     }
 

@@ -55,4 +55,4 @@ typedef struct {
     gc_range range;
     bool invert;  // the predicate and mask together
     bool rejects; // scatter the elements whose flag is clear
-} gc_launch;
+} gc_launch_params;

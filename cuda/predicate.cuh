@@ -3,7 +3,7 @@
 #pragma once
 #include "range.cuh"
 
-template <int WIDTH> __device__ inline void select_range(const gc_launch &job) {
+template <int WIDTH> __device__ inline void select_range(const gc_launch_params &job) {
     using Flags = typename Sized<WIDTH>::Flags;
     __shared__ alignas(128) uint8_t slices[GC_WARPS_PER_BLOCK][GC_SLICE_BYTES];
     const SharedAddress slice = address_of(slices[warp_in_block()]);

@@ -22,7 +22,7 @@ template <int WIDTH> __device__ inline uint64_t test_narrow_run(const Run &run, 
     constexpr uint32_t ONES = WIDTH == 1 ? 0x01010101 : 0x00010001, TOPS = ONES << (8 * WIDTH - 1);
     constexpr uint32_t GATHER_TOPS = WIDTH == 1 ? 0x00204081 : 0x00008001;
     constexpr int PER_WORD = 4 / WIDTH;
-    const uint32_t low = uint32_t(range.low) * ONES, past = uint32_t(gc_opposite_range(range).low) * ONES;
+    const uint32_t low = uint32_t(range.low) * ONES, past = uint32_t(gc_range_opposite(range).low) * ONES;
     const uint32_t keep = uint32_t(range.keep) * ONES, flip = uint32_t(range.flip) * ONES;
     const uint32_t order = range.big_endian ? 0x2301 : 0x3210;
 

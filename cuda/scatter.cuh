@@ -4,7 +4,7 @@
 
 // Runs that keep nothing are never read.
 template <int WIDTH>
-__device__ inline void scatter_slice(const gc_launch &job, uint64_t flags, uint64_t output_offset) {
+__device__ inline void scatter_slice(const gc_launch_params &job, uint64_t flags, uint64_t output_offset) {
     __shared__ alignas(128) uint8_t buffers[GC_WARPS_PER_BLOCK][GC_SLICE_BYTES + GC_STAGING_BYTES];
     const SharedAddress slice = address_of(buffers[warp_in_block()]);
     start_loading_slice(slice, job.input, warp_in_grid() * GC_SLICE_BYTES, job.count * job.element_size,
@@ -14,7 +14,7 @@ __device__ inline void scatter_slice(const gc_launch &job, uint64_t flags, uint6
     pack_slice<WIDTH>(job.output + output_offset, slice + GC_SLICE_BYTES, slice, selection);
 }
 
-template <int WIDTH> __device__ inline void scatter_scalars(const gc_launch &job) {
+template <int WIDTH> __device__ inline void scatter_scalars(const gc_launch_params &job) {
     const uint64_t group = warp_in_grid(), start = group * GC_SLICE_BYTES, end = job.count * WIDTH;
     uint64_t flags = 0, before = 0;
     if (start < end) {
@@ -28,12 +28,12 @@ template <int WIDTH> __device__ inline void scatter_scalars(const gc_launch &job
     scatter_slice<WIDTH>(job, flags, before);
 }
 
-__device__ inline bool flag_at(const gc_launch &job, uint64_t element) {
+__device__ inline bool flag_at(const gc_launch_params &job, uint64_t element) {
     return job.flags[element / 8] >> element % 8 & 1;
 }
 
 // The prescan at any element: its group's offset, and the flags before it in the group.
-__device__ inline uint64_t warp_kept_before(const gc_launch &job, uint64_t element) {
+__device__ inline uint64_t warp_kept_before(const gc_launch_params &job, uint64_t element) {
     const uint64_t group = element / GC_RECORD_GROUP, word = group * (GC_RECORD_GROUP / 32) + lane_index();
     const unsigned earlier = part_below(32 * word, 32, element);
     const uint32_t flags = earlier ? reinterpret_cast<const uint32_t *>(job.flags)[word] : 0;
@@ -41,7 +41,7 @@ __device__ inline uint64_t warp_kept_before(const gc_launch &job, uint64_t eleme
 }
 
 // Records of any size move as bytes, each with its record's flag, so they too go in wide words.
-__device__ inline void scatter_records(const gc_launch &job) {
+__device__ inline void scatter_records(const gc_launch_params &job) {
     const unsigned size = job.element_size;
     const uint64_t start = warp_in_grid() * GC_SLICE_BYTES, end = job.count * size;
     uint64_t flags = 0, before = 0;
@@ -61,7 +61,7 @@ __device__ inline void scatter_records(const gc_launch &job) {
 }
 
 // Calls write(element, flag, kept before it) for each element of this warp's group.
-template <typename Write> __device__ inline void for_each_flag(const gc_launch &job, Write write) {
+template <typename Write> __device__ inline void for_each_flag(const gc_launch_params &job, Write write) {
     const uint64_t group = warp_in_grid(), start = group * job.group_size;
     if (start >= job.count) return;
     uint64_t before = job.offsets[group];
@@ -74,17 +74,17 @@ template <typename Write> __device__ inline void for_each_flag(const gc_launch &
     }
 }
 
-__device__ inline void emit_index(const gc_launch &job) {
+__device__ inline void emit_index(const gc_launch_params &job) {
     for_each_flag(job, [&](uint64_t element, bool flag, uint64_t before) {
         if (flag) reinterpret_cast<uint64_t *>(job.output)[before] = job.first_index + element;
     });
 }
 
-__device__ inline void emit_mask(const gc_launch &job) {
+__device__ inline void emit_mask(const gc_launch_params &job) {
     for_each_flag(job, [&](uint64_t element, bool flag, uint64_t) { job.output[element] = flag; });
 }
 
-__device__ inline void emit_scan(const gc_launch &job) {
+__device__ inline void emit_scan(const gc_launch_params &job) {
     for_each_flag(job, [&](uint64_t element, bool, uint64_t before) {
         reinterpret_cast<uint64_t *>(job.output)[element] = before;
     });

@@ -32,7 +32,7 @@ void *gc_allocate_pages(size_t *size, gc_error *error) {
     return block;
 }
 
-bool gc_reserve(gc_buffer *buffer, size_t capacity, gc_error *error) {
+bool gc_buffer_reserve(gc_buffer *buffer, size_t capacity, gc_error *error) {
     if (buffer->data && capacity <= buffer->capacity) return true;
     gc_buffer grown = *buffer;
     grown.capacity = gc_round_up(gc_max(capacity, buffer->capacity + buffer->capacity / 2), 64);
@@ -41,31 +41,31 @@ bool gc_reserve(gc_buffer *buffer, size_t capacity, gc_error *error) {
                                    : checked(aligned_alloc(64, total), total, error);
     if (!grown.data) return false;
     if (buffer->data) memcpy(grown.data, buffer->data, buffer->size);
-    gc_release(buffer);
+    gc_buffer_release(buffer);
     *buffer = grown;
     return true;
 }
 
-bool gc_renew(gc_buffer *buffer, size_t size, gc_error *error) {
+bool gc_buffer_reset(gc_buffer *buffer, size_t size, gc_error *error) {
     buffer->size = 0;
-    if (!gc_reserve(buffer, size, error)) return false;
+    if (!gc_buffer_reserve(buffer, size, error)) return false;
     buffer->size = size;
     return true;
 }
 
-bool gc_append(gc_buffer *buffer, const void *bytes, size_t size, gc_error *error) {
-    if (!gc_reserve(buffer, buffer->size + size, error)) return false;
+bool gc_buffer_append(gc_buffer *buffer, const void *bytes, size_t size, gc_error *error) {
+    if (!gc_buffer_reserve(buffer, buffer->size + size, error)) return false;
     if (size) memcpy(buffer->data + buffer->size, bytes, size);
     buffer->size += size;
     return true;
 }
 
-bool gc_append_format(gc_buffer *buffer, gc_error *error, const char *format, ...) {
+bool gc_buffer_printf(gc_buffer *buffer, gc_error *error, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
     const size_t length = (size_t)vsnprintf(NULL, 0, format, arguments);
     va_end(arguments);
-    if (!gc_reserve(buffer, buffer->size + length, error)) return false;
+    if (!gc_buffer_reserve(buffer, buffer->size + length, error)) return false;
     va_start(arguments, format);
     vsnprintf((char *)buffer->data + buffer->size, length + 1, format, arguments);
     va_end(arguments);
@@ -73,7 +73,7 @@ bool gc_append_format(gc_buffer *buffer, gc_error *error, const char *format, ..
     return true;
 }
 
-void gc_release(gc_buffer *buffer) {
+void gc_buffer_release(gc_buffer *buffer) {
     if (!buffer->allocator)
         free(buffer->data);
     else if (buffer->data)

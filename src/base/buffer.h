@@ -21,13 +21,13 @@ typedef struct {
 } gc_buffer;
 
 // Growing keeps the first `size` bytes. After success, data is not NULL.
-bool gc_reserve(gc_buffer *buffer, size_t capacity, gc_error *error);
-bool gc_append(gc_buffer *buffer, const void *bytes, size_t size, gc_error *error);
-bool gc_append_format(gc_buffer *buffer, gc_error *error, const char *format, ...)
+bool gc_buffer_reserve(gc_buffer *buffer, size_t capacity, gc_error *error);
+bool gc_buffer_append(gc_buffer *buffer, const void *bytes, size_t size, gc_error *error);
+bool gc_buffer_printf(gc_buffer *buffer, gc_error *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 // Sets the size, and gives up the contents.
-bool gc_renew(gc_buffer *buffer, size_t size, gc_error *error);
-void gc_release(gc_buffer *buffer);
+bool gc_buffer_reset(gc_buffer *buffer, size_t size, gc_error *error);
+void gc_buffer_release(gc_buffer *buffer);
 
 // Zeroed memory for free(), or NULL and an error.
 void *gc_allocate(size_t count, size_t size, gc_error *error);

@@ -29,7 +29,7 @@ static void read_numbers(const char *path, const char *label, uint64_t numbers[2
     numbers[1] = strtoull(rest, NULL, 10);
 }
 
-void gc_cpu_model(char *name, size_t size) {
+void gc_host_cpu_model(char *name, size_t size) {
     char line[LINE];
     const char *model = after_label("/proc/cpuinfo", "model name", line);
     model += strspn(model, ": \t");
@@ -37,7 +37,7 @@ void gc_cpu_model(char *name, size_t size) {
     snprintf(name, size, "%.*s", (int)strcspn(model, "\n"), model);
 }
 
-unsigned gc_usable_cpus(void) {
+unsigned gc_host_cpus(void) {
     cpu_set_t allowed;
     const long cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
                                                                           : sysconf(_SC_NPROCESSORS_ONLN);
@@ -47,7 +47,7 @@ unsigned gc_usable_cpus(void) {
                             quota[0] && quota[1] ? gc_divide_up(quota[0], quota[1]) : UINT64_MAX);
 }
 
-uint64_t gc_free_memory(void) {
+uint64_t gc_host_free_memory(void) {
     uint64_t available[2], limit[2];
     read_numbers("/proc/meminfo", "MemAvailable:", available);
     read_numbers("/sys/fs/cgroup/memory.max", "", limit);

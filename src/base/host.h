@@ -4,8 +4,8 @@
 #include <stdint.h>
 
 // The CPUs that may be used, by affinity and by a container's quota.
-unsigned gc_usable_cpus(void);
-uint64_t gc_free_memory(void);
-void gc_cpu_model(char *name, size_t size);
+unsigned gc_host_cpus(void);
+uint64_t gc_host_free_memory(void);
+void gc_host_cpu_model(char *name, size_t size);
 // A monotonic clock.
 double gc_seconds(void);

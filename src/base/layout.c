@@ -14,7 +14,8 @@ static size_t field_count(const gc_layout *layout) {
     return GC_COUNT(layout->fields, gc_field);
 }
 
-bool gc_add_field(gc_layout *layout, const char *name, size_t name_length, gc_field field, gc_error *error) {
+bool gc_layout_add_field(gc_layout *layout, const char *name, size_t name_length, gc_field field,
+                         gc_error *error) {
     field.name = NULL;
     field.offset = layout->size;
     if (name_length) {
@@ -22,7 +23,7 @@ bool gc_add_field(gc_layout *layout, const char *name, size_t name_length, gc_fi
         if (!field.name) return false;
         memcpy(field.name, name, name_length);
     }
-    if (!gc_append(&layout->fields, &field, sizeof field, error)) {
+    if (!gc_buffer_append(&layout->fields, &field, sizeof field, error)) {
         free(field.name);
         return false;
     }
@@ -31,24 +32,25 @@ bool gc_add_field(gc_layout *layout, const char *name, size_t name_length, gc_fi
     return true;
 }
 
-bool gc_add_complex(gc_layout *layout, const char *name, size_t name_length, gc_field part, gc_error *error) {
+bool gc_layout_add_complex(gc_layout *layout, const char *name, size_t name_length, gc_field part,
+                           gc_error *error) {
     if (part.items != 1) {
         part.items *= 2;
-        return gc_add_field(layout, name, name_length, part, error);
+        return gc_layout_add_field(layout, name, name_length, part, error);
     }
     gc_buffer full = {0};
     bool ok = true;
     for (int k = 0; ok && k < 2; k++) {
         full.size = 0;
-        ok = gc_append_format(&full, error, "%.*s%s%s", (int)name_length, name, name_length ? "." : "",
+        ok = gc_buffer_printf(&full, error, "%.*s%s%s", (int)name_length, name, name_length ? "." : "",
                               k ? "im" : "re") &&
-             gc_add_field(layout, (const char *)full.data, full.size, part, error);
+             gc_layout_add_field(layout, (const char *)full.data, full.size, part, error);
     }
-    gc_release(&full);
+    gc_buffer_release(&full);
     return ok;
 }
 
-void gc_drop_fields(gc_layout *layout, size_t count, size_t size) {
+void gc_layout_truncate(gc_layout *layout, size_t count, size_t size) {
     for (size_t k = count; k < field_count(layout); k++) {
         free(begin(layout)[k].name);
         layout->items -= begin(layout)[k].items;
@@ -57,9 +59,9 @@ void gc_drop_fields(gc_layout *layout, size_t count, size_t size) {
     layout->size = size;
 }
 
-void gc_release_layout(gc_layout *layout) {
-    gc_drop_fields(layout, 0, 0);
-    gc_release(&layout->fields);
+void gc_layout_release(gc_layout *layout) {
+    gc_layout_truncate(layout, 0, 0);
+    gc_buffer_release(&layout->fields);
     *layout = (gc_layout){0};
 }
 
@@ -88,8 +90,8 @@ bool gc_layout_has(const gc_layout *layout, gc_type type) {
     return false;
 }
 
-size_t gc_find_field(const gc_layout *layout, const char *name, size_t length, size_t *first_item,
-                     size_t *items) {
+size_t gc_layout_find(const gc_layout *layout, const char *name, size_t length, size_t *first_item,
+                      size_t *items) {
     size_t found = 0;
     for (int exact = 1; exact >= 0 && !found && layout->row <= 1; exact--) {
         size_t item = 0;
@@ -104,7 +106,7 @@ size_t gc_find_field(const gc_layout *layout, const char *name, size_t length, s
     return found;
 }
 
-void gc_list_fields(const gc_layout *layout, gc_error *error) {
+void gc_layout_list_names(const gc_layout *layout, gc_error *error) {
     enum { MOST_LISTED = 20 };
     size_t listed = 0;
     for (size_t k = 0; k < field_count(layout) && layout->row <= 1 && listed <= MOST_LISTED; k++) {
@@ -167,15 +169,15 @@ static bool add_typed(gc_layout *layout, word name, word type, size_t items, gc_
     layout->is_complex = is_c64 || is_word(bare, "c128") || is_word(bare, "complex128");
     if (layout->is_complex) {
         field.type = is_c64 ? GC_F32 : GC_F64;
-        return gc_add_complex(layout, name.text, name.length, field, error);
+        return gc_layout_add_complex(layout, name.text, name.length, field, error);
     }
-    if (!gc_find_type(bare.text, bare.length, &field.type))
+    if (!gc_type_find(bare.text, bare.length, &field.type))
         return gc_misuse(
             error,
             "--type: '%s' is no type; use i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 c64 or c128, "
             "with 'be' after it for big-endian",
             gc_show(type.text, type.length).text);
-    return gc_add_field(layout, name.text, name.length, field, error);
+    return gc_layout_add_field(layout, name.text, name.length, field, error);
 }
 
 static bool check_names(const gc_layout *layout, gc_error *error) {
@@ -189,7 +191,7 @@ static bool check_names(const gc_layout *layout, gc_error *error) {
     return true;
 }
 
-bool gc_parse_layout(const char *text, gc_layout *layout, gc_error *error) {
+bool gc_layout_parse(const char *text, gc_layout *layout, gc_error *error) {
     for (const char *at = text;; at++) {
         word name = {"", 0}, type = take_word(&at);
         if (*at == ':') {

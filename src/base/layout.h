@@ -22,13 +22,15 @@ typedef struct {
 } gc_layout;
 
 // Parses the argument of --type.
-bool gc_parse_layout(const char *text, gc_layout *layout, gc_error *error);
+bool gc_layout_parse(const char *text, gc_layout *layout, gc_error *error);
 // Both extend the record at its end. The name is copied, and may be empty.
-bool gc_add_field(gc_layout *layout, const char *name, size_t name_length, gc_field field, gc_error *error);
-bool gc_add_complex(gc_layout *layout, const char *name, size_t name_length, gc_field part, gc_error *error);
+bool gc_layout_add_field(gc_layout *layout, const char *name, size_t name_length, gc_field field,
+                         gc_error *error);
+bool gc_layout_add_complex(gc_layout *layout, const char *name, size_t name_length, gc_field part,
+                           gc_error *error);
 // Cuts the record back to its first `count` fields and `size` bytes.
-void gc_drop_fields(gc_layout *layout, size_t count, size_t size);
-void gc_release_layout(gc_layout *layout);
+void gc_layout_truncate(gc_layout *layout, size_t count, size_t size);
+void gc_layout_release(gc_layout *layout);
 
 size_t gc_element_size(const gc_layout *layout);
 size_t gc_element_items(const gc_layout *layout);
@@ -37,7 +39,7 @@ gc_field gc_layout_item(const gc_layout *layout, size_t index);
 bool gc_layout_has(const gc_layout *layout, gc_type type);
 
 // Counts the fields of that name, exactly or else ignoring case, and gives the first one's item number.
-size_t gc_find_field(const gc_layout *layout, const char *name, size_t length, size_t *first_item,
-                     size_t *items);
+size_t gc_layout_find(const gc_layout *layout, const char *name, size_t length, size_t *first_item,
+                      size_t *items);
 // Adds the names that a predicate could use to an error's message.
-void gc_list_fields(const gc_layout *layout, gc_error *error);
+void gc_layout_list_names(const gc_layout *layout, gc_error *error);

@@ -37,7 +37,7 @@ static void respell(char copy[GC_MAX_NUMBER + 1], const char *text, size_t lengt
     copy[length] = '\0';
 }
 
-long double gc_precise_number(const char *text, size_t length, char point) {
+long double gc_number_precise(const char *text, size_t length, char point) {
     char copy[GC_MAX_NUMBER + 1];
     respell(copy, text, length, point);
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -72,7 +72,7 @@ static bool read_word(const char *at, const char *end, bool negative, gc_number 
     return true;
 }
 
-bool gc_parse_number(const char *text, size_t length, char point, gc_number *number) {
+bool gc_number_parse(const char *text, size_t length, char point, gc_number *number) {
     *number = (gc_number){0};
     if (length == 0 || length > GC_MAX_NUMBER) return false;
     const char *end = text + length, *digits = skip_sign(text, end);
@@ -80,7 +80,7 @@ bool gc_parse_number(const char *text, size_t length, char point, gc_number *num
     if (is_hex(digits, end)) {
         if (skip_digits(digits + 2, end, 16) != end) return false;
         if (!read_integer(digits + 2, end, 16, negative, number))
-            number->value = (double)gc_precise_number(text, length, point);
+            number->value = (double)gc_number_precise(text, length, point);
         return true;
     }
 
@@ -104,7 +104,7 @@ bool gc_parse_number(const char *text, size_t length, char point, gc_number *num
         digits = copy;
     }
     if (!gc_chars_to_double(digits, digits + unsigned_length, &number->value))
-        number->value = fabs((double)gc_precise_number(text, length, point));
+        number->value = fabs((double)gc_number_precise(text, length, point));
     if (negative) number->value = -number->value;
     return true;
 }
@@ -117,9 +117,9 @@ static bool may_be_a_tie(double value) {
 
 bool gc_number_as(gc_type type, const gc_number *number, const char *text, size_t length, char point,
                   uint64_t *bits) {
-    long double value = gc_exact_value(number);
+    long double value = gc_number_exact(number);
     if (type != GC_F64 && !number->is_integer && (!gc_is_float(type) || may_be_a_tie(number->value)))
-        value = gc_precise_number(text, length, point);
+        value = gc_number_precise(text, length, point);
     if (gc_is_float(type)) {
         *bits = gc_bits_of(type, value);
         return isinf(value) || !isinf(gc_value_of(type, *bits));
@@ -171,7 +171,7 @@ static char *lay_out(char *out, char *scientific, const char *end) {
     return out;
 }
 
-char *gc_format_number(char *out, gc_type type, uint64_t bits) {
+char *gc_number_format(char *out, gc_type type, uint64_t bits) {
     if (!gc_is_float(type)) {
         const int64_t value = gc_is_signed(type) ? gc_sign_extend(bits, gc_type_width(type)) : 0;
         if (value < 0) *out++ = '-';

@@ -11,18 +11,18 @@ typedef struct {
 } gc_number;
 
 // Reads a whole token, with `point` as its decimal mark.
-bool gc_parse_number(const char *text, size_t length, char point, gc_number *number);
+bool gc_number_parse(const char *text, size_t length, char point, gc_number *number);
 
-static inline long double gc_exact_value(const gc_number *number) {
+static inline long double gc_number_exact(const gc_number *number) {
     return number->is_integer ? number->integer : number->value;
 }
 
 // A valid token more closely than a double holds it: finite unless it spells infinity or NaN, and
 // zero only if it is.
-long double gc_precise_number(const char *text, size_t length, char point);
+long double gc_number_precise(const char *text, size_t length, char point);
 // The bits of a valid token as `type`; false if it doesn't fit.
 bool gc_number_as(gc_type type, const gc_number *number, const char *text, size_t length, char point,
                   uint64_t *bits);
 
 // Writes the shortest digits that read back as the same value, and returns their end.
-char *gc_format_number(char *out, gc_type type, uint64_t bits);
+char *gc_number_format(char *out, gc_type type, uint64_t bits);

@@ -34,7 +34,7 @@ static bool spells(const char *text, size_t length, const char *word) {
     return strlen(word) == length && strncasecmp(text, word, length) == 0;
 }
 
-bool gc_find_type(const char *name, size_t length, gc_type *type) {
+bool gc_type_find(const char *name, size_t length, gc_type *type) {
     for (*type = GC_I8; *type <= GC_BOOL; ++*type)
         if (spells(name, length, types[*type].name) || spells(name, length, types[*type].long_name))
             return true;

@@ -82,7 +82,7 @@ static inline uint64_t gc_load_bits(const uint8_t *bytes, size_t width, bool big
 #ifndef __CUDACC__
 size_t gc_type_width(gc_type type);
 const char *gc_type_name(gc_type type);
-bool gc_find_type(const char *name, size_t length, gc_type *type);
+bool gc_type_find(const char *name, size_t length, gc_type *type);
 
 // A long double holds every value of every type exactly.
 long double gc_value_of(gc_type type, uint64_t bits);

@@ -91,7 +91,7 @@ static void compact(gc_request *request, gc_error *error) {
     if (shows_progress(request, !config->output_paths[GC_MAIN_OUTPUT] && config->emit != GC_EMIT_COUNT))
         config->on_progress = gc_show_job_progress;
     gc_report report = {0};
-    const bool ok = gc_run_job(config, sinks, &report, error);
+    const bool ok = gc_job_run(config, sinks, &report, error);
     if (ok && request->stats) print_stats(&report);
 }
 
@@ -99,7 +99,7 @@ static void bench(const gc_request *request, gc_error *error) {
     gc_start_progress(&progress, 0);
     gc_bench results = {.on_step = shows_progress(request, false) ? gc_show_step_progress : NULL,
                         .context = &progress};
-    const bool ok = gc_run_bench(&request->config, &request->sizes, &results, error);
+    const bool ok = gc_bench_run(&request->config, &request->sizes, &results, error);
     gc_erase_progress(&progress);
     if (ok && request->json) gc_print_bench_json(stdout, &results);
     if (ok && !request->json) gc_print_bench_table(stdout, &results, isatty(STDOUT_FILENO));

@@ -122,8 +122,8 @@ static bool read_option(reader *r) {
     gc_text_options *text = &config->input.text;
     int choice;
     switch (r->option->key) {
-    case 'p': return gc_append(&request->predicates, &r->value, sizeof r->value, r->error);
-    case OPTION_NA: return gc_append(&request->missing, &r->value, sizeof r->value, r->error);
+    case 'p': return gc_buffer_append(&request->predicates, &r->value, sizeof r->value, r->error);
+    case OPTION_NA: return gc_buffer_append(&request->missing, &r->value, sizeof r->value, r->error);
     case 't': return read_once(r, &config->input.type);
     case 'o': return read_once(r, &config->output_paths[GC_MAIN_OUTPUT]);
     case OPTION_REJECTS: return read_once(r, &config->output_paths[GC_REJECTS_OUTPUT]);
@@ -269,6 +269,6 @@ bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *erro
 }
 
 void gc_release_request(gc_request *request) {
-    gc_release(&request->predicates);
-    gc_release(&request->missing);
+    gc_buffer_release(&request->predicates);
+    gc_buffer_release(&request->missing);
 }

@@ -117,14 +117,14 @@ static size_t emit_flags(gc_emit emit, const gc_batch *batch, const uint64_t *fl
     return kept;
 }
 
-static bool run(gc_lane *opaque, const gc_batch *batch, gc_result *result, gc_error *error) {
+static bool run(gc_executor *opaque, const gc_batch *batch, gc_result *result, gc_error *error) {
     const cpu_lane *lane = (const cpu_lane *)opaque;
     const gc_task *task = &lane->task;
     const size_t size = task->element_size;
     result->emitted.size = result->rejects.size = 0;
-    if (!gc_renew(&result->flags, gc_flag_words(batch->count) * sizeof(uint64_t), error) ||
-        !gc_reserve(&result->emitted, gc_emitted_size(task, batch->count, batch->count), error) ||
-        (task->wants_rejects && !gc_reserve(&result->rejects, batch->count * size, error)))
+    if (!gc_buffer_reset(&result->flags, gc_flag_words(batch->count) * sizeof(uint64_t), error) ||
+        !gc_buffer_reserve(&result->emitted, gc_emitted_size(task, batch->count, batch->count), error) ||
+        (task->wants_rejects && !gc_buffer_reserve(&result->rejects, batch->count * size, error)))
         return false;
 
     uint64_t *all_flags = GC_ITEMS(result->flags, uint64_t);
@@ -148,21 +148,21 @@ static bool run(gc_lane *opaque, const gc_batch *batch, gc_result *result, gc_er
     return true;
 }
 
-static void close_lane(gc_lane *lane) {
-    gc_release(&((cpu_lane *)lane)->registers);
+static void close_lane(gc_executor *lane) {
+    gc_buffer_release(&((cpu_lane *)lane)->registers);
     free(lane);
 }
 
-static gc_lane *open_lane(gc_backend *self, const gc_task *task, gc_error *error) {
+static gc_executor *open_lane(gc_backend *self, const gc_task *task, gc_error *error) {
     cpu_lane *lane = gc_allocate(1, sizeof *lane, error);
     if (!lane) return NULL;
     *lane = (cpu_lane){.kernels = &((cpu_backend *)self)->kernels, .task = *task};
-    if (!gc_renew(&lane->registers, (task->program->registers + 1) * sizeof(gc_register), error)) {
+    if (!gc_buffer_reset(&lane->registers, (task->program->registers + 1) * sizeof(gc_register), error)) {
         free(lane);
         return NULL;
     }
     memset(lane->registers.data, 0, lane->registers.size);
-    return (gc_lane *)lane;
+    return (gc_executor *)lane;
 }
 
 static void close_backend(gc_backend *self) {

@@ -19,8 +19,9 @@ GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words,
     for (size_t word = 0; word < words; word++, elements += 64 * width) {
         uint64_t found = 0;
         for (size_t k = 64; k-- > 0;)
-            found = 2 * found +
-                    gc_in_range(&range, gc_load_bits(elements + k * width, width, range.big_endian), width);
+            found =
+                2 * found +
+                gc_range_contains(&range, gc_load_bits(elements + k * width, width, range.big_endian), width);
         flags[word] = found;
     }
 }

@@ -14,7 +14,7 @@ bool gc_kernel_is_built(gc_kernel kernel) {
 
 gc_backend *gc_open_backend(gc_kernel kernel, gc_error *error) {
     if (!gc_runs_on_gpu(kernel)) return gc_open_cpu_backend(kernel, error);
-    gc_gpu *gpu = gc_open_gpu(&(gc_gpu_options){0}, error);
+    gc_gpu *gpu = gc_gpu_open(&(gc_gpu_options){0}, error);
     return gpu ? gc_open_gpu_backend(gpu, kernel, error) : NULL;
 }
 
@@ -29,7 +29,7 @@ size_t gc_emitted_size(const gc_task *task, size_t count, size_t kept) {
 }
 
 void gc_release_result(gc_result *result) {
-    gc_release(&result->emitted);
-    gc_release(&result->rejects);
-    gc_release(&result->flags);
+    gc_buffer_release(&result->emitted);
+    gc_buffer_release(&result->rejects);
+    gc_buffer_release(&result->flags);
 }

@@ -31,7 +31,7 @@ static void sleep_until_near(gc_turns *turns, const gc_counter *counter, uint64_
     pthread_cond_destroy(&self.ready);
 }
 
-bool gc_await(gc_turns *turns, const gc_counter *counter, uint64_t value) {
+bool gc_turns_await(gc_turns *turns, const gc_counter *counter, uint64_t value) {
     for (uint64_t spin = 1; !is_due(turns, counter, value); spin++)
         if (spin % SPINS == 0) sleep_until_near(turns, counter, value);
     return !turns->has_stopped;
@@ -46,12 +46,12 @@ static void wake_near(gc_turns *turns, const gc_counter *counter) {
     pthread_mutex_unlock(&turns->lock);
 }
 
-void gc_advance(gc_turns *turns, gc_counter *counter) {
+void gc_turns_advance(gc_turns *turns, gc_counter *counter) {
     ++*counter;
     wake_near(turns, counter);
 }
 
-void gc_stop(gc_turns *turns) {
+void gc_turns_stop(gc_turns *turns) {
     turns->has_stopped = true;
     wake_near(turns, NULL);
 }

@@ -20,6 +20,6 @@ typedef struct {
 #define GC_BRIEF_LOCK PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
 
 // Waits until the counter reaches `value`; false if everything has stopped.
-bool gc_await(gc_turns *turns, const gc_counter *counter, uint64_t value);
-void gc_advance(gc_turns *turns, gc_counter *counter);
-void gc_stop(gc_turns *turns);
+bool gc_turns_await(gc_turns *turns, const gc_counter *counter, uint64_t value);
+void gc_turns_advance(gc_turns *turns, gc_counter *counter);
+void gc_turns_stop(gc_turns *turns);

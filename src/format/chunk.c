@@ -11,18 +11,19 @@ static bool is_text(const gc_input *input) {
 
 // Before its bytes a chunk has room for an ordinary carry, and for the element before that.
 static size_t headroom(const gc_input *input) {
-    return is_text(input) ? 4096 : gc_round_up(input->element_size * (gc_needs_cutting(input) ? 2 : 1), 64);
+    return is_text(input) ? 4096
+                          : gc_round_up(input->element_size * (gc_input_needs_cutting(input) ? 2 : 1), 64);
 }
 
-uint64_t gc_bytes_left(const gc_input *input) {
+uint64_t gc_input_bytes_left(const gc_input *input) {
     const uint64_t end = gc_min(input->stop, input->source.size);
     return end == GC_UNLIMITED ? end : end - input->source.position;
 }
 
-void gc_claim_chunk(gc_input *input, gc_chunk *chunk, size_t size) {
-    gc_source *source = &input->source;
+void gc_chunk_claim(gc_input *input, gc_chunk *chunk, size_t size) {
+    gc_reader *source = &input->source;
     const size_t unit = is_text(input) ? 1 : input->element_size;
-    size = gc_min(gc_max(size / unit, 1) * unit, gc_bytes_left(input));
+    size = gc_min(gc_max(size / unit, 1) * unit, gc_input_bytes_left(input));
     chunk->offset = source->position;
     chunk->size = chunk->count = chunk->lines = 0;
     chunk->error.status = GC_OK;
@@ -31,23 +32,23 @@ void gc_claim_chunk(gc_input *input, gc_chunk *chunk, size_t size) {
     chunk->is_last = true;
     if (source->is_seekable) {
         chunk->size = size;
-        gc_seek(source, source->position + size);
+        gc_reader_seek(source, source->position + size);
     } else {
-        if (!gc_renew(&chunk->storage, headroom(input) + size, &chunk->error)) return;
+        if (!gc_buffer_reset(&chunk->storage, headroom(input) + size, &chunk->error)) return;
         chunk->bytes = chunk->storage.data + headroom(input);
-        if (!gc_read(source, chunk->bytes, size, &chunk->size, &chunk->error)) return;
+        if (!gc_reader_read(source, chunk->bytes, size, &chunk->size, &chunk->error)) return;
         chunk->has_paused = chunk->size < size;
     }
-    chunk->is_last = gc_is_exhausted(source) || source->position == input->stop;
+    chunk->is_last = gc_reader_is_exhausted(source) || source->position == input->stop;
 }
 
-void gc_load_chunk(const gc_input *input, gc_chunk *chunk) {
+void gc_chunk_load(const gc_input *input, gc_chunk *chunk) {
     if (!input->source.is_seekable ||
-        !gc_renew(&chunk->storage, headroom(input) + chunk->size, &chunk->error))
+        !gc_buffer_reset(&chunk->storage, headroom(input) + chunk->size, &chunk->error))
         return;
     chunk->bytes = chunk->storage.data + headroom(input);
     if (!input->fortran.map) {
-        gc_read_at(&input->source, chunk->bytes, chunk->size, chunk->offset, &chunk->error);
+        gc_reader_read_at(&input->source, chunk->bytes, chunk->size, chunk->offset, &chunk->error);
         return;
     }
     const size_t record = input->layout.size;
@@ -56,13 +57,14 @@ void gc_load_chunk(const gc_input *input, gc_chunk *chunk) {
     gc_gather_fortran(&input->fortran, first, gc_min(chunk->size / record, total - first), chunk->bytes);
 }
 
-bool gc_needs_cutting(const gc_input *input) {
+bool gc_input_needs_cutting(const gc_input *input) {
     return is_text(input) || !input->source.is_seekable;
 }
 
 static bool prepend(gc_chunk *chunk, const gc_buffer *carry, size_t room) {
     if (carry->size > room) {
-        if (!gc_reserve(&chunk->storage, carry->size + room + chunk->size, &chunk->error)) return false;
+        if (!gc_buffer_reserve(&chunk->storage, carry->size + room + chunk->size, &chunk->error))
+            return false;
         chunk->bytes = memmove(chunk->storage.data + carry->size, chunk->storage.data + room, chunk->size);
     }
     chunk->bytes -= carry->size;
@@ -76,25 +78,26 @@ static size_t whole_size(gc_input *input, gc_chunk *chunk) {
     if (!is_text(input)) return chunk->size - chunk->size % input->element_size;
     chunk->bytes[chunk->size] = '\n';
     const char *text = (const char *)chunk->bytes;
-    const size_t size = gc_cut_text(&input->text, text, text + chunk->size, &input->is_mid_line);
+    const size_t size = gc_text_cut(&input->text, text, text + chunk->size, &input->is_mid_line);
     chunk->precedes_long_row = chunk->size - size > GC_MAX_ROW;
     return size;
 }
 
-void gc_cut_chunk(gc_input *input, gc_chunk *chunk) {
+void gc_chunk_cut(gc_input *input, gc_chunk *chunk) {
     gc_buffer *carry = &input->carry;
     if (chunk->error.status != GC_OK) return;
     chunk->starts_mid_line = input->is_mid_line;
     // A long row is searched again only when it has doubled, which keeps the time linear.
     if (!chunk->is_last && !chunk->has_paused && carry->size + chunk->size < input->retry_size) {
-        gc_append(carry, chunk->bytes, chunk->size, &chunk->error);
+        gc_buffer_append(carry, chunk->bytes, chunk->size, &chunk->error);
         chunk->size = 0;
         return;
     }
     if (!prepend(chunk, carry, headroom(input))) return;
     const size_t whole = chunk->is_last ? chunk->size : whole_size(input, chunk);
     carry->size = 0;
-    if (!chunk->precedes_long_row) gc_append(carry, chunk->bytes + whole, chunk->size - whole, &chunk->error);
+    if (!chunk->precedes_long_row)
+        gc_buffer_append(carry, chunk->bytes + whole, chunk->size - whole, &chunk->error);
     input->retry_size = is_text(input) ? gc_min(2 * carry->size, GC_MAX_ROW + 1) : 0;
     chunk->size = whole;
 }
@@ -125,37 +128,37 @@ static void decode_binary(const gc_input *input, gc_chunk *chunk) {
 
 static void decode_text(const gc_input *input, gc_chunk *chunk) {
     chunk->bytes[chunk->size] = '\n';
-    gc_parse_text(&input->text, chunk);
+    gc_text_parse(&input->text, chunk);
     if (chunk->precedes_long_row && chunk->error.status == GC_OK) {
         gc_set_error(&chunk->error, GC_FAILED, GC_LONG_ROW);
         chunk->error_at = (const char *)chunk->bytes + chunk->size;
     }
 }
 
-void gc_decode_chunk(const gc_input *input, gc_chunk *chunk) {
+void gc_chunk_decode(const gc_input *input, gc_chunk *chunk) {
     if (chunk->error.status != GC_OK) return;
     (is_text(input) ? decode_text : decode_binary)(input, chunk);
 }
 
-void gc_read_chunk(gc_input *input, gc_chunk *chunk, size_t size) {
-    gc_claim_chunk(input, chunk, size);
-    gc_load_chunk(input, chunk);
-    if (gc_needs_cutting(input)) gc_cut_chunk(input, chunk);
-    gc_decode_chunk(input, chunk);
+void gc_chunk_read(gc_input *input, gc_chunk *chunk, size_t size) {
+    gc_chunk_claim(input, chunk, size);
+    gc_chunk_load(input, chunk);
+    if (gc_input_needs_cutting(input)) gc_chunk_cut(input, chunk);
+    gc_chunk_decode(input, chunk);
 }
 
 static bool add_uncounted_lines(const gc_input *input, uint64_t *lines, gc_error *error) {
     char text[16384], last = '\0';
     for (uint64_t offset = input->start; offset < input->uncounted_end; offset += sizeof text) {
         const size_t size = gc_min(sizeof text, input->uncounted_end - offset);
-        if (!gc_read_at(&input->source, (uint8_t *)text, size, offset, error)) return false;
+        if (!gc_reader_read_at(&input->source, (uint8_t *)text, size, offset, error)) return false;
         *lines += gc_count_lines(text, text + size) - (last == '\r' && text[0] == '\n');
         last = text[size - 1];
     }
     return true;
 }
 
-bool gc_finish_chunk(gc_input *input, const gc_chunk *chunk, gc_error *error) {
+bool gc_chunk_finish(gc_input *input, const gc_chunk *chunk, gc_error *error) {
     if (chunk->error.status == GC_OK) {
         input->lines += chunk->lines;
         return true;

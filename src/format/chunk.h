@@ -28,8 +28,8 @@ typedef struct {
     const char *error_at;
 } gc_chunk;
 
-static inline void gc_release_chunk(gc_chunk *chunk) {
-    gc_release(&chunk->storage);
-    gc_release(&chunk->parsed);
-    gc_release(&chunk->spans);
+static inline void gc_chunk_release(gc_chunk *chunk) {
+    gc_buffer_release(&chunk->storage);
+    gc_buffer_release(&chunk->parsed);
+    gc_buffer_release(&chunk->spans);
 }

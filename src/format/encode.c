@@ -9,10 +9,10 @@ static bool append_numbers(const gc_field *field, const uint8_t *record, char se
     const size_t width = gc_type_width(field->type);
     for (size_t item = 0; item < field->items; item++) {
         // The buffer's slack has room for one number.
-        if (encoded->size >= encoded->capacity && !gc_reserve(encoded, encoded->size + 4096, error))
+        if (encoded->size >= encoded->capacity && !gc_buffer_reserve(encoded, encoded->size + 4096, error))
             return false;
         const uint64_t bits = gc_load_bits(record + field->offset + item * width, width, field->big_endian);
-        char *end = gc_format_number((char *)encoded->data + encoded->size, field->type, bits);
+        char *end = gc_number_format((char *)encoded->data + encoded->size, field->type, bits);
         *end++ = separator;
         encoded->size = (size_t)(end - (char *)encoded->data);
     }
@@ -68,7 +68,7 @@ static const char *convert_span(const gc_input *input, const char *start, size_t
     const gc_text *text = &input->text;
     const gc_use use = {.field = input->written_as, .in_arithmetic = true};
     gc_cell cell = {start, length, false};
-    if (text->dialect.is_flat) return gc_parse_cell(text, &use, cell, out, error) ? NULL : start;
+    if (text->dialect.is_flat) return gc_cell_parse(text, &use, cell, out, error) ? NULL : start;
 
     const size_t width = gc_text_width(text);
     const gc_row row = gc_split_row(&text->dialect, start, start + length, NULL, 0, NULL);
@@ -81,7 +81,7 @@ static const char *convert_span(const gc_input *input, const char *start, size_t
     gc_cursor cursor = {.dialect = &text->dialect, .at = start, .end = start + length};
     for (size_t column = 0; column < width; column++, out += gc_type_width(use.field.type)) {
         if (!gc_next_cell(&cursor, &cell)) cell.length = 0;
-        if (!gc_parse_cell(text, &use, cell, out, error)) return cell.text;
+        if (!gc_cell_parse(text, &use, cell, out, error)) return cell.text;
     }
     return NULL;
 }
@@ -91,7 +91,7 @@ static const char *convert_spans(const gc_input *input, gc_chunk *chunk, const u
     const size_t size = gc_text_width(&input->text) * gc_type_width(input->written_as.type);
     for (size_t k = 0; k < chunk->count; k++) {
         if (gc_flag(flags, k) == opposite) continue;
-        if (!gc_reserve(encoded, encoded->size + size, error)) return NULL;
+        if (!gc_buffer_reserve(encoded, encoded->size + size, error)) return NULL;
         const gc_span span = GC_ITEMS(chunk->spans, const gc_span)[k];
         const char *error_at = convert_span(input, (const char *)chunk->bytes + span.start, span.length,
                                             encoded->data + encoded->size, error);
@@ -111,7 +111,7 @@ void gc_encode_spans(const gc_output *output, gc_chunk *chunk, const uint64_t *f
     encoded->size = 0;
     if (output->format != GC_FORMAT_TEXT)
         error_at = convert_spans(output->input, chunk, flags, opposite, encoded, &error);
-    else if (gc_reserve(encoded, chunk->size + strlen("nan") * chunk->count + 1, &error))
+    else if (gc_buffer_reserve(encoded, chunk->size + strlen("nan") * chunk->count + 1, &error))
         copy_spans(chunk, flags, opposite, output->input->text.dialect.is_flat, encoded);
     if (error.status != GC_OK) {
         chunk->error = error;

@@ -7,8 +7,8 @@
 
 static bool skip_preamble(gc_input *input, const gc_input_options *options, gc_error *error) {
     uint64_t bytes;
-    if (!gc_skip_bytes(&input->source, options->skip_bytes, &bytes, error) ||
-        !gc_skip_lines(&input->source, options->skip_lines, &input->lines, error))
+    if (!gc_reader_skip_bytes(&input->source, options->skip_bytes, &bytes, error) ||
+        !gc_reader_skip_lines(&input->source, options->skip_lines, &input->lines, error))
         return false;
     const bool lacks_bytes = bytes < options->skip_bytes;
     const char *unit = lacks_bytes ? "bytes" : "lines";
@@ -27,12 +27,12 @@ static gc_format guess_format(const gc_input *input, const gc_input_options *opt
 
 static bool open_raw(gc_input *input, const gc_input_options *options, const gc_layout *given,
                      gc_error *error) {
-    if (options->is_mask) return gc_parse_layout("u8", &input->layout, error);
+    if (options->is_mask) return gc_layout_parse("u8", &input->layout, error);
     if (!given->size)
         return gc_misuse(error, "raw input needs its element type; add --type, as in --type f32");
     const bool is_guess = options->format == GC_FORMAT_UNKNOWN && !options->skip_bytes;
     return (!is_guess || gc_check_raw(&input->source, error)) &&
-           gc_parse_layout(options->type, &input->layout, error);
+           gc_layout_parse(options->type, &input->layout, error);
 }
 
 static bool has_same_items(const gc_layout *a, const gc_layout *b) {
@@ -64,12 +64,12 @@ static bool take_rows(gc_input *input, gc_error *error) {
 
 static bool open_npy(gc_input *input, const gc_input_options *options, const gc_layout *given,
                      bool names_columns, gc_error *error) {
-    gc_source *source = &input->source;
+    gc_reader *source = &input->source;
     gc_npy *npy = &input->npy;
     if (!gc_looks_like_npy(source))
         return gc_fail(error, "%s: this does not start as an npy file does; leave out --from npy",
                        source->name.text);
-    if (!gc_read_npy_header(source, npy, &input->layout, error)) return false;
+    if (!gc_npy_read_header(source, npy, &input->layout, error)) return false;
     if (given->size && !has_same_items(given, &input->layout))
         return gc_misuse(error, "%s: this npy file holds %s, which is not the --type given; leave --type out",
                          source->name.text, gc_show((const char *)npy->descr.data, npy->descr.size).text);
@@ -96,8 +96,8 @@ static bool open_text(gc_input *input, const gc_input_options *options, const gc
     input->text.options = options->text;
     input->text.type = input->written_as.type;
     return gc_check_text(&input->source, options->format == GC_FORMAT_UNKNOWN, error) &&
-           gc_read_text_head(&input->text, &input->source, mentions, options->rows, &input->layout,
-                             &input->lines, error);
+           gc_text_read_header(&input->text, &input->source, mentions, options->rows, &input->layout,
+                               &input->lines, error);
 }
 
 static bool open_format(gc_input *input, const gc_input_options *options, const gc_layout *given,
@@ -115,15 +115,15 @@ static bool open_format(gc_input *input, const gc_input_options *options, const 
                : open_npy(input, options, given, mentions->columns.size > 0, error);
 }
 
-bool gc_open_input(gc_input *input, const gc_input_options *options, const gc_mentions *mentions,
+bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_mentions *mentions,
                    gc_error *error) {
     *input = (gc_input){.source = {.fd = -1, .wake = -1}, .stop = GC_UNLIMITED, .promised = GC_UNLIMITED};
     gc_layout given = {0};
-    const bool ok = (!options->type || gc_parse_layout(options->type, &given, error)) &&
-                    gc_open_source(&input->source, options->path, error) &&
+    const bool ok = (!options->type || gc_layout_parse(options->type, &given, error)) &&
+                    gc_reader_open(&input->source, options->path, error) &&
                     skip_preamble(input, options, error) && gc_peek_head(&input->source, error) &&
                     open_format(input, options, &given, mentions, error);
-    gc_release_layout(&given);
+    gc_layout_release(&given);
     if (!ok) return false;
 
     input->start = input->source.position;
@@ -136,17 +136,17 @@ bool gc_open_input(gc_input *input, const gc_input_options *options, const gc_me
 
 bool gc_bind_predicates(gc_input *input, gc_predicates predicates, gc_tree *tree, gc_error *error) {
     if (!gc_parse_predicates(predicates, &input->layout, tree, error) ||
-        (input->format == GC_FORMAT_TEXT && !gc_bind_text(&input->text, tree, error)))
+        (input->format == GC_FORMAT_TEXT && !gc_text_bind(&input->text, tree, error)))
         return false;
     input->element_size = tree->element_size;
     return true;
 }
 
-void gc_close_input(gc_input *input) {
+void gc_input_close(gc_input *input) {
     gc_unmap_fortran(&input->fortran);
-    gc_close_source(&input->source);
-    gc_release_layout(&input->layout);
-    gc_release_text(&input->text);
-    gc_release(&input->npy.descr);
-    gc_release(&input->carry);
+    gc_reader_close(&input->source);
+    gc_layout_release(&input->layout);
+    gc_text_release(&input->text);
+    gc_buffer_release(&input->npy.descr);
+    gc_buffer_release(&input->carry);
 }

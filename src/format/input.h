@@ -19,7 +19,7 @@ typedef struct {
 } gc_input_options;
 
 typedef struct {
-    gc_source source;
+    gc_reader source;
     gc_format format;
     gc_layout layout;
     size_t element_size;    // as back ends see it
@@ -39,26 +39,26 @@ typedef struct {
 } gc_input;
 
 // An input must be closed even if opening it failed.
-bool gc_open_input(gc_input *input, const gc_input_options *options, const gc_mentions *mentions,
+bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_mentions *mentions,
                    gc_error *error);
 // Parses the predicates for this input's elements. It must come before the first chunk.
 bool gc_bind_predicates(gc_input *input, gc_predicates predicates, gc_tree *tree, gc_error *error);
-void gc_close_input(gc_input *input);
+void gc_input_close(gc_input *input);
 // The bytes still to be read, or GC_UNLIMITED if that is unknown.
-uint64_t gc_bytes_left(const gc_input *input);
+uint64_t gc_input_bytes_left(const gc_input *input);
 
 // 1. Takes the next `size` bytes or so; those of a stream are read at once.
-void gc_claim_chunk(gc_input *input, gc_chunk *chunk, size_t size);
+void gc_chunk_claim(gc_input *input, gc_chunk *chunk, size_t size);
 // 2. Reads those of a file.
-void gc_load_chunk(const gc_input *input, gc_chunk *chunk);
+void gc_chunk_load(const gc_input *input, gc_chunk *chunk);
 // 3. Hands an unfinished element on to the next chunk. Binary files have none, and may skip this.
-bool gc_needs_cutting(const gc_input *input);
-void gc_cut_chunk(gc_input *input, gc_chunk *chunk);
+bool gc_input_needs_cutting(const gc_input *input);
+void gc_chunk_cut(gc_input *input, gc_chunk *chunk);
 // 4. Finds the elements.
-void gc_decode_chunk(const gc_input *input, gc_chunk *chunk);
+void gc_chunk_decode(const gc_input *input, gc_chunk *chunk);
 
 // All four.
-void gc_read_chunk(gc_input *input, gc_chunk *chunk, size_t size);
+void gc_chunk_read(gc_input *input, gc_chunk *chunk, size_t size);
 // In order: counts the chunk's lines, and gives its error, if any, with the place.
-bool gc_finish_chunk(gc_input *input, const gc_chunk *chunk, gc_error *error);
+bool gc_chunk_finish(gc_input *input, const gc_chunk *chunk, gc_error *error);
 bool gc_fail_cut_short(const gc_input *input, uint64_t found, gc_error *error);

@@ -19,10 +19,10 @@ typedef struct {
 } gc_output;
 
 // Fill in the fields down to `wants_header` first. An output must be released even if this fails.
-bool gc_begin_output(gc_output *output, gc_error *error);
-bool gc_put(gc_output *output, const uint8_t *bytes, size_t size, size_t count, gc_error *error);
-bool gc_end_output(gc_output *output, gc_error *error);
-void gc_release_output(gc_output *output);
+bool gc_output_begin(gc_output *output, gc_error *error);
+bool gc_output_write(gc_output *output, const uint8_t *bytes, size_t size, size_t count, gc_error *error);
+bool gc_output_end(gc_output *output, gc_error *error);
+void gc_output_release(gc_output *output);
 
 // Packed binary elements, or numbers, as text.
 bool gc_encode_as_text(const gc_output *output, const uint8_t *packed, size_t count, gc_buffer *encoded,

@@ -9,10 +9,10 @@ bool gc_has_extension(const char *path, const char *extension);
 gc_format gc_format_by_name(const char *path);
 
 // Looks ahead far enough for the functions below.
-bool gc_peek_head(gc_source *source, gc_error *error);
-bool gc_looks_like_npy(const gc_source *source);
-bool gc_looks_like_numbers(const gc_source *source);
+bool gc_peek_head(gc_reader *source, gc_error *error);
+bool gc_looks_like_npy(const gc_reader *source);
+bool gc_looks_like_numbers(const gc_reader *source);
 
 // These fail, naming the cause and the remedy, if the input is probably something else.
-bool gc_check_raw(const gc_source *source, gc_error *error);
-bool gc_check_text(const gc_source *source, bool is_guess, gc_error *error);
+bool gc_check_raw(const gc_reader *source, gc_error *error);
+bool gc_check_text(const gc_reader *source, bool is_guess, gc_error *error);

@@ -22,11 +22,11 @@ static bool upload(gpu_lane *lane, const gc_batch *batch, gc_device_batch *on_de
     const gc_gpu *gpu = queue->gpu;
     const size_t size = batch->count * queue->task.element_size, before = lane->previous_size;
     const size_t lead = gc_round_up(before, 16), mask_size = gc_flag_words(batch->count) * sizeof(uint64_t);
-    if (!gc_reserve_on_device(gpu, &lane->elements, lead + size, error) ||
-        !gc_reserve_on_device(gpu, &lane->emitted, gc_emitted_size(&queue->task, batch->count, batch->count),
-                              error) ||
-        (queue->task.wants_rejects && !gc_reserve_on_device(gpu, &lane->rejects, size, error)) ||
-        (batch->mask && !gc_reserve_on_device(gpu, &lane->mask, mask_size, error)))
+    if (!gc_device_buffer_reserve(gpu, &lane->elements, lead + size, error) ||
+        !gc_device_buffer_reserve(gpu, &lane->emitted,
+                                  gc_emitted_size(&queue->task, batch->count, batch->count), error) ||
+        (queue->task.wants_rejects && !gc_device_buffer_reserve(gpu, &lane->rejects, size, error)) ||
+        (batch->mask && !gc_device_buffer_reserve(gpu, &lane->mask, mask_size, error)))
         return false;
     *on_device = (gc_device_batch){lane->elements.address + lead,
                                    batch->mask ? lane->mask.address : 0,
@@ -45,20 +45,21 @@ static bool download(const gc_queue *queue, gc_buffer *to, const gc_device_buffe
     to->size = 0;
     if (size == 0) return true;
     // Pinning is slow, so leave room for later batches to keep somewhat more.
-    if (size > to->capacity && !gc_reserve(to, gc_min(size + size / 8, from->capacity), error)) return false;
+    if (size > to->capacity && !gc_buffer_reserve(to, gc_min(size + size / 8, from->capacity), error))
+        return false;
     to->size = size;
     return GC_CALL(&queue->gpu->driver, error, download, to->data, from->address, size, queue->stream);
 }
 
-static bool run(gc_lane *opaque, const gc_batch *batch, gc_result *result, gc_error *error) {
+static bool run(gc_executor *opaque, const gc_batch *batch, gc_result *result, gc_error *error) {
     gpu_lane *lane = (gpu_lane *)opaque;
     gc_queue *queue = &lane->queue;
     const gc_task *task = &queue->task;
     gc_device_batch on_device;
     result->kept = 0;
     if (batch->count) {
-        if (!upload(lane, batch, &on_device, error) || !gc_enqueue_compaction(queue, &on_device, error) ||
-            !gc_wait(queue, error))
+        if (!upload(lane, batch, &on_device, error) || !gc_queue_compact(queue, &on_device, error) ||
+            !gc_queue_wait(queue, error))
             return false;
         result->kept = *queue->kept;
     }
@@ -68,39 +69,39 @@ static bool run(gc_lane *opaque, const gc_batch *batch, gc_result *result, gc_er
                     gc_emitted_size(task, batch->count, result->kept), error) &&
            download(queue, &result->rejects, &lane->rejects, rejected * task->element_size, error) &&
            download(queue, &result->flags, &queue->flags, flag_words * sizeof(uint64_t), error) &&
-           gc_wait(queue, error);
+           gc_queue_wait(queue, error);
 }
 
-static void close_lane(gc_lane *opaque) {
+static void close_lane(gc_executor *opaque) {
     gpu_lane *lane = (gpu_lane *)opaque;
     const gc_gpu *gpu = lane->queue.gpu;
-    gc_close_queue(&lane->queue);
-    gc_release_on_device(gpu, &lane->elements);
-    gc_release_on_device(gpu, &lane->mask);
-    gc_release_on_device(gpu, &lane->emitted);
-    gc_release_on_device(gpu, &lane->rejects);
+    gc_queue_close(&lane->queue);
+    gc_device_buffer_release(gpu, &lane->elements);
+    gc_device_buffer_release(gpu, &lane->mask);
+    gc_device_buffer_release(gpu, &lane->emitted);
+    gc_device_buffer_release(gpu, &lane->rejects);
     free(lane);
 }
 
-static gc_lane *open_lane(gc_backend *self, const gc_task *task, gc_error *error) {
+static gc_executor *open_lane(gc_backend *self, const gc_task *task, gc_error *error) {
     gpu_lane *lane = gc_allocate(1, sizeof *lane, error);
     if (!lane) return NULL;
-    lane->previous_size = gc_uses_previous(task->program) ? task->element_size : 0;
-    if (gc_open_queue(&lane->queue, ((gpu_backend *)self)->gpu, self->kernel, task, error))
-        return (gc_lane *)lane;
-    close_lane((gc_lane *)lane);
+    lane->previous_size = gc_program_uses_previous(task->program) ? task->element_size : 0;
+    if (gc_queue_open(&lane->queue, ((gpu_backend *)self)->gpu, self->kernel, task, error))
+        return (gc_executor *)lane;
+    close_lane((gc_executor *)lane);
     return NULL;
 }
 
 static void close_backend(gc_backend *self) {
-    gc_close_gpu(((gpu_backend *)self)->gpu);
+    gc_gpu_close(((gpu_backend *)self)->gpu);
     free(self);
 }
 
 gc_backend *gc_open_gpu_backend(gc_gpu *gpu, gc_kernel kernel, gc_error *error) {
     gpu_backend *self = gc_allocate(1, sizeof *self, error);
     if (!self) {
-        gc_close_gpu(gpu);
+        gc_gpu_close(gpu);
         return NULL;
     }
     *self = (gpu_backend){{kernel, &gpu->pinned, open_lane, run, close_lane, close_backend}, gpu};

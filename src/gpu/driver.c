@@ -5,7 +5,7 @@
 #include <dlfcn.h>
 #include <string.h>
 
-bool gc_load_driver(gc_driver *driver, gc_error *error) {
+bool gc_driver_load(gc_driver *driver, gc_error *error) {
     static const struct {
         const char *symbol;
         size_t offset;
@@ -41,7 +41,7 @@ static const char *remedy(int result) {
     }
 }
 
-bool gc_check_driver_call(const gc_driver *driver, const char *call, int result, gc_error *error) {
+bool gc_driver_check(const gc_driver *driver, const char *call, int result, gc_error *error) {
     if (result == 0) return true;
     const char *text = NULL;
     if (driver->error_string(result, &text) != 0) text = "unknown error";

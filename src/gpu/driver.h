@@ -73,8 +73,7 @@ enum {
     CUDA_STREAM_NON_BLOCKING = 1,
 };
 
-bool gc_load_driver(gc_driver *driver, gc_error *error);
-bool gc_check_driver_call(const gc_driver *driver, const char *call, int result, gc_error *error);
+bool gc_driver_load(gc_driver *driver, gc_error *error);
+bool gc_driver_check(const gc_driver *driver, const char *call, int result, gc_error *error);
 
-#define GC_CALL(driver, error, name, ...)                                                                    \
-    gc_check_driver_call(driver, #name, (driver)->name(__VA_ARGS__), error)
+#define GC_CALL(driver, error, name, ...) gc_driver_check(driver, #name, (driver)->name(__VA_ARGS__), error)

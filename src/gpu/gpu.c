@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-bool gc_attach_thread(const gc_gpu *gpu, gc_error *error) {
+bool gc_gpu_attach_thread(const gc_gpu *gpu, gc_error *error) {
     return GC_CALL(&gpu->driver, error, set_context, gpu->context);
 }
 
@@ -15,7 +15,7 @@ bool gc_attach_thread(const gc_gpu *gpu, gc_error *error) {
 static void *allocate_pinned(const gc_allocator *self, size_t size, gc_error *error) {
     const gc_gpu *gpu = (const gc_gpu *)self;
     void *block = gc_allocate_pages(&size, error);
-    if (block && gc_attach_thread(gpu, error) &&
+    if (block && gc_gpu_attach_thread(gpu, error) &&
         GC_CALL(&gpu->driver, error, pin, block, size, CUDA_HOST_MAPPED))
         return block;
     free(block);
@@ -27,17 +27,17 @@ static void release_pinned(const gc_allocator *self, void *block) {
     free(block);
 }
 
-bool gc_reserve_on_device(const gc_gpu *gpu, gc_device_buffer *buffer, size_t size, gc_error *error) {
+bool gc_device_buffer_reserve(const gc_gpu *gpu, gc_device_buffer *buffer, size_t size, gc_error *error) {
     if (buffer->address && size <= buffer->capacity) return true;
     const size_t capacity = gc_round_up(gc_max(size, buffer->capacity + buffer->capacity / 2 + 1), 256);
-    gc_release_on_device(gpu, buffer);
+    gc_device_buffer_release(gpu, buffer);
     gc_device_address address;
     if (!GC_CALL(&gpu->driver, error, allocate, &address, capacity)) return false;
     *buffer = (gc_device_buffer){address, capacity};
     return true;
 }
 
-void gc_release_on_device(const gc_gpu *gpu, gc_device_buffer *buffer) {
+void gc_device_buffer_release(const gc_gpu *gpu, gc_device_buffer *buffer) {
     if (buffer->address) gpu->driver.free(buffer->address);
     *buffer = (gc_device_buffer){0};
 }
@@ -59,7 +59,7 @@ static bool start_device(gc_gpu *gpu, const gc_image *image, gc_error *error) {
         !GC_CALL(driver, error, retain_context, &context, gpu->device))
         return false;
     gpu->context = context;
-    return gc_attach_thread(gpu, error);
+    return gc_gpu_attach_thread(gpu, error);
 }
 
 static bool load_functions(gc_gpu *gpu, const gc_image *image, gc_error *error) {
@@ -95,7 +95,7 @@ static bool fit_fused(gc_gpu *gpu, int most_shared_bytes, gc_error *error) {
     return true;
 }
 
-gc_gpu *gc_open_gpu(const gc_gpu_options *options, gc_error *error) {
+gc_gpu *gc_gpu_open(const gc_gpu_options *options, gc_error *error) {
     const gc_image *image = options->image ? options->image : gc_built_in_image();
     if (!image) {
         gc_set_error(error, GC_FAILED,
@@ -107,14 +107,14 @@ gc_gpu *gc_open_gpu(const gc_gpu_options *options, gc_error *error) {
     if (!gpu) return NULL;
     gpu->pinned = (gc_allocator){allocate_pinned, release_pinned};
     if (options->driver) gpu->driver = *options->driver;
-    if ((options->driver || gc_load_driver(&gpu->driver, error)) && start_device(gpu, image, error) &&
+    if ((options->driver || gc_driver_load(&gpu->driver, error)) && start_device(gpu, image, error) &&
         load_functions(gpu, image, error) && fit_fused(gpu, options->most_shared_bytes, error))
         return gpu;
-    gc_close_gpu(gpu);
+    gc_gpu_close(gpu);
     return NULL;
 }
 
-void gc_close_gpu(gc_gpu *gpu) {
+void gc_gpu_close(gc_gpu *gpu) {
     if (gpu->module) gpu->driver.unload_module(gpu->module);
     if (gpu->context) gpu->driver.release_context(gpu->device);
     free(gpu);

@@ -43,10 +43,10 @@ typedef struct gc_gpu {
 } gc_gpu;
 
 // Opens the first device that CUDA_VISIBLE_DEVICES leaves.
-gc_gpu *gc_open_gpu(const gc_gpu_options *options, gc_error *error);
-void gc_close_gpu(gc_gpu *gpu);
+gc_gpu *gc_gpu_open(const gc_gpu_options *options, gc_error *error);
+void gc_gpu_close(gc_gpu *gpu);
 // A thread needs this before other calls. Opening a queue does it, and so does pinning.
-bool gc_attach_thread(const gc_gpu *gpu, gc_error *error);
+bool gc_gpu_attach_thread(const gc_gpu *gpu, gc_error *error);
 
 typedef struct {
     gc_device_address address;
@@ -54,8 +54,8 @@ typedef struct {
 } gc_device_buffer;
 
 // Growing gives up the contents.
-bool gc_reserve_on_device(const gc_gpu *gpu, gc_device_buffer *buffer, size_t size, gc_error *error);
-void gc_release_on_device(const gc_gpu *gpu, gc_device_buffer *buffer);
+bool gc_device_buffer_reserve(const gc_gpu *gpu, gc_device_buffer *buffer, size_t size, gc_error *error);
+void gc_device_buffer_release(const gc_gpu *gpu, gc_device_buffer *buffer);
 
 // The back end that streams host memory through the GPU. It owns `gpu`, even if this fails.
 gc_backend *gc_open_gpu_backend(gc_gpu *gpu, gc_kernel kernel, gc_error *error);

@@ -36,14 +36,14 @@ static const char *spool_directory(void) {
     return directory && *directory ? directory : "/tmp";
 }
 
-bool gc_fail_spooling(gc_error *error) {
+bool gc_spool_fail(gc_error *error) {
     return gc_fail(
         error,
         "%s: cannot use a scratch file: %s; set TMPDIR to a directory with room, or use files and not pipes",
         gc_show_string(spool_directory()).text, strerror(errno));
 }
 
-int gc_open_spool(gc_error *error) {
+int gc_spool_open(gc_error *error) {
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/gcompact-XXXXXX", spool_directory());
     // No signal may end the run while the file has a name.
@@ -52,7 +52,7 @@ int gc_open_spool(gc_error *error) {
     pthread_sigmask(SIG_BLOCK, &all, &before);
     const int fd = mkostemp(path, O_CLOEXEC);
     if (fd < 0)
-        gc_fail_spooling(error);
+        gc_spool_fail(error);
     else
         unlink(path);
     pthread_sigmask(SIG_SETMASK, &before, NULL);

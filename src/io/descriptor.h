@@ -11,5 +11,5 @@ void gc_widen_pipe(int fd);
 bool gc_is_same_file(const struct stat *a, const struct stat *b);
 
 // A scratch file in $TMPDIR that has no name, and so is never left behind; -1 on failure.
-int gc_open_spool(gc_error *error);
-bool gc_fail_spooling(gc_error *error);
+int gc_spool_open(gc_error *error);
+bool gc_spool_fail(gc_error *error);

@@ -23,7 +23,7 @@ static const char *remedy(int code) {
     }
 }
 
-bool gc_fail_writing(const gc_sink *sink, gc_error *error) {
+bool gc_sink_fail(const gc_sink *sink, gc_error *error) {
     return gc_fail(error, "%s: cannot write: %s; %s", sink->name.text, strerror(errno), remedy(errno));
 }
 
@@ -117,32 +117,32 @@ static int share_descriptor(int descriptor) {
     return -1;
 }
 
-bool gc_open_sink(gc_sink *sink, const char *path, gc_error *error) {
+bool gc_sink_open(gc_sink *sink, const char *path, gc_error *error) {
     const bool is_standard = !path || strcmp(path, "-") == 0;
     int descriptor = STDOUT_FILENO;
     sink->fd = -1;
     sink->target[0] = sink->temporary[0] = '\0';
     sink->name = gc_show_string(is_standard ? "(standard output)" : path);
-    if (!is_standard && !follow_links(sink->target, path, &descriptor)) return gc_fail_writing(sink, error);
+    if (!is_standard && !follow_links(sink->target, path, &descriptor)) return gc_sink_fail(sink, error);
     sink->existed = (descriptor >= 0 ? fstat(descriptor, &sink->status) : stat(path, &sink->status)) == 0;
-    if (!sink->existed && (errno != ENOENT || !sink->target[0])) return gc_fail_writing(sink, error);
+    if (!sink->existed && (errno != ENOENT || !sink->target[0])) return gc_sink_fail(sink, error);
 
     const bool is_regular = !sink->existed || S_ISREG(sink->status.st_mode);
     sink->fd = descriptor >= 0 ? share_descriptor(descriptor)
                : is_regular    ? open_temporary(sink)
                                : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
-    if (sink->fd < 0) return gc_fail_writing(sink, error);
+    if (sink->fd < 0) return gc_sink_fail(sink, error);
     sink->is_terminal = !is_regular && isatty(sink->fd);
     if (sink->temporary[0]) set_permissions(sink);
     if (!is_regular && S_ISFIFO(sink->status.st_mode)) gc_widen_pipe(sink->fd);
     return true;
 }
 
-bool gc_write(const gc_sink *sink, const void *bytes, size_t size, gc_error *error) {
-    return gc_write_all(sink->fd, bytes, size) || gc_fail_writing(sink, error);
+bool gc_sink_write(const gc_sink *sink, const void *bytes, size_t size, gc_error *error) {
+    return gc_write_all(sink->fd, bytes, size) || gc_sink_fail(sink, error);
 }
 
-bool gc_is_same_sink(const gc_sink *a, const gc_sink *b) {
+bool gc_sink_is_same(const gc_sink *a, const gc_sink *b) {
     if (a->existed || b->existed)
         return a->existed && b->existed && !S_ISCHR(a->status.st_mode) &&
                gc_is_same_file(&a->status, &b->status);
@@ -152,20 +152,20 @@ bool gc_is_same_sink(const gc_sink *a, const gc_sink *b) {
            gc_is_same_file(&directories[0], &directories[1]);
 }
 
-bool gc_close_sink(gc_sink *sink, bool durable, gc_error *error) {
-    if (durable && fsync(sink->fd) != 0) return gc_fail_writing(sink, error);
+bool gc_sink_close(gc_sink *sink, bool durable, gc_error *error) {
+    if (durable && fsync(sink->fd) != 0) return gc_sink_fail(sink, error);
     const int result = close(sink->fd);
     sink->fd = -1;
-    return result == 0 || gc_fail_writing(sink, error);
+    return result == 0 || gc_sink_fail(sink, error);
 }
 
-bool gc_publish_sink(gc_sink *sink, gc_error *error) {
-    if (sink->temporary[0] && rename(sink->temporary, sink->target) != 0) return gc_fail_writing(sink, error);
+bool gc_sink_publish(gc_sink *sink, gc_error *error) {
+    if (sink->temporary[0] && rename(sink->temporary, sink->target) != 0) return gc_sink_fail(sink, error);
     sink->temporary[0] = '\0';
     return true;
 }
 
-void gc_abandon_sink(gc_sink *sink) {
+void gc_sink_abandon(gc_sink *sink) {
     if (sink->fd >= 0) close(sink->fd);
     if (sink->temporary[0]) unlink(sink->temporary);
     sink->fd = -1;

@@ -15,13 +15,13 @@ typedef struct {
 } gc_sink;
 
 // NULL or "-" is standard output. A sink must be abandoned in the end, even if opening it failed.
-bool gc_open_sink(gc_sink *sink, const char *path, gc_error *error);
-bool gc_write(const gc_sink *sink, const void *bytes, size_t size, gc_error *error);
-bool gc_fail_writing(const gc_sink *sink, gc_error *error);
-bool gc_is_same_sink(const gc_sink *a, const gc_sink *b);
+bool gc_sink_open(gc_sink *sink, const char *path, gc_error *error);
+bool gc_sink_write(const gc_sink *sink, const void *bytes, size_t size, gc_error *error);
+bool gc_sink_fail(const gc_sink *sink, gc_error *error);
+bool gc_sink_is_same(const gc_sink *a, const gc_sink *b);
 
 // Closing can fail, so every sink is closed before any is published. `durable` waits for the disk.
-bool gc_close_sink(gc_sink *sink, bool durable, gc_error *error);
-bool gc_publish_sink(gc_sink *sink, gc_error *error);
+bool gc_sink_close(gc_sink *sink, bool durable, gc_error *error);
+bool gc_sink_publish(gc_sink *sink, gc_error *error);
 // Removes whatever has not been published.
-void gc_abandon_sink(gc_sink *sink);
+void gc_sink_abandon(gc_sink *sink);

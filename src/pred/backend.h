@@ -31,14 +31,14 @@ typedef struct {
 } gc_result;
 
 // A lane is what one thread needs to run batches.
-typedef struct gc_lane gc_lane;
+typedef struct gc_executor gc_executor;
 
 typedef struct gc_backend {
     gc_kernel kernel;
     const gc_allocator *allocator; // for batches and results; NULL for the heap
-    gc_lane *(*open_lane)(struct gc_backend *self, const gc_task *task, gc_error *error);
-    bool (*run)(gc_lane *lane, const gc_batch *batch, gc_result *result, gc_error *error);
-    void (*close_lane)(gc_lane *lane);
+    gc_executor *(*open_lane)(struct gc_backend *self, const gc_task *task, gc_error *error);
+    bool (*run)(gc_executor *lane, const gc_batch *batch, gc_result *result, gc_error *error);
+    void (*close_lane)(gc_executor *lane);
     void (*close)(struct gc_backend *self);
 } gc_backend;
 

@@ -18,7 +18,7 @@ typedef struct {
 
 static step_id add(compiler *c, gc_instruction instruction, step_id left, step_id right) {
     const gc_step step = {instruction, left, right};
-    if (c->error->status != GC_OK || !gc_append(&c->steps, &step, sizeof step, c->error)) return 0;
+    if (c->error->status != GC_OK || !gc_buffer_append(&c->steps, &step, sizeof step, c->error)) return 0;
     return (step_id)(GC_COUNT(c->steps, gc_step) - 1);
 }
 
@@ -57,11 +57,11 @@ static step_id logic(compiler *c, gc_op op, step_id left, step_id right) {
         // `not a` is a's opposite; `a or b` is the opposite of what their opposites share.
         gc_range other = b.instruction.range;
         if (op == GC_OR) {
-            merged.range = gc_opposite_range(merged.range);
-            other = gc_opposite_range(other);
+            merged.range = gc_range_opposite(merged.range);
+            other = gc_range_opposite(other);
         }
-        if (op == GC_NOT || gc_intersect_ranges(&merged.range, &other)) {
-            if (op != GC_AND) merged.range = gc_opposite_range(merged.range);
+        if (op == GC_NOT || gc_range_intersect(&merged.range, &other)) {
+            if (op != GC_AND) merged.range = gc_range_opposite(merged.range);
             return add(c, merged, a.left, a.right);
         }
     }
@@ -202,11 +202,11 @@ bool gc_compile(const gc_tree *tree, gc_program *program, gc_error *error) {
     const bool ok = error->status == GC_OK &&
                     gc_schedule(GC_ITEMS(c.steps, gc_step), c.lowered[tree->root], program, error);
     free(c.lowered);
-    gc_release(&c.steps);
+    gc_buffer_release(&c.steps);
     return ok;
 }
 
-void gc_release_program(gc_program *program) {
+void gc_program_release(gc_program *program) {
     free(program->instructions);
     *program = (gc_program){0};
 }
@@ -217,10 +217,10 @@ static bool has_op(const gc_program *program, gc_op op) {
     return false;
 }
 
-bool gc_uses_previous(const gc_program *program) {
+bool gc_program_uses_previous(const gc_program *program) {
     return has_op(program, GC_IS_FIRST);
 }
 
-bool gc_uses_position(const gc_program *program) {
-    return has_op(program, GC_INDEX) || gc_uses_previous(program);
+bool gc_program_uses_position(const gc_program *program) {
+    return has_op(program, GC_INDEX) || gc_program_uses_previous(program);
 }

@@ -3,10 +3,10 @@
 #include "pred/tree.h"
 
 bool gc_compile(const gc_tree *tree, gc_program *program, gc_error *error);
-void gc_release_program(gc_program *program);
+void gc_program_release(gc_program *program);
 // Whether the program reads the element before, and the position.
-bool gc_uses_previous(const gc_program *program);
-bool gc_uses_position(const gc_program *program);
+bool gc_program_uses_previous(const gc_program *program);
+bool gc_program_uses_position(const gc_program *program);
 
 // An instruction that has no registers yet: its operands are earlier steps.
 typedef struct {

@@ -115,7 +115,7 @@ static void expect(parser *p, const char *spelling) {
 }
 
 static gc_node_id build(parser *p, gc_token at, gc_op op, gc_node_id left, gc_node_id right) {
-    return p->layout ? placed(p, at, gc_build(p->tree, op, left, right, p->error)) : 0;
+    return p->layout ? placed(p, at, gc_tree_add_operation(p->tree, op, left, right, p->error)) : 0;
 }
 
 static gc_node_id parse_level(parser *p, int level);
@@ -135,13 +135,13 @@ static gc_node_id parse_nested(parser *p, int level) {
 
 static gc_node_id build_item(parser *p, gc_token at, size_t item, bool previous) {
     p->last_item = item;
-    return placed(p, at, gc_build_field(p->tree, p->layout, item, previous, p->error));
+    return placed(p, at, gc_tree_add_field(p->tree, p->layout, item, previous, p->error));
 }
 
 static gc_node_id refuse_listing_fields(parser *p, gc_token at, const char *problem) {
     if (failed(p)) return 0;
     REFUSE(p, at, "%s; name one of ", problem);
-    gc_list_fields(p->layout, p->error);
+    gc_layout_list_names(p->layout, p->error);
     return 0;
 }
 
@@ -149,7 +149,7 @@ static gc_node_id refuse_listing_fields(parser *p, gc_token at, const char *prob
 static gc_node_id build_x(parser *p, gc_token at, bool previous) {
     if (!p->layout) return 0;
     size_t item = 0, items = gc_element_items(p->layout);
-    if (gc_find_field(p->layout, "x", 1, &item, &items) > 1 || items != 1)
+    if (gc_layout_find(p->layout, "x", 1, &item, &items) > 1 || items != 1)
         return refuse_listing_fields(p, at,
                                      "an element holds several values, so it is unclear which to test");
     if (!gc_token_is(at, "x") && p->last_item != SIZE_MAX && p->last_item != item)
@@ -162,7 +162,7 @@ static gc_node_id parse_column(parser *p, bool previous) {
     const size_t item = strtoull(token.text + 1, NULL, 10) - 1;
     if (item == SIZE_MAX) return REFUSE(p, token, "fields are numbered from $1");
     if (!p->layout) {
-        gc_append(&p->mentions->columns, &item, sizeof item, p->error);
+        gc_buffer_append(&p->mentions->columns, &item, sizeof item, p->error);
         return 0;
     }
     if (item >= gc_element_items(p->layout)) return refuse_listing_fields(p, token, "there is no such field");
@@ -191,16 +191,16 @@ static bool build_builtin(parser *p, gc_token word, bool previous, gc_node_id *i
     if (gc_token_is(word, "x")) {
         *id = build_x(p, word, previous);
     } else if (gc_token_is(word, "i")) {
-        *id = gc_build_index(p->tree, p->error);
+        *id = gc_tree_add_index(p->tree, p->error);
     } else if (gc_token_is(word, "prev")) {
         *id = build_x(p, word, true);
     } else if (function && gc_arity(function->op) == 1) {
         const gc_node_id x = build_x(p, word, false);
         *id = build(p, word, function->op, x, x);
     } else if (is_word(word, "true") || is_word(word, "false")) {
-        *id = gc_build_truth(p->tree, is_word(word, "true"), p->error);
-    } else if (gc_parse_number(word.text, word.length, '.', &number)) {
-        *id = gc_build_constant(p->tree, number.value, number.value, false, p->error);
+        *id = gc_tree_add_truth(p->tree, is_word(word, "true"), p->error);
+    } else if (gc_number_parse(word.text, word.length, '.', &number)) {
+        *id = gc_tree_add_constant(p->tree, number.value, number.value, false, p->error);
     } else {
         return false;
     }
@@ -214,7 +214,7 @@ static gc_node_id mention(parser *p, gc_name name) {
         known->is_optional &= name.is_optional;
         return 0;
     }
-    gc_append(&p->mentions->names, &name, sizeof name, p->error);
+    gc_buffer_append(&p->mentions->names, &name, sizeof name, p->error);
     return 0;
 }
 
@@ -225,7 +225,7 @@ static gc_node_id parse_name(parser *p, bool previous) {
     gc_name name = {token.text + quotes, token.length - 2 * quotes, false};
     gc_node_id id = 0;
     size_t item = 0, items = 0;
-    const size_t matches = p->layout ? gc_find_field(p->layout, name.text, name.length, &item, &items) : 0;
+    const size_t matches = p->layout ? gc_layout_find(p->layout, name.text, name.length, &item, &items) : 0;
     name.is_optional = !matches && subscript == SIZE_MAX && build_builtin(p, token, previous, &id);
 
     if (!p->layout) return mention(p, name);
@@ -278,12 +278,12 @@ static gc_node_id parse_constant(parser *p) {
     gc_number number;
     if (token.length > GC_MAX_NUMBER)
         return REFUSE(p, token, "this number is longer than the limit of 4 KiB");
-    if (!gc_parse_number(token.text, token.length, '.', &number))
+    if (!gc_number_parse(token.text, token.length, '.', &number))
         return REFUSE(p, token, "this is not a number; if it is a field's name, quote it as `%s`",
                       gc_show(token.text, token.length).text);
     const long double exact =
-        number.is_integer ? number.integer : gc_precise_number(token.text, token.length, '.');
-    return gc_build_constant(p->tree, number.value, exact, number.is_integer, p->error);
+        number.is_integer ? number.integer : gc_number_precise(token.text, token.length, '.');
+    return gc_tree_add_constant(p->tree, number.value, exact, number.is_integer, p->error);
 }
 
 static gc_node_id parse_unary(parser *p) {
@@ -314,7 +314,7 @@ static gc_node_id parse_membership(parser *p, gc_node_id value) {
     take(p);
     const char *closing = accept(p, "[") ? "]" : ")";
     if (*closing == ')') expect(p, "(");
-    gc_node_id any = gc_build_truth(p->tree, false, p->error);
+    gc_node_id any = gc_tree_add_truth(p->tree, false, p->error);
     for (bool first = true; !failed(p) && !gc_token_is(p->token, closing); first = false) {
         const gc_node_id equal = build(p, at, GC_EQUAL, value, parse_nested(p, BIT_OR_LEVEL));
         any = first ? equal : build(p, at, GC_OR, any, equal);
@@ -390,7 +390,7 @@ static void point_at_error(const parser *p) {
 }
 
 static bool parse_all(parser *p, gc_predicates predicates) {
-    gc_node_id all = predicates.count ? 0 : gc_build_truth(p->tree, true, p->error);
+    gc_node_id all = predicates.count ? 0 : gc_tree_add_truth(p->tree, true, p->error);
     size_t length = 0;
     for (size_t k = 0; k < predicates.count && !failed(p); k++) {
         p->text = predicates.texts[k];
@@ -408,7 +408,7 @@ static bool parse_all(parser *p, gc_predicates predicates) {
                        "expected an operator here, such as 'and' or '>'; quote an odd name as `a name`"));
         all = k == 0 ? one : build(p, p->token, GC_AND, all, one);
     }
-    if (p->layout) p->tree->root = gc_build_condition(p->tree, all, p->error);
+    if (p->layout) p->tree->root = gc_tree_add_condition(p->tree, all, p->error);
     if (p->error_place && p->error->status == GC_MISUSED) point_at_error(p);
     return !failed(p);
 }
@@ -417,13 +417,13 @@ bool gc_find_mentions(gc_predicates predicates, gc_mentions *mentions, gc_error 
     gc_tree constants = {0};
     const bool ok =
         parse_all(&(parser){.tree = &constants, .mentions = mentions, .error = error}, predicates);
-    gc_release_tree(&constants);
+    gc_tree_release(&constants);
     return ok;
 }
 
-void gc_release_mentions(gc_mentions *mentions) {
-    gc_release(&mentions->names);
-    gc_release(&mentions->columns);
+void gc_mentions_release(gc_mentions *mentions) {
+    gc_buffer_release(&mentions->names);
+    gc_buffer_release(&mentions->columns);
 }
 
 bool gc_parse_predicates(gc_predicates predicates, const gc_layout *layout, gc_tree *tree, gc_error *error) {

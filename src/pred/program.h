@@ -19,13 +19,13 @@ GC_SHARED uint64_t gc_range_ones(size_t width) {
     return UINT64_MAX >> (64 - 8 * width);
 }
 
-GC_SHARED bool gc_in_range(const gc_range *range, uint64_t bits, size_t width) {
+GC_SHARED bool gc_range_contains(const gc_range *range, uint64_t bits, size_t width) {
     bits &= range->keep;
     const uint64_t key = bits ^ (-(bits >> (8 * width - 1)) & range->flip);
     return ((key - range->low) & gc_range_ones(width)) <= range->span;
 }
 
-GC_SHARED gc_range gc_opposite_range(gc_range range) {
+GC_SHARED gc_range gc_range_opposite(gc_range range) {
     const uint64_t ones = gc_range_ones(range.width);
     range.low = (range.low + range.span + 1) & ones;
     range.span = ones - range.span - 1;

@@ -37,12 +37,12 @@ static unsigned __int128 count_below(const ordering *order, long double constant
     return low;
 }
 
-gc_range gc_constant_range(size_t width, bool truth) {
+gc_range gc_range_constant(size_t width, bool truth) {
     return (gc_range){.low = !truth, .width = (uint8_t)width};
 }
 
 gc_range gc_range_for(gc_type type, gc_op comparison, long double constant) {
-    if (comparison == GC_NOT_EQUAL) return gc_opposite_range(gc_range_for(type, GC_EQUAL, constant));
+    if (comparison == GC_NOT_EQUAL) return gc_range_opposite(gc_range_for(type, GC_EQUAL, constant));
     const ordering order = order_of(type);
     const size_t width = gc_type_width(type);
     unsigned __int128 first = 0, past = (unsigned __int128)order.last_rank + 1;
@@ -51,8 +51,8 @@ gc_range gc_range_for(gc_type type, gc_op comparison, long double constant) {
     if (comparison != GC_GREATER && comparison != GC_GREATER_EQUAL)
         past = count_below(&order, constant, comparison != GC_LESS);
 
-    if (isnan(constant) || first == past) return gc_constant_range(width, false);
-    if (past - first > order.ones) return gc_constant_range(width, true);
+    if (isnan(constant) || first == past) return gc_range_constant(width, false);
+    if (past - first > order.ones) return gc_range_constant(width, true);
     return (gc_range){.keep = order.ones,
                       .flip = order.flip,
                       .low = (order.least_key + (uint64_t)first) & order.ones,
@@ -60,7 +60,7 @@ gc_range gc_range_for(gc_type type, gc_op comparison, long double constant) {
                       .width = (uint8_t)width};
 }
 
-bool gc_intersect_ranges(gc_range *range, const gc_range *other) {
+bool gc_range_intersect(gc_range *range, const gc_range *other) {
     if (range->keep != other->keep || range->flip != other->flip || range->width != other->width)
         return false;
     // Turn the circle so that `range` starts at 0.
@@ -73,7 +73,7 @@ bool gc_intersect_ranges(gc_range *range, const gc_range *other) {
         range->span = gc_min(last, range->span) - start;
         range->low = (range->low + start) & ones;
     } else {
-        *range = gc_constant_range(range->width, false);
+        *range = gc_range_constant(range->width, false);
     }
     return true;
 }

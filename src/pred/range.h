@@ -5,6 +5,6 @@
 
 // The values of `type` for which `value op constant` holds.
 gc_range gc_range_for(gc_type type, gc_op comparison, long double constant);
-gc_range gc_constant_range(size_t width, bool truth);
+gc_range gc_range_constant(size_t width, bool truth);
 // Narrows `range` to what `other` passes too; false if that is no single range.
-bool gc_intersect_ranges(gc_range *range, const gc_range *other);
+bool gc_range_intersect(gc_range *range, const gc_range *other);

@@ -3,7 +3,7 @@
 #include "pred/reference.h"
 
 static gc_node_id add(gc_tree *tree, gc_node node, gc_error *error) {
-    if (error->status != GC_OK || !gc_append(&tree->nodes, &node, sizeof node, error)) return 0;
+    if (error->status != GC_OK || !gc_buffer_append(&tree->nodes, &node, sizeof node, error)) return 0;
     return (gc_node_id)(GC_COUNT(tree->nodes, gc_node) - 1);
 }
 
@@ -16,23 +16,23 @@ bool gc_is_huge_integer(long double constant) {
     return fabsl(constant) >= 0x1p53L && fabsl(constant) <= 0x1p64L;
 }
 
-gc_node_id gc_build_constant(gc_tree *tree, double rounded, long double exact, bool is_integer,
-                             gc_error *error) {
+gc_node_id gc_tree_add_constant(gc_tree *tree, double rounded, long double exact, bool is_integer,
+                                gc_error *error) {
     const gc_type type = !is_integer ? GC_F64 : exact > INT64_MAX ? GC_U64 : GC_I64;
     if (is_integer && exact == 0) exact = rounded = 0; // integers have no -0
     return add(tree, (gc_node){.op = GC_CONSTANT, .type = type, .rounded = rounded, .exact = exact}, error);
 }
 
-gc_node_id gc_build_truth(gc_tree *tree, bool truth, gc_error *error) {
+gc_node_id gc_tree_add_truth(gc_tree *tree, bool truth, gc_error *error) {
     return add(tree, (gc_node){.op = GC_CONSTANT, .type = GC_BOOL, .rounded = truth, .exact = truth}, error);
 }
 
-gc_node_id gc_build_index(gc_tree *tree, gc_error *error) {
+gc_node_id gc_tree_add_index(gc_tree *tree, gc_error *error) {
     return add(tree, (gc_node){.op = GC_INDEX, .type = GC_I64}, error);
 }
 
-gc_node_id gc_build_field(gc_tree *tree, const gc_layout *layout, size_t item, bool previous,
-                          gc_error *error) {
+gc_node_id gc_tree_add_field(gc_tree *tree, const gc_layout *layout, size_t item, bool previous,
+                             gc_error *error) {
     if (error->status != GC_OK) return 0;
     const gc_use fresh = {.item = item, .field = gc_layout_item(layout, item)};
     if (fresh.field.type == GC_OPAQUE) {
@@ -43,21 +43,23 @@ gc_node_id gc_build_field(gc_tree *tree, const gc_layout *layout, size_t item, b
     uint32_t use = 0;
     while (use < GC_COUNT(tree->uses, gc_use) && GC_ITEMS(tree->uses, gc_use)[use].item != item)
         use++;
-    if (use == GC_COUNT(tree->uses, gc_use) && !gc_append(&tree->uses, &fresh, sizeof fresh, error)) return 0;
+    if (use == GC_COUNT(tree->uses, gc_use) && !gc_buffer_append(&tree->uses, &fresh, sizeof fresh, error))
+        return 0;
     return add(tree, (gc_node){.op = GC_FIELD, .type = fresh.field.type, .use = use, .previous = previous},
                error);
 }
 
-gc_node_id gc_build_condition(gc_tree *tree, gc_node_id operand, gc_error *error) {
+gc_node_id gc_tree_add_condition(gc_tree *tree, gc_node_id operand, gc_error *error) {
     if (error->status != GC_OK) return 0;
     const gc_node *node = gc_node_at(tree, operand);
     if (node->type == GC_BOOL && !node->previous) return operand;
-    return gc_build(tree, GC_NOT_EQUAL, operand, gc_build_constant(tree, 0, 0, true, error), error);
+    return gc_tree_add_operation(tree, GC_NOT_EQUAL, operand, gc_tree_add_constant(tree, 0, 0, true, error),
+                                 error);
 }
 
-void gc_release_tree(gc_tree *tree) {
-    gc_release(&tree->nodes);
-    gc_release(&tree->uses);
+void gc_tree_release(gc_tree *tree) {
+    gc_buffer_release(&tree->nodes);
+    gc_buffer_release(&tree->uses);
 }
 
 // The type in which two operands meet. A constant takes the precision of a float that it meets.
@@ -119,7 +121,7 @@ static gc_node_id build_comparison(gc_tree *tree, gc_op op, gc_node_id left, gc_
     gc_node b = *gc_node_at(tree, right);
     if (a.op == GC_CONSTANT && b.op == GC_CONSTANT) {
         const gc_type type = common_type(&a, &b);
-        return gc_build_truth(
+        return gc_tree_add_truth(
             tree, gc_apply(op, GC_NUMBER, constant_as(&a, type), constant_as(&b, type)) != 0, error);
     }
     gc_node node = {.op = op, .type = GC_BOOL, .domain = GC_NUMBER, .left = left, .right = right};
@@ -152,9 +154,10 @@ static gc_node_id fold(gc_tree *tree, const gc_node *node, const gc_node *a, con
     const bool is_integer = !gc_is_float(node->domain);
     long double result =
         gc_apply(node->op, node->domain, constant_as(a, node->domain), constant_as(b, node->domain));
-    if (node->type == GC_BOOL) return gc_build_truth(tree, result != 0, error);
+    if (node->type == GC_BOOL) return gc_tree_add_truth(tree, result != 0, error);
     if (node->op == GC_NEGATE)
-        return gc_build_constant(tree, -a->rounded, -a->exact, is_integer && -a->exact >= INT64_MIN, error);
+        return gc_tree_add_constant(tree, -a->rounded, -a->exact, is_integer && -a->exact >= INT64_MIN,
+                                    error);
     if (is_integer) {
         const long double whole = node->op == GC_ADD        ? a->exact + b->exact
                                   : node->op == GC_SUBTRACT ? a->exact - b->exact
@@ -165,7 +168,7 @@ static gc_node_id fold(gc_tree *tree, const gc_node *node, const gc_node *a, con
                                       : result;
         if (whole >= INT64_MIN && whole <= UINT64_MAX) result = whole;
     }
-    return gc_build_constant(tree, (double)result, result, is_integer, error);
+    return gc_tree_add_constant(tree, (double)result, result, is_integer, error);
 }
 
 static bool is_bitwise(gc_op op) {
@@ -186,12 +189,13 @@ static gc_op as_logic(gc_op op) {
 
 static gc_node_id build_logic(gc_tree *tree, gc_op op, gc_node_id left, gc_node_id right, gc_error *error) {
     gc_node node = {
-        .op = op, .type = GC_BOOL, .domain = GC_BOOL, .left = gc_build_condition(tree, left, error)};
-    node.right = op == GC_NOT ? node.left : gc_build_condition(tree, right, error);
+        .op = op, .type = GC_BOOL, .domain = GC_BOOL, .left = gc_tree_add_condition(tree, left, error)};
+    node.right = op == GC_NOT ? node.left : gc_tree_add_condition(tree, right, error);
     return add(tree, node, error);
 }
 
-gc_node_id gc_build(gc_tree *tree, gc_op op, gc_node_id left, gc_node_id right, gc_error *error) {
+gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_node_id right,
+                                 gc_error *error) {
     if (error->status != GC_OK) return 0;
     const gc_node a = *gc_node_at(tree, left), b = *gc_node_at(tree, right);
     if (a.type == GC_BOOL && b.type == GC_BOOL) op = as_logic(op);

@@ -59,14 +59,14 @@ bool gc_is_huge_integer(long double constant);
 
 // The builders apply the rules for types. Once there is an error they do nothing and return 0; a rule that
 // is broken gives GC_MISUSED, with a message that has no place yet.
-gc_node_id gc_build_constant(gc_tree *tree, double rounded, long double exact, bool is_integer,
+gc_node_id gc_tree_add_constant(gc_tree *tree, double rounded, long double exact, bool is_integer,
+                                gc_error *error);
+gc_node_id gc_tree_add_truth(gc_tree *tree, bool truth, gc_error *error);
+gc_node_id gc_tree_add_index(gc_tree *tree, gc_error *error);
+gc_node_id gc_tree_add_field(gc_tree *tree, const gc_layout *layout, size_t item, bool previous,
                              gc_error *error);
-gc_node_id gc_build_truth(gc_tree *tree, bool truth, gc_error *error);
-gc_node_id gc_build_index(gc_tree *tree, gc_error *error);
-gc_node_id gc_build_field(gc_tree *tree, const gc_layout *layout, size_t item, bool previous,
-                          gc_error *error);
 // A unary operation takes its operand twice.
-gc_node_id gc_build(gc_tree *tree, gc_op op, gc_node_id left, gc_node_id right, gc_error *error);
+gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_node_id right, gc_error *error);
 // A number as a condition: true unless zero.
-gc_node_id gc_build_condition(gc_tree *tree, gc_node_id operand, gc_error *error);
-void gc_release_tree(gc_tree *tree);
+gc_node_id gc_tree_add_condition(gc_tree *tree, gc_node_id operand, gc_error *error);
+void gc_tree_release(gc_tree *tree);

@@ -49,14 +49,14 @@ static bool time_samples(const gc_pipeline *pipeline, gc_backend *backend, costs
     const uint64_t stride = (pipeline->totals.total_bytes / size - count - 1) / SAMPLES * size;
     gc_buffer sample = {0};
     gc_result result = {0};
-    gc_lane *lane = backend->open_lane(backend, task, error);
-    bool ok = lane && gc_renew(&sample, (count + 1) * size, error);
+    gc_executor *lane = backend->open_lane(backend, task, error);
+    bool ok = lane && gc_buffer_reset(&sample, (count + 1) * size, error);
     *cost = (costs){INFINITY, INFINITY};
     for (uint64_t k = 0; ok && k < SAMPLES; k++) {
         const gc_batch batch = {.elements = sample.data + size, .count = count, .first_index = 1};
         const double start = gc_seconds();
-        ok = gc_read_at(&pipeline->input->source, sample.data, sample.size,
-                        pipeline->input->start + k * stride, error);
+        ok = gc_reader_read_at(&pipeline->input->source, sample.data, sample.size,
+                               pipeline->input->start + k * stride, error);
         const double middle = gc_seconds();
         ok = ok && backend->run(lane, &batch, &result, error);
         cost->evaluate = fmin(cost->evaluate, (gc_seconds() - middle) / (double)(count * size));
@@ -64,7 +64,7 @@ static bool time_samples(const gc_pipeline *pipeline, gc_backend *backend, costs
     }
     if (lane) backend->close_lane(lane);
     gc_release_result(&result);
-    gc_release(&sample);
+    gc_buffer_release(&sample);
     return ok;
 }
 
@@ -152,8 +152,7 @@ bool gc_choose_backend(const gc_config *config, gc_pipeline *pipeline, gc_report
     const bool is_tiny = gc_min(pipeline->input->source.size, pipeline->totals.total_bytes) <= 4096 ||
                          pipeline->input->source.has_ended;
     const unsigned cpus =
-        is_tiny ? 1
-                : (unsigned)gc_min(gc_usable_cpus(), config->threads ? config->threads : MOST_CPU_THREADS);
+        is_tiny ? 1 : (unsigned)gc_min(gc_host_cpus(), config->threads ? config->threads : MOST_CPU_THREADS);
     if (preference != GC_USE_AUTO)
         (void)EXPLAIN(report, "asked for with %s", preference == GC_USE_KERNEL ? "--kernel" : "--backend");
     else if (!consider_gpu(pipeline, cpus, report, error))
@@ -162,7 +161,7 @@ bool gc_choose_backend(const gc_config *config, gc_pipeline *pipeline, gc_report
     const size_t default_threads = gc_runs_on_gpu(pipeline->backend->kernel) ? gc_gpu_threads(cpus) : cpus;
     pipeline->chunk_size = config->chunk_size ? config->chunk_size : default_chunk_size(pipeline);
     pipeline->threads = gc_min(config->threads ? config->threads : default_threads,
-                               gc_bytes_left(pipeline->input) / pipeline->chunk_size / 2 + 1);
+                               gc_input_bytes_left(pipeline->input) / pipeline->chunk_size / 2 + 1);
     report->kernel = pipeline->backend->kernel;
     report->threads = pipeline->threads;
     return true;

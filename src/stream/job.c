@@ -37,13 +37,13 @@ bool gc_prepare_input(const gc_config *config, gc_input *input, gc_tree *tree, g
     *input = (gc_input){.source = {.fd = -1, .wake = -1}};
     gc_mentions mentions = {0};
     const bool ok = gc_find_mentions(predicates, &mentions, error) &&
-                    gc_open_input(input, &options, &mentions, error) &&
+                    gc_input_open(input, &options, &mentions, error) &&
                     gc_bind_predicates(input, predicates, tree, error);
-    gc_release_mentions(&mentions);
+    gc_mentions_release(&mentions);
     return ok;
 }
 
-static bool overwrites(const gc_sink *sink, const gc_source *source) {
+static bool overwrites(const gc_sink *sink, const gc_reader *source) {
     return sink->existed && S_ISREG(sink->status.st_mode) && gc_is_same_file(&sink->status, &source->status);
 }
 
@@ -51,7 +51,7 @@ static bool open_sinks(job *j, gc_error *error) {
     const size_t wanted = j->config->output_paths[GC_REJECTS_OUTPUT] ? 2 : 1;
     while (j->sink_count < wanted) {
         gc_sink *sink = &j->sinks[j->sink_count];
-        if (!gc_open_sink(sink, j->config->output_paths[j->sink_count++], error)) return false;
+        if (!gc_sink_open(sink, j->config->output_paths[j->sink_count++], error)) return false;
         const bool is_read = overwrites(sink, &j->input.source) ||
                              (j->pipeline.mask && overwrites(sink, &j->mask.input.source));
         if (is_read && j->config->shard.parts > 1 && sink->temporary[0])
@@ -64,7 +64,7 @@ static bool open_sinks(job *j, gc_error *error) {
                 error, "%s: the output is also the input file; to replace the input, name it with --output",
                 sink->name.text);
     }
-    return wanted == 1 || !gc_is_same_sink(&j->sinks[0], &j->sinks[1]) ||
+    return wanted == 1 || !gc_sink_is_same(&j->sinks[0], &j->sinks[1]) ||
            gc_misuse(error, "%s: the output and the rejects are one file; give each its own",
                      j->sinks[1].name.text);
 }
@@ -117,10 +117,11 @@ static bool open_job(job *j, gc_error *error) {
         return false;
     if (config->mask_path) {
         pipeline->mask = &j->mask;
-        if (!gc_open_mask(&j->mask, config->mask_path, error)) return false;
+        if (!gc_mask_open(&j->mask, config->mask_path, error)) return false;
     }
-    if (!open_sinks(j, error) || !gc_renew(&pipeline->previous, j->input.element_size, error)) return false;
-    if (gc_uses_previous(&j->program)) memset(pipeline->previous.data, 0, pipeline->previous.size);
+    if (!open_sinks(j, error) || !gc_buffer_reset(&pipeline->previous, j->input.element_size, error))
+        return false;
+    if (gc_program_uses_previous(&j->program)) memset(pipeline->previous.data, 0, pipeline->previous.size);
     plan_outputs(j);
     pipeline->task = plan_task(j);
     // A binary input applies its own limit, in bytes.
@@ -134,7 +135,7 @@ static bool pass_over_text(gc_pipeline *pipeline, uint64_t begin, gc_error *erro
     dry.outputs[GC_MAIN_OUTPUT] = dry.outputs[GC_REJECTS_OUTPUT] = NULL;
     dry.totals.total_bytes = begin - pipeline->input->start;
     pipeline->input->stop = begin;
-    const bool ok = gc_run_pipeline(&dry, error);
+    const bool ok = gc_pipeline_run(&dry, error);
     pipeline->next_index = dry.next_index;
     pipeline->input->carry.size = pipeline->input->retry_size = 0;
     pipeline->input->is_mid_line = false;
@@ -145,14 +146,14 @@ static bool pass_over_binary(gc_pipeline *pipeline, uint64_t begin, gc_error *er
     gc_input *input = pipeline->input;
     pipeline->next_index = (begin - input->start) / input->element_size;
     if (pipeline->mask &&
-        gc_take_mask(pipeline->mask, pipeline->next_index, NULL, error) < pipeline->next_index)
+        gc_mask_take(pipeline->mask, pipeline->next_index, NULL, error) < pipeline->next_index)
         return false;
     gc_chunk before = {0};
-    gc_seek(&input->source, begin - input->element_size);
-    gc_read_chunk(input, &before, input->element_size);
-    const bool ok = gc_finish_chunk(input, &before, error);
+    gc_reader_seek(&input->source, begin - input->element_size);
+    gc_chunk_read(input, &before, input->element_size);
+    const bool ok = gc_chunk_finish(input, &before, error);
     if (ok) memcpy(pipeline->previous.data, before.elements, input->element_size);
-    gc_release_chunk(&before);
+    gc_chunk_release(&before);
     return ok;
 }
 
@@ -162,7 +163,7 @@ static bool move_to_part(gc_pipeline *pipeline, uint64_t begin, uint64_t end, gc
         input->uncounted_end = begin;
     else if (!(input->format == GC_FORMAT_TEXT ? pass_over_text : pass_over_binary)(pipeline, begin, error))
         return false;
-    if (begin != input->source.position) gc_seek(&input->source, begin);
+    if (begin != input->source.position) gc_reader_seek(&input->source, begin);
     input->stop = end;
     return true;
 }
@@ -176,7 +177,7 @@ static bool compact(job *j, gc_report *report, gc_error *error) {
     const gc_config *config = j->config;
     gc_pipeline *pipeline = &j->pipeline;
     uint64_t begin = j->input.start, end = j->input.stop;
-    if (config->shard.parts && !gc_find_shard(&j->input, config->shard, &begin, &end, error)) return false;
+    if (config->shard.parts && !gc_shard_find(&j->input, config->shard, &begin, &end, error)) return false;
     const uint64_t last = gc_min(end, j->input.source.size);
     pipeline->totals.total_bytes = last == GC_UNLIMITED ? last : last - begin;
     if (!gc_choose_backend(config, pipeline, report, error) || !move_to_part(pipeline, begin, end, error))
@@ -184,20 +185,20 @@ static bool compact(job *j, gc_report *report, gc_error *error) {
     report->is_single_pass = gc_is_single_pass(report->kernel, &pipeline->task, pipeline->mask != NULL);
 
     for (size_t which = 0; which < GC_OUTPUTS; which++)
-        if (pipeline->outputs[which] && !gc_begin_output(pipeline->outputs[which], error)) return false;
-    if (!gc_run_pipeline(pipeline, error) || !check_mapping(&j->input, error) ||
+        if (pipeline->outputs[which] && !gc_output_begin(pipeline->outputs[which], error)) return false;
+    if (!gc_pipeline_run(pipeline, error) || !check_mapping(&j->input, error) ||
         (pipeline->mask && !check_mapping(&pipeline->mask->input, error)))
         return false;
     const bool saw_all =
         pipeline->totals.kept < config->max_count && config->shard.part == config->shard.parts;
-    return !pipeline->mask || !saw_all || gc_end_mask(pipeline->mask, error);
+    return !pipeline->mask || !saw_all || gc_mask_check_end(pipeline->mask, error);
 }
 
 static bool publish(job *j, gc_error *error) {
     if (j->config->emit == GC_EMIT_COUNT) {
         char line[32];
         const int length = snprintf(line, sizeof line, "%" PRIu64 "\n", j->pipeline.totals.kept);
-        if (!gc_write(&j->sinks[GC_MAIN_OUTPUT], line, (size_t)length, error)) return false;
+        if (!gc_sink_write(&j->sinks[GC_MAIN_OUTPUT], line, (size_t)length, error)) return false;
     }
     // An output that replaces the only copy of the data goes last, once all of them are on the disk.
     size_t last = 0;
@@ -210,29 +211,29 @@ static bool publish(job *j, gc_error *error) {
     for (size_t which = 0; which < j->sink_count; which++) {
         gc_output *output = j->pipeline.outputs[which];
         gc_sink *sink = &j->sinks[which];
-        if ((output && !gc_end_output(output, error)) ||
-            !gc_close_sink(sink, replaces_input && sink->temporary[0], error))
+        if ((output && !gc_output_end(output, error)) ||
+            !gc_sink_close(sink, replaces_input && sink->temporary[0], error))
             return false;
     }
     for (size_t k = 1; k <= j->sink_count; k++)
-        if (!gc_publish_sink(&j->sinks[(last + k) % j->sink_count], error)) return false;
+        if (!gc_sink_publish(&j->sinks[(last + k) % j->sink_count], error)) return false;
     return true;
 }
 
 static void close_job(job *j) {
     for (size_t which = 0; which < j->sink_count; which++) {
-        if (j->pipeline.outputs[which]) gc_release_output(j->pipeline.outputs[which]);
-        gc_abandon_sink(&j->sinks[which]);
+        if (j->pipeline.outputs[which]) gc_output_release(j->pipeline.outputs[which]);
+        gc_sink_abandon(&j->sinks[which]);
     }
     if (j->pipeline.backend) j->pipeline.backend->close(j->pipeline.backend);
-    if (j->pipeline.mask) gc_close_mask(j->pipeline.mask);
-    gc_release(&j->pipeline.previous);
-    gc_release_program(&j->program);
-    gc_release_tree(&j->tree);
-    gc_close_input(&j->input);
+    if (j->pipeline.mask) gc_mask_close(j->pipeline.mask);
+    gc_buffer_release(&j->pipeline.previous);
+    gc_program_release(&j->program);
+    gc_tree_release(&j->tree);
+    gc_input_close(&j->input);
 }
 
-bool gc_run_job(const gc_config *config, gc_sink sinks[GC_OUTPUTS], gc_report *report, gc_error *error) {
+bool gc_job_run(const gc_config *config, gc_sink sinks[GC_OUTPUTS], gc_report *report, gc_error *error) {
     const double start = gc_seconds();
     job j = {.config = config, .sinks = sinks};
     j.pipeline = (gc_pipeline){.input = &j.input,

@@ -38,4 +38,4 @@ typedef struct {
 bool gc_prepare_input(const gc_config *config, gc_input *input, gc_tree *tree, gc_error *error);
 
 // The sinks are the caller's, so that its signal handler can see their temporary names.
-bool gc_run_job(const gc_config *config, gc_sink sinks[GC_OUTPUTS], gc_report *report, gc_error *error);
+bool gc_job_run(const gc_config *config, gc_sink sinks[GC_OUTPUTS], gc_report *report, gc_error *error);

@@ -17,18 +17,18 @@ static bool compile_test(gc_mask *mask, gc_error *error) {
     const bool ok =
         gc_bind_predicates(&mask->input, (gc_predicates){(const char *[]){"!= 0"}, 1}, &tree, error) &&
         gc_compile(&tree, &mask->program, error);
-    gc_release_tree(&tree);
+    gc_tree_release(&tree);
     return ok;
 }
 
-bool gc_open_mask(gc_mask *mask, const char *path, gc_error *error) {
+bool gc_mask_open(gc_mask *mask, const char *path, gc_error *error) {
     const gc_kernel kernel = gc_best_cpu_kernel();
     const gc_input_options options = {.path = path,
                                       .is_mask = true,
                                       .limit = GC_UNLIMITED,
                                       .text = {.refuse_missing = true, .use_simd = kernel != GC_SCALAR}};
     *mask = (gc_mask){0};
-    if (!gc_open_input(&mask->input, &options, &(gc_mentions){0}, error) || !compile_test(mask, error))
+    if (!gc_input_open(&mask->input, &options, &(gc_mentions){0}, error) || !compile_test(mask, error))
         return false;
     const gc_task task = {.program = &mask->program,
                           .element_size = mask->input.element_size,
@@ -39,21 +39,21 @@ bool gc_open_mask(gc_mask *mask, const char *path, gc_error *error) {
     return mask->lane != NULL;
 }
 
-void gc_close_mask(gc_mask *mask) {
+void gc_mask_close(gc_mask *mask) {
     if (mask->lane) mask->backend->close_lane(mask->lane);
     if (mask->backend) mask->backend->close(mask->backend);
     gc_release_result(&mask->result);
-    gc_release_chunk(&mask->chunk);
-    gc_release_program(&mask->program);
-    gc_close_input(&mask->input);
+    gc_chunk_release(&mask->chunk);
+    gc_program_release(&mask->program);
+    gc_input_close(&mask->input);
 }
 
 // False at the end, or on an error.
 static bool has_flags(gc_mask *mask, gc_error *error) {
     gc_chunk *chunk = &mask->chunk;
     while (mask->used == chunk->count) {
-        if (!gc_finish_chunk(&mask->input, chunk, error) || chunk->is_last) return false;
-        gc_read_chunk(&mask->input, chunk, CHUNK_SIZE);
+        if (!gc_chunk_finish(&mask->input, chunk, error) || chunk->is_last) return false;
+        gc_chunk_read(&mask->input, chunk, CHUNK_SIZE);
         mask->used = 0;
         if (!mask->backend->run(mask->lane, &(gc_batch){.elements = chunk->elements, .count = chunk->count},
                                 &mask->result, error)) {
@@ -72,7 +72,7 @@ static void copy_flags(uint64_t *to, size_t at, const uint64_t *from, size_t fir
     }
 }
 
-uint64_t gc_take_mask(gc_mask *mask, uint64_t count, uint64_t *flags, gc_error *error) {
+uint64_t gc_mask_take(gc_mask *mask, uint64_t count, uint64_t *flags, gc_error *error) {
     if (flags) memset(flags, 0, gc_flag_words(count) * sizeof *flags);
     uint64_t given = 0;
     while (given < count && has_flags(mask, error)) {
@@ -90,12 +90,12 @@ uint64_t gc_take_mask(gc_mask *mask, uint64_t count, uint64_t *flags, gc_error *
     return given;
 }
 
-bool gc_end_mask(gc_mask *mask, gc_error *error) {
+bool gc_mask_check_end(gc_mask *mask, gc_error *error) {
     if (!has_flags(mask, error)) return error->status == GC_OK;
     const gc_input *input = &mask->input;
     const bool is_known = input->format != GC_FORMAT_TEXT && input->source.is_seekable;
     const uint64_t flags = mask->taken + mask->chunk.count - mask->used +
-                           (is_known ? gc_bytes_left(input) / input->element_size : 0);
+                           (is_known ? gc_input_bytes_left(input) / input->element_size : 0);
     return gc_fail(error,
                    "%s: the mask has %s%" PRIu64 " flags, but the input has %" PRIu64
                    " elements; give one flag for each (with --rows, for each row)",

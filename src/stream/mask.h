@@ -7,7 +7,7 @@ typedef struct {
     gc_input input;
     gc_program program;
     gc_backend *backend;
-    gc_lane *lane;
+    gc_executor *lane;
     gc_chunk chunk;
     gc_result result;
     size_t used;    // of the chunk's flags
@@ -15,10 +15,10 @@ typedef struct {
 } gc_mask;
 
 // A mask must be closed even if opening it failed.
-bool gc_open_mask(gc_mask *mask, const char *path, gc_error *error);
-void gc_close_mask(gc_mask *mask);
+bool gc_mask_open(gc_mask *mask, const char *path, gc_error *error);
+void gc_mask_close(gc_mask *mask);
 
 // Gives the next `count` flags, or passes over them if `flags` is NULL. Fewer than `count` is an error.
-uint64_t gc_take_mask(gc_mask *mask, uint64_t count, uint64_t *flags, gc_error *error);
+uint64_t gc_mask_take(gc_mask *mask, uint64_t count, uint64_t *flags, gc_error *error);
 // Fails if any flags are left.
-bool gc_end_mask(gc_mask *mask, gc_error *error);
+bool gc_mask_check_end(gc_mask *mask, gc_error *error);

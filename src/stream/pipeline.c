@@ -30,7 +30,7 @@ typedef struct run run;
 typedef struct {
     run *run;
     pthread_t thread;
-    gc_lane *lane;
+    gc_executor *lane;
     slot slots[SLOTS_PER_WORKER];
 } worker;
 
@@ -72,7 +72,7 @@ static bool claim(run *r, slot *s) {
     const bool has_more = !r->has_claimed_last && !r->turns.has_stopped;
     if (has_more) {
         s->number = r->claimed++;
-        gc_claim_chunk(r->pipeline->input, &s->chunk, r->pipeline->chunk_size);
+        gc_chunk_claim(r->pipeline->input, &s->chunk, r->pipeline->chunk_size);
         r->has_claimed_last = s->chunk.is_last;
     }
     pthread_mutex_unlock(&r->claim_lock);
@@ -89,9 +89,10 @@ static void place(run *r, slot *s) {
 
     gc_error error = {0};
     if (pipeline->mask) {
-        const bool has_room = gc_renew(&s->mask, gc_flag_words(chunk->count) * sizeof(uint64_t), &error);
+        const bool has_room =
+            gc_buffer_reset(&s->mask, gc_flag_words(chunk->count) * sizeof(uint64_t), &error);
         const size_t flags =
-            has_room ? gc_take_mask(pipeline->mask, chunk->count, GC_ITEMS(s->mask, uint64_t), &error) : 0;
+            has_room ? gc_mask_take(pipeline->mask, chunk->count, GC_ITEMS(s->mask, uint64_t), &error) : 0;
         if (error.status != GC_OK) replace_error(chunk, &error, flags);
     }
     if (r->needs_previous && chunk->count) {
@@ -185,23 +186,23 @@ static bool encode_outputs(const gc_pipeline *pipeline, slot *s) {
 static bool process(worker *w, slot *s) {
     run *r = w->run;
     const gc_pipeline *pipeline = r->pipeline;
-    gc_load_chunk(pipeline->input, &s->chunk);
-    if (gc_needs_cutting(pipeline->input)) {
-        if (!gc_await(&r->turns, &r->cut, s->number)) return false;
-        gc_cut_chunk(pipeline->input, &s->chunk);
-        gc_advance(&r->turns, &r->cut);
+    gc_chunk_load(pipeline->input, &s->chunk);
+    if (gc_input_needs_cutting(pipeline->input)) {
+        if (!gc_turns_await(&r->turns, &r->cut, s->number)) return false;
+        gc_chunk_cut(pipeline->input, &s->chunk);
+        gc_turns_advance(&r->turns, &r->cut);
     }
-    gc_decode_chunk(pipeline->input, &s->chunk);
+    gc_chunk_decode(pipeline->input, &s->chunk);
     if (r->needs_place) {
-        if (!gc_await(&r->turns, &r->placed, s->number)) return false;
+        if (!gc_turns_await(&r->turns, &r->placed, s->number)) return false;
         place(r, s);
-        gc_advance(&r->turns, &r->placed);
+        gc_turns_advance(&r->turns, &r->placed);
     }
     select_and_pack(w, s);
     if (r->needs_tally) {
-        if (!gc_await(&r->turns, &r->tallied, s->number)) return false;
+        if (!gc_turns_await(&r->turns, &r->tallied, s->number)) return false;
         const uint64_t before = tally(r, s);
-        gc_advance(&r->turns, &r->tallied);
+        gc_turns_advance(&r->turns, &r->tallied);
         for (size_t k = 0; pipeline->task.emit == GC_EMIT_SCAN && k < s->chunk.count; k++)
             GC_ITEMS(s->result.emitted, uint64_t)[k] += before;
     }
@@ -218,7 +219,7 @@ static bool write_piece(run *r, const slot *s, size_t which) {
     gc_output *output = r->pipeline->outputs[which];
     const gc_buffer *bytes = s->pieces[which].bytes;
     if (bytes->size && output->sink->is_terminal) report_progress(r->pipeline, NULL);
-    return gc_put(output, bytes->data, bytes->size, s->pieces[which].count, r->error);
+    return gc_output_write(output, bytes->data, bytes->size, s->pieces[which].count, r->error);
 }
 
 // The elements before an error are written first, so that no chunk size changes the output.
@@ -231,13 +232,13 @@ static void write_slot(run *r, const slot *s) {
     pipeline->totals.elements += s->chunk.count;
     pipeline->totals.kept += s->result.kept;
     report_progress(pipeline, &pipeline->totals);
-    if (ok && gc_finish_chunk(pipeline->input, &s->chunk, r->error) && !s->chunk.is_last) return;
+    if (ok && gc_chunk_finish(pipeline->input, &s->chunk, r->error) && !s->chunk.is_last) return;
 
-    gc_stop(&r->turns);
-    gc_cancel_reads(&pipeline->input->source);
+    gc_turns_stop(&r->turns);
+    gc_reader_cancel(&pipeline->input->source);
     // After a whole run the mask is read on, to check its length.
     if (pipeline->mask && (r->error->status != GC_OK || pipeline->totals.kept == pipeline->max_count))
-        gc_cancel_reads(&pipeline->mask->input.source);
+        gc_reader_cancel(&pipeline->mask->input.source);
 }
 
 static void hand_in(run *r, slot *s) {
@@ -251,7 +252,7 @@ static void hand_in(run *r, slot *s) {
         r->is_writing = true;
         pthread_mutex_unlock(&r->ring_lock);
         write_slot(r, due);
-        gc_advance(&r->turns, &r->written);
+        gc_turns_advance(&r->turns, &r->written);
         pthread_mutex_lock(&r->ring_lock);
         r->is_writing = false;
     }
@@ -262,7 +263,7 @@ static void hand_in(run *r, slot *s) {
 static slot *next_slot(worker *w) {
     slot *first = &w->slots[0], *second = &w->slots[1];
     slot *chosen = first->free_at <= gc_max(w->run->written, second->free_at) ? first : second;
-    return gc_await(&w->run->turns, &w->run->written, chosen->free_at) ? chosen : NULL;
+    return gc_turns_await(&w->run->turns, &w->run->written, chosen->free_at) ? chosen : NULL;
 }
 
 static void *work(void *self);
@@ -300,24 +301,24 @@ static void prepare_worker(run *r, worker *w) {
 static void release_worker(worker *w) {
     if (w->lane) w->run->pipeline->backend->close_lane(w->lane);
     for (slot *s = w->slots; s < w->slots + SLOTS_PER_WORKER; s++) {
-        gc_release_chunk(&s->chunk);
+        gc_chunk_release(&s->chunk);
         gc_release_result(&s->result);
-        gc_release(&s->mask);
+        gc_buffer_release(&s->mask);
         for (size_t which = 0; which < GC_OUTPUTS; which++)
-            gc_release(&s->encoded[which]);
+            gc_buffer_release(&s->encoded[which]);
     }
 }
 
 bool gc_depends_on_place(const gc_pipeline *pipeline) {
     return pipeline->mask || pipeline->task.emit == GC_EMIT_INDEX || pipeline->limit != GC_UNLIMITED ||
-           gc_uses_position(pipeline->task.program);
+           gc_program_uses_position(pipeline->task.program);
 }
 
-bool gc_run_pipeline(gc_pipeline *pipeline, gc_error *error) {
+bool gc_pipeline_run(gc_pipeline *pipeline, gc_error *error) {
     run r = {.pipeline = pipeline,
              .needs_place = gc_depends_on_place(pipeline),
              .needs_tally = pipeline->task.emit == GC_EMIT_SCAN || pipeline->max_count != GC_UNLIMITED,
-             .needs_previous = gc_uses_previous(pipeline->task.program),
+             .needs_previous = gc_program_uses_previous(pipeline->task.program),
              .workers = gc_allocate(pipeline->threads, sizeof(worker), error),
              .started = 1,
              .error = error,

@@ -31,4 +31,4 @@ typedef struct {
 // Whether a chunk can't be selected without knowing of those before it.
 bool gc_depends_on_place(const gc_pipeline *pipeline);
 // Runs from the input's position to its stop.
-bool gc_run_pipeline(gc_pipeline *pipeline, gc_error *error);
+bool gc_pipeline_run(gc_pipeline *pipeline, gc_error *error);

@@ -7,4 +7,4 @@ typedef struct {
 } gc_shard;
 
 // The part's bytes, which begin and end between elements. The last part's end is the input's own stop.
-bool gc_find_shard(const gc_input *input, gc_shard shard, uint64_t *begin, uint64_t *end, gc_error *error);
+bool gc_shard_find(const gc_input *input, gc_shard shard, uint64_t *begin, uint64_t *end, gc_error *error);

@@ -66,23 +66,22 @@ static double time_ours(gc_kernel kernel, const char *type, const char *predicat
     gc_tree tree = {};
     gc_program program = {};
     gc_queue queue;
-    require(gc_parse_layout(type, &layout, &error) &&
+    require(gc_layout_parse(type, &layout, &error) &&
                 gc_parse_predicates({&predicate, 1}, &layout, &tree, &error) &&
                 gc_compile(&tree, &program, &error),
             predicate);
     const gc_task task = {&program, layout.size};
     const gc_device_batch batch = {reinterpret_cast<uintptr_t>(input), 0, reinterpret_cast<uintptr_t>(output),
                                    0, count};
-    require(gc_open_queue(&queue, gpu, kernel, &task, &error), "opening a queue");
+    require(gc_queue_open(&queue, gpu, kernel, &task, &error), "opening a queue");
     poison(count * layout.size);
-    const double time = median_ms(static_cast<cudaStream_t>(queue.stream), count * layout.size, [&] {
-        require(gc_enqueue_compaction(&queue, &batch, &error), "launching");
-    });
+    const double time = median_ms(static_cast<cudaStream_t>(queue.stream), count * layout.size,
+                                  [&] { require(gc_queue_compact(&queue, &batch, &error), "launching"); });
     compare(*queue.kept * layout.size, expected_bytes, gc_kernel_name(kernel));
-    gc_close_queue(&queue);
-    gc_release_program(&program);
-    gc_release_tree(&tree);
-    gc_release_layout(&layout);
+    gc_queue_close(&queue);
+    gc_program_release(&program);
+    gc_tree_release(&tree);
+    gc_layout_release(&layout);
     return time;
 }
 
@@ -190,7 +189,7 @@ static void run_programs() {
 
 int main(int argc, char **argv) {
     const gc_gpu_options options = {};
-    gpu = gc_open_gpu(&options, &error);
+    gpu = gc_gpu_open(&options, &error);
     require(gpu != nullptr, "opening the GPU");
     for (uint8_t **buffer : {&input, &output, &expected})
         CUDA(cudaMalloc(buffer, GIB));

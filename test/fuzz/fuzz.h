@@ -29,11 +29,11 @@ static inline void demand_sound_layout(const gc_layout *layout) {
 static inline void demand_npy_round_trip(const gc_npy *npy, const gc_layout *layout) {
     gc_error error = {0};
     gc_buffer header = {0};
-    DEMAND(gc_format_npy_header(npy, &header, &error) && header.size % 64 == 0);
+    DEMAND(gc_npy_format_header(npy, &header, &error) && header.size % 64 == 0);
     const size_t preamble = header.data[6] == 1 ? 10 : 12;
     gc_npy again = {.is_utf8 = header.data[6] == 3};
     gc_layout read = {0};
-    DEMAND(gc_parse_npy_dictionary((const char *)header.data + preamble, header.size - preamble, &again,
+    DEMAND(gc_npy_parse_dictionary((const char *)header.data + preamble, header.size - preamble, &again,
                                    &read, &error));
     read.row = gc_npy_count(&again, 1);
     DEMAND(gc_element_size(&read) == layout->size && gc_element_items(&read) == layout->items);
@@ -42,7 +42,7 @@ static inline void demand_npy_round_trip(const gc_npy *npy, const gc_layout *lay
         DEMAND(ours.type == theirs.type && ours.offset == theirs.offset);
         DEMAND(ours.big_endian == theirs.big_endian || gc_type_width(ours.type) == 1);
     }
-    gc_release_layout(&read);
-    gc_release(&again.descr);
-    gc_release(&header);
+    gc_layout_release(&read);
+    gc_buffer_release(&again.descr);
+    gc_buffer_release(&header);
 }

@@ -5,7 +5,7 @@ static void check_dictionary(const char *text, size_t size) {
     gc_error error = {0};
     gc_layout layout = {0};
     gc_npy npy = {.is_utf8 = size % 2};
-    if (gc_parse_npy_dictionary(text, size, &npy, &layout, &error)) {
+    if (gc_npy_parse_dictionary(text, size, &npy, &layout, &error)) {
         demand_sound_layout(&layout);
         npy.axes = 1;
         npy.shape[0] = gc_npy_count(&npy, 0) > 0;
@@ -13,8 +13,8 @@ static void check_dictionary(const char *text, size_t size) {
     } else {
         DEMAND(error.status == GC_FAILED);
     }
-    gc_release(&npy.descr);
-    gc_release_layout(&layout);
+    gc_buffer_release(&npy.descr);
+    gc_layout_release(&layout);
 }
 
 // Keeping everything gives a file that is its own result.
@@ -32,8 +32,8 @@ static void check_file(const uint8_t *data, size_t size) {
         DEMAND(run_job(config, once.data, once.size, &twice, &error));
         DEMAND(once.size == twice.size && memcmp(once.data, twice.data, once.size) == 0);
     }
-    gc_release(&once);
-    gc_release(&twice);
+    gc_buffer_release(&once);
+    gc_buffer_release(&twice);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

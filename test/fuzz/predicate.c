@@ -33,7 +33,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const bool is_well_formed =
         gc_find_mentions((gc_predicates){&(const char *){predicate}, 1}, &mentions, &error);
     DEMAND(is_well_formed || error.status == GC_MISUSED);
-    gc_release_mentions(&mentions);
+    gc_mentions_release(&mentions);
 
     // Seeded by the input, so that a saved one fails again.
     uint64_t seed = 0;

@@ -6,17 +6,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     gc_error error = {0};
     gc_layout layout = {0};
     gc_npy npy = {0};
-    if (gc_parse_layout(type, &layout, &error)) {
+    if (gc_layout_parse(type, &layout, &error)) {
         demand_sound_layout(&layout);
-        if (gc_describe_as_npy(&layout, &npy, &error))
+        if (gc_npy_describe(&layout, &npy, &error))
             demand_npy_round_trip(&npy, &layout);
         else
             DEMAND(gc_layout_has(&layout, GC_BF16));
     } else {
         DEMAND(error.status == GC_MISUSED);
     }
-    gc_release(&npy.descr);
-    gc_release_layout(&layout);
+    gc_buffer_release(&npy.descr);
+    gc_layout_release(&layout);
     free(type);
     return 0;
 }

@@ -40,7 +40,7 @@ static void require(bool ok) {
 
 bool open_trial(trial *t, const char *type, const char *predicate) {
     *t = (trial){.type = type, .predicate = predicate};
-    require(gc_parse_layout(type, &t->layout, &unexpected));
+    require(gc_layout_parse(type, &t->layout, &unexpected));
     t->size = t->layout.size;
     gc_error error = {0};
     return gc_parse_predicates((gc_predicates){&predicate, 1}, &t->layout, &t->tree, &error) &&
@@ -62,8 +62,8 @@ static uint64_t random_value(gc_type type) {
 
 void fill_trial(trial *t, size_t count) {
     const size_t lead = gc_round_up(t->size, 64);
-    require(gc_renew(&t->storage, lead + count * t->size, &unexpected) &&
-            gc_renew(&t->mask, gc_flag_words(count) * 8, &unexpected));
+    require(gc_buffer_reset(&t->storage, lead + count * t->size, &unexpected) &&
+            gc_buffer_reset(&t->mask, gc_flag_words(count) * 8, &unexpected));
     t->count = count;
     t->elements = t->storage.data + lead;
     for (size_t word = 0; word < gc_divide_up(t->storage.size, 8); word++)
@@ -80,7 +80,7 @@ void fill_trial(trial *t, size_t count) {
 
 void judge_trial(trial *t) {
     require(
-        gc_renew(&t->selected, t->count, &unexpected) &&
+        gc_buffer_reset(&t->selected, t->count, &unexpected) &&
         gc_reference_select(&t->tree, t->elements, t->count, t->first_index, t->selected.data, &unexpected));
     for (size_t k = 0; k < t->count; k++)
         t->selected.data[k] =
@@ -94,10 +94,10 @@ void expected_output(const trial *t, gc_emit emit, bool rejects, gc_buffer *expe
         const uint64_t index = t->first_index + k;
         const bool is_written = t->selected.data[k] != rejects;
         if (emit == GC_EMIT_VALUES && is_written)
-            require(gc_append(expected, t->elements + k * t->size, t->size, &unexpected));
-        if (emit == GC_EMIT_INDEX && is_written) require(gc_append(expected, &index, 8, &unexpected));
-        if (emit == GC_EMIT_MASK) require(gc_append(expected, t->selected.data + k, 1, &unexpected));
-        if (emit == GC_EMIT_SCAN) require(gc_append(expected, &before, 8, &unexpected));
+            require(gc_buffer_append(expected, t->elements + k * t->size, t->size, &unexpected));
+        if (emit == GC_EMIT_INDEX && is_written) require(gc_buffer_append(expected, &index, 8, &unexpected));
+        if (emit == GC_EMIT_MASK) require(gc_buffer_append(expected, t->selected.data + k, 1, &unexpected));
+        if (emit == GC_EMIT_SCAN) require(gc_buffer_append(expected, &before, 8, &unexpected));
     }
 }
 
@@ -118,7 +118,7 @@ void check_backend(gc_backend *backend, const trial *t, gc_emit emit, bool wants
     const gc_batch batch = {t->elements, t->count, t->first_index,
                             t->has_mask ? GC_ITEMS(t->mask, uint64_t) : NULL};
     gc_result result = {0};
-    gc_lane *lane = backend->open_lane(backend, &task, &unexpected);
+    gc_executor *lane = backend->open_lane(backend, &task, &unexpected);
     require(lane && backend->run(lane, &batch, &result, &unexpected));
     backend->close_lane(lane);
 
@@ -134,17 +134,17 @@ void check_backend(gc_backend *backend, const trial *t, gc_emit emit, bool wants
         if (task.wants_flags && gc_flag(GC_ITEMS(result.flags, uint64_t), k) != t->selected.data[k])
             ck_abort_msg("%s: flag %zu", what, k);
     if (result.kept != kept) ck_abort_msg("%s: kept %zu for %zu", what, result.kept, kept);
-    gc_release(&expected);
+    gc_buffer_release(&expected);
     gc_release_result(&result);
 }
 
 void close_trial(trial *t) {
-    gc_release_layout(&t->layout);
-    gc_release_tree(&t->tree);
-    gc_release_program(&t->program);
-    gc_release(&t->storage);
-    gc_release(&t->selected);
-    gc_release(&t->mask);
+    gc_layout_release(&t->layout);
+    gc_tree_release(&t->tree);
+    gc_program_release(&t->program);
+    gc_buffer_release(&t->storage);
+    gc_buffer_release(&t->selected);
+    gc_buffer_release(&t->mask);
 }
 
 bool run_job(gc_config config, const void *input, size_t size, gc_buffer *output, gc_error *error) {
@@ -157,8 +157,8 @@ bool run_job(gc_config config, const void *input, size_t size, gc_buffer *output
     static gc_sink sinks[GC_OUTPUTS];
     *error = (gc_error){0};
     require(gc_write_all(in, input, size));
-    const bool ok = gc_run_job(&config, sinks, &(gc_report){0}, error);
-    require(gc_renew(output, (size_t)lseek(out, 0, SEEK_END), &unexpected) &&
+    const bool ok = gc_job_run(&config, sinks, &(gc_report){0}, error);
+    require(gc_buffer_reset(output, (size_t)lseek(out, 0, SEEK_END), &unexpected) &&
             pread(out, output->data, output->size, 0) == (ssize_t)output->size);
     close(in);
     close(out);

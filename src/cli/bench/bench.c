@@ -85,7 +85,7 @@ static bool start_gpu(runner *s, uint64_t *most_bytes, gc_error *error) {
     gc_error absence = {0};
     const double start = gc_seconds();
     if (is_wanted(s->config, GC_FUSED) || is_wanted(s->config, GC_BLELLOCH))
-        s->gpu = gc_open_gpu(&(gc_gpu_options){0}, s->config->preference == GC_USE_AUTO ? &absence : error);
+        s->gpu = gc_gpu_open(&(gc_gpu_options){0}, s->config->preference == GC_USE_AUTO ? &absence : error);
     if (!s->gpu) {
         const char *why = absence.status == GC_OK ? "not asked for" : absence.message;
         snprintf(bench->no_gpu, sizeof bench->no_gpu, "%.*s", (int)strcspn(why, ";"), why);
@@ -120,17 +120,17 @@ static bool run_generated(runner *s, const gc_bench_sizes *asked, uint64_t most_
     return true;
 }
 
-bool gc_run_bench(const gc_config *config, const gc_bench_sizes *sizes, gc_bench *bench, gc_error *error) {
+bool gc_bench_run(const gc_config *config, const gc_bench_sizes *sizes, gc_bench *bench, gc_error *error) {
     static const char *const about_half = "> 0";
     const bool is_generated = !config->input.path;
     bench->config = *config;
     if (is_generated && !config->input.type) bench->config.input.type = "f32";
     if (is_generated && !config->predicates.count) bench->config.predicates = (gc_predicates){&about_half, 1};
-    bench->cpus = config->threads ? (unsigned)config->threads : gc_usable_cpus();
-    gc_cpu_model(bench->cpu, sizeof bench->cpu);
+    bench->cpus = config->threads ? (unsigned)config->threads : gc_host_cpus();
+    gc_host_cpu_model(bench->cpu, sizeof bench->cpu);
 
     runner s = {.bench = bench, .config = &bench->config, .planned_cases = 1};
-    uint64_t most_bytes = gc_free_memory() / HOST_COPIES;
+    uint64_t most_bytes = gc_host_free_memory() / HOST_COPIES;
     const bool ok =
         start_gpu(&s, &most_bytes, error) &&
         gc_open_workload(&s.work, s.config,

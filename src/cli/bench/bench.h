@@ -45,4 +45,4 @@ typedef struct {
     size_t case_count;
 } gc_bench;
 
-bool gc_run_bench(const gc_config *config, const gc_bench_sizes *sizes, gc_bench *bench, gc_error *error);
+bool gc_bench_run(const gc_config *config, const gc_bench_sizes *sizes, gc_bench *bench, gc_error *error);

@@ -16,7 +16,7 @@ static bool enqueue(rig *r, action what, gc_error *error) {
     const gc_driver *driver = &r->queue.gpu->driver;
     gc_handle stream = r->queue.stream;
     const gc_buffer *storage = &r->work->storage;
-    if (what == COMPACT) return gc_enqueue_compaction(&r->queue, &r->batch, error);
+    if (what == COMPACT) return gc_queue_compact(&r->queue, &r->batch, error);
     return GC_CALL(driver, error, record_event, r->queue.marks[0], stream) &&
            (what == UPLOAD
                 ? GC_CALL(driver, error, upload, r->input.address, storage->data, storage->size, stream)
@@ -38,7 +38,7 @@ static bool add_interval(const rig *r, int from, int to, gc_samples *samples, gc
 static bool measure(rig *r, action what, gc_timing *timing, double *stages, gc_error *error) {
     gc_samples whole = {0}, parts[GC_STAGES] = {0};
     while (gc_needs_samples(&whole)) {
-        if (!enqueue(r, what, error) || !gc_wait(&r->queue, error) ||
+        if (!enqueue(r, what, error) || !gc_queue_wait(&r->queue, error) ||
             !add_interval(r, 0, GC_MARKS - 1, &whole, error))
             return false;
         for (int k = 0; stages && k < GC_STAGES; k++)
@@ -55,24 +55,24 @@ static bool check(rig *r, gc_error *error) {
     const gc_driver *driver = &r->queue.gpu->driver;
     const gc_buffer *expected = &r->work->expected;
     gc_buffer got = {0};
-    bool ok = gc_renew(&got, expected->size, error) &&
+    bool ok = gc_buffer_reset(&got, expected->size, error) &&
               GC_CALL(driver, error, fill, r->output.address, 0xA5, r->output.capacity, r->queue.stream) &&
               enqueue(r, COMPACT, error) &&
               GC_CALL(driver, error, download, got.data, r->output.address, got.size, r->queue.stream) &&
-              gc_wait(&r->queue, error);
+              gc_queue_wait(&r->queue, error);
     if (ok && (*r->queue.kept * r->work->task.element_size != expected->size ||
                memcmp(got.data, expected->data, got.size) != 0))
         ok = gc_fail_mismatch(r->queue.kernel, error);
-    gc_release(&got);
+    gc_buffer_release(&got);
     return ok;
 }
 
 bool gc_time_on_device(const gc_workload *work, const gc_gpu *gpu, gc_bench_row *row, double *upload_seconds,
                        gc_error *error) {
     rig r = {.work = work};
-    bool ok = gc_open_queue(&r.queue, gpu, row->kernel, &work->task, error) &&
-              gc_reserve_on_device(gpu, &r.input, work->storage.size, error) &&
-              gc_reserve_on_device(gpu, &r.output, gc_workload_bytes(work), error);
+    bool ok = gc_queue_open(&r.queue, gpu, row->kernel, &work->task, error) &&
+              gc_device_buffer_reserve(gpu, &r.input, work->storage.size, error) &&
+              gc_device_buffer_reserve(gpu, &r.output, gc_workload_bytes(work), error);
     for (int k = 0; ok && k < GC_MARKS; k++)
         ok = GC_CALL(&gpu->driver, error, create_event, &r.queue.marks[k], 0);
     r.batch = (gc_device_batch){.elements = r.input.address + (size_t)(work->elements - work->storage.data),
@@ -86,10 +86,10 @@ bool gc_time_on_device(const gc_workload *work, const gc_gpu *gpu, gc_bench_row 
     *upload_seconds = upload.median;
     row->copy_seconds = copy.median;
 
-    gc_close_queue(&r.queue);
+    gc_queue_close(&r.queue);
     for (int k = 0; k < GC_MARKS; k++)
         if (r.queue.marks[k]) gpu->driver.destroy_event(r.queue.marks[k]);
-    gc_release_on_device(gpu, &r.input);
-    gc_release_on_device(gpu, &r.output);
+    gc_device_buffer_release(gpu, &r.input);
+    gc_device_buffer_release(gpu, &r.output);
     return ok;
 }

@@ -22,7 +22,7 @@ typedef struct {
     team *team;
     size_t first, end; // its share of the elements
     pthread_t thread;
-    gc_lane *lane;
+    gc_executor *lane;
     gc_result result;
     gc_error error;
 } member;
@@ -46,7 +46,7 @@ static bool do_share(member *m) {
         const gc_batch batch = {work->elements + first * size, gc_min(t->chunk_elements, m->end - first),
                                 first, NULL};
         out->size = 0;
-        if (!(t->kind == COPY ? gc_append(out, batch.elements, batch.count * size, &m->error)
+        if (!(t->kind == COPY ? gc_buffer_append(out, batch.elements, batch.count * size, &m->error)
                               : t->backend->run(m->lane, &batch, &m->result, &m->error)))
             return false;
         if (t->kind != CHECK) continue;
@@ -60,18 +60,18 @@ static bool do_share(member *m) {
 
 static void *help(void *self) {
     member *m = self;
-    for (uint64_t round = 1; gc_await(&m->team->turns, &m->team->begun, round); round++) {
+    for (uint64_t round = 1; gc_turns_await(&m->team->turns, &m->team->begun, round); round++) {
         do_share(m);
-        gc_advance(&m->team->turns, &m->team->finished);
+        gc_turns_advance(&m->team->turns, &m->team->finished);
     }
     return NULL;
 }
 
 static bool run_pass(team *t, member *members, pass kind, gc_error *error) {
     t->kind = kind;
-    gc_advance(&t->turns, &t->begun);
+    gc_turns_advance(&t->turns, &t->begun);
     do_share(&members[0]);
-    gc_await(&t->turns, &t->finished, t->begun * (t->threads - 1));
+    gc_turns_await(&t->turns, &t->finished, t->begun * (t->threads - 1));
     for (size_t k = 0; k < t->threads; k++)
         if (members[k].error.status != GC_OK) return gc_fail(error, "%s", members[k].error.message);
     return true;
@@ -109,7 +109,7 @@ bool gc_time_from_host(const gc_workload *work, gc_backend *backend, size_t chun
         (row->route != GC_IN_MEMORY || time_passes(&t, members, COPY, &copy, error));
     if (row->route == GC_IN_MEMORY) row->copy_seconds = copy.median;
 
-    gc_stop(&t.turns);
+    gc_turns_stop(&t.turns);
     for (size_t k = 0; k < started; k++) {
         if (k) pthread_join(members[k].thread, NULL);
         if (members[k].lane) backend->close_lane(members[k].lane);

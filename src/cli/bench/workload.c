@@ -12,18 +12,19 @@ static bool load(gc_workload *work, gc_input *input, uint64_t limit, uint64_t mo
                  gc_error *error) {
     const size_t size = input->element_size, most = gc_min(limit, gc_max(most_bytes / size, 1));
     gc_chunk chunk = {0};
-    bool ok = gc_renew(&work->storage, lead(work), error) &&
+    bool ok = gc_buffer_reset(&work->storage, lead(work), error) &&
               (!input->source.is_seekable ||
-               gc_reserve(&work->storage, lead(work) + gc_min(gc_bytes_left(input), most * size), error));
+               gc_buffer_reserve(&work->storage, lead(work) + gc_min(gc_input_bytes_left(input), most * size),
+                                 error));
     while (ok && !chunk.is_last && work->count < most) {
-        gc_read_chunk(input, &chunk, 1 << 20);
+        gc_chunk_read(input, &chunk, 1 << 20);
         const size_t taken = gc_min(chunk.count, most - work->count);
         work->count += taken;
         *is_partial = work->count == most && most < limit && (taken < chunk.count || !chunk.is_last);
-        ok = gc_append(&work->storage, chunk.elements, taken * size, error) &&
-             (work->count == most || gc_finish_chunk(input, &chunk, error));
+        ok = gc_buffer_append(&work->storage, chunk.elements, taken * size, error) &&
+             (work->count == most || gc_chunk_finish(input, &chunk, error));
     }
-    gc_release_chunk(&chunk);
+    gc_chunk_release(&chunk);
     return ok && (work->count ||
                   gc_fail(error, "%s: there are no elements to time; give a file that has some, or none",
                           input->source.name.text));
@@ -36,9 +37,9 @@ bool gc_open_workload(gc_workload *work, const gc_config *config, uint64_t most_
         gc_input input;
         ok = gc_prepare_input(config, &input, &work->tree, error) &&
              load(work, &input, config->input.limit, most_bytes, is_partial, error);
-        gc_close_input(&input);
+        gc_input_close(&input);
     } else {
-        ok = gc_parse_layout(config->input.type, &work->layout, error) &&
+        ok = gc_layout_parse(config->input.type, &work->layout, error) &&
              gc_parse_predicates(config->predicates, &work->layout, &work->tree, error);
     }
     work->task = (gc_task){
@@ -57,7 +58,7 @@ static uint64_t random_bits(uint64_t counter) {
 bool gc_generate_workload(gc_workload *work, uint64_t bytes, gc_error *error) {
     const size_t size = work->task.element_size;
     work->count = gc_max(bytes / size, 1);
-    if (!gc_renew(&work->storage, lead(work) + gc_workload_bytes(work), error)) return false;
+    if (!gc_buffer_reset(&work->storage, lead(work) + gc_workload_bytes(work), error)) return false;
     for (size_t word = 0; word < gc_divide_up(work->storage.size, 8); word++)
         GC_ITEMS(work->storage, uint64_t)[word] = random_bits(word);
 
@@ -76,8 +77,8 @@ bool gc_find_expected(gc_workload *work, gc_error *error) {
     const size_t size = work->task.element_size;
     work->elements = work->storage.data + lead(work);
     memset(work->storage.data, 0, lead(work));
-    if (!gc_renew(&work->selected, work->count, error) ||
-        !gc_renew(&work->expected, gc_workload_bytes(work), error) ||
+    if (!gc_buffer_reset(&work->selected, work->count, error) ||
+        !gc_buffer_reset(&work->expected, gc_workload_bytes(work), error) ||
         !gc_reference_select(&work->tree, work->elements, work->count, 0, work->selected.data, error))
         return false;
     work->expected.size = 0;
@@ -90,12 +91,12 @@ bool gc_find_expected(gc_workload *work, gc_error *error) {
 }
 
 void gc_release_workload(gc_workload *work) {
-    gc_release_tree(&work->tree);
-    gc_release_program(&work->program);
-    gc_release_layout(&work->layout);
-    gc_release(&work->storage);
-    gc_release(&work->selected);
-    gc_release(&work->expected);
+    gc_tree_release(&work->tree);
+    gc_program_release(&work->program);
+    gc_layout_release(&work->layout);
+    gc_buffer_release(&work->storage);
+    gc_buffer_release(&work->selected);
+    gc_buffer_release(&work->expected);
 }
 
 bool gc_fail_mismatch(gc_kernel kernel, gc_error *error) {

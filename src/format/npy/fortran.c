@@ -13,26 +13,27 @@ bool gc_needs_transposing(const gc_npy *npy) {
     return npy->is_fortran && long_axes > 1 && gc_npy_count(npy, 0) > 0;
 }
 
-bool gc_make_seekable(gc_source *source, gc_error *error) {
+bool gc_make_seekable(gc_reader *source, gc_error *error) {
     if (source->is_seekable) return true;
-    const int spool = gc_open_spool(error);
+    const int spool = gc_spool_open(error);
     if (spool < 0) return false;
     const uint64_t start = source->position;
-    bool ok = lseek(spool, (off_t)start, SEEK_SET) >= 0 || gc_fail_spooling(error);
-    while (ok && !gc_is_exhausted(source)) {
-        ok = gc_peek(source, 1 << 20, error) &&
-             (gc_write_all(spool, gc_ahead(source), gc_ahead_size(source)) || gc_fail_spooling(error));
-        gc_consume(source, gc_ahead_size(source));
+    bool ok = lseek(spool, (off_t)start, SEEK_SET) >= 0 || gc_spool_fail(error);
+    while (ok && !gc_reader_is_exhausted(source)) {
+        ok = gc_reader_peek(source, 1 << 20, error) &&
+             (gc_write_all(spool, gc_reader_ahead(source), gc_reader_ahead_size(source)) ||
+              gc_spool_fail(error));
+        gc_reader_consume(source, gc_reader_ahead_size(source));
     }
     close(source->fd);
     source->fd = spool;
     source->is_seekable = true;
     source->size = source->position;
-    gc_seek(source, start);
+    gc_reader_seek(source, start);
     return ok;
 }
 
-bool gc_map_fortran(gc_fortran *array, const gc_source *source, const gc_npy *npy, size_t record_size,
+bool gc_map_fortran(gc_fortran *array, const gc_reader *source, const gc_npy *npy, size_t record_size,
                     gc_error *error) {
     uint8_t *map = mmap(NULL, source->size, PROT_READ, MAP_SHARED, source->fd, 0);
     if (map == MAP_FAILED)

@@ -13,9 +13,9 @@ typedef struct {
 // Whether the order in the file differs from the logical one.
 bool gc_needs_transposing(const gc_npy *npy);
 // A stream is first copied to a scratch file, which then stands in for it.
-bool gc_make_seekable(gc_source *source, gc_error *error);
+bool gc_make_seekable(gc_reader *source, gc_error *error);
 // The whole array must be there, from the source's position on.
-bool gc_map_fortran(gc_fortran *array, const gc_source *source, const gc_npy *npy, size_t record_size,
+bool gc_map_fortran(gc_fortran *array, const gc_reader *source, const gc_npy *npy, size_t record_size,
                     gc_error *error);
 void gc_gather_fortran(const gc_fortran *array, uint64_t first_record, size_t count, uint8_t *out);
 void gc_unmap_fortran(gc_fortran *array);

@@ -143,7 +143,7 @@ static bool add_opaque(reader *r, uint64_t item_size, uint64_t items, bool is_pa
     const size_t end = r->layout->size + item_size * items;
     const gc_field field = {.type = GC_OPAQUE, .items = item_size ? items : 1};
     if (items && !is_padding &&
-        !gc_add_field(r->layout, (const char *)r->name.data, r->name.size, field, r->error))
+        !gc_layout_add_field(r->layout, (const char *)r->name.data, r->name.size, field, r->error))
         return false;
     r->layout->size = end;
     return true;
@@ -170,10 +170,10 @@ static bool add_simple(reader *r, literal type, uint64_t items, bool is_whole, b
     const char *name = (const char *)r->name.data;
     if (items && kind == 'c' && find_numeric_type('f', size / 2, &field.type)) {
         r->layout->is_complex = is_whole;
-        return gc_add_complex(r->layout, name, r->name.size, field, r->error);
+        return gc_layout_add_complex(r->layout, name, r->name.size, field, r->error);
     }
     if (items && find_numeric_type(kind, size, &field.type))
-        return gc_add_field(r->layout, name, r->name.size, field, r->error);
+        return gc_layout_add_field(r->layout, name, r->name.size, field, r->error);
     return add_opaque(r, size, items, kind == 'V' && is_unnamed && !is_whole);
 }
 
@@ -196,17 +196,17 @@ static bool append_utf8(gc_buffer *text, uint32_t code, gc_error *error) {
     for (size_t k = more; k > 0; k--, code >>= 6)
         bytes[k] = (uint8_t)(0x80 | (code & 0x3F));
     bytes[0] = (uint8_t)(first_bytes[more] | code);
-    return gc_append(text, bytes, more + 1, error);
+    return gc_buffer_append(text, bytes, more + 1, error);
 }
 
 static bool extend_name(reader *r, literal part) {
-    bool ok = !r->name.size || gc_append(&r->name, ".", 1, r->error);
+    bool ok = !r->name.size || gc_buffer_append(&r->name, ".", 1, r->error);
     for (const char *at = part.text, *end = at + part.length; ok && at < end;) {
         const unsigned char byte = (unsigned char)*at++;
         if (byte == '\\' && at < end)
             ok = append_utf8(&r->name, take_escape(&at, end), r->error);
         else
-            ok = r->npy->is_utf8 ? gc_append(&r->name, &byte, 1, r->error)
+            ok = r->npy->is_utf8 ? gc_buffer_append(&r->name, &byte, 1, r->error)
                                  : append_utf8(&r->name, byte, r->error);
     }
     return ok;
@@ -231,7 +231,7 @@ static bool repeat_record(reader *r, size_t first_field, size_t start, uint64_t 
     const size_t size = layout->size - start, count = GC_COUNT(layout->fields, gc_field) - first_field;
     if (items == 1) return true;
     if (items == 0 || count == 0 || times(count, items) > MAX_REPEATED_FIELDS) {
-        gc_drop_fields(layout, first_field, start);
+        gc_layout_truncate(layout, first_field, start);
         return charge_field(r, r->name.size) && add_opaque(r, size, items, count == 0);
     }
     if (!check_room(r, size * (items - 1))) return false;
@@ -239,7 +239,7 @@ static bool repeat_record(reader *r, size_t first_field, size_t start, uint64_t 
         const gc_field field = GC_ITEMS(layout->fields, gc_field)[first_field + k];
         const size_t length = field.name ? strlen(field.name) : 0;
         layout->size = field.offset + size;
-        if (!charge_field(r, length) || !gc_add_field(layout, field.name, length, field, r->error))
+        if (!charge_field(r, length) || !gc_layout_add_field(layout, field.name, length, field, r->error))
             return false;
     }
     layout->size = start + size * items;
@@ -286,7 +286,7 @@ static bool read_descr(reader *r, gc_npy *npy) {
     literal type;
     return (is_structured ? read_fields(r, 0)
                           : read_string(r, &type) && add_simple(r, type, 1, true, true)) &&
-           gc_append(&npy->descr, start, (size_t)(r->at - start), r->error);
+           gc_buffer_append(&npy->descr, start, (size_t)(r->at - start), r->error);
 }
 
 static bool read_dictionary(reader *r, gc_npy *npy) {
@@ -322,25 +322,25 @@ static bool read_dictionary(reader *r, gc_npy *npy) {
                    "the npy header promises more than 2^63 bytes, so it is damaged; save the array again");
 }
 
-bool gc_parse_npy_dictionary(const char *text, size_t length, gc_npy *npy, gc_layout *layout,
+bool gc_npy_parse_dictionary(const char *text, size_t length, gc_npy *npy, gc_layout *layout,
                              gc_error *error) {
     reader r = {.at = text, .end = text + length, .npy = npy, .layout = layout, .error = error};
-    const bool ok = gc_reserve(&r.name, 0, error) && read_dictionary(&r, npy);
-    gc_release(&r.name);
+    const bool ok = gc_buffer_reserve(&r.name, 0, error) && read_dictionary(&r, npy);
+    gc_buffer_release(&r.name);
     return ok;
 }
 
-static bool peek_header(gc_source *source, size_t size, gc_error *error) {
-    return gc_peek_all(source, size, error) &&
-           (gc_ahead_size(source) >= size ||
+static bool peek_header(gc_reader *source, size_t size, gc_error *error) {
+    return gc_reader_peek_all(source, size, error) &&
+           (gc_reader_ahead_size(source) >= size ||
             gc_fail(error, "%s: the file ends within its npy header; copy or save it again",
                     source->name.text));
 }
 
-bool gc_read_npy_header(gc_source *source, gc_npy *npy, gc_layout *layout, gc_error *error) {
+bool gc_npy_read_header(gc_reader *source, gc_npy *npy, gc_layout *layout, gc_error *error) {
     enum { VERSION_AT = 6, LENGTH_AT = 8 };
     if (!peek_header(source, LENGTH_AT + 4, error)) return false;
-    const uint8_t *preamble = (const uint8_t *)gc_ahead(source), version = preamble[VERSION_AT];
+    const uint8_t *preamble = (const uint8_t *)gc_reader_ahead(source), version = preamble[VERSION_AT];
     if (version < 1 || version > 3 || preamble[VERSION_AT + 1] != 0)
         return gc_fail(error, "%s: npy version %d.%d is unknown; save the array as version 1.0, 2.0 or 3.0",
                        source->name.text, version, preamble[VERSION_AT + 1]);
@@ -355,8 +355,8 @@ bool gc_read_npy_header(gc_source *source, gc_npy *npy, gc_layout *layout, gc_er
 
     npy->is_utf8 = version == 3;
     gc_error problem = {0};
-    if (!gc_parse_npy_dictionary(gc_ahead(source) + start, length, npy, layout, &problem))
+    if (!gc_npy_parse_dictionary(gc_reader_ahead(source) + start, length, npy, layout, &problem))
         return gc_fail(error, "%s: %s", source->name.text, problem.message);
-    gc_consume(source, start + length);
+    gc_reader_consume(source, start + length);
     return true;
 }

@@ -6,12 +6,12 @@
 
 #include <strings.h>
 
-bool gc_is_number(const gc_text *text, gc_cell cell) {
+bool gc_cell_is_number(const gc_text *text, gc_cell cell) {
     gc_number number;
-    return gc_parse_number(cell.text, cell.length, text->point, &number);
+    return gc_number_parse(cell.text, cell.length, text->point, &number);
 }
 
-bool gc_is_missing(const gc_text *text, gc_cell cell) {
+bool gc_cell_is_missing(const gc_text *text, gc_cell cell) {
     static const char *const usual[] = {"", "NA", "N/A", "#N/A", "null", "None"};
     for (size_t k = 0; k < GC_LENGTH(usual); k++)
         if (strlen(usual[k]) == cell.length && strncasecmp(usual[k], cell.text, cell.length) == 0)
@@ -26,7 +26,7 @@ bool gc_is_missing(const gc_text *text, gc_cell cell) {
 // With --na -999, -999.0 is missing too.
 static bool is_missing_value(const gc_text *text, const gc_number *number) {
     for (size_t k = 0; k < GC_COUNT(text->missing_values, long double); k++)
-        if (GC_ITEMS(text->missing_values, long double)[k] == gc_exact_value(number)) return true;
+        if (GC_ITEMS(text->missing_values, long double)[k] == gc_number_exact(number)) return true;
     return false;
 }
 
@@ -44,9 +44,9 @@ static bool holds_only(gc_cell cell, const char *characters) {
 
 static const char *remedy(const gc_text *text, gc_cell cell) {
     gc_number number;
-    if (text->point == '.' && gc_parse_number(cell.text, cell.length, ',', &number))
+    if (text->point == '.' && gc_number_parse(cell.text, cell.length, ',', &number))
         return "add --decimal-comma if that is what its comma is; thousands separators must be removed first";
-    if (text->point == ',' && gc_parse_number(cell.text, cell.length, '.', &number))
+    if (text->point == ',' && gc_number_parse(cell.text, cell.length, '.', &number))
         return "with --decimal-comma a full stop can't be read; thousands separators must be removed first";
     if (memchr(cell.text, '\0', cell.length)) return "if the input is binary, give its --type";
     // These are hard to see in the token itself.
@@ -67,14 +67,14 @@ static const char *remedy(const gc_text *text, gc_cell cell) {
            "title --skip-lines";
 }
 
-bool gc_parse_cell(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t *out, gc_error *error) {
+bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t *out, gc_error *error) {
     const gc_type type = use->field.type;
     if (cell.length > GC_MAX_NUMBER)
         return gc_fail(error, "'%s' is longer than the limit of 4 KiB for a number; check the separator",
                        gc_show(cell.text, cell.length).text);
     gc_number number;
-    const bool is_number = gc_parse_number(cell.text, cell.length, text->point, &number);
-    if (!is_number && !gc_is_missing(text, cell))
+    const bool is_number = gc_number_parse(cell.text, cell.length, text->point, &number);
+    if (!is_number && !gc_cell_is_missing(text, cell))
         return gc_fail(error, "'%s' is not a number; %s", gc_show(cell.text, cell.length).text,
                        remedy(text, cell));
     if (!is_number || is_missing_value(text, &number)) {

@@ -5,18 +5,19 @@
 #include <ctype.h>
 #include <string.h>
 
-bool gc_has_number(const gc_head *h, const gc_line *l) {
-    gc_walk w;
+bool gc_line_has_number(const gc_lookahead *h, const gc_line *l) {
+    gc_cell_iterator w;
     GC_FOR_EACH_CELL(h, l, w) {
-        if (gc_is_number(h->text, w.cell)) return true;
+        if (gc_cell_is_number(h->text, w.cell)) return true;
     }
     return false;
 }
 
 // A letter comes before any digit. Beyond ASCII, all but the blocks of signs and punctuation count as
 // letters.
-static bool is_word(const gc_head *h, gc_cell cell) {
-    if (gc_is_number(h->text, cell) || gc_is_missing(h->text, cell) || gc_is_spreadsheet_error(cell.text))
+static bool is_word(const gc_lookahead *h, gc_cell cell) {
+    if (gc_cell_is_number(h->text, cell) || gc_cell_is_missing(h->text, cell) ||
+        gc_is_spreadsheet_error(cell.text))
         return false;
     for (size_t k = 0; k < cell.length && !isdigit((uint8_t)cell.text[k]); k++) {
         const uint8_t byte = (uint8_t)cell.text[k];
@@ -25,28 +26,28 @@ static bool is_word(const gc_head *h, gc_cell cell) {
     return false;
 }
 
-bool gc_has_word(const gc_head *h, const gc_line *l) {
-    gc_walk w;
+bool gc_line_has_word(const gc_lookahead *h, const gc_line *l) {
+    gc_cell_iterator w;
     GC_FOR_EACH_CELL(h, l, w) {
         if (is_word(h, w.cell)) return true;
     }
     return false;
 }
 
-bool gc_looks_like_sentence(const gc_head *h, const gc_line *l) {
-    return l->delimiter == ' ' && gc_has_word(h, l);
+bool gc_line_is_sentence(const gc_lookahead *h, const gc_line *l) {
+    return l->delimiter == ' ' && gc_line_has_word(h, l);
 }
 
-static bool is_tested(const gc_head *h, size_t column) {
+static bool is_tested(const gc_lookahead *h, size_t column) {
     const gc_buffer *columns = &h->mentions->columns;
     for (size_t k = 0; k < GC_COUNT(*columns, size_t); k++)
         if (GC_ITEMS(*columns, size_t)[k] == column) return true;
     return columns->size == 0;
 }
 
-bool gc_looks_like_header(const gc_head *h, const gc_line *l) {
+bool gc_line_looks_like_header(const gc_lookahead *h, const gc_line *l) {
     bool has_word = false;
-    gc_walk w;
+    gc_cell_iterator w;
     GC_FOR_EACH_CELL(h, l, w) {
         if (w.column >= l->row.filled || !is_tested(h, w.column)) continue;
         if (!is_word(h, w.cell)) return false;
@@ -62,14 +63,14 @@ static bool spells(gc_cell cell, const gc_name *name) {
     return at == cell.length && matched == name->length;
 }
 
-bool gc_holds_names(const gc_head *h, const gc_line *l) {
+bool gc_line_holds_names(const gc_lookahead *h, const gc_line *l) {
     for (size_t k = 0; k < GC_COUNT(h->mentions->names, gc_name); k++) {
         const gc_name *name = GC_ITEMS(h->mentions->names, gc_name) + k;
         if (h->needs_names && name->is_optional) continue;
         bool found = false;
-        gc_walk w;
+        gc_cell_iterator w;
         GC_FOR_EACH_CELL(h, l, w) {
-            found = spells(w.cell, name) && !(name->is_optional && gc_is_number(h->text, w.cell));
+            found = spells(w.cell, name) && !(name->is_optional && gc_cell_is_number(h->text, w.cell));
             if (found) break;
         }
         if (found != h->needs_names) return found;
@@ -77,14 +78,14 @@ bool gc_holds_names(const gc_head *h, const gc_line *l) {
     return h->needs_names;
 }
 
-bool gc_comment_looks_like_row(const gc_head *h, const gc_line *comment, const gc_line *row) {
+bool gc_comment_looks_like_row(const gc_lookahead *h, const gc_line *comment, const gc_line *row) {
     if (row->delimiter == ' ' || comment->delimiter != row->delimiter ||
         comment->row.fields != row->row.fields)
         return false;
-    gc_walk w;
+    gc_cell_iterator w;
     GC_FOR_EACH_CELL(h, comment, w) {
         const bool is_value =
-            gc_is_number(h->text, w.cell) || (w.cell.length && gc_is_missing(h->text, w.cell));
+            gc_cell_is_number(h->text, w.cell) || (w.cell.length && gc_cell_is_missing(h->text, w.cell));
         if (is_tested(h, w.column) && is_value) return true;
     }
     return false;
@@ -106,15 +107,15 @@ static bool reads_as_one_number(gc_cell cell) {
             if (!groups) bare[length++] = *at;
         }
         gc_number number;
-        if (gc_parse_number(bare, length, *mark == ',' ? '.' : ',', &number)) return true;
+        if (gc_number_parse(bare, length, *mark == ',' ? '.' : ',', &number)) return true;
     }
     return false;
 }
 
-bool gc_commas_may_be_in_numbers(const gc_head *h, const gc_line *l) {
+bool gc_commas_may_be_in_numbers(const gc_lookahead *h, const gc_line *l) {
     gc_line by_blanks = *l;
     by_blanks.delimiter = ' ';
-    gc_walk w;
+    gc_cell_iterator w;
     GC_FOR_EACH_CELL(h, &by_blanks, w) {
         if (!w.cell.length || !reads_as_one_number(w.cell)) return false;
     }

@@ -2,14 +2,14 @@
 #pragma once
 #include "format/text/lookahead.h"
 
-bool gc_has_number(const gc_head *h, const gc_line *l);
-bool gc_has_word(const gc_head *h, const gc_line *l);
+bool gc_line_has_number(const gc_lookahead *h, const gc_line *l);
+bool gc_line_has_word(const gc_lookahead *h, const gc_line *l);
 // Words and numbers with blanks between, such as "Survey of 2024".
-bool gc_looks_like_sentence(const gc_head *h, const gc_line *l);
-bool gc_looks_like_header(const gc_head *h, const gc_line *l);
+bool gc_line_is_sentence(const gc_lookahead *h, const gc_line *l);
+bool gc_line_looks_like_header(const gc_lookahead *h, const gc_line *l);
 // All the predicate's names that must be columns; or, if there are none, any of those that may be.
-bool gc_holds_names(const gc_head *h, const gc_line *l);
+bool gc_line_holds_names(const gc_lookahead *h, const gc_line *l);
 // Such as "#ff0000,7" above a row of two fields.
-bool gc_comment_looks_like_row(const gc_head *h, const gc_line *comment, const gc_line *row);
+bool gc_comment_looks_like_row(const gc_lookahead *h, const gc_line *comment, const gc_line *row);
 // "1,5", "1,234.5" and "1.234,5", or several such with blanks between.
-bool gc_commas_may_be_in_numbers(const gc_head *h, const gc_line *l);
+bool gc_commas_may_be_in_numbers(const gc_lookahead *h, const gc_line *l);

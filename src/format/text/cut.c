@@ -67,7 +67,7 @@ static const char *last_field_start(const gc_dialect *dialect, const char *line,
     return cut > first ? cut : line;
 }
 
-size_t gc_cut_text(const gc_text *text, const char *start, const char *end, bool *mid_line) {
+size_t gc_text_cut(const gc_text *text, const char *start, const char *end, bool *mid_line) {
     if (!text->dialect.is_flat) return (size_t)(last_row_start(text, start, end) - start);
     const char *line = last_line_start(start, end);
     *mid_line &= line == start;

@@ -6,19 +6,19 @@
 enum { MAX_TITLES = 100 };
 
 // A lone name with blanks in it, such as "Body Mass", needs a separator that the line doesn't hold.
-static gc_line as_one_field(const gc_head *h, const gc_line *l) {
+static gc_line as_one_field(const gc_lookahead *h, const gc_line *l) {
     gc_line whole = *l;
     if (l->exists && l->delimiter == ' ' && l->row.fields > 1 && !h->text->options.delimiter)
-        gc_split_line(h, &whole, ';');
+        gc_line_split(h, &whole, ';');
     return whole;
 }
 
-static bool add_names(const gc_head *h, const gc_line *l, gc_layout *layout) {
-    gc_walk w;
+static bool add_names(const gc_lookahead *h, const gc_line *l, gc_layout *layout) {
+    gc_cell_iterator w;
     GC_FOR_EACH_CELL(h, l, w) {
         if (w.column >= l->row.filled) break;
-        if (!gc_add_field(layout, w.cell.text, w.cell.length, (gc_field){.type = h->text->type, .items = 1},
-                          h->error))
+        if (!gc_layout_add_field(layout, w.cell.text, w.cell.length,
+                                 (gc_field){.type = h->text->type, .items = 1}, h->error))
             return false;
         char *name = GC_ITEMS(layout->fields, gc_field)[w.column].name;
         for (char *quote = name; w.cell.is_quoted && quote && (quote = strstr(quote, "\"\"")); quote++)
@@ -27,7 +27,7 @@ static bool add_names(const gc_head *h, const gc_line *l, gc_layout *layout) {
     return true;
 }
 
-static bool refuse_names(gc_head *h, const gc_line *likeliest) {
+static bool refuse_names(gc_lookahead *h, const gc_line *likeliest) {
     gc_layout seen = {0};
     if (add_names(h, likeliest, &seen)) {
         gc_set_error(h->error, GC_MISUSED, "%s: no header holds", h->source->name.text);
@@ -43,19 +43,19 @@ static bool refuse_names(gc_head *h, const gc_line *likeliest) {
                               "--delimiter; quote an odd name as `a-b`"
                             : ", as there are no lines to read; check the input, and any --skip-lines");
         if (seen.items) gc_extend_error(h->error, "; the names seen are ");
-        if (seen.items) gc_list_fields(&seen, h->error);
+        if (seen.items) gc_layout_list_names(&seen, h->error);
     }
-    gc_release_layout(&seen);
+    gc_layout_release(&seen);
     return false;
 }
 
 // Whichever holds the names: the row, the row as one name, or the comment above it.
-static gc_line line_with_names(const gc_head *h, const gc_line *row, const gc_line *comment) {
+static gc_line line_with_names(const gc_lookahead *h, const gc_line *row, const gc_line *comment) {
     const gc_line whole = as_one_field(h, row);
     const bool comment_fits = comment->exists && (!row->exists || comment->row.fields == row->row.fields);
-    if (gc_holds_names(h, row)) return *row;
-    if (gc_holds_names(h, &whole)) return whole;
-    return comment_fits && gc_holds_names(h, comment) ? *comment : (gc_line){0};
+    if (gc_line_holds_names(h, row)) return *row;
+    if (gc_line_holds_names(h, &whole)) return whole;
+    return comment_fits && gc_line_holds_names(h, comment) ? *comment : (gc_line){0};
 }
 
 static bool is_likelier_header(const gc_line *row, const gc_line *other) {
@@ -64,8 +64,8 @@ static bool is_likelier_header(const gc_line *row, const gc_line *other) {
 
 // Looks under any titles for the line that holds the predicate's names. A title's words are fields only if
 // blanks are the separator, so "Survey of 2024" and "Mass by site" are both passed over for "site,mass".
-static bool find_named_header(gc_head *h, gc_line row, gc_line comment, gc_line *header) {
-    gc_line likeliest = comment.exists && (!row.exists || gc_has_number(h, &row)) ? comment : row;
+static bool find_named_header(gc_lookahead *h, gc_line row, gc_line comment, gc_line *header) {
+    gc_line likeliest = comment.exists && (!row.exists || gc_line_has_number(h, &row)) ? comment : row;
     bool needs_delimiter = false;
     for (int titles = 0; titles <= MAX_TITLES; titles++) {
         const gc_line found = line_with_names(h, &row, &comment);
@@ -73,53 +73,53 @@ static bool find_named_header(gc_head *h, gc_line row, gc_line comment, gc_line 
             *header = found;
             if (found.is_comment || found.delimiter != ' ' || !h->needs_names) break;
         }
-        const bool is_data = !row.exists || gc_has_number(h, &row);
+        const bool is_data = !row.exists || gc_line_has_number(h, &row);
         if (!is_data && is_likelier_header(&row, &likeliest)) likeliest = row;
         const bool may_be_title = !h->needs_names
-                                      ? !is_data && gc_looks_like_header(h, &row)
-                                      : !is_data || (!header->exists && gc_looks_like_sentence(h, &row));
+                                      ? !is_data && gc_line_looks_like_header(h, &row)
+                                      : !is_data || (!header->exists && gc_line_is_sentence(h, &row));
         if (!may_be_title) break;
         needs_delimiter |= is_data || header->exists;
-        if (!gc_read_row(h, row.next, false, &row, &comment)) return false;
+        if (!gc_lookahead_row(h, row.next, false, &row, &comment)) return false;
     }
     return header->exists || !h->needs_names || refuse_names(h, &likeliest);
 }
 
-static bool guess_header(gc_head *h, const gc_line *first, const gc_line *comment, gc_line *header) {
+static bool guess_header(gc_lookahead *h, const gc_line *first, const gc_line *comment, gc_line *header) {
     const bool is_told = h->text->options.header == GC_HEADER_YES;
-    if (!is_told && !gc_looks_like_header(h, first)) return true;
-    if (!h->text->options.has_comment && comment->row.fields == first->row.fields && !gc_has_word(h, first) &&
-        gc_looks_like_header(h, comment))
+    if (!is_told && !gc_line_looks_like_header(h, first)) return true;
+    if (!h->text->options.has_comment && comment->row.fields == first->row.fields &&
+        !gc_line_has_word(h, first) && gc_line_looks_like_header(h, comment))
         return GC_FAIL_AT(
             h, comment, GC_FAILED,
             "the header could be '%s' or the line below; for this one use its names or leave out --header, "
             "and for that add --comment '#'",
-            gc_show_line(h, comment).text);
+            gc_line_show(h, comment).text);
     gc_line second, unused;
-    if (!gc_read_row(h, first->next, false, &second, &unused)) return false;
+    if (!gc_lookahead_row(h, first->next, false, &second, &unused)) return false;
     if (!second.exists && !is_told)
         return GC_FAIL_AT(h, first, GC_FAILED,
                           "'%s' is not a number; if it is the header of an empty table, add --header",
-                          gc_show_line(h, first).text);
+                          gc_line_show(h, first).text);
     *header = second.exists && second.row.fields == 1 ? as_one_field(h, first) : *first;
     return true;
 }
 
 // The k of the predicate's highest $k, or 0.
-static size_t columns_needed(const gc_head *h) {
+static size_t columns_needed(const gc_lookahead *h) {
     size_t needed = 0;
     for (size_t k = 0; k < GC_COUNT(h->mentions->columns, size_t); k++)
         needed = gc_max(needed, GC_ITEMS(h->mentions->columns, size_t)[k] + 1);
     return needed;
 }
 
-static void note_naming_comment(gc_head *h, const gc_line *comment) {
-    if (!gc_holds_names(h, comment)) return;
+static void note_naming_comment(gc_lookahead *h, const gc_line *comment) {
+    if (!gc_line_holds_names(h, comment)) return;
     h->naming_comment.line = gc_line_number(h, comment);
     h->naming_comment.fields = comment->row.fields;
 }
 
-static bool check_headerless(gc_head *h, const gc_line *first, const gc_line *comment) {
+static bool check_headerless(gc_lookahead *h, const gc_line *first, const gc_line *comment) {
     const gc_text_options *options = &h->text->options;
     // With a line of units under "# x y", x would mean every number of every column.
     if (options->header == GC_HEADER_GUESS && first->row.fields > 1 &&
@@ -136,62 +136,64 @@ static bool check_headerless(gc_head *h, const gc_line *first, const gc_line *co
         !gc_commas_may_be_in_numbers(h, first))
         return true;
     gc_line second, unused;
-    return gc_read_row(h, first->next, false, &second, &unused) &&
+    return gc_lookahead_row(h, first->next, false, &second, &unused) &&
            (!second.exists ||
             GC_FAIL_AT(h, first, GC_FAILED,
                        "'%s' could be one number or several; add --delimiter , if commas separate numbers, "
                        "or --decimal-comma (thousands separators must be removed first)",
-                       gc_show_line(h, first).text));
+                       gc_line_show(h, first).text));
 }
 
 // A title or an unusual separator is as likely a cause as a wrong $k.
-static bool check_width(gc_head *h, const gc_line *model) {
+static bool check_width(gc_lookahead *h, const gc_line *model) {
     const size_t fields = model->row.fields, needed = columns_needed(h);
     return !model->exists || needed <= fields || model->row.has_open_quote ||
            GC_FAIL_AT(h, model, GC_MISUSED,
                       "'%s' has fields up to $%zu, but $%zu is tested; correct that, give the --delimiter, "
                       "or pass over a title with --skip-lines",
-                      gc_show_line(h, model).text, fields, needed);
+                      gc_line_show(h, model).text, fields, needed);
 }
 
-static bool adopt_header(gc_head *h, const gc_line *header, gc_layout *layout) {
+static bool adopt_header(gc_lookahead *h, const gc_line *header, gc_layout *layout) {
     gc_buffer *copy = &h->text->header;
     gc_line first_row = {0}, unused;
     // savetxt leaves the header as it was typed, so blanks there say nothing about the rows.
     if (header->is_comment && header->delimiter == ' ' &&
-        !gc_read_row(h, header->next, false, &first_row, &unused))
+        !gc_lookahead_row(h, header->next, false, &first_row, &unused))
         return false;
-    h->text->dialect = gc_head_dialect(h, (first_row.exists ? &first_row : header)->delimiter, false);
+    h->text->dialect = gc_lookahead_dialect(h, (first_row.exists ? &first_row : header)->delimiter, false);
     if (header->row.has_open_quote || header->row.has_stray_quote)
         return GC_FAIL_AT(h, header, GC_FAILED, "%s", GC_OPEN_QUOTE);
     if (!add_names(h, header, layout) ||
-        !gc_append(copy, gc_at_place(h, header->start), header->next - header->start, h->error) ||
-        (!gc_is_line_end((char)copy->data[copy->size - 1]) && !gc_append(copy, "\n", 1, h->error)))
+        !gc_buffer_append(copy, gc_lookahead_at(h, header->start), header->next - header->start, h->error) ||
+        (!gc_is_line_end((char)copy->data[copy->size - 1]) && !gc_buffer_append(copy, "\n", 1, h->error)))
         return false;
-    gc_consume_to(h, header->next);
+    gc_lookahead_consume_to(h, header->next);
     return true;
 }
 
-bool gc_read_text_head(gc_text *text, gc_source *source, const gc_mentions *mentions, bool rows,
-                       gc_layout *layout, uint64_t *lines, gc_error *error) {
+bool gc_text_read_header(gc_text *text, gc_reader *source, const gc_mentions *mentions, bool rows,
+                         gc_layout *layout, uint64_t *lines, gc_error *error) {
     const gc_header told = text->options.header;
-    gc_head h = {.text = text,
-                 .source = source,
-                 .mentions = mentions,
-                 .lines = lines,
-                 .error = error,
-                 .on_leading_comment = note_naming_comment};
+    gc_lookahead h = {.text = text,
+                      .source = source,
+                      .mentions = mentions,
+                      .lines = lines,
+                      .error = error,
+                      .on_leading_comment = note_naming_comment};
     for (size_t k = 0; k < GC_COUNT(mentions->names, gc_name); k++)
         h.needs_names |= !GC_ITEMS(mentions->names, gc_name)[k].is_optional;
     h.may_be_flat = !h.needs_names && !rows && !mentions->columns.size && told != GC_HEADER_YES;
     text->point = text->options.decimal_comma ? ',' : '.';
 
-    if (!gc_peek(source, 1, error) || (*gc_ahead(source) == '\xEF' && !gc_peek_all(source, 3, error)))
+    if (!gc_reader_peek(source, 1, error) ||
+        (*gc_reader_ahead(source) == '\xEF' && !gc_reader_peek_all(source, 3, error)))
         return false;
-    if (gc_ahead_size(source) >= 3 && memcmp(gc_ahead(source), "\xEF\xBB\xBF", 3) == 0) gc_consume(source, 3);
+    if (gc_reader_ahead_size(source) >= 3 && memcmp(gc_reader_ahead(source), "\xEF\xBB\xBF", 3) == 0)
+        gc_reader_consume(source, 3);
 
     gc_line first, comment, header = {0};
-    if (!gc_read_row(&h, source->position, true, &first, &comment)) return false;
+    if (!gc_lookahead_row(&h, source->position, true, &first, &comment)) return false;
     if (told != GC_HEADER_NO && mentions->names.size && !find_named_header(&h, first, comment, &header))
         return false;
     const bool is_named = header.exists;
@@ -204,8 +206,8 @@ bool gc_read_text_head(gc_text *text, gc_source *source, const gc_mentions *ment
                       : first.exists && !check_headerless(&h, &first, &comment))
         return false;
     if (!header.exists) {
-        text->dialect = gc_head_dialect(&h, first.delimiter, h.may_be_flat);
-        gc_consume_to(&h, first.start);
+        text->dialect = gc_lookahead_dialect(&h, first.delimiter, h.may_be_flat);
+        gc_lookahead_consume_to(&h, first.start);
     }
     text->may_be_ragged = text->dialect.delimiter == ' ' && !is_named && (rows || mentions->columns.size);
     if (layout->items) return true;
@@ -214,5 +216,6 @@ bool gc_read_text_head(gc_text *text, gc_source *source, const gc_mentions *ment
     const size_t fields = text->dialect.is_flat ? 1
                           : first.exists        ? text->model.fields
                                                 : gc_min(columns_needed(&h), GC_MAX_ROW);
-    return gc_add_field(layout, "", 0, (gc_field){.type = text->type, .items = gc_max(fields, 1)}, error);
+    return gc_layout_add_field(layout, "", 0, (gc_field){.type = text->type, .items = gc_max(fields, 1)},
+                               error);
 }

@@ -7,32 +7,32 @@
 
 enum { FIRST_LOOK = 4096, FLAT_SAMPLE = 1 << 20, MOST_BEFORE_LINE = 2 * GC_MAX_ROW };
 
-static const char *ahead_end(const gc_head *h) {
-    return gc_ahead(h->source) + gc_ahead_size(h->source);
+static const char *ahead_end(const gc_lookahead *h) {
+    return gc_reader_ahead(h->source) + gc_reader_ahead_size(h->source);
 }
 
-uint64_t gc_line_number(const gc_head *h, const gc_line *l) {
-    return *h->lines + gc_count_lines(gc_ahead(h->source), gc_at_place(h, l->start)) + 1;
+uint64_t gc_line_number(const gc_lookahead *h, const gc_line *l) {
+    return *h->lines + gc_count_lines(gc_reader_ahead(h->source), gc_lookahead_at(h, l->start)) + 1;
 }
 
-gc_shown gc_show_line(const gc_head *h, const gc_line *l) {
-    const char *start = gc_at_place(h, l->start), *end = start;
+gc_shown gc_line_show(const gc_lookahead *h, const gc_line *l) {
+    const char *start = gc_lookahead_at(h, l->start), *end = start;
     while (!gc_is_line_end(*end))
         end++;
     return gc_show(start, (size_t)(end - start));
 }
 
-void gc_consume_to(gc_head *h, uint64_t place) {
-    *h->lines += gc_count_lines(gc_ahead(h->source), gc_at_place(h, place));
-    gc_consume(h->source, place - h->source->position);
+void gc_lookahead_consume_to(gc_lookahead *h, uint64_t place) {
+    *h->lines += gc_count_lines(gc_reader_ahead(h->source), gc_lookahead_at(h, place));
+    gc_reader_consume(h->source, place - h->source->position);
 }
 
-gc_dialect gc_head_dialect(const gc_head *h, char delimiter, bool is_flat) {
+gc_dialect gc_lookahead_dialect(const gc_lookahead *h, char delimiter, bool is_flat) {
     const gc_text_options *options = &h->text->options;
     return gc_make_dialect(delimiter, (char)(options->has_comment ? options->comment : '#'), is_flat);
 }
 
-static char detect_delimiter(const gc_head *h, const char *start, const char *end) {
+static char detect_delimiter(const gc_lookahead *h, const char *start, const char *end) {
     if (h->text->options.delimiter) return h->text->options.delimiter;
     bool seen[256] = {false}, is_quoted = false;
     for (const char *at = start; at < end && (is_quoted || !gc_is_line_end(*at)); at++) {
@@ -42,10 +42,10 @@ static char detect_delimiter(const gc_head *h, const char *start, const char *en
     return (char)(seen['\t'] ? '\t' : seen[';'] ? ';' : seen[','] && h->text->point != ',' ? ',' : ' ');
 }
 
-void gc_split_line(const gc_head *h, gc_line *l, char delimiter) {
+void gc_line_split(const gc_lookahead *h, gc_line *l, char delimiter) {
     const gc_dialect dialect =
-        gc_head_dialect(h, delimiter, l->is_comment); // a comment's quotes end with its line
-    const char *start = gc_at_place(h, l->fields_start);
+        gc_lookahead_dialect(h, delimiter, l->is_comment); // a comment's quotes end with its line
+    const char *start = gc_lookahead_at(h, l->fields_start);
     l->delimiter = delimiter;
     l->row = gc_split_row(&dialect, start, ahead_end(h), NULL, 0, NULL);
     l->next = l->fields_start + (uint64_t)(l->row.next - start);
@@ -54,23 +54,23 @@ void gc_split_line(const gc_head *h, gc_line *l, char delimiter) {
 // A flat line has no limit, so one that starts with a whole number is judged on its beginning. So is one
 // that has paused, unless it could yet turn out to be a number with commas in it. A number that is over its
 // own limit need not be whole.
-static bool can_judge_early(const gc_head *h, gc_line *l) {
-    const char *start = gc_at_place(h, l->start),
+static bool can_judge_early(const gc_lookahead *h, gc_line *l) {
+    const char *start = gc_lookahead_at(h, l->start),
                *end = start + gc_min((size_t)(ahead_end(h) - start), FLAT_SAMPLE);
-    const gc_dialect dialect = gc_head_dialect(h, detect_delimiter(h, start, end), true);
+    const gc_dialect dialect = gc_lookahead_dialect(h, detect_delimiter(h, start, end), true);
     gc_cursor cursor = {.dialect = &dialect, .at = start, .end = ahead_end(h)};
     gc_cell first = {0};
     const bool is_whole = gc_next_cell(&cursor, &first) && (!cursor.is_done || cursor.at < cursor.end);
     l->delimiter = dialect.delimiter;
     if (first.length > GC_MAX_NUMBER && isdigit((uint8_t)*first.text)) return true;
-    return is_whole && (gc_is_number(h->text, first) || gc_is_missing(h->text, first)) &&
+    return is_whole && (gc_cell_is_number(h->text, first) || gc_cell_is_missing(h->text, first)) &&
            (dialect.delimiter != ',' || end - start > 64);
 }
 
-static bool read_line(gc_head *h, uint64_t place, bool is_first, gc_line *l) {
-    const gc_dialect plain = gc_head_dialect(h, ',', false);
+static bool read_line(gc_lookahead *h, uint64_t place, bool is_first, gc_line *l) {
+    const gc_dialect plain = gc_lookahead_dialect(h, ',', false);
     for (;;) {
-        const char *start = gc_at_place(h, place), *end = ahead_end(h);
+        const char *start = gc_lookahead_at(h, place), *end = ahead_end(h);
         *l = (gc_line){.exists = start < end,
                        .is_comment = gc_is_comment(&plain, start),
                        .start = place,
@@ -81,7 +81,7 @@ static bool read_line(gc_head *h, uint64_t place, bool is_first, gc_line *l) {
                 text++;
             l->fields_start += (uint64_t)(text - start);
         }
-        gc_split_line(h, l, detect_delimiter(h, gc_at_place(h, l->fields_start), end));
+        gc_line_split(h, l, detect_delimiter(h, gc_lookahead_at(h, l->fields_start), end));
         if (l->row.next - start > GC_MAX_ROW) return GC_FAIL_AT(h, l, GC_FAILED, "%s", GC_LONG_ROW);
         if (l->row.next < end || (l->exists && end[-1] == '\n' && !l->row.has_open_quote) ||
             h->source->has_ended)
@@ -91,39 +91,40 @@ static bool read_line(gc_head *h, uint64_t place, bool is_first, gc_line *l) {
         if (is_first && h->may_be_flat && !l->is_comment && (h->source->has_paused || is_long) &&
             can_judge_early(h, l))
             return true;
-        const size_t before = (size_t)(start - gc_ahead(h->source));
+        const size_t before = (size_t)(start - gc_reader_ahead(h->source));
         if (before > MOST_BEFORE_LINE)
             return GC_FAIL_AT(h, l, GC_FAILED, "%s",
                               "the titles and comments round the header pass the limit of 128 MiB; remove "
                               "them, or use --skip-lines");
         const size_t wanted =
-            gc_min(2 * gc_ahead_size(h->source) + FIRST_LOOK, before + GC_MAX_ROW + FIRST_LOOK);
-        if (!gc_peek(h->source, wanted, h->error)) return false;
+            gc_min(2 * gc_reader_ahead_size(h->source) + FIRST_LOOK, before + GC_MAX_ROW + FIRST_LOOK);
+        if (!gc_reader_peek(h->source, wanted, h->error)) return false;
     }
 }
 
 // The "[" that opens indented JSON says nothing of the separator.
-static bool is_blank(const gc_head *h, const gc_line *l, bool is_first) {
+static bool is_blank(const gc_lookahead *h, const gc_line *l, bool is_first) {
     const gc_dialect dialect =
-        gc_head_dialect(h, ' ', is_first && h->may_be_flat && !h->text->options.delimiter);
-    return gc_is_line_end(*gc_skip_blanks(&dialect, gc_at_place(h, l->start)));
+        gc_lookahead_dialect(h, ' ', is_first && h->may_be_flat && !h->text->options.delimiter);
+    return gc_is_line_end(*gc_skip_blanks(&dialect, gc_lookahead_at(h, l->start)));
 }
 
-bool gc_read_row(gc_head *h, uint64_t place, bool is_first, gc_line *row, gc_line *comment) {
+bool gc_lookahead_row(gc_lookahead *h, uint64_t place, bool is_first, gc_line *row, gc_line *comment) {
     *comment = (gc_line){0};
     for (;; place = row->next) {
         if (!read_line(h, place, is_first, row)) return false;
         if (!row->exists || !(row->is_comment || is_blank(h, row, is_first))) return true;
         if (row->is_comment) *comment = *row;
-        if (is_first) gc_consume_to(h, comment->exists ? comment->start : row->next);
+        if (is_first) gc_lookahead_consume_to(h, comment->exists ? comment->start : row->next);
         if (is_first && row->is_comment) h->on_leading_comment(h, row);
     }
 }
 
-bool gc_first_cell(const gc_head *h, const gc_line *l, gc_walk *w) {
-    w->dialect = gc_head_dialect(h, l->delimiter, false);
-    w->cursor = (gc_cursor){
-        .dialect = &w->dialect, .at = gc_at_place(h, l->fields_start), .end = gc_at_place(h, l->next)};
+bool gc_first_cell(const gc_lookahead *h, const gc_line *l, gc_cell_iterator *w) {
+    w->dialect = gc_lookahead_dialect(h, l->delimiter, false);
+    w->cursor = (gc_cursor){.dialect = &w->dialect,
+                            .at = gc_lookahead_at(h, l->fields_start),
+                            .end = gc_lookahead_at(h, l->next)};
     w->column = 0;
     return l->exists && gc_next_cell(&w->cursor, &w->cell);
 }

@@ -7,21 +7,21 @@
 
 typedef struct gc_line gc_line;
 
-typedef struct gc_head {
+typedef struct gc_lookahead {
     gc_text *text;
-    gc_source *source;
+    gc_reader *source;
     const gc_mentions *mentions;
     bool needs_names; // the predicate has a name that only a header can explain
     bool may_be_flat;
     uint64_t *lines;
     gc_error *error;
     // Sees each comment above the first row before it is consumed.
-    void (*on_leading_comment)(struct gc_head *h, const gc_line *comment);
+    void (*on_leading_comment)(struct gc_lookahead *h, const gc_line *comment);
     struct {
         uint64_t line;
         size_t fields;
     } naming_comment; // the last of them to hold the predicate's names
-} gc_head;
+} gc_lookahead;
 
 struct gc_line {
     bool exists, is_comment;
@@ -32,21 +32,21 @@ struct gc_line {
 
 // The next line that is neither blank nor a comment, and the comment just above it. Before the first row,
 // what is passed over is consumed too.
-bool gc_read_row(gc_head *h, uint64_t place, bool is_first, gc_line *row, gc_line *comment);
-void gc_split_line(const gc_head *h, gc_line *l, char delimiter);
-void gc_consume_to(gc_head *h, uint64_t place);
+bool gc_lookahead_row(gc_lookahead *h, uint64_t place, bool is_first, gc_line *row, gc_line *comment);
+void gc_line_split(const gc_lookahead *h, gc_line *l, char delimiter);
+void gc_lookahead_consume_to(gc_lookahead *h, uint64_t place);
 
-gc_dialect gc_head_dialect(const gc_head *h, char delimiter, bool is_flat);
-uint64_t gc_line_number(const gc_head *h, const gc_line *l);
-gc_shown gc_show_line(const gc_head *h, const gc_line *l);
+gc_dialect gc_lookahead_dialect(const gc_lookahead *h, char delimiter, bool is_flat);
+uint64_t gc_line_number(const gc_lookahead *h, const gc_line *l);
+gc_shown gc_line_show(const gc_lookahead *h, const gc_line *l);
 
 #define GC_FAIL_AT(h, l, status, format, ...)                                                                \
     (gc_set_error((h)->error, status, "%s:%" PRIu64 ": " format, (h)->source->name.text,                     \
                   gc_line_number(h, l), __VA_ARGS__),                                                        \
      false)
 
-static inline const char *gc_at_place(const gc_head *h, uint64_t place) {
-    return gc_ahead(h->source) + (place - h->source->position);
+static inline const char *gc_lookahead_at(const gc_lookahead *h, uint64_t place) {
+    return gc_reader_ahead(h->source) + (place - h->source->position);
 }
 
 typedef struct {
@@ -54,9 +54,9 @@ typedef struct {
     gc_cursor cursor;
     gc_cell cell;
     size_t column;
-} gc_walk;
+} gc_cell_iterator;
 
-bool gc_first_cell(const gc_head *h, const gc_line *l, gc_walk *w);
+bool gc_first_cell(const gc_lookahead *h, const gc_line *l, gc_cell_iterator *w);
 
 #define GC_FOR_EACH_CELL(h, l, w)                                                                            \
     for (bool more = gc_first_cell(h, l, &(w)); more;                                                        \

@@ -15,9 +15,9 @@ static bool find_missing_values(gc_text *text, gc_error *error) {
     for (size_t k = 0; k < text->options.missing_count; k++) {
         const char *token = text->options.missing[k];
         gc_number number;
-        if (!gc_parse_number(token, strlen(token), text->point, &number)) continue;
-        const long double value = gc_exact_value(&number);
-        if (!gc_append(&text->missing_values, &value, sizeof value, error)) return false;
+        if (!gc_number_parse(token, strlen(token), text->point, &number)) continue;
+        const long double value = gc_number_exact(&number);
+        if (!gc_buffer_append(&text->missing_values, &value, sizeof value, error)) return false;
     }
     return true;
 }
@@ -26,10 +26,11 @@ static bool may_be_in_number(const gc_text *text, char c) {
     return c && (c == text->point || strchr("0123456789-+eE", c));
 }
 
-bool gc_bind_text(gc_text *text, gc_tree *tree, gc_error *error) {
+bool gc_text_bind(gc_text *text, gc_tree *tree, gc_error *error) {
     // Every number of a flat array is checked, even if the predicate reads none.
     const gc_use unread = {.field = {.type = text->type}};
-    if (text->dialect.is_flat && !tree->uses.size && !gc_append(&tree->uses, &unread, sizeof unread, error))
+    if (text->dialect.is_flat && !tree->uses.size &&
+        !gc_buffer_append(&tree->uses, &unread, sizeof unread, error))
         return false;
     const size_t count = GC_COUNT(tree->uses, gc_use);
     size_t size = 0;
@@ -41,8 +42,8 @@ bool gc_bind_text(gc_text *text, gc_tree *tree, gc_error *error) {
     }
     text->element_size = tree->element_size = gc_max(size, 1);
 
-    if (!gc_append(&text->uses, tree->uses.data, tree->uses.size, error) ||
-        !gc_renew(&text->columns, count * sizeof(size_t), error) || !find_missing_values(text, error))
+    if (!gc_buffer_append(&text->uses, tree->uses.data, tree->uses.size, error) ||
+        !gc_buffer_reset(&text->columns, count * sizeof(size_t), error) || !find_missing_values(text, error))
         return false;
     qsort(text->uses.data, count, sizeof(gc_use), by_column);
     for (size_t k = 0; k < count; k++)
@@ -53,11 +54,11 @@ bool gc_bind_text(gc_text *text, gc_tree *tree, gc_error *error) {
     return true;
 }
 
-void gc_release_text(gc_text *text) {
-    gc_release(&text->header);
-    gc_release(&text->missing_values);
-    gc_release(&text->uses);
-    gc_release(&text->columns);
+void gc_text_release(gc_text *text) {
+    gc_buffer_release(&text->header);
+    gc_buffer_release(&text->missing_values);
+    gc_buffer_release(&text->uses);
+    gc_buffer_release(&text->columns);
 }
 
 size_t gc_text_width(const gc_text *text) {
@@ -80,8 +81,8 @@ static bool make_room(const gc_text *text, gc_chunk *chunk, gc_text_scan *scan) 
     const size_t wanted = expected_count(text, scan);
     chunk->parsed.size = scan->count ? lead + scan->count * size : 0;
     chunk->spans.size = scan->count * sizeof(gc_span);
-    const bool ok = gc_reserve(&chunk->parsed, lead + wanted * size, &chunk->error) &&
-                    gc_reserve(&chunk->spans, wanted * sizeof(gc_span), &chunk->error);
+    const bool ok = gc_buffer_reserve(&chunk->parsed, lead + wanted * size, &chunk->error) &&
+                    gc_buffer_reserve(&chunk->spans, wanted * sizeof(gc_span), &chunk->error);
     if (!ok) return scan->count = 0, false;
     chunk->elements = scan->elements = chunk->parsed.data + lead;
     scan->spans = GC_ITEMS(chunk->spans, gc_span);
@@ -105,7 +106,7 @@ static const char *step_flat(const gc_text *text, gc_text_scan *scan, gc_error *
     gc_cursor cursor = {.dialect = &text->dialect, .at = scan->at, .end = scan->end};
     gc_cell cell;
     if (gc_next_cell(&cursor, &cell) && (cell.length || is_empty_element(scan->at, &cursor, cell))) {
-        if (!gc_parse_cell(text, GC_ITEMS(text->uses, gc_use), cell,
+        if (!gc_cell_parse(text, GC_ITEMS(text->uses, gc_use), cell,
                            scan->elements + scan->count * text->element_size, error))
             return cell.text;
         scan->spans[scan->count++] = gc_span_of(scan, cell.text, cell.length);
@@ -167,7 +168,7 @@ static const char *take_rows(const gc_text *text, gc_text_scan *scan, size_t row
         for (const gc_use *use = uses; use < uses_end; use++, cell++) {
             uint8_t *out = scan->elements + scan->count * text->element_size + use->field.offset;
             if (!(is_quick && gc_quick_cell(text, use, cell, out)) &&
-                !gc_parse_cell(text, use, *cell, out, error))
+                !gc_cell_parse(text, use, *cell, out, error))
                 return cell->text;
         }
     const gc_span last = scan->spans[scan->count - 1];
@@ -196,7 +197,7 @@ static const char *step_table(const gc_text *text, gc_text_scan *scan, gc_cell *
     return take_rows(text, scan, 1, cells, error);
 }
 
-void gc_parse_text(const gc_text *text, gc_chunk *chunk) {
+void gc_text_parse(const gc_text *text, gc_chunk *chunk) {
     const char *start = (const char *)chunk->bytes;
     gc_text_scan scan = {
         .base = start, .at = start, .end = start + chunk->size, .at_line_start = !chunk->starts_mid_line};

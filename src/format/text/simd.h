@@ -30,5 +30,5 @@ const char *gc_quick_untidy_quote(char delimiter, const char *start, const char 
 // Splits rows while they have tidy quotes and just the model's number of fields, and returns how many. Fills
 // in their tested cells and their spans, but doesn't advance.
 size_t gc_quick_rows(const gc_text *text, const gc_text_scan *scan, size_t most, gc_cell *cells);
-// As gc_parse_cell, for doubles.
+// As gc_cell_parse, for doubles.
 bool gc_quick_cell(const gc_text *text, const gc_use *use, const gc_cell *cell, uint8_t *out);

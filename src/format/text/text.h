@@ -46,19 +46,19 @@ typedef struct {
 
 // Settles the dialect and the header, and consumes all before the first element, adding its lines to *lines.
 // `options` and `type` must be set.
-bool gc_read_text_head(gc_text *text, gc_source *source, const gc_mentions *mentions, bool rows,
-                       gc_layout *layout, uint64_t *lines, gc_error *error);
+bool gc_text_read_header(gc_text *text, gc_reader *source, const gc_mentions *mentions, bool rows,
+                         gc_layout *layout, uint64_t *lines, gc_error *error);
 // Lays out the record of the fields that the predicate uses.
-bool gc_bind_text(gc_text *text, gc_tree *tree, gc_error *error);
-void gc_release_text(gc_text *text);
+bool gc_text_bind(gc_text *text, gc_tree *tree, gc_error *error);
+void gc_text_release(gc_text *text);
 
 // How much of the text is whole elements. *mid_line says how it starts, and then how the rest does.
-size_t gc_cut_text(const gc_text *text, const char *start, const char *end, bool *mid_line);
-void gc_parse_text(const gc_text *text, gc_chunk *chunk);
+size_t gc_text_cut(const gc_text *text, const char *start, const char *end, bool *mid_line);
+void gc_text_parse(const gc_text *text, gc_chunk *chunk);
 
-bool gc_is_number(const gc_text *text, gc_cell cell);
-bool gc_is_missing(const gc_text *text, gc_cell cell);
+bool gc_cell_is_number(const gc_text *text, gc_cell cell);
+bool gc_cell_is_missing(const gc_text *text, gc_cell cell);
 // Writes one cell as `use` asks. The error has no place.
-bool gc_parse_cell(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t *out, gc_error *error);
+bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t *out, gc_error *error);
 // The values in an element, when all of it is written as binary.
 size_t gc_text_width(const gc_text *text);

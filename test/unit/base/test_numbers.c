@@ -28,20 +28,20 @@ START_TEST(spellings) {
                                       "1f", "infinit", "nan(1)", "1 2", ".nan"};
     gc_number number;
     for (size_t k = 0; k < GC_LENGTH(good); k++) {
-        ck_assert_msg(gc_parse_number(good[k].text, strlen(good[k].text), '.', &number), "%s", good[k].text);
+        ck_assert_msg(gc_number_parse(good[k].text, strlen(good[k].text), '.', &number), "%s", good[k].text);
         ck_assert_uint_eq(gc_bits_of(GC_F64, number.value), gc_bits_of(GC_F64, good[k].value));
     }
     for (size_t k = 0; k < GC_LENGTH(bad); k++)
-        ck_assert_msg(!gc_parse_number(bad[k], strlen(bad[k]), '.', &number), "%s", bad[k]);
+        ck_assert_msg(!gc_number_parse(bad[k], strlen(bad[k]), '.', &number), "%s", bad[k]);
 }
 END_TEST
 
 static void assert_round_trip(gc_type type, uint64_t bits) {
     char text[GC_MAX_FORMATTED + 1] = {0};
-    const size_t length = (size_t)(gc_format_number(text, type, bits) - text);
+    const size_t length = (size_t)(gc_number_format(text, type, bits) - text);
     gc_number number;
     uint64_t back;
-    if (!gc_parse_number(text, length, '.', &number) ||
+    if (!gc_number_parse(text, length, '.', &number) ||
         !gc_number_as(type, &number, text, length, '.', &back) ||
         (back != bits && !isnan(gc_value_of(type, bits))))
         ck_abort_msg("%s %zx as %s", gc_type_name(type), bits, text);

@@ -112,7 +112,7 @@ START_TEST(a_lane_can_be_used_again) {
     gc_result result = {0};
     gc_buffer expected = {0};
     ck_assert(open_trial(&t, "i16", "> 0"));
-    gc_lane *lane = backends[_i]->open_lane(
+    gc_executor *lane = backends[_i]->open_lane(
         backends[_i], &(gc_task){.program = &t.program, .element_size = t.size}, &error);
     for (size_t k = 0; k < GC_LENGTH(counts); k++) {
         fill_trial(&t, counts[k]);
@@ -125,7 +125,7 @@ START_TEST(a_lane_can_be_used_again) {
     }
     backends[_i]->close_lane(lane);
     gc_release_result(&result);
-    gc_release(&expected);
+    gc_buffer_release(&expected);
     close_trial(&t);
 }
 END_TEST

@@ -8,7 +8,7 @@ static gc_buffer type, predicate;
 static gc_error unexpected;
 static size_t field_count;
 
-#define SAY(buffer, ...) gc_append_format(&(buffer), &unexpected, __VA_ARGS__)
+#define SAY(buffer, ...) gc_buffer_printf(&(buffer), &unexpected, __VA_ARGS__)
 
 static void random_layout(void) {
     type.size = 0;
@@ -116,8 +116,8 @@ static void open_random_trial(trial *t, size_t count) {
 }
 
 static void release(void) {
-    gc_release(&type);
-    gc_release(&predicate);
+    gc_buffer_release(&type);
+    gc_buffer_release(&predicate);
 }
 
 START_TEST(random_predicates) {
@@ -163,8 +163,8 @@ START_TEST(random_chunks_and_threads) {
         }
         close_trial(&t);
     }
-    gc_release(&got);
-    gc_release(&expected);
+    gc_buffer_release(&got);
+    gc_buffer_release(&expected);
 }
 END_TEST
 

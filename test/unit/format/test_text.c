@@ -6,7 +6,7 @@
 static gc_buffer text;
 static gc_error unexpected;
 
-#define SAY(...) gc_append_format(&text, &unexpected, __VA_ARGS__)
+#define SAY(...) gc_buffer_printf(&text, &unexpected, __VA_ARGS__)
 
 static const char *without_file_name(const gc_error *error) {
     return error->status == GC_OK ? "" : error->message + strcspn(error->message, ":");
@@ -28,8 +28,8 @@ static bool assert_paths_agree(gc_config config, const char *predicate) {
                   "'%s' for '%s', chunks of %zu: %s", quick_error.message, plain_error.message,
                   config.chunk_size, gc_show_string((char *)text.data).text);
     assert_same_bytes(&quick, &plain, (char *)text.data);
-    gc_release(&plain);
-    gc_release(&quick);
+    gc_buffer_release(&plain);
+    gc_buffer_release(&quick);
     return ok;
 }
 
@@ -53,7 +53,7 @@ START_TEST(numbers_crowded_round_the_constant) {
                  constant);
         ck_assert(assert_paths_agree(GC_DEFAULT_CONFIG, predicate));
     }
-    gc_release(&text);
+    gc_buffer_release(&text);
 }
 END_TEST
 
@@ -85,7 +85,7 @@ START_TEST(untidy_and_malformed_text) {
     }
     ck_assert_msg(accepted > rounds / 4 && accepted < rounds * 9 / 10,
                   "%d accepted: both outcomes should be common", accepted);
-    gc_release(&text);
+    gc_buffer_release(&text);
 }
 END_TEST
 
@@ -113,7 +113,7 @@ START_TEST(long_rows) {
         config.input.text.delimiter = separator;
         ck_assert(assert_paths_agree(config, predicate));
     }
-    gc_release(&text);
+    gc_buffer_release(&text);
 }
 END_TEST
 

@@ -58,11 +58,11 @@ static int run_once(gc_kernel kernel, const trial *t, gc_error *error) {
     static const gc_image none = {"", 12};
     calls = held = 0;
     gc_gpu *gpu =
-        gc_open_gpu(&(gc_gpu_options){.driver = &intercepted, .image = is_real ? NULL : &none}, error);
+        gc_gpu_open(&(gc_gpu_options){.driver = &intercepted, .image = is_real ? NULL : &none}, error);
     gc_backend *backend = gpu ? gc_open_gpu_backend(gpu, kernel, error) : NULL;
     const gc_task task = {
         .program = &t->program, .element_size = t->size, .wants_rejects = kernel == GC_BLELLOCH};
-    gc_lane *lane = backend ? backend->open_lane(backend, &task, error) : NULL;
+    gc_executor *lane = backend ? backend->open_lane(backend, &task, error) : NULL;
     gc_result result = {0};
     if (lane) {
         result.emitted.allocator = result.rejects.allocator = backend->allocator;
@@ -84,7 +84,7 @@ START_TEST(every_call_is_checked) {
     trial t;
     is_real = _i >= 2;
     version = 12000;
-    ASSERT_OK(!is_real || gc_load_driver(&real, &error), error);
+    ASSERT_OK(!is_real || gc_driver_load(&real, &error), error);
     ck_assert(open_trial(&t, "i64", "> 0"));
     fill_trial(&t, GC_SLICE_BYTES / 8 * GC_PRESCAN_BLOCK + 1);
     failing_call = 0;
@@ -110,7 +110,7 @@ START_TEST(an_old_driver_is_named) {
     failing_call = 0;
     version = 12040;
     ck_assert_ptr_null(
-        gc_open_gpu(&(gc_gpu_options){.driver = &intercepted, .image = &(gc_image){"", 13}}, &error));
+        gc_gpu_open(&(gc_gpu_options){.driver = &intercepted, .image = &(gc_image){"", 13}}, &error));
     ck_assert_ptr_nonnull(strstr(error.message, "CUDA 12.4, too old for this build's CUDA 13"));
 }
 END_TEST

@@ -15,18 +15,18 @@ static gc_device_buffer input, output;
 
 static void open_gpu(void) {
     error = (gc_error){0};
-    gpu = gc_open_gpu(&(gc_gpu_options){0}, &error);
+    gpu = gc_gpu_open(&(gc_gpu_options){0}, &error);
     ASSERT_OK(gpu, error);
 }
 
 static void close_gpu(void) {
-    gc_release_on_device(gpu, &input);
-    gc_release_on_device(gpu, &output);
-    gc_close_gpu(gpu);
+    gc_device_buffer_release(gpu, &input);
+    gc_device_buffer_release(gpu, &output);
+    gc_gpu_close(gpu);
 }
 
 static void open_queue(gc_queue *queue, gc_kernel kernel, const trial *t) {
-    ASSERT_OK(gc_open_queue(queue, gpu, kernel, &(gc_task){.program = &t->program, .element_size = t->size},
+    ASSERT_OK(gc_queue_open(queue, gpu, kernel, &(gc_task){.program = &t->program, .element_size = t->size},
                             &error),
               error);
 }
@@ -37,13 +37,13 @@ static uint64_t prescan(uint64_t *values, size_t count) {
     gc_queue queue;
     ck_assert(open_trial(&t, "u8", "true"));
     open_queue(&queue, GC_BLELLOCH, &t);
-    ASSERT_OK(gc_reserve_on_device(gpu, &input, gc_prescan_room(count) * 8, &error), error);
+    ASSERT_OK(gc_device_buffer_reserve(gpu, &input, gc_prescan_room(count) * 8, &error), error);
     CALL(upload, input.address, values, count * 8, queue.stream);
-    ASSERT_OK(gc_enqueue_prescan(&queue, input.address, count, &error), error);
+    ASSERT_OK(gc_queue_prescan(&queue, input.address, count, &error), error);
     CALL(download, values, input.address, count * 8, queue.stream);
-    ASSERT_OK(gc_wait(&queue, &error), error);
+    ASSERT_OK(gc_queue_wait(&queue, &error), error);
     const uint64_t sum = *queue.kept;
-    gc_close_queue(&queue);
+    gc_queue_close(&queue);
     close_trial(&t);
     return sum;
 }
@@ -91,27 +91,27 @@ START_TEST(every_alignment) {
             judge_trial(&t);
             expected_output(&t, GC_EMIT_VALUES, false, &expected);
             const size_t size = t.count * t.size, start = GUARD + shift * (t.size == 13 ? 1 : t.size);
-            ASSERT_OK(gc_reserve_on_device(gpu, &input, size + 16, &error) &&
-                          gc_reserve_on_device(gpu, &output, start + size + GUARD, &error) &&
-                          gc_renew(&got, start + size + GUARD, &error),
+            ASSERT_OK(gc_device_buffer_reserve(gpu, &input, size + 16, &error) &&
+                          gc_device_buffer_reserve(gpu, &output, start + size + GUARD, &error) &&
+                          gc_buffer_reset(&got, start + size + GUARD, &error),
                       error);
             const gc_device_batch batch = {.elements = input.address + shift / 3 % 16,
                                            .emitted = output.address + start,
                                            .count = t.count};
             CALL(upload, batch.elements, t.elements, size, queue.stream);
             CALL(fill, output.address, POISON, got.size, queue.stream);
-            ASSERT_OK(gc_enqueue_compaction(&queue, &batch, &error), error);
+            ASSERT_OK(gc_queue_compact(&queue, &batch, &error), error);
             CALL(download, got.data, output.address, got.size, queue.stream);
-            ASSERT_OK(gc_wait(&queue, &error), error);
+            ASSERT_OK(gc_queue_wait(&queue, &error), error);
             for (size_t at = 0; at < got.size; at++)
                 if (got.data[at] != (at - start < expected.size ? expected.data[at - start] : POISON))
                     ck_abort_msg("%s at %zu, byte %zu", t.type, shift, at);
         }
-        gc_close_queue(&queue);
+        gc_queue_close(&queue);
         close_trial(&t);
     }
-    gc_release(&got);
-    gc_release(&expected);
+    gc_buffer_release(&got);
+    gc_buffer_release(&expected);
 }
 END_TEST
 
@@ -129,8 +129,9 @@ START_TEST(counts_round_two_to_the_31_and_32) {
     expected_output(&t, GC_EMIT_VALUES, false, &expected);
     const size_t most = counts[GC_LENGTH(counts) - 1];
     got.allocator = &gpu->pinned;
-    ASSERT_OK(gc_reserve_on_device(gpu, &input, most + period, &error) &&
-                  gc_reserve_on_device(gpu, &output, most, &error) && gc_reserve(&got, period, &error),
+    ASSERT_OK(gc_device_buffer_reserve(gpu, &input, most + period, &error) &&
+                  gc_device_buffer_reserve(gpu, &output, most, &error) &&
+                  gc_buffer_reserve(&got, period, &error),
               error);
     CALL(upload, input.address, t.elements, period, queue.stream);
     for (size_t at = period; at < most; at += period)
@@ -142,24 +143,24 @@ START_TEST(counts_round_two_to_the_31_and_32) {
             kept += t.selected.data[at];
         CALL(fill, output.address, 77, most, queue.stream);
         ASSERT_OK(
-            gc_enqueue_compaction(
+            gc_queue_compact(
                 &queue,
                 &(gc_device_batch){.elements = input.address, .emitted = output.address, .count = counts[k]},
                 &error) &&
-                gc_wait(&queue, &error),
+                gc_queue_wait(&queue, &error),
             error);
         ck_assert_uint_eq(*queue.kept, kept);
         for (size_t at = 0; at < kept; at += expected.size) {
             const size_t size = gc_min(expected.size, kept - at);
             CALL(download, got.data, output.address + at, size, queue.stream);
-            ck_assert_msg(gc_wait(&queue, &error) && memcmp(got.data, expected.data, size) == 0,
+            ck_assert_msg(gc_queue_wait(&queue, &error) && memcmp(got.data, expected.data, size) == 0,
                           "%zu elements, from byte %zu", counts[k], at);
         }
     }
     ck_assert_uint_gt(*queue.kept, 1UL << 32);
-    gc_close_queue(&queue);
-    gc_release(&got);
-    gc_release(&expected);
+    gc_queue_close(&queue);
+    gc_buffer_release(&got);
+    gc_buffer_release(&expected);
     close_trial(&t);
 }
 END_TEST
@@ -168,11 +169,11 @@ END_TEST
 // compiles its PTX for the card at hand.
 START_TEST(the_path_of_the_oldest_card) {
     static const char *const types[] = {"i8", "f16", "f32", "f64", "u8,i32"};
-    gc_source ptx;
-    ASSERT_OK(gc_open_source(&ptx, TURING_PTX, &error) && gc_peek_all(&ptx, ptx.size, &error), error);
+    gc_reader ptx;
+    ASSERT_OK(gc_reader_open(&ptx, TURING_PTX, &error) && gc_reader_peek_all(&ptx, ptx.size, &error), error);
     ptx.ahead.data[ptx.ahead.size] = '\0';
     const gc_image image = {ptx.ahead.data, gc_built_in_image()->cuda_major};
-    gc_gpu *old = gc_open_gpu(&(gc_gpu_options){.image = &image, .most_shared_bytes = 64 << 10}, &error);
+    gc_gpu *old = gc_gpu_open(&(gc_gpu_options){.image = &image, .most_shared_bytes = 64 << 10}, &error);
     ASSERT_OK(old, error);
     gc_backend *backend = gc_open_gpu_backend(old, _i, &error);
     for (size_t type = 0; type < GC_LENGTH(types); type++) {
@@ -184,7 +185,7 @@ START_TEST(the_path_of_the_oldest_card) {
         close_trial(&t);
     }
     backend->close(backend);
-    gc_close_source(&ptx);
+    gc_reader_close(&ptx);
 }
 END_TEST
 
