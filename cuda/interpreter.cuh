@@ -23,41 +23,53 @@ __device__ inline uint64_t widen(uint64_t bits, gc_type type, unsigned width) {
     return type == GC_F16 ? gc_f16_to_f32_bits(uint32_t(bits)) : type == GC_BF16 ? bits << 16 : bits;
 }
 
+__device__ inline uint64_t reverse_bytes(uint64_t bits) {
+    const uint64_t low = __byte_perm(bits, 0, 0x0123), high = __byte_perm(bits >> 32, 0, 0x0123);
+    return low << 32 | high;
+}
+
 // The elements of one thread, which are 32 apart.
 struct Batch {
-    const uint8_t *base;
-    uint32_t offsets[BATCH];
-    uint32_t unaligned_bits; // set in some element's address
-    uint64_t first_index;
+    const gc_interpreter_params &params;
+    uint64_t first;
+
+    // Lanes past the end repeat the last element, and their flags are dropped.
+    __device__ uint64_t element(int k) const {
+        return min(first + 32 * k, params.count - 1);
+    }
 };
 
 #define EACH_IN_BATCH _Pragma("unroll") for (int k = 0; k < BATCH; k++)
 
-template <typename T>
-__device__ inline void load_each(uint64_t *bits, const uint8_t *base, const Batch &batch) {
-    EACH_IN_BATCH bits[k] = __ldg(reinterpret_cast<const T *>(base + batch.offsets[k]));
+template <typename T> __device__ inline void load_each(uint64_t *bits, const uint8_t *const *fields) {
+    EACH_IN_BATCH bits[k] = __ldg(reinterpret_cast<const T *>(fields[k]));
 }
 
 // Every choice is made outside the loops, so that a batch's loads are in flight together.
 __device__ inline void load_fields(uint64_t *bits, const gc_instruction &step, const Batch &batch) {
-    const uint8_t *base = batch.base + step.offset;
+    const gc_column column = batch.params.columns[step.column];
+    const uint8_t *before_first = step.previous && batch.params.has_previous ? column.previous : column.data;
+    const uint8_t *fields[BATCH];
+    EACH_IN_BATCH {
+        const int64_t row = int64_t(batch.element(k)) - step.previous;
+        fields[k] = (row < 0 ? before_first : column.data + row * column.stride) + step.offset;
+    }
     const unsigned width = step.range.width;
-    if (width == 1 || ((batch.unaligned_bits | step.offset) & (width - 1))) {
+    const uintptr_t address_bits = reinterpret_cast<uintptr_t>(column.data + step.offset) |
+                                   reinterpret_cast<uintptr_t>(before_first + step.offset) | column.stride;
+    if (width == 1 || address_bits & (width - 1)) {
         EACH_IN_BATCH bits[k] = 0;
 #pragma unroll 1
         for (int byte = width - 1; byte >= 0; byte--)
-            EACH_IN_BATCH bits[k] = bits[k] << 8 | __ldg(base + byte + batch.offsets[k]);
+            EACH_IN_BATCH bits[k] = bits[k] << 8 | __ldg(fields[k] + byte);
     } else if (width == 4) {
-        load_each<uint32_t>(bits, base, batch);
+        load_each<uint32_t>(bits, fields);
     } else if (width == 8) {
-        load_each<uint64_t>(bits, base, batch);
+        load_each<uint64_t>(bits, fields);
     } else {
-        load_each<uint16_t>(bits, base, batch);
+        load_each<uint16_t>(bits, fields);
     }
-    if (!step.range.big_endian) return;
-    EACH_IN_BATCH bits[k] =
-        (uint64_t{__byte_perm(bits[k], 0, 0x0123)} << 32 | __byte_perm(bits[k] >> 32, 0, 0x0123)) >>
-        (64 - 8 * width);
+    if (step.range.big_endian) EACH_IN_BATCH bits[k] = reverse_bytes(bits[k]) >> (64 - 8 * width);
 }
 
 // Sets the result of each element k from the bits of its operands, `left` and `right`.
@@ -77,7 +89,7 @@ __device__ inline void load_fields(uint64_t *bits, const gc_instruction &step, c
 __device__ inline void execute(const gc_instruction &step, uint64_t *registers, const Batch &batch) {
     uint64_t *results = registers + step.result * BATCH * 32, lefts[BATCH], rights[BATCH];
     const gc_range &range = step.range;
-    if (step.op == GC_FIELD || step.op == GC_TEST_FIELD) {
+    if (gc_reads_field(gc_op(step.op))) {
         load_fields(lefts, step, batch);
     } else {
         EACH_IN_BATCH lefts[k] = registers[(step.left * BATCH + k) * 32];
@@ -87,8 +99,8 @@ __device__ inline void execute(const gc_instruction &step, uint64_t *registers, 
     switch (step.op) {
     case GC_CONSTANT: FOR_BATCH(step.constant);
     case GC_FIELD: FOR_BATCH(widen(left, gc_type(step.type), range.width));
-    case GC_INDEX: FOR_BATCH(batch.first_index + 32 * k);
-    case GC_IS_FIRST: FOR_BATCH(batch.first_index + 32 * k == 0);
+    case GC_INDEX: FOR_BATCH(batch.params.first_index + batch.first + 32 * k);
+    case GC_IS_FIRST: FOR_BATCH(batch.first + 32 * k == 0 && !batch.params.has_previous);
     case GC_TEST_FIELD:
     case GC_TEST: FOR_BATCH(gc_range_contains(&range, left, range.width));
     case GC_FROM_FLAG: FOR_BATCH(left);
@@ -107,38 +119,28 @@ __device__ inline void execute(const gc_instruction &step, uint64_t *registers, 
 #undef FOR_BATCH
 #undef EACH_IN_BATCH
 
-__device__ inline void select_program(const gc_launch_params &job) {
+__device__ inline void select_program(const gc_interpreter_params &params) {
     extern __shared__ uint64_t register_file[];
-    uint64_t *registers = register_file + warp_in_block() * job.registers * BATCH * 32 + lane_index();
-    const uint64_t group = warp_in_grid(), group_start = group * job.group_size;
-    if (group_start >= job.count) return;
-    const uint64_t *answers = registers + job.program[job.program_length - 1].result * BATCH * 32;
+    uint64_t *registers = register_file + warp_in_block() * params.registers * BATCH * 32 + lane_index();
+    const uint64_t group = warp_in_grid(), group_start = group * params.selection.group_size;
+    if (group_start >= params.count) return;
+    const uint64_t *answers = registers + params.program[params.program_length - 1].result * BATCH * 32;
 
     unsigned kept = 0;
-    for (uint64_t first = group_start; first < group_start + job.group_size; first += BATCH * 32) {
-        // Lanes past the end repeat the last element, and their flags are dropped.
-        const uint64_t base = min(first, job.count - 1);
-        const unsigned count = part_below(first, BATCH * 32, job.count);
-        Batch batch = {job.input + base * job.element_size,
-                       {},
-                       uint32_t(reinterpret_cast<uintptr_t>(job.input)) | job.element_size,
-                       job.first_index + first + lane_index()};
-#pragma unroll
-        for (int k = 0; k < BATCH; k++)
-            batch.offsets[k] = min(32 * k + lane_index(), max(count, 1) - 1) * job.element_size;
-        for (unsigned step = 0; step < job.program_length; step++)
-            execute(gc_instruction(job.program[step]), registers, batch);
+    for (uint64_t first = group_start; first < group_start + params.selection.group_size;
+         first += BATCH * 32) {
+        const Batch batch = {params, first + lane_index()};
+        for (unsigned step = 0; step < params.program_length; step++)
+            execute(gc_instruction(params.program[step]), registers, batch);
 
 #pragma unroll
         for (int k = 0; k < BATCH; k++) {
-            const uint64_t word = first / 32 + k;
-            const uint32_t present = __ballot_sync(ALL_LANES, 32 * k + lane_index() < count);
-            uint32_t flags = __ballot_sync(ALL_LANES, answers[32 * k] != 0);
-            if (job.mask && present) flags &= reinterpret_cast<const uint32_t *>(job.mask)[word];
-            flags = (job.invert ? ~flags : flags) & present;
-            if (lane_index() == 0) reinterpret_cast<uint32_t *>(job.flags)[word] = flags;
+            const uint32_t flags =
+                __ballot_sync(ALL_LANES, answers[32 * k] != 0 && batch.first + 32 * k < params.count);
+            if (lane_index() == 0)
+                reinterpret_cast<uint32_t *>(params.selection.flags)[first / 32 + k] = flags;
             kept += __popc(flags);
         }
     }
-    if (lane_index() == 0) job.offsets[group] = kept;
+    if (lane_index() == 0) params.selection.offsets[group] = kept;
 }

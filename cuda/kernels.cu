@@ -1,32 +1,35 @@
 // The entry points, under the names by which the host finds them.
 #include "fused.cuh"
+#include "fused_scalars.cuh"
 #include "interpreter.cuh"
 #include "predicate.cuh"
 #include "prescan.cuh"
 #include "scatter.cuh"
 
-#define KERNEL(name, threads, body)                                                                          \
-    extern "C" __global__ void __launch_bounds__(threads)                                                    \
-        name(const __grid_constant__ gc_launch_params job) {                                                 \
-        body(job);                                                                                           \
+#define KERNEL(name, threads, Params, body)                                                                  \
+    extern "C" __global__ void __launch_bounds__(threads) name(const __grid_constant__ Params params) {      \
+        body(params);                                                                                        \
     }
 
 #define KERNEL_FOR_EACH_WIDTH(name, threads, body)                                                           \
-    KERNEL(name##_1, threads, body<1>)                                                                       \
-    KERNEL(name##_2, threads, body<2>)                                                                       \
-    KERNEL(name##_4, threads, body<4>)                                                                       \
-    KERNEL(name##_8, threads, body<8>)
+    KERNEL(name##_1, threads, gc_scalar_params, body<1>)                                                     \
+    KERNEL(name##_2, threads, gc_scalar_params, body<2>)                                                     \
+    KERNEL(name##_4, threads, gc_scalar_params, body<4>)                                                     \
+    KERNEL(name##_8, threads, gc_scalar_params, body<8>)
 
 constexpr int THREADS = 32 * GC_WARPS_PER_BLOCK;
 
+__device__ inline void store_words(const gc_store_params &params) {
+    for (unsigned word = threadIdx.x; word < params.count; word += THREADS)
+        params.to[word] = params.words[word];
+}
+
 KERNEL_FOR_EACH_WIDTH(gc_select, THREADS, select_range)
 KERNEL_FOR_EACH_WIDTH(gc_scatter, THREADS, scatter_scalars)
-KERNEL_FOR_EACH_WIDTH(gc_fused, 32 * (GC_FUSED_MAX_WARPS + 1), fused)
-KERNEL(gc_select_program, THREADS, select_program)
-KERNEL(gc_scatter_records, THREADS, scatter_records)
-KERNEL(gc_emit_index, THREADS, emit_index)
-KERNEL(gc_emit_mask, THREADS, emit_mask)
-KERNEL(gc_emit_scan, THREADS, emit_scan)
+KERNEL_FOR_EACH_WIDTH(gc_fused, 32 * (GC_FUSED_MAX_WARPS + 1), fused_scalars)
+KERNEL(gc_select_program, THREADS, gc_interpreter_params, select_program)
+KERNEL(gc_scatter_any, THREADS, gc_scatter_params, scatter_any)
+KERNEL(gc_store_words, THREADS, gc_store_params, store_words)
 
 extern "C" __global__ void __launch_bounds__(GC_PRESCAN_THREADS)
     gc_prescan_blocks(uint64_t *values, uint64_t count, uint64_t *block_sums) {

@@ -1,13 +1,6 @@
-// What the host and the kernels agree on.
+// What the host and the kernels agree on: sizes, and each kernel's parameters. Pointers are to device memory.
 #pragma once
-#include "pred/program.h"
-
-// A device pointer is only a number to the host.
-#ifdef __CUDACC__
-#define GC_ON_DEVICE(type) type *
-#else
-#define GC_ON_DEVICE(type) uint64_t
-#endif
+#include "pred/backend.h"
 
 enum {
     // A warp compacts one slice at a time; each of its lanes takes one contiguous run of it.
@@ -17,8 +10,9 @@ enum {
     GC_STAGING_BYTES = GC_SLICE_BYTES + 128,
     GC_WARPS_PER_BLOCK = 8,
 
-    // The prescan runs over the counts of groups of flags: a slice of scalars, or this many records.
-    GC_RECORD_GROUP = 256,
+    // The prescan runs over the counts of groups of flags. A group is a slice of scalars, or else this many
+    // elements; a slice always holds a multiple of that.
+    GC_SMALLEST_GROUP = 256,
     GC_PRESCAN_THREADS = 512,
     GC_PRESCAN_BLOCK = 2 * GC_PRESCAN_THREADS,
 
@@ -37,22 +31,60 @@ enum {
     GC_FUSED_HISTORY = 8,
 };
 
-// Every kernel but the prescan's takes this one argument.
+// The selection array of the three steps.
 typedef struct {
-    GC_ON_DEVICE(const uint8_t) input; // any alignment, fastest at 16; `prev` reads the element before it
-    GC_ON_DEVICE(uint8_t) output;      // aligned for the element's type
-    GC_ON_DEVICE(const uint8_t) mask;  // flags that must hold too, or null
-    GC_ON_DEVICE(uint8_t) flags;       // the selection array, a bit an element, in whole groups
-    GC_ON_DEVICE(uint64_t) offsets;    // a count for each group, which the prescan makes an offset
-    GC_ON_DEVICE(uint64_t) kept;
-    GC_ON_DEVICE(uint64_t) published; // fused: GC_FUSED_HISTORY rows of GC_FUSED_MAX_BLOCKS counts
-    GC_ON_DEVICE(const gc_instruction) program;
-    uint64_t count, first_index;
-    uint64_t first_round; // fused: above every round of earlier launches, so stale counts never match
-    uint32_t rounds;
-    uint32_t element_size, group_size;
-    uint32_t program_length, registers;
+    uint8_t *flags;    // a bit for each element, in whole groups
+    uint64_t *offsets; // a count for each group, which the prescan turns into an offset
+    uint32_t group_size;
+} gc_selection_array;
+
+// How the blocks of the fused kernel work together.
+typedef struct {
+    uint64_t *published; // GC_FUSED_HISTORY rows of GC_FUSED_MAX_BLOCKS counts; zero at the start
+    uint64_t *kept;
+    uint32_t count;
+} gc_rounds;
+
+// For the kernels on one dense column of scalars. Any alignment will do; 16 bytes is the fastest.
+typedef struct {
+    const uint8_t *input;
+    uint64_t count;
     gc_range range;
-    bool invert;  // the predicate and mask together
+    gc_output_buffer output;
     bool rejects; // scatter the elements whose flag is clear
-} gc_launch_params;
+    gc_selection_array selection;
+    gc_rounds rounds;
+} gc_scalar_params;
+
+typedef struct {
+    const gc_instruction *program;
+    const gc_column *columns;
+    uint64_t count, first_index;
+    uint32_t program_length, registers;
+    bool has_previous;
+    gc_selection_array selection;
+} gc_interpreter_params;
+
+// Any output, with the column that it copies rows from.
+typedef struct {
+    gc_output_buffer buffer;
+    const uint8_t *rows;
+    int64_t stride;
+    uint32_t row_size;
+    uint32_t reciprocal; // 2^16 over the units in a row, rounded up
+    uint8_t unit;        // rows move this many bytes at a time; it divides every address and size
+    uint8_t kind;        // a gc_output_kind
+} gc_launch_output;
+
+typedef struct {
+    gc_launch_output output;
+    uint64_t count, first_index;
+    gc_selection_array selection;
+} gc_scatter_params;
+
+// Bytes that reach the device as a kernel's parameter, which a captured graph keeps a copy of.
+typedef struct {
+    uint64_t *to;
+    uint32_t count;
+    uint64_t words[448];
+} gc_store_params;

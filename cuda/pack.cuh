@@ -3,17 +3,6 @@
 #pragma once
 #include "range.cuh"
 
-// A lane's flags, and where its kept elements stand among the warp's.
-struct Selection {
-    uint64_t flags;
-    unsigned before, warp_total;
-};
-
-__device__ inline Selection rank_flags(uint64_t flags) {
-    const unsigned count = __popcll(flags), through = warp_inclusive_sum(count);
-    return {flags, through - count, __shfl_sync(ALL_LANES, through, 31)};
-}
-
 // Few are kept: visit only those, from both ends at once, so that two loads are in flight. A last odd
 // element is simply stored twice. Returns the end of what it staged.
 template <int WIDTH>
@@ -94,13 +83,16 @@ __device__ inline void store_staged(uint8_t *line, SharedAddress staging, unsign
     if (is_ragged && byte >= begin && byte < end) line[byte] = shared_at<uint8_t>(swizzle(staging + byte));
 }
 
-// On return the slice and the staging buffer are free.
+// Writes from item `offset` of the output on. On return the slice and the staging buffer are free.
 template <int WIDTH>
-__device__ inline void pack_slice(uint8_t *output, SharedAddress staging, SharedAddress slice,
-                                  Selection selection) {
+__device__ inline void pack_slice(const gc_output_buffer &buffer, uint64_t offset, SharedAddress staging,
+                                  SharedAddress slice, Selection selection) {
     constexpr int MOST_FOR_SPARSE = WIDTH == 1 ? 14 : 20 / WIDTH;
     if (selection.warp_total == 0) return;
-    const unsigned begin = reinterpret_cast<uintptr_t>(output) % 128;
+    uint8_t *output = buffer.data + offset * WIDTH;
+    const unsigned size = part_below(offset, selection.warp_total, buffer.capacity) * WIDTH;
+    const bool is_aligned = reinterpret_cast<uintptr_t>(buffer.data) % WIDTH == 0;
+    const unsigned begin = is_aligned ? reinterpret_cast<uintptr_t>(output) % 128 : 0;
     const SharedAddress at = staging + begin + selection.before * WIDTH;
     if (__all_sync(ALL_LANES, __popcll(selection.flags) <= MOST_FOR_SPARSE)) {
         const SharedAddress middle = stage_sparse<WIDTH>(at, run_address(slice), uint32_t(selection.flags));
@@ -111,6 +103,12 @@ __device__ inline void pack_slice(uint8_t *output, SharedAddress staging, Shared
         stage_dense<WIDTH>(at, Run(slice), uint32_t(selection.flags));
     }
     __syncwarp();
-    store_staged(output - begin, staging, begin, begin + selection.warp_total * WIDTH);
+    if (is_aligned) {
+        store_staged(output - begin, staging, begin, begin + size);
+    } else {
+#pragma unroll 1
+        for (unsigned byte = lane_index(); byte < size; byte += 32)
+            output[byte] = shared_at<uint8_t>(swizzle(staging + byte));
+    }
     __syncwarp();
 }

@@ -3,22 +3,19 @@
 #pragma once
 #include "range.cuh"
 
-template <int WIDTH> __device__ inline void select_range(const gc_launch_params &job) {
+template <int WIDTH> __device__ inline void select_range(const gc_scalar_params &params) {
     using Flags = typename Sized<WIDTH>::Flags;
     __shared__ alignas(128) uint8_t slices[GC_WARPS_PER_BLOCK][GC_SLICE_BYTES];
     const SharedAddress slice = address_of(slices[warp_in_block()]);
     const uint64_t group = warp_in_grid(), run = group * 32 + lane_index();
-    const uint64_t start = group * GC_SLICE_BYTES, end = job.count * WIDTH;
+    const uint64_t start = group * GC_SLICE_BYTES, end = params.count * WIDTH;
     if (start >= end) return;
 
-    start_loading_slice(slice, job.input, start, end);
+    start_loading_slice(slice, params.input, start, end);
     finish_loading_slice();
-    const uint64_t present = present_flags<WIDTH>(start, end);
-    uint64_t flags = test_run<WIDTH>(slice, job.range);
-    if (job.mask && present) flags &= reinterpret_cast<const Flags *>(job.mask)[run];
-    flags = (job.invert ? ~flags : flags) & present;
+    const uint64_t flags = test_run<WIDTH>(slice, params.range) & present_flags<WIDTH>(start, end);
 
-    reinterpret_cast<Flags *>(job.flags)[run] = Flags(flags);
+    reinterpret_cast<Flags *>(params.selection.flags)[run] = Flags(flags);
     const unsigned count = warp_sum(__popcll(flags));
-    if (lane_index() == 0) job.offsets[group] = count;
+    if (lane_index() == 0) params.selection.offsets[group] = count;
 }

@@ -48,3 +48,14 @@ __device__ inline unsigned warp_sum(unsigned value) {
     return __shfl_sync(ALL_LANES, warp_inclusive_sum(value), 31);
 #endif
 }
+
+// A lane's flags, and where its kept elements stand among the warp's.
+struct Selection {
+    uint64_t flags;
+    unsigned before, warp_total;
+};
+
+__device__ inline Selection rank_flags(uint64_t flags) {
+    const unsigned count = __popcll(flags), through = warp_inclusive_sum(count);
+    return {flags, through - count, __shfl_sync(ALL_LANES, through, 31)};
+}

@@ -11,7 +11,7 @@
 
 static void *checked(void *block, size_t size, gc_error *error) {
     if (!block)
-        gc_set_error(error, GC_FAILED, "out of memory asking for %zu bytes; lower --threads or --chunk-size",
+        gc_error_set(error, GC_NO_MEMORY, GC_HINT_USE_LESS_MEMORY, "out of memory asking for %zu bytes",
                      size);
     return block;
 }

@@ -25,13 +25,13 @@ bool gc_buffer_reserve(gc_buffer *buffer, size_t capacity, gc_error *error);
 bool gc_buffer_append(gc_buffer *buffer, const void *bytes, size_t size, gc_error *error);
 bool gc_buffer_printf(gc_buffer *buffer, gc_error *error, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
-// Sets the size, and gives up the contents.
+// Sets the size. The contents are then undefined.
 bool gc_buffer_reset(gc_buffer *buffer, size_t size, gc_error *error);
 void gc_buffer_release(gc_buffer *buffer);
 
 // Zeroed memory for free(), or NULL and an error.
 void *gc_allocate(size_t count, size_t size, gc_error *error);
-// Whole pages for free(), huge where they fit, and present. Rounds *size up.
+// Whole pages for free(), huge where they fit, and already touched. Rounds *size up.
 void *gc_allocate_pages(size_t *size, gc_error *error);
 
 // A buffer as an array of `type`.

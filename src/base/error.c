@@ -1,64 +1,36 @@
 #include "base/error.h"
 
+#include "base/bits.h"
+
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
-void gc_set_error(gc_error *error, gc_status status, const char *format, ...) {
-    if (error->status != GC_OK) return;
-    error->status = status;
+void gc_error_set(gc_error *error, gc_code code, gc_hint hint, const char *format, ...) {
+    if (error->code != GC_OK) return;
+    error->code = code;
+    error->hint = hint;
+    error->hint_value[0] = error->excerpt[0] = '\0';
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
 }
 
-void gc_extend_error(gc_error *error, const char *format, ...) {
-    const size_t used = strlen(error->message);
+bool gc_error_pass_on(gc_error *error, const gc_error *cause) {
+    if (error->code == GC_OK) *error = *cause;
+    return false;
+}
+
+bool gc_error_wrap(gc_error *error, const gc_error *cause, const char *format, ...) {
+    if (error->code != GC_OK) return false;
+    *error = *cause;
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
-}
-
-size_t gc_utf8_length(const char *text, size_t available) {
-    const unsigned char *bytes = (const unsigned char *)text;
-    const unsigned lead = bytes[0];
-    if (lead < 0x80) return 1;
-    const size_t length = lead >= 0xF0 ? 4 : lead >= 0xE0 ? 3 : 2;
-    if (lead < 0xC2 || lead > 0xF4 || length > available) return 0;
-    // The second byte's range rules out overlong forms, surrogates and values past U+10FFFF.
-    if (bytes[1] < (lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80)) return 0;
-    if (bytes[1] > (lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF)) return 0;
-    for (size_t k = 2; k < length; k++)
-        if ((bytes[k] & 0xC0) != 0x80) return 0;
-    return length;
-}
-
-static gc_shown show(const char *text, size_t length, size_t room) {
-    gc_shown shown = {{0}};
-    size_t used = 0, at = 0;
-    while (at < length && used < room) {
-        const unsigned char byte = (unsigned char)text[at];
-        const size_t character = gc_utf8_length(text + at, length - at);
-        const bool is_c1_control = character == 2 && byte == 0xC2 && (unsigned char)text[at + 1] < 0xA0;
-        if (character == 0 || byte < ' ' || byte == 0x7F || is_c1_control) {
-            used += (size_t)snprintf(shown.text + used, sizeof "\\x00", "\\x%02x", byte);
-            at++;
-        } else {
-            memcpy(shown.text + used, text + at, character);
-            used += character;
-            at += character;
-        }
-    }
-    if (at < length) memcpy(shown.text + used, "...", sizeof "...");
-    return shown;
-}
-
-gc_shown gc_show(const char *text, size_t length) {
-    return show(text, length, 60);
-}
-
-gc_shown gc_show_string(const char *text) {
-    return show(text, strlen(text), 240);
+    const size_t used = strlen(error->message);
+    const size_t length = gc_min(strlen(cause->message), sizeof error->message - used - 1);
+    *(char *)mempcpy(error->message + used, cause->message, length) = '\0';
+    return false;
 }

@@ -3,6 +3,7 @@
 #include "base/bits.h"
 
 #include <ctype.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -84,6 +85,16 @@ gc_field gc_layout_item(const gc_layout *layout, size_t index) {
     return item;
 }
 
+bool gc_layout_has_same_items(const gc_layout *a, const gc_layout *b) {
+    bool same = a->size == b->size && a->items == b->items;
+    for (size_t k = 0; same && k < a->items; k++) {
+        const gc_field ours = gc_layout_item(a, k), theirs = gc_layout_item(b, k);
+        same = ours.type == theirs.type && ours.offset == theirs.offset &&
+               (ours.big_endian == theirs.big_endian || gc_type_width(ours.type) == 1);
+    }
+    return same;
+}
+
 bool gc_layout_has(const gc_layout *layout, gc_type type) {
     for (size_t k = 0; k < field_count(layout); k++)
         if (begin(layout)[k].type == type) return true;
@@ -106,19 +117,22 @@ size_t gc_layout_find(const gc_layout *layout, const char *name, size_t length, 
     return found;
 }
 
-void gc_layout_list_names(const gc_layout *layout, gc_error *error) {
-    enum { MOST_LISTED = 20 };
+gc_name_list gc_layout_list_names(const gc_layout *layout) {
+    enum { MOST_LISTED = 20 }; // gc_show keeps each short enough for all to fit
+    gc_name_list list;
+    char *end = list.text;
     size_t listed = 0;
     for (size_t k = 0; k < field_count(layout) && layout->row <= 1 && listed <= MOST_LISTED; k++) {
         const char *name = begin(layout)[k].name;
         if (name)
-            gc_extend_error(error, "%s, ", listed++ < MOST_LISTED ? gc_show(name, strlen(name)).text : "...");
+            end += sprintf(end, "%s, ", listed++ < MOST_LISTED ? gc_show(name, strlen(name)).text : "...");
     }
-    gc_extend_error(error, "%s$1", listed ? "or " : "");
-    if (gc_element_items(layout) > 1) gc_extend_error(error, " to $%zu", gc_element_items(layout));
+    end += sprintf(end, "%s$1", listed ? "or " : "");
+    if (gc_element_items(layout) > 1) sprintf(end, " to $%zu", gc_element_items(layout));
+    return list;
 }
 
-// --- The --type syntax: a comma list of [NAME:]TYPE[[N]] ---
+// --- Parsing ---
 
 typedef struct {
     const char *text;
@@ -148,8 +162,8 @@ static bool take_count(const char **at, size_t *count, gc_error *error) {
     char *end;
     *count = gc_min(strtoull(digits, &end, 10), (uint64_t)GC_MAX_RECORD + 1);
     if (!isdigit((unsigned char)*digits) || *count == 0 || *skip_spaces(end) != ']')
-        return gc_misuse(error, "--type: '%s' is no count; write one above zero, as in f32[4]",
-                         gc_show_string(*at).text);
+        return gc_fail(error, GC_BAD_TYPE, "'%s' is no count; write one above zero, as in f32[4]",
+                       gc_show_string(*at).text);
     *at = skip_spaces(skip_spaces(end) + 1);
     return true;
 }
@@ -172,11 +186,10 @@ static bool add_typed(gc_layout *layout, word name, word type, size_t items, gc_
         return gc_layout_add_complex(layout, name.text, name.length, field, error);
     }
     if (!gc_type_find(bare.text, bare.length, &field.type))
-        return gc_misuse(
-            error,
-            "--type: '%s' is no type; use i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 c64 or c128, "
-            "with 'be' after it for big-endian",
-            gc_show(type.text, type.length).text);
+        return gc_fail(error, GC_BAD_TYPE,
+                       "'%s' is no type; use i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 c64 or c128, "
+                       "with 'be' after it for big-endian",
+                       gc_show(type.text, type.length).text);
     return gc_layout_add_field(layout, name.text, name.length, field, error);
 }
 
@@ -185,8 +198,8 @@ static bool check_names(const gc_layout *layout, gc_error *error) {
         const char *name = begin(layout)[k].name;
         for (size_t other = 0; name && other < k; other++)
             if (begin(layout)[other].name && strcmp(name, begin(layout)[other].name) == 0)
-                return gc_misuse(error, "--type: two fields are named '%s'; give each its own name",
-                                 gc_show_string(name).text);
+                return gc_fail(error, GC_BAD_TYPE, "two fields are named '%s'; give each its own name",
+                               gc_show_string(name).text);
     }
     return true;
 }
@@ -202,13 +215,13 @@ bool gc_layout_parse(const char *text, gc_layout *layout, gc_error *error) {
         size_t items;
         if (!take_count(&at, &items, error) || !add_typed(layout, name, type, items, error)) return false;
         if (layout->size > GC_MAX_RECORD)
-            return gc_misuse(error,
-                             "--type: the record is larger than the limit of 16 MiB; check its counts");
+            return gc_fail(error, GC_BAD_TYPE,
+                           "the record is larger than the limit of 16 MiB; check its counts");
         layout->is_complex &=
             name.length == 0 && items == 1 && field_count(layout) == 2 && !strchr(text, ',');
         if (*at == '\0') return check_names(layout, error);
         if (*at != ',')
-            return gc_misuse(error, "--type: unexpected '%s'; write a record as x:f32,pos:i16[3],pad[2]",
-                             gc_show_string(at).text);
+            return gc_fail(error, GC_BAD_TYPE, "unexpected '%s'; write a record as x:f32,pos:i16[3],pad[2]",
+                           gc_show_string(at).text);
     }
 }

@@ -21,7 +21,7 @@ typedef struct {
     bool is_complex;  // the whole record is one complex number
 } gc_layout;
 
-// Parses the argument of --type.
+// Parses a comma list of [NAME:]TYPE[[N]], such as "t:u64,pos:f32[3],pad[12]".
 bool gc_layout_parse(const char *text, gc_layout *layout, gc_error *error);
 // Both extend the record at its end. The name is copied, and may be empty.
 bool gc_layout_add_field(gc_layout *layout, const char *name, size_t name_length, gc_field field,
@@ -37,9 +37,16 @@ size_t gc_element_items(const gc_layout *layout);
 // Item number `index` of an element, from 0, as a field of its own.
 gc_field gc_layout_item(const gc_layout *layout, size_t index);
 bool gc_layout_has(const gc_layout *layout, gc_type type);
+// Whether the records hold the same types at the same offsets, whatever their names.
+bool gc_layout_has_same_items(const gc_layout *a, const gc_layout *b);
 
 // Counts the fields of that name, exactly or else ignoring case, and gives the first one's item number.
 size_t gc_layout_find(const gc_layout *layout, const char *name, size_t length, size_t *first_item,
                       size_t *items);
-// Adds the names that a predicate could use to an error's message.
-void gc_layout_list_names(const gc_layout *layout, gc_error *error);
+
+typedef struct {
+    char text[1500];
+} gc_name_list;
+
+// The names that a predicate could use, for a message: "a, b, or $1 to $2".
+gc_name_list gc_layout_list_names(const gc_layout *layout);

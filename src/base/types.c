@@ -35,9 +35,11 @@ static bool spells(const char *text, size_t length, const char *word) {
 }
 
 bool gc_type_find(const char *name, size_t length, gc_type *type) {
-    for (*type = GC_I8; *type <= GC_BOOL; ++*type)
+    for (*type = 0; *type < GC_LENGTH(types); ++*type) {
+        if (*type == GC_NUMBER || *type == GC_OPAQUE) continue; // users can't ask for these
         if (spells(name, length, types[*type].name) || spells(name, length, types[*type].long_name))
             return true;
+    }
     return false;
 }
 

@@ -30,17 +30,19 @@ typedef enum {
     GC_F64,
     GC_BOOL,   // one byte, true unless zero
     GC_NUMBER, // untyped text: an f64, then if needed a second that holds what rounding took from an integer
-    GC_OPAQUE, // rides along untested
+    GC_OPAQUE, // bytes that are copied with their record, but can't be tested
 } gc_type;
 
-enum { GC_SCALAR_TYPES = GC_F64 + 1 };
+// The types of plain numbers, for loops.
+#define GC_SCALAR_TYPES                                                                                      \
+    { GC_I8, GC_I16, GC_I32, GC_I64, GC_U8, GC_U16, GC_U32, GC_U64, GC_F16, GC_BF16, GC_F32, GC_F64 }
 
 GC_SHARED bool gc_is_signed(gc_type type) {
-    return type <= GC_I64;
+    return type == GC_I8 || type == GC_I16 || type == GC_I32 || type == GC_I64;
 }
 
 GC_SHARED bool gc_is_float(gc_type type) {
-    return (type >= GC_F16 && type <= GC_F64) || type == GC_NUMBER;
+    return type == GC_F16 || type == GC_BF16 || type == GC_F32 || type == GC_F64 || type == GC_NUMBER;
 }
 
 GC_SHARED int64_t gc_sign_extend(uint64_t bits, size_t width) {

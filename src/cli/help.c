@@ -1,7 +1,9 @@
-#include "cli/options.h"
+#include "cli/help.h"
 
 #include "base/bits.h"
+#include "cli/choices.h"
 #include "cli/option_table.h"
+#include "engine/kernels.h"
 
 static const char examples[] =
     "Usage: gcompact [OPTION]... [FILE]\n"
@@ -34,10 +36,11 @@ void gc_print_help(FILE *out) {
             continue;
         }
         const bool is_optional = option->argument[0] == '[';
-        int width = option->key < OPTION_MASK ? fprintf(out, "  -%c, ", option->key) : fprintf(out, "      ");
+        int width = option->key < FIRST_LONG_ONLY_OPTION ? fprintf(out, "  -%c, ", option->key)
+                                                         : fprintf(out, "      ");
         width +=
             fprintf(out, "--%s%s%s", option->name, is_optional ? "[=" : " ", option->argument + is_optional);
-        fprintf(out, "%*s%s\n", HELP_COLUMN - width, "", option->help);
+        fprintf(out, "%*s%s%s\n", HELP_COLUMN - width, "", gc_choices_for(option->key).text, option->help);
     }
     fputs(reference, out);
 }

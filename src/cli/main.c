@@ -1,13 +1,15 @@
 // Runs the request, prints what went wrong, and chooses the exit status.
 #include "cli/bench/report.h"
 #include "cli/display.h"
+#include "cli/help.h"
+#include "cli/hints.h"
 #include "cli/options.h"
+#include "cli/stats.h"
 
 #include "base/bits.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -29,7 +31,7 @@ static void die_cleanly(int number) {
         static const char message[] = "gcompact: the input shrank or failed while it was mapped; run again "
                                       "when nothing is changing it\n";
         (void)!write(STDERR_FILENO, message, sizeof message - 1);
-        _exit(GC_FAILED);
+        _exit(EXIT_FAILURE);
     }
     signal(number, SIG_DFL);
     raise(number);
@@ -58,24 +60,6 @@ static void occupy_closed_streams(void) {
         if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
-static void print_stats(const gc_report *report) {
-    const gc_totals *totals = &report->totals;
-    const double seconds = report->seconds - report->startup_seconds;
-    fprintf(stderr, "read    %" PRIu64 " elements, %s\n", totals->elements,
-            gc_show_bytes((double)totals->bytes).text);
-    fprintf(stderr, "kept    %" PRIu64 " (%.1f%%)\n", totals->kept,
-            100.0 * (double)totals->kept / (double)gc_max(totals->elements, 1));
-    fprintf(stderr, "kernel  %s%s on %zu thread%s: %s\n", gc_kernel_name(report->kernel),
-            report->kernel == GC_FUSED && !report->is_single_pass ? " (in three steps, for this job)" : "",
-            report->threads, report->threads == 1 ? "" : "s", report->reason);
-    fprintf(stderr, "time    %s, %.2f GB/s", gc_show_seconds(seconds).text,
-            (double)totals->bytes / seconds / 1e9);
-    if (report->startup_seconds > 0)
-        fprintf(stderr, ", after %s %s the GPU", gc_show_seconds(report->startup_seconds).text,
-                gc_runs_on_gpu(report->kernel) ? "to start" : "spent trying");
-    fputc('\n', stderr);
-}
-
 static bool shows_progress(const gc_request *request, bool output_is_streamed) {
     // A bar would flicker among results on the same terminal, and write over numbers being typed.
     const bool is_typed = request->action == GC_COMPACT && gc_is_standard_input(request->config.input.path) &&
@@ -92,7 +76,7 @@ static void compact(gc_request *request, gc_error *error) {
         config->on_progress = gc_show_job_progress;
     gc_report report = {0};
     const bool ok = gc_job_run(config, sinks, &report, error);
-    if (ok && request->stats) print_stats(&report);
+    if (ok && request->stats) gc_print_stats(config, &report);
 }
 
 static void bench(const gc_request *request, gc_error *error) {
@@ -123,8 +107,8 @@ int main(int argc, char **argv) {
     }
     gc_release_request(&request);
     if (fflush(stdout) != 0 || ferror(stdout))
-        gc_set_error(&error, GC_FAILED, "(standard output): cannot write: %s; write elsewhere",
+        gc_error_set(&error, GC_IO_FAILED, GC_NO_HINT, "(standard output): cannot write: %s; write elsewhere",
                      strerror(errno));
-    if (error.status != GC_OK) fprintf(stderr, "gcompact: %s\n", error.message);
-    return (int)error.status;
+    if (error.code != GC_OK) gc_print_error(stderr, &error);
+    return gc_exit_status(&error);
 }

@@ -1,9 +1,11 @@
 // Every option once, for both the parser and --help. A key below 256 is the
 // short option. An argument in brackets is optional; a heading has no key.
+// The help of an option that takes one of a few words follows the list of them.
 #pragma once
 
 enum {
-    OPTION_MASK = 256,
+    FIRST_LONG_ONLY_OPTION = 256,
+    OPTION_MASK = FIRST_LONG_ONLY_OPTION,
     OPTION_ROWS,
     OPTION_SKIP_BYTES,
     OPTION_SKIP_LINES,
@@ -38,7 +40,7 @@ static const gc_option gc_options[] = {
     {'m', "max-count", "N", "stop after N kept elements"},
     {0, "", "", "Input"},
     {'t', "type", "TYPE", "element type or record: f32, i16be, x:f32,y:f32,pad[4]"},
-    {'f', "from", "FORMAT", "text, raw or npy (default: by content, name and --type)"},
+    {'f', "from", "FORMAT", " (default: by content, name and --type)"},
     {OPTION_ROWS, "rows", "", "each line, or row of a 2-D array, is an element"},
     {OPTION_SKIP_BYTES, "skip-bytes", "N", "pass over the first N bytes"},
     {OPTION_SKIP_LINES, "skip-lines", "N", "pass over the first N lines"},
@@ -53,13 +55,13 @@ static const gc_option gc_options[] = {
     {OPTION_NA, "na", "TOKEN", "one more spelling of a missing value"},
     {0, "", "", "Output"},
     {'o', "output", "FILE", "write to FILE, whole or not at all"},
-    {OPTION_TO, "to", "FORMAT", "text, raw or npy (default: by name, else the input's)"},
-    {'e', "emit", "WHAT", "values, index, mask, scan or count"},
+    {OPTION_TO, "to", "FORMAT", " (default: by name, else the input's)"},
+    {'e', "emit", "WHAT", ""},
     {'c', "count", "", "the same as --emit count"},
     {OPTION_REJECTS, "rejects", "FILE", "write the elements not kept to FILE"},
     {0, "", "", "Running"},
-    {'b', "backend", "NAME", "auto, cpu or gpu"},
-    {'k', "kernel", "NAME", "scalar, avx2, avx512, neon, blelloch or fused"},
+    {'b', "backend", "NAME", ""},
+    {'k', "kernel", "NAME", ""},
     {'j', "threads", "N", "use N threads"},
     {OPTION_CHUNK_SIZE, "chunk-size", "BYTES", "read this much at a time (K, M and G may follow)"},
     {OPTION_STATS, "stats", "", "report counts, the kernel and why, and the rate"},

@@ -1,12 +1,15 @@
+// Reads the command line into a request, and checks that its parts go together.
 #include "cli/options.h"
 
 #include "base/bits.h"
+#include "cli/choices.h"
 #include "cli/option_table.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <getopt.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum { MOST_THREADS = 1024, MOST_CHUNK = 1 << 30 };
@@ -19,11 +22,11 @@ typedef struct {
     bool has_emit;
     const gc_option *not_for_bench; // the last such option
     gc_error *error;
-} reader;
+} parser;
 
-static bool refuse_value(const reader *r, const char *wanted) {
-    return gc_misuse(r->error, "--%s: '%s' is not valid; give %s", r->option->name,
-                     gc_show(r->value, strlen(r->value)).text, wanted);
+static bool refuse_value(const parser *r, const char *wanted) {
+    return gc_fail(r->error, GC_BAD_REQUEST, "--%s: '%s' is not valid; give %s", r->option->name,
+                   gc_show(r->value, strlen(r->value)).text, wanted);
 }
 
 // A whole number, perhaps with K, M or G after it. Moves *at past it.
@@ -40,7 +43,7 @@ static bool scan_size(const char **at, uint64_t least, uint64_t most, uint64_t *
     return *size >= least;
 }
 
-static bool read_size(const reader *r, uint64_t least, uint64_t most, uint64_t *size) {
+static bool read_size(const parser *r, uint64_t least, uint64_t most, uint64_t *size) {
     const char *at = r->value;
     char wanted[100];
     snprintf(wanted, sizeof wanted,
@@ -48,49 +51,44 @@ static bool read_size(const reader *r, uint64_t least, uint64_t most, uint64_t *
     return (scan_size(&at, least, most, size) && !*at) || refuse_value(r, wanted);
 }
 
-// `choices` is a list such as "a, b or c"; *choice is the position in it.
-static bool read_choice(const reader *r, const char *choices, int *choice) {
-    *choice = 0;
-    for (const char *at = choices; *at; at += strspn(at, ", "), ++*choice) {
-        if (strncmp(at, "or ", 3) == 0) at += 3;
-        const size_t length = strcspn(at, ", ");
-        if (length == strlen(r->value) && strncmp(at, r->value, length) == 0) return true;
-        at += length;
+static bool read_choice(const parser *r, int *value) {
+    const gc_choices choices = gc_choices_for(r->option->key);
+    for (size_t k = 0; k < choices.count; k++) {
+        *value = choices.items[k].value;
+        if (strcmp(choices.items[k].name, r->value) == 0) return true;
     }
-    return refuse_value(r, choices);
+    return refuse_value(r, choices.text);
 }
 
-static bool read_format(const reader *r, gc_format *format) {
+static bool read_format(const parser *r, const gc_format **format) {
     int choice;
-    if (!read_choice(r, "text, raw or npy", &choice)) return false;
-    *format = (gc_format)(GC_FORMAT_TEXT + choice);
+    if (!read_choice(r, &choice)) return false;
+    *format = gc_formats[choice];
     return true;
 }
 
-static bool read_emit(reader *r, const char *value) {
-    int choice;
-    r->value = value;
-    if (!read_choice(r, "values, index, mask, scan or count", &choice)) return false;
-    if (r->has_emit && r->request->config.emit != (gc_emit)choice)
-        return gc_misuse(r->error, "only one thing can be emitted; give --emit or --count once");
-    r->request->config.emit = (gc_emit)choice;
+static bool set_emit(parser *r, gc_emit emit) {
+    if (r->has_emit && r->request->config.emit != emit)
+        return gc_fail(r->error, GC_BAD_REQUEST,
+                       "only one thing can be emitted; give --emit or --count once");
+    r->request->config.emit = emit;
     r->has_emit = true;
     return true;
 }
 
-static bool read_character(const reader *r, bool may_be_empty, char *character) {
+static bool read_character(const parser *r, bool may_be_empty, char *character) {
     const char *value = strcmp(r->value, "\\t") == 0 ? "\t" : r->value;
     *character = *value;
-    const bool is_valid =
-        *value ? !value[1] && !strchr(may_be_empty ? "\"\r\n \t" : "\"\r\n", *value) && !(*value & 0x80)
-               : may_be_empty;
+    const char *forbidden = may_be_empty ? "\"\r\n \t" : "\"\r\n";
+    const bool is_one_ascii = *value && !value[1] && !(*value & 0x80);
+    const bool is_valid = is_one_ascii ? !strchr(forbidden, *value) : may_be_empty && !*value;
     return is_valid ||
            refuse_value(r, may_be_empty
                                ? "one ASCII character, or '' for none"
                                : "one ASCII character other than a quote, '\\t', or ' ' for runs of blanks");
 }
 
-static bool read_shard(const reader *r, gc_shard *shard) {
+static bool read_shard(const parser *r, gc_shard *shard) {
     const char *at = r->value;
     uint64_t part, parts;
     if (!scan_size(&at, 1, UINT32_MAX, &part) || *at++ != '/' || !scan_size(&at, part, UINT32_MAX, &parts) ||
@@ -100,7 +98,7 @@ static bool read_shard(const reader *r, gc_shard *shard) {
     return true;
 }
 
-static bool read_bench_sizes(const reader *r, gc_bench_sizes *sizes) {
+static bool read_bench_sizes(const parser *r, gc_bench_sizes *sizes) {
     sizes->count = 0;
     for (const char *at = r->value; at; at = *at ? at + 1 : NULL)
         if (sizes->count == GC_MOST_SIZES || !scan_size(&at, 1, INT64_MAX, &sizes->bytes[sizes->count++]) ||
@@ -110,13 +108,13 @@ static bool read_bench_sizes(const reader *r, gc_bench_sizes *sizes) {
 }
 
 // A second file or type would silently replace the first.
-static bool read_once(const reader *r, const char **text) {
-    if (*text) return gc_misuse(r->error, "--%s is given twice; give it once", r->option->name);
+static bool read_once(const parser *r, const char **text) {
+    if (*text) return gc_fail(r->error, GC_BAD_REQUEST, "--%s is given twice; give it once", r->option->name);
     *text = r->value;
     return *r->value || refuse_value(r, "something that is not empty");
 }
 
-static bool read_option(reader *r) {
+static bool read_option(parser *r) {
     gc_request *request = r->request;
     gc_config *config = &request->config;
     gc_text_options *text = &config->input.text;
@@ -130,8 +128,8 @@ static bool read_option(reader *r) {
     case OPTION_MASK: return read_once(r, &config->mask_path);
     case 'f': return read_format(r, &config->input.format);
     case OPTION_TO: return read_format(r, &config->output_format);
-    case 'e': return read_emit(r, r->value);
-    case 'c': return read_emit(r, "count");
+    case 'e': return read_choice(r, &choice) && set_emit(r, (gc_emit)choice);
+    case 'c': return set_emit(r, GC_EMIT_COUNT);
     case 'm': return read_size(r, 0, INT64_MAX, &config->max_count);
     case 'j': return read_size(r, 1, MOST_THREADS, &config->threads);
     case OPTION_CHUNK_SIZE: return read_size(r, 1, MOST_CHUNK, &config->chunk_size);
@@ -143,11 +141,11 @@ static bool read_option(reader *r) {
     case OPTION_COMMENT: text->has_comment = true; return read_character(r, true, &text->comment);
     case OPTION_BENCH: request->action = GC_BENCH; return read_bench_sizes(r, &request->sizes);
     case 'b':
-        if (!read_choice(r, "auto, cpu or gpu", &choice)) return false;
+        if (!read_choice(r, &choice)) return false;
         r->backend = (gc_preference)choice;
         break;
     case 'k':
-        if (!read_choice(r, "scalar, avx2, avx512, neon, blelloch or fused", &choice)) return false;
+        if (!read_choice(r, &choice)) return false;
         config->kernel = (gc_kernel)choice;
         config->preference = GC_USE_KERNEL;
         break;
@@ -183,10 +181,11 @@ static bool suits_bench(int key) {
 static bool refuse_option(int key, const char *last_word, gc_error *error) {
     const gc_option *known = find_option(optopt);
     if (known)
-        return gc_misuse(error, "--%s %s; see gcompact --help", known->name,
-                         key == ':' ? "needs a value" : "takes no value");
-    return gc_misuse(error, "'%s' is not an option, or is short for several; see gcompact --help",
-                     gc_show_string(optopt ? (const char[]){'-', (char)optopt, '\0'} : last_word).text);
+        return gc_fail(error, GC_BAD_REQUEST, "--%s %s; see gcompact --help", known->name,
+                       key == ':' ? "needs a value" : "takes no value");
+    return gc_fail(error, GC_BAD_REQUEST,
+                   "'%s' is not an option, or is short for several; see gcompact --help",
+                   gc_show_string(optopt ? (const char[]){'-', (char)optopt, '\0'} : last_word).text);
 }
 
 // getopt would take "-count" for "-c -o unt", and write a file of that name.
@@ -194,11 +193,16 @@ static bool check_dashes(const char *word, gc_error *error) {
     const char *name = word + 1;
     for (const gc_option *option = gc_options; option < gc_options + GC_LENGTH(gc_options); option++)
         if (option->key && strlen(name) > 2 && strncmp(option->name, name, strlen(name)) == 0)
-            return gc_misuse(error, "'%s' needs two dashes; write --%s", word, option->name);
+            return gc_fail(error, GC_BAD_REQUEST, "'%s' needs two dashes; write --%s", word, option->name);
     return true;
 }
 
-static bool read_options(reader *r, int argc, char **argv) {
+// After --help or --version, the rest of the command line is not read.
+static bool only_prints(const gc_request *request) {
+    return request->action == GC_HELP || request->action == GC_VERSION;
+}
+
+static bool read_options(parser *r, int argc, char **argv) {
     struct option longs[GC_LENGTH(gc_options) + 1] = {{0}}, *next_long = longs;
     char shorts[2 * GC_LENGTH(gc_options) + 2] = ":", *next_short = shorts + 1;
     for (const gc_option *option = gc_options; option < gc_options + GC_LENGTH(gc_options); option++) {
@@ -206,12 +210,11 @@ static bool read_options(reader *r, int argc, char **argv) {
                           : option->argument[0] == '[' ? optional_argument
                                                        : required_argument;
         if (option->key) *next_long++ = (struct option){option->name, takes, NULL, option->key};
-        if (!option->key || option->key >= OPTION_MASK) continue;
+        if (!option->key || option->key >= FIRST_LONG_ONLY_OPTION) continue;
         *next_short++ = (char)option->key;
         if (takes) *next_short++ = ':';
     }
-    for (int key;
-         r->request->action < GC_HELP && (key = getopt_long(argc, argv, shorts, longs, NULL)) != -1;) {
+    for (int key; !only_prints(r->request) && (key = getopt_long(argc, argv, shorts, longs, NULL)) != -1;) {
         r->option = find_option(key);
         r->value = optarg;
         if (!r->option) return refuse_option(key, argv[optind - 1], r->error);
@@ -226,39 +229,44 @@ bool gc_is_standard_input(const char *path) {
     return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
 }
 
-static bool check_together(const reader *r) {
+static bool check_together(const parser *r) {
     const gc_request *request = r->request;
     const gc_config *config = &request->config;
     if (config->preference == GC_USE_KERNEL && r->backend != GC_USE_AUTO &&
-        (r->backend == GC_USE_GPU) != gc_runs_on_gpu(config->kernel))
-        return gc_misuse(r->error, "the %s kernel is not on that --backend; give just one of the two",
-                         gc_kernel_name(config->kernel));
+        (r->backend == GC_USE_GPU) != gc_kernel_is_on_gpu(config->kernel))
+        return gc_fail(r->error, GC_BAD_REQUEST,
+                       "the %s kernel is not on that --backend; give just one of the two",
+                       gc_kernel_name(config->kernel));
     if (config->shard.parts && (config->emit == GC_EMIT_SCAN || config->max_count != GC_UNLIMITED))
-        return gc_misuse(r->error, "%s depends on what earlier parts keep; run it without --shard",
-                         config->emit == GC_EMIT_SCAN ? "--emit scan" : "--max-count");
+        return gc_fail(r->error, GC_BAD_REQUEST,
+                       "%s depends on what earlier parts keep; run it without --shard",
+                       config->emit == GC_EMIT_SCAN ? "--emit scan" : "--max-count");
     if (config->mask_path && gc_is_standard_input(config->mask_path) &&
         gc_is_standard_input(config->input.path))
-        return gc_misuse(r->error,
-                         "the input and the mask can't both be standard input; name a file for one");
+        return gc_fail(r->error, GC_BAD_REQUEST,
+                       "the input and the mask can't both be standard input; name a file for one");
     if (request->action != GC_BENCH)
-        return !request->json || gc_misuse(r->error, "--json is for --bench; add that, or leave it out");
+        return !request->json ||
+               gc_fail(r->error, GC_BAD_REQUEST, "--json is for --bench; add that, or leave it out");
     if (r->not_for_bench)
-        return gc_misuse(r->error, "--%s does not go with --bench; leave one out", r->not_for_bench->name);
+        return gc_fail(r->error, GC_BAD_REQUEST, "--%s does not go with --bench; leave one out",
+                       r->not_for_bench->name);
     return !request->sizes.count || !config->input.path ||
-           gc_misuse(r->error, "--bench takes sizes or a FILE, not both; to time part of a file use --limit");
+           gc_fail(r->error, GC_BAD_REQUEST,
+                   "--bench takes sizes or a FILE, not both; to time part of a file use --limit");
 }
 
 bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *error) {
     *request = (gc_request){.config = GC_DEFAULT_CONFIG};
     gc_config *config = &request->config;
-    reader r = {.request = request, .error = error};
+    parser r = {.request = request, .error = error};
     if (!read_options(&r, argc, argv)) return false;
-    if (request->action >= GC_HELP) return true;
+    if (only_prints(request)) return true;
     if (argc - optind > 1)
-        return gc_misuse(error,
-                         "only one FILE can be read, not '%s' and '%s'; a predicate goes after -p, in "
-                         "quotes, and an output after -o",
-                         gc_show_string(argv[optind]).text, gc_show_string(argv[optind + 1]).text);
+        return gc_fail(error, GC_BAD_REQUEST,
+                       "only one FILE can be read, not '%s' and '%s'; a predicate goes after -p, in "
+                       "quotes, and an output after -o",
+                       gc_show_string(argv[optind]).text, gc_show_string(argv[optind + 1]).text);
     config->input.path = argv[optind];
     config->predicates = (gc_predicates){GC_ITEMS(request->predicates, const char *),
                                          GC_COUNT(request->predicates, const char *)};

@@ -3,8 +3,6 @@
 #include "cli/bench/bench.h"
 #include "stream/job.h"
 
-#include <stdio.h>
-
 typedef enum { GC_COMPACT, GC_BENCH, GC_HELP, GC_VERSION } gc_action;
 typedef enum { GC_PROGRESS_AUTO, GC_PROGRESS_YES, GC_PROGRESS_NO } gc_progress_choice;
 
@@ -21,6 +19,3 @@ typedef struct {
 bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *error);
 void gc_release_request(gc_request *request);
 bool gc_is_standard_input(const char *path);
-
-void gc_print_help(FILE *out);
-void gc_print_version(FILE *out);

@@ -56,5 +56,6 @@ GC_PACK_FOR(8)
 void gc_install_avx512(gc_cpu_kernels *kernels) {
     *kernels = (gc_cpu_kernels){{select_1, select_2, select_4, select_8},
                                 {kernels->pack[0], kernels->pack[1], pack_4, pack_8},
-                                interpret};
+                                interpret,
+                                count_flags};
 }

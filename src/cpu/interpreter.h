@@ -4,24 +4,40 @@
 #include "cpu/kernels.h"
 #include "pred/operations.h"
 
-// Copies one field of each element into a dense array, in the field's own byte order.
-GC_INLINE void gather_any(uint8_t *restrict out, const uint8_t *restrict field, const gc_block *block,
-                          size_t width) {
-    const size_t stride = block->element_size, count = block->count;
+GC_INLINE void gather_any(uint8_t *restrict out, const uint8_t *restrict field, ptrdiff_t stride,
+                          size_t count, size_t width) {
 #pragma GCC unroll 4
     for (size_t k = 0; k < count; k++)
-        memcpy(out + k * width, field + k * stride, width);
+        memcpy(out + k * width, field + (ptrdiff_t)k * stride, width);
 }
 
-static const uint8_t *dense_field(const gc_instruction *step, const gc_block *block, gc_register *spare) {
-    const uint8_t *field = block->elements + step->offset;
-    if (block->element_size == step->range.width) return field;
-    switch (step->range.width) {
-    case 1: gather_any(spare->bytes, field, block, 1); break;
-    case 2: gather_any(spare->bytes, field, block, 2); break;
-    case 4: gather_any(spare->bytes, field, block, 4); break;
-    default: gather_any(spare->bytes, field, block, 8); break;
+static void gather(uint8_t *out, const uint8_t *field, ptrdiff_t stride, size_t count, size_t width) {
+    if (stride == (ptrdiff_t)width) {
+        memcpy(out, field, count * width);
+        return;
     }
+    switch (width) {
+    case 1: gather_any(out, field, stride, count, 1); break;
+    case 2: gather_any(out, field, stride, count, 2); break;
+    case 4: gather_any(out, field, stride, count, 4); break;
+    default: gather_any(out, field, stride, count, 8); break;
+    }
+}
+
+// One field of each element, as a dense array that can be read in whole words of 64. It is the column itself
+// where that will do, and else a copy in `spare`.
+static const uint8_t *dense_field(const gc_instruction *step, const gc_block *block, gc_register *spare) {
+    const gc_column *column = &block->batch->columns[step->column];
+    const uint8_t *field = gc_block_rows(block, step->column) + step->offset;
+    const size_t width = step->range.width;
+    if (step->previous && block->first == 0) {
+        if (block->batch->has_previous) memcpy(spare->bytes, column->previous + step->offset, width);
+        gather(spare->bytes + width, field, column->stride, block->count - 1, width);
+        return spare->bytes;
+    }
+    if (step->previous) field -= column->stride;
+    if (column->stride == (ptrdiff_t)width && block->count % 64 == 0) return field;
+    gather(spare->bytes, field, column->stride, block->count, width);
     return spare->bytes;
 }
 
@@ -84,16 +100,24 @@ static void calculate(const gc_instruction *step, void *restrict result, const v
 #undef OPERATION
 #undef FOR_EACH
 
-// There is one spare register after the program's own.
+static size_t count_flags(const uint64_t *flags, size_t words) {
+    size_t count = 0;
+    for (size_t word = 0; word < words; word++)
+        count += gc_popcount(flags[word]);
+    return count;
+}
+
+// The last instruction's result goes to `flags`, where bits past the count are left arbitrary. There is one
+// spare register after the program's own.
 static void interpret(const gc_cpu_kernels *kernels, const gc_program *program, const gc_block *block,
-                      gc_register *registers) {
+                      gc_register *registers, uint64_t *flags) {
     static const gc_range is_one = {.keep = 0xFF, .low = 1, .width = 1};
     const size_t words = gc_flag_words(block->count), count = 64 * words;
-    const uint64_t first_index = block->first_index;
+    const uint64_t first_index = block->batch->first_index + block->first;
     gc_register *spare = &registers[program->registers];
-    for (const gc_instruction *step = program->instructions; step < program->instructions + program->length;
-         step++) {
-        uint64_t *result = (uint64_t *)registers[step->result].bytes;
+    const gc_instruction *last = &program->instructions[program->length - 1];
+    for (const gc_instruction *step = program->instructions; step <= last; step++) {
+        uint64_t *result = step == last ? flags : (uint64_t *)registers[step->result].bytes;
         const uint8_t *left = registers[step->left].bytes, *right = registers[step->right].bytes;
         if (step->op == GC_TEST || step->op == GC_TEST_FIELD) {
             const uint8_t *values = step->op == GC_TEST ? left : dense_field(step, block, spare);
@@ -107,8 +131,8 @@ static void interpret(const gc_cpu_kernels *kernels, const gc_program *program, 
                 result[k] = first_index + k;
         } else if (step->op == GC_IS_FIRST) {
             memset(result, 0, words * sizeof *result);
-            result[0] = first_index == 0;
-        } else if (step->op >= GC_LESS) {
+            result[0] = block->first == 0 && !block->batch->has_previous;
+        } else if (gc_is_comparison(step->op)) {
             calculate(step, spare->bytes, left, right, count);
             kernels->select[0](&is_one, spare->bytes, words, result);
         } else {

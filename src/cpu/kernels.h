@@ -1,8 +1,8 @@
 // The table of CPU kernels: plain C fills it, and each better instruction set overwrites what it improves.
-// They work in whole words of 64 flags, and so read and write into the buffers' slack.
+// They work in whole words of 64 flags; their callers see to the elements left over.
 #pragma once
 #include "base/bits.h"
-#include "pred/program.h"
+#include "pred/backend.h"
 
 // The interpreter does each instruction to this many elements at once; a register is then 4 KiB.
 enum { GC_BLOCK = 512 };
@@ -11,18 +11,27 @@ typedef struct {
     _Alignas(64) uint8_t bytes[GC_BLOCK * sizeof(uint64_t)];
 } gc_register;
 
+// A part of a batch. It starts at a multiple of 64.
 typedef struct {
-    const uint8_t *elements;
-    size_t element_size, count;
-    uint64_t first_index;
+    const gc_batch *batch;
+    size_t first, count;
 } gc_block;
+
+static inline const uint8_t *gc_block_rows(const gc_block *block, size_t column) {
+    const gc_column *rows = &block->batch->columns[column];
+    return rows->data + (ptrdiff_t)block->first * rows->stride;
+}
+
+// Packing stores whole vectors, and so may write this many bytes past the end of what it keeps.
+enum { GC_PACK_OVERRUN = 64 };
 
 typedef struct gc_cpu_kernels {
     // Both are indexed by the logarithm of the width. Pack returns the end of its output.
     void (*select[4])(const gc_range *range, const uint8_t *elements, size_t words, uint64_t *flags);
     uint8_t *(*pack[4])(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out);
     void (*interpret)(const struct gc_cpu_kernels *kernels, const gc_program *program, const gc_block *block,
-                      gc_register *registers);
+                      gc_register *registers, uint64_t *flags);
+    size_t (*count_flags)(const uint64_t *flags, size_t words);
 } gc_cpu_kernels;
 
 void gc_install_scalar(gc_cpu_kernels *kernels);
@@ -52,4 +61,5 @@ GC_INLINE uint64_t gc_repeated(uint64_t value, size_t width) {
     }
 #define GC_SPECIALISE(width) GC_SELECT_FOR(width) GC_PACK_FOR(width)
 #define GC_ALL_KERNELS                                                                                       \
-    ((gc_cpu_kernels){{select_1, select_2, select_4, select_8}, {pack_1, pack_2, pack_4, pack_8}, interpret})
+    ((gc_cpu_kernels){                                                                                       \
+        {select_1, select_2, select_4, select_8}, {pack_1, pack_2, pack_4, pack_8}, interpret, count_flags})

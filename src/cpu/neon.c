@@ -54,7 +54,9 @@ GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size
             const uint64_t few_flags = flags[word] >> k & gc_low_bits(few);
             const uint8x16_t lanes =
                 vqtbl1q_u8((uint8x16_t)vdupq_n_u64(gc_set_bit_positions[few_flags]), lane_of_byte);
-            vst1q_u8(out, vqtbl1q_u8(vld1q_u8(elements), lanes * widths + byte_in_lane));
+            const uint8x16_t loaded =
+                width == 1 ? vcombine_u8(vld1_u8(elements), vdup_n_u8(0)) : vld1q_u8(elements);
+            vst1q_u8(out, vqtbl1q_u8(loaded, lanes * widths + byte_in_lane));
             out += gc_popcount(few_flags) * width;
         }
     return out;

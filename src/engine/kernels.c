@@ -1,35 +1,60 @@
-#include "pred/backend.h"
+#include "engine/kernels.h"
 
 #include "cpu/cpu.h"
-#include "gpu/gpu.h"
+#include "gpu/backend.h"
+#include "gpu/fused.h"
+
+#include <stdio.h>
+
+static const struct {
+    const char *name;
+    bool is_on_gpu;
+    gc_isa isa;
+} kernels[GC_KERNELS] = {
+    [GC_SCALAR] = {"scalar", .isa = GC_ISA_SCALAR},  [GC_AVX2] = {"avx2", .isa = GC_ISA_AVX2},
+    [GC_AVX512] = {"avx512", .isa = GC_ISA_AVX512},  [GC_NEON] = {"neon", .isa = GC_ISA_NEON},
+    [GC_BLELLOCH] = {"blelloch", .is_on_gpu = true}, [GC_FUSED] = {"fused", .is_on_gpu = true},
+};
 
 const char *gc_kernel_name(gc_kernel kernel) {
-    static const char *const names[GC_KERNELS] = {"scalar", "avx2", "avx512", "neon", "blelloch", "fused"};
-    return names[kernel];
+    return kernels[kernel].name;
+}
+
+bool gc_kernel_is_on_gpu(gc_kernel kernel) {
+    return kernels[kernel].is_on_gpu;
 }
 
 bool gc_kernel_is_built(gc_kernel kernel) {
-    return gc_runs_on_gpu(kernel) ? gc_built_in_image() != NULL : gc_cpu_kernel_is_built(kernel);
+    return kernels[kernel].is_on_gpu ? gc_built_in_image() != NULL : gc_isa_is_built(kernels[kernel].isa);
 }
 
-gc_backend *gc_open_backend(gc_kernel kernel, gc_error *error) {
-    if (!gc_runs_on_gpu(kernel)) return gc_open_cpu_backend(kernel, error);
-    gc_gpu *gpu = gc_gpu_open(&(gc_gpu_options){0}, error);
-    return gpu ? gc_open_gpu_backend(gpu, kernel, error) : NULL;
+bool gc_kernel_runs_on_this_cpu(gc_kernel kernel) {
+    return !kernels[kernel].is_on_gpu && gc_isa_can_run(kernels[kernel].isa);
 }
 
-size_t gc_emitted_size(const gc_task *task, size_t count, size_t kept) {
-    switch (task->emit) {
-    case GC_EMIT_VALUES: return kept * task->element_size;
-    case GC_EMIT_INDEX: return kept * sizeof(int64_t);
-    case GC_EMIT_MASK: return count;
-    case GC_EMIT_SCAN: return count * sizeof(int64_t);
-    default: return 0;
+gc_isa gc_kernel_isa(gc_kernel kernel) {
+    return gc_kernel_runs_on_this_cpu(kernel) ? kernels[kernel].isa : gc_isa_best();
+}
+
+gc_kernel gc_kernel_best_on_cpu(void) {
+    for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++)
+        if (!kernels[kernel].is_on_gpu && kernels[kernel].isa == gc_isa_best()) return kernel;
+    return GC_SCALAR;
+}
+
+bool gc_kernel_is_single_pass(gc_kernel kernel, const gc_task *task) {
+    return kernel == GC_FUSED && gc_fused_is_built_in(task);
+}
+
+gc_backend *gc_kernel_open(gc_kernel kernel, gc_error *error) {
+    if (kernels[kernel].is_on_gpu) {
+        gc_gpu *gpu = gc_gpu_open(&(gc_gpu_options){0}, error);
+        return gpu ? gc_gpu_open_backend(gpu, kernel == GC_FUSED ? GC_ONE_PASS : GC_THREE_STEPS, error)
+                   : NULL;
     }
-}
-
-void gc_release_result(gc_result *result) {
-    gc_buffer_release(&result->emitted);
-    gc_buffer_release(&result->rejects);
-    gc_buffer_release(&result->flags);
+    if (gc_isa_can_run(kernels[kernel].isa)) return gc_cpu_open_backend(kernels[kernel].isa, error);
+    gc_error_set(error, GC_UNAVAILABLE, GC_HINT_USE_OTHER_KERNEL, "this processor can't run the %s kernel",
+                 kernels[kernel].name);
+    snprintf(error->hint_value, sizeof error->hint_value, "%s", gc_kernel_name(gc_kernel_best_on_cpu()));
+    return NULL;
 }

@@ -10,7 +10,7 @@ struct gc_waiter {
 
 // A turn usually comes within microseconds, which is less than sleeping and waking cost.
 enum { SPINS = 20000 };
-// Woken only when due, a queue of sleepers would move at one wake-up a turn, and never clear.
+// Sleepers are woken this many turns early. Otherwise every turn would wait for one thread to wake up.
 enum { TURNS_OF_NOTICE = 4 };
 
 static bool is_due(const gc_turns *turns, const gc_counter *counter, uint64_t value) {

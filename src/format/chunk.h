@@ -2,10 +2,8 @@
 #pragma once
 #include "base/buffer.h"
 
-// Where an element of text stands in its chunk: a number, or a row with its line end.
-typedef struct {
-    uint32_t start, length;
-} gc_span;
+// The longest element that a decoder will wait for the end of.
+enum { GC_MAX_ROW = 64 << 20 };
 
 typedef struct {
     gc_buffer storage; // has room before the bytes, for what an earlier chunk hands on
@@ -14,22 +12,15 @@ typedef struct {
     uint64_t offset; // of the bytes, in the input
     bool is_last;
     bool has_paused;        // a live input gave less than was asked
-    bool starts_mid_line;   // of flat text
-    bool precedes_long_row; // one that is over the limit
+    bool precedes_long_row; // one that is over GC_MAX_ROW
 
-    gc_buffer parsed, spans; // of text
-    uint64_t lines;
+    gc_buffer decoded; // holds the elements, if there is a decoder
+    void *state;       // the decoder's own
 
-    uint8_t *elements; // with room for one more before them
+    uint8_t *elements;
     size_t count;
 
-    // What is wrong after the last of `count` elements. With `error_at`, the message still lacks its line.
+    // What is wrong after the last of `count` elements. With `error_at`, the message still lacks its place.
     gc_error error;
     const char *error_at;
 } gc_chunk;
-
-static inline void gc_chunk_release(gc_chunk *chunk) {
-    gc_buffer_release(&chunk->storage);
-    gc_buffer_release(&chunk->parsed);
-    gc_buffer_release(&chunk->spans);
-}

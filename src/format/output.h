@@ -1,33 +1,49 @@
-// One output: the main one, or the rejects.
+// One output in any format: its header, and its elements as that format spells them.
 #pragma once
 #include "format/input.h"
 #include "io/sink.h"
 
 typedef struct {
-    gc_sink *sink;
-    gc_format format;
-    const gc_input *input;
-    bool has_values; // the input's own elements; else numbers of this type:
+    const char *path;        // or NULL
+    const gc_format *format; // or NULL, for the default
+    bool has_values;         // the input's own elements; else numbers of this type:
     gc_type number_type;
-    char separator; // between a record's fields, as text
-    bool wants_header;
+    char delimiter;    // between a record's fields, as text; '\0' for the default
+    bool omits_header; // one that states no count, since an earlier part has it
+} gc_output_options;
 
-    gc_npy npy;
+struct gc_output {
+    gc_sink *sink;
+    const gc_format *format;
+    const gc_input *input;
+    bool has_values, omits_header;
+    char separator;
+    const gc_layout *layout; // of one element, as binary
+    gc_layout number_layout;
+
     off_t header_offset;
-    int spool; // holds npy data until the count is known, if the sink can't seek; else -1
+    int spool; // holds the elements until their count is known, if the sink can't seek; else -1
     uint64_t count;
-} gc_output;
+};
 
-// Fill in the fields down to `wants_header` first. An output must be released even if this fails.
+// Writes nothing yet. An output must be released even if this fails, and must not be moved.
+bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, const gc_output_options *options,
+                    gc_error *error);
 bool gc_output_begin(gc_output *output, gc_error *error);
 bool gc_output_write(gc_output *output, const uint8_t *bytes, size_t size, size_t count, gc_error *error);
 bool gc_output_end(gc_output *output, gc_error *error);
 void gc_output_release(gc_output *output);
 
-// Packed binary elements, or numbers, as text.
-bool gc_encode_as_text(const gc_output *output, const uint8_t *packed, size_t count, gc_buffer *encoded,
-                       gc_error *error);
-// The elements of a text chunk whose flag is set, or clear. A failure becomes the chunk's error; one that
-// can't be converted also ends the chunk.
-void gc_encode_spans(const gc_output *output, gc_chunk *chunk, const uint64_t *flags, bool opposite,
-                     gc_buffer *encoded);
+static inline bool gc_output_is_text(const gc_output *output) {
+    return output->format->writer->is_text;
+}
+
+// Whether the elements are taken from the chunk's own bytes, by their flags. If not, the engine packs them.
+static inline bool gc_output_needs_flags(const gc_output *output) {
+    return output->has_values && !gc_input_is_packed(output->input);
+}
+
+// The bytes to write for a chunk: `packed` itself, or else `encoded`, filled from that or from the picked
+// elements. A failure becomes the chunk's error, and may end the chunk early.
+const gc_buffer *gc_output_encode(const gc_output *output, gc_chunk *chunk, gc_picked picked,
+                                  const gc_buffer *packed, gc_buffer *encoded);

@@ -1,18 +1,15 @@
-// Guesses an input's format from its name and first bytes, and checks the guess.
+// What the first bytes of an input look like. They must be ahead in the reader.
 #pragma once
 #include "io/reader.h"
 
-typedef enum { GC_FORMAT_UNKNOWN, GC_FORMAT_TEXT, GC_FORMAT_RAW, GC_FORMAT_NPY } gc_format;
+enum { GC_SNIFFED_BYTES = 512 };
 
-bool gc_has_extension(const char *path, const char *extension);
-// Text for .txt, .csv and .tsv, npy for .npy. The path may be NULL.
-gc_format gc_format_by_name(const char *path);
-
-// Looks ahead far enough for the functions below.
-bool gc_peek_head(gc_reader *source, gc_error *error);
-bool gc_looks_like_npy(const gc_reader *source);
-bool gc_looks_like_numbers(const gc_reader *source);
-
-// These fail, naming the cause and the remedy, if the input is probably something else.
-bool gc_check_raw(const gc_reader *source, gc_error *error);
-bool gc_check_text(const gc_reader *source, bool is_guess, gc_error *error);
+bool gc_sniff_starts_with(const gc_reader *reader, const char *magic);
+// Nothing but digits and separators.
+bool gc_sniff_is_numbers(const gc_reader *reader);
+// Lines of UTF-8 that hold a digit.
+bool gc_sniff_is_lines(const gc_reader *reader);
+// The first byte that text seldom holds, or NULL.
+const char *gc_sniff_control_byte(const gc_reader *reader);
+// Fails, with a remedy, on the magic of a format that gcompact doesn't read.
+bool gc_sniff_refuse_foreign(const gc_reader *reader, gc_error *error);

@@ -1,95 +1,126 @@
-// The GPU back end. Each thread has its own stream and pinned buffers, so while one thread reads, others
-// copy in, compute, or copy out. Only what is kept comes back.
+// Each executor has its own stream and device memory, so while one thread reads, others copy in, compute, or
+// copy out. Only what is kept comes back.
+#include "gpu/backend.h"
+
 #include "base/bits.h"
 #include "gpu/queue.h"
 #include "pred/compile.h"
 
 #include <stdlib.h>
 
+enum { DEVICE_ALIGNMENT = 256 };
+
 typedef struct {
     gc_backend backend;
     gc_gpu *gpu;
+    gc_gpu_method method;
 } gpu_backend;
 
 typedef struct {
+    gc_executor executor;
+    const gc_gpu *gpu;
+    const gc_task *task;
     gc_queue queue;
-    size_t previous_size; // of the element before the batch, if the program reads it
-    gc_device_buffer elements, mask, emitted, rejects;
-} gpu_lane;
+    gc_device_buffer memory; // holds the batch's columns and outputs:
+    gc_column *columns;
+    gc_output_buffer *outputs;
+    gc_buffer gathered; // a strided column, made dense
+} gpu_executor;
 
-static bool upload(gpu_lane *lane, const gc_batch *batch, gc_device_batch *on_device, gc_error *error) {
-    const gc_queue *queue = &lane->queue;
-    const gc_gpu *gpu = queue->gpu;
-    const size_t size = batch->count * queue->task.element_size, before = lane->previous_size;
-    const size_t lead = gc_round_up(before, 16), mask_size = gc_flag_words(batch->count) * sizeof(uint64_t);
-    if (!gc_device_buffer_reserve(gpu, &lane->elements, lead + size, error) ||
-        !gc_device_buffer_reserve(gpu, &lane->emitted,
-                                  gc_emitted_size(&queue->task, batch->count, batch->count), error) ||
-        (queue->task.wants_rejects && !gc_device_buffer_reserve(gpu, &lane->rejects, size, error)) ||
-        (batch->mask && !gc_device_buffer_reserve(gpu, &lane->mask, mask_size, error)))
-        return false;
-    *on_device = (gc_device_batch){lane->elements.address + lead,
-                                   batch->mask ? lane->mask.address : 0,
-                                   lane->emitted.address,
-                                   lane->rejects.address,
-                                   batch->count,
-                                   batch->first_index};
-    return GC_CALL(&gpu->driver, error, upload, on_device->elements - before, batch->elements - before,
-                   before + size, queue->stream) &&
-           (!batch->mask ||
-            GC_CALL(&gpu->driver, error, upload, on_device->mask, batch->mask, mask_size, queue->stream));
-}
-
-static bool download(const gc_queue *queue, gc_buffer *to, const gc_device_buffer *from, size_t size,
-                     gc_error *error) {
-    to->size = 0;
-    if (size == 0) return true;
-    // Pinning is slow, so leave room for later batches to keep somewhat more.
-    if (size > to->capacity && !gc_buffer_reserve(to, gc_min(size + size / 8, from->capacity), error))
-        return false;
-    to->size = size;
-    return GC_CALL(&queue->gpu->driver, error, download, to->data, from->address, size, queue->stream);
-}
-
-static bool run(gc_executor *opaque, const gc_batch *batch, gc_result *result, gc_error *error) {
-    gpu_lane *lane = (gpu_lane *)opaque;
-    gc_queue *queue = &lane->queue;
-    const gc_task *task = &queue->task;
-    gc_device_batch on_device;
-    result->kept = 0;
-    if (batch->count) {
-        if (!upload(lane, batch, &on_device, error) || !gc_queue_compact(queue, &on_device, error) ||
-            !gc_queue_wait(queue, error))
-            return false;
-        result->kept = *queue->kept;
+// Places each column after room for its previous row, and then the outputs. Returns the size of them all.
+static size_t lay_out(gpu_executor *self, const gc_batch *batch, uintptr_t base) {
+    const gc_task *task = self->task;
+    uintptr_t at = base;
+    for (size_t k = 0; k < task->column_count; k++) {
+        const size_t size = task->row_sizes[k];
+        at = gc_round_up(at + size, DEVICE_ALIGNMENT);
+        self->columns[k] = (gc_column){(const uint8_t *)at, (ptrdiff_t)size, (const uint8_t *)(at - size)};
+        at += batch->count * size;
     }
-    const size_t rejected = task->wants_rejects ? batch->count - result->kept : 0;
-    const size_t flag_words = task->wants_flags ? gc_flag_words(batch->count) : 0;
-    return download(queue, &result->emitted, &lane->emitted,
-                    gc_emitted_size(task, batch->count, result->kept), error) &&
-           download(queue, &result->rejects, &lane->rejects, rejected * task->element_size, error) &&
-           download(queue, &result->flags, &queue->flags, flag_words * sizeof(uint64_t), error) &&
-           gc_queue_wait(queue, error);
+    for (size_t k = 0; k < task->output_count; k++) {
+        at = gc_round_up(at, DEVICE_ALIGNMENT);
+        self->outputs[k] = (gc_output_buffer){
+            (uint8_t *)at,
+            gc_min(batch->outputs[k].capacity, gc_output_most_items(task->outputs[k].kind, batch->count))};
+        at += self->outputs[k].capacity * gc_output_item_size(task, k);
+    }
+    return at - base;
 }
 
-static void close_lane(gc_executor *opaque) {
-    gpu_lane *lane = (gpu_lane *)opaque;
-    const gc_gpu *gpu = lane->queue.gpu;
-    gc_queue_close(&lane->queue);
-    gc_device_buffer_release(gpu, &lane->elements);
-    gc_device_buffer_release(gpu, &lane->mask);
-    gc_device_buffer_release(gpu, &lane->emitted);
-    gc_device_buffer_release(gpu, &lane->rejects);
-    free(lane);
+static bool upload(const gpu_executor *self, const uint8_t *to, const uint8_t *from, size_t size,
+                   gc_error *error) {
+    return GC_CALL(&self->gpu->driver, error, cuMemcpyHtoDAsync, (void *)to, from, size, self->queue.stream);
 }
 
-static gc_executor *open_lane(gc_backend *self, const gc_task *task, gc_error *error) {
-    gpu_lane *lane = gc_allocate(1, sizeof *lane, error);
-    if (!lane) return NULL;
-    lane->previous_size = gc_program_uses_previous(task->program) ? task->element_size : 0;
-    if (gc_queue_open(&lane->queue, ((gpu_backend *)self)->gpu, self->kernel, task, error))
-        return (gc_executor *)lane;
-    close_lane((gc_executor *)lane);
+static bool upload_column(gpu_executor *self, const gc_batch *batch, size_t which, gc_error *error) {
+    const gc_column *from = &batch->columns[which], *to = &self->columns[which];
+    const size_t size = self->task->row_sizes[which];
+    const bool needs_previous =
+        batch->has_previous && gc_program_reads_previous_of(&self->task->program, which);
+    if (needs_previous && !upload(self, to->previous, from->previous, size, error)) return false;
+    if (from->stride == (ptrdiff_t)size)
+        return upload(self, to->data, from->data, batch->count * size, error);
+
+    // The driver has taken its copy of pageable memory by the time that the call returns.
+    if (!gc_buffer_reset(&self->gathered, batch->count * size, error)) return false;
+    for (size_t row = 0; row < batch->count; row++)
+        memcpy(self->gathered.data + row * size, from->data + (ptrdiff_t)row * from->stride, size);
+    return upload(self, to->data, self->gathered.data, self->gathered.size, error);
+}
+
+static bool download_output(const gpu_executor *self, const gc_batch *batch, size_t which, size_t kept,
+                            gc_error *error) {
+    const size_t items = gc_min(gc_output_items(self->task->outputs[which].kind, batch->count, kept),
+                                self->outputs[which].capacity);
+    return items == 0 || GC_CALL(&self->gpu->driver, error, cuMemcpyDtoHAsync, batch->outputs[which].data,
+                                 self->outputs[which].data, items * gc_output_item_size(self->task, which),
+                                 self->queue.stream);
+}
+
+static bool run(gc_executor *executor, const gc_batch *batch, size_t *kept, gc_error *error) {
+    gpu_executor *self = (gpu_executor *)executor;
+    *kept = 0;
+    if (batch->count == 0) return true;
+    if (!gc_device_buffer_reserve(self->gpu, &self->memory, lay_out(self, batch, 0) + DEVICE_ALIGNMENT,
+                                  error))
+        return false;
+    lay_out(self, batch, (uintptr_t)self->memory.data);
+    for (size_t k = 0; k < self->task->column_count; k++)
+        if (!upload_column(self, batch, k, error)) return false;
+
+    gc_batch on_device = *batch;
+    on_device.columns = self->columns;
+    on_device.outputs = self->outputs;
+    if (!gc_queue_compact(&self->queue, &on_device, error) || !gc_queue_wait(&self->queue, error))
+        return false;
+    *kept = *self->queue.kept;
+    for (size_t k = 0; k < self->task->output_count; k++)
+        if (!download_output(self, batch, k, *kept, error)) return false;
+    return gc_queue_wait(&self->queue, error);
+}
+
+static void close_executor(gc_executor *executor) {
+    gpu_executor *self = (gpu_executor *)executor;
+    gc_queue_close(&self->queue);
+    gc_device_buffer_release(self->gpu, &self->memory);
+    gc_buffer_release(&self->gathered);
+    free(self->columns);
+    free(self->outputs);
+    free(self);
+}
+
+static gc_executor *open_executor(const gc_backend *backend, const gc_task *task, gc_error *error) {
+    const gpu_backend *owner = (const gpu_backend *)backend;
+    gpu_executor *self = gc_allocate(1, sizeof *self, error);
+    if (!self) return NULL;
+    *self = (gpu_executor){.executor = {run, close_executor},
+                           .gpu = owner->gpu,
+                           .task = task,
+                           .columns = gc_allocate(task->column_count, sizeof *self->columns, error),
+                           .outputs = gc_allocate(task->output_count, sizeof *self->outputs, error)};
+    if (gc_queue_open(&self->queue, owner->gpu, task, owner->method, error) && self->columns && self->outputs)
+        return &self->executor;
+    close_executor(&self->executor);
     return NULL;
 }
 
@@ -98,12 +129,12 @@ static void close_backend(gc_backend *self) {
     free(self);
 }
 
-gc_backend *gc_open_gpu_backend(gc_gpu *gpu, gc_kernel kernel, gc_error *error) {
+gc_backend *gc_gpu_open_backend(gc_gpu *gpu, gc_gpu_method method, gc_error *error) {
     gpu_backend *self = gc_allocate(1, sizeof *self, error);
     if (!self) {
         gc_gpu_close(gpu);
         return NULL;
     }
-    *self = (gpu_backend){{kernel, &gpu->pinned, open_lane, run, close_lane, close_backend}, gpu};
+    *self = (gpu_backend){{&gpu->pinned, open_executor, close_backend}, gpu, method};
     return &self->backend;
 }

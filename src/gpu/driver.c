@@ -10,41 +10,45 @@ bool gc_driver_load(gc_driver *driver, gc_error *error) {
         const char *symbol;
         size_t offset;
     } entries[] = {
-#define ENTRY(name, symbol, parameters) {#symbol, offsetof(gc_driver, name)},
+#define ENTRY(name, suffix, parameters) {#name #suffix, offsetof(gc_driver, name)},
         GC_DRIVER_CALLS(ENTRY)
 #undef ENTRY
     };
     // It is never closed: the driver's own threads outlive any context.
     void *library = dlopen("libcuda.so.1", RTLD_LAZY);
     if (!library)
-        return gc_fail(error, "no usable GPU: %s; install NVIDIA's driver, or use --backend cpu", dlerror());
+        return gc_fail_with_hint(error, GC_UNAVAILABLE, GC_HINT_INSTALL_DRIVER, "no usable GPU: %s",
+                                 dlerror());
     for (size_t k = 0; k < GC_LENGTH(entries); k++) {
         void *entry = dlsym(library, entries[k].symbol);
         if (!entry)
-            return gc_fail(error,
-                           "no usable GPU: the driver is too old to have %s; update it, or use --backend cpu",
-                           entries[k].symbol);
+            return gc_fail_with_hint(error, GC_UNAVAILABLE, GC_HINT_UPDATE_DRIVER,
+                                     "no usable GPU: the driver is too old to have %s", entries[k].symbol);
         memcpy((char *)driver + entries[k].offset, &entry, sizeof entry);
     }
     return true;
 }
 
-static const char *remedy(int result) {
-    switch (result) {
-    case CUDA_OUT_OF_MEMORY: return "lower --threads or --chunk-size, free some of its memory, or";
-    case CUDA_NO_DEVICE: return "check CUDA_VISIBLE_DEVICES, or";
-    case CUDA_NO_BINARY_FOR_GPU: return "the kernels need compute capability 7.5 or more, so";
-    case CUDA_UNSUPPORTED_PTX: return "update the driver, or";
-    case CUDA_COOPERATIVE_LAUNCH_TOO_LARGE: return "use --kernel blelloch on a share of a card, or";
-    case CUDA_DRIVER_MISMATCH: return "restart the machine after updating the driver, or";
-    default: return "check nvidia-smi, or";
-    }
-}
-
 bool gc_driver_check(const gc_driver *driver, const char *call, int result, gc_error *error) {
+    static const struct {
+        int result;
+        gc_code code;
+        gc_hint hint;
+    } known[] = {
+        {GC_CUDA_ERROR_OUT_OF_MEMORY, GC_NO_MEMORY, GC_HINT_FREE_GPU_MEMORY},
+        {GC_CUDA_ERROR_NO_DEVICE, GC_UNAVAILABLE, GC_HINT_NO_VISIBLE_GPU},
+        {GC_CUDA_ERROR_NO_BINARY_FOR_GPU, GC_UNAVAILABLE, GC_HINT_GPU_TOO_OLD},
+        {GC_CUDA_ERROR_UNSUPPORTED_PTX_VERSION, GC_UNAVAILABLE, GC_HINT_UPDATE_DRIVER},
+        {GC_CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, GC_UNAVAILABLE, GC_HINT_GPU_IS_SHARED},
+        {GC_CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, GC_UNAVAILABLE, GC_HINT_RESTART_FOR_DRIVER},
+        {0, GC_KERNEL_FAILED, GC_HINT_CHECK_GPU}, // any other
+    };
     if (result == 0) return true;
+    size_t k = 0;
+    while (known[k].result != result && known[k].result != 0)
+        k++;
     const char *text = NULL;
-    if (driver->error_string(result, &text) != 0) text = "unknown error";
-    return gc_fail(error, "the GPU failed at '%s': %s (CUDA error %d); %s use --backend cpu", call, text,
-                   result, remedy(result));
+    if (driver->cuGetErrorString(result, &text) != 0) text = "unknown error";
+    return gc_fail_with_hint(error, known[k].code, known[k].hint, "the GPU failed at %s: %s (CUDA error %d)",
+                             call, text, result);
 }

@@ -5,45 +5,45 @@
 
 #include <stdint.h>
 
-typedef uint64_t gc_device_address;
 typedef void *gc_handle; // a context, module, function, stream or event
 
-// X(name, symbol, parameters). The symbols are those that the cuda.h of CUDA 12.0 would choose.
+// X(name, suffix, parameters). The suffixes are those that the cuda.h of CUDA 12.0 would add. A device
+// address is declared as a pointer, which has the size of CUdeviceptr.
 // clang-format off
-#define GC_DRIVER_CALLS(X)                                                                                    \
-    X(init,               cuInit,                        (unsigned))                                          \
-    X(version,            cuDriverGetVersion,            (int *))                                             \
-    X(error_string,       cuGetErrorString,              (int, const char **))                                \
-    X(get_device,         cuDeviceGet,                   (int *, int))                                        \
-    X(device_name,        cuDeviceGetName,               (char *, int, int))                                  \
-    X(device_attribute,   cuDeviceGetAttribute,          (int *, int, int))                                   \
-    X(context_flags,      cuDevicePrimaryCtxSetFlags_v2, (int, unsigned))                                     \
-    X(retain_context,     cuDevicePrimaryCtxRetain,      (gc_handle *, int))                                  \
-    X(release_context,    cuDevicePrimaryCtxRelease_v2,  (int))                                               \
-    X(set_context,        cuCtxSetCurrent,               (gc_handle))                                         \
-    X(load_module,        cuModuleLoadData,              (gc_handle *, const void *))                         \
-    X(unload_module,      cuModuleUnload,                (gc_handle))                                         \
-    X(get_function,       cuModuleGetFunction,           (gc_handle *, gc_handle, const char *))              \
-    X(function_attribute, cuFuncSetAttribute,            (gc_handle, int, int))                               \
-    X(memory_info,        cuMemGetInfo_v2,               (size_t *, size_t *))                                \
-    X(allocate,           cuMemAlloc_v2,                 (gc_device_address *, size_t))                       \
-    X(free,               cuMemFree_v2,                  (gc_device_address))                                 \
-    X(pin,                cuMemHostRegister_v2,          (void *, size_t, unsigned))                          \
-    X(unpin,              cuMemHostUnregister,           (void *))                                            \
-    X(pinned_on_device,   cuMemHostGetDevicePointer_v2,  (gc_device_address *, void *, unsigned))             \
-    X(upload,             cuMemcpyHtoDAsync_v2,          (gc_device_address, const void *, size_t, gc_handle)) \
-    X(download,           cuMemcpyDtoHAsync_v2,          (void *, gc_device_address, size_t, gc_handle))      \
-    X(copy,               cuMemcpyDtoDAsync_v2,          (gc_device_address, gc_device_address, size_t, gc_handle)) \
-    X(fill,               cuMemsetD8Async,               (gc_device_address, unsigned char, size_t, gc_handle)) \
-    X(create_stream,      cuStreamCreate,                (gc_handle *, unsigned))                             \
-    X(destroy_stream,     cuStreamDestroy_v2,            (gc_handle))                                         \
-    X(wait_for_stream,    cuStreamSynchronize,           (gc_handle))                                         \
-    X(create_event,       cuEventCreate,                 (gc_handle *, unsigned))                             \
-    X(destroy_event,      cuEventDestroy_v2,             (gc_handle))                                         \
-    X(record_event,       cuEventRecord,                 (gc_handle, gc_handle))                              \
-    X(elapsed_time,       cuEventElapsedTime,            (float *, gc_handle, gc_handle))                     \
-    X(launch,             cuLaunchKernel,                (GC_LAUNCH_PARAMETERS, void **))                     \
-    X(launch_together,    cuLaunchCooperativeKernel,     (GC_LAUNCH_PARAMETERS))
+#define GC_DRIVER_CALLS(X)                                                                 \
+    X(cuInit,                       ,    (unsigned))                                       \
+    X(cuDriverGetVersion,           ,    (int *))                                          \
+    X(cuGetErrorString,             ,    (int, const char **))                             \
+    X(cuDeviceGet,                  ,    (int *, int))                                     \
+    X(cuDeviceGetName,              ,    (char *, int, int))                               \
+    X(cuDeviceGetAttribute,         ,    (int *, int, int))                                \
+    X(cuDevicePrimaryCtxSetFlags,   _v2, (int, unsigned))                                  \
+    X(cuDevicePrimaryCtxRetain,     ,    (gc_handle *, int))                               \
+    X(cuDevicePrimaryCtxRelease,    _v2, (int))                                            \
+    X(cuCtxSetCurrent,              ,    (gc_handle))                                      \
+    X(cuModuleLoadData,             ,    (gc_handle *, const void *))                      \
+    X(cuModuleUnload,               ,    (gc_handle))                                      \
+    X(cuModuleGetFunction,          ,    (gc_handle *, gc_handle, const char *))           \
+    X(cuFuncSetAttribute,           ,    (gc_handle, int, int))                            \
+    X(cuMemGetInfo,                 _v2, (size_t *, size_t *))                             \
+    X(cuMemAlloc,                   _v2, (uint8_t **, size_t))                             \
+    X(cuMemFree,                    _v2, (void *))                                         \
+    X(cuMemHostRegister,            _v2, (void *, size_t, unsigned))                       \
+    X(cuMemHostUnregister,          ,    (void *))                                         \
+    X(cuMemHostGetDevicePointer,    _v2, (uint64_t **, void *, unsigned))                  \
+    X(cuMemcpyHtoDAsync,            _v2, (void *, const void *, size_t, gc_handle))        \
+    X(cuMemcpyDtoHAsync,            _v2, (void *, const void *, size_t, gc_handle))        \
+    X(cuMemcpyDtoDAsync,            _v2, (void *, const void *, size_t, gc_handle))        \
+    X(cuMemsetD8Async,              ,    (void *, unsigned char, size_t, gc_handle))       \
+    X(cuStreamCreate,               ,    (gc_handle *, unsigned))                          \
+    X(cuStreamDestroy,              _v2, (gc_handle))                                      \
+    X(cuStreamSynchronize,          ,    (gc_handle))                                      \
+    X(cuEventCreate,                ,    (gc_handle *, unsigned))                          \
+    X(cuEventDestroy,               _v2, (gc_handle))                                      \
+    X(cuEventRecord,                ,    (gc_handle, gc_handle))                           \
+    X(cuEventElapsedTime,           ,    (float *, gc_handle, gc_handle))                  \
+    X(cuLaunchKernel,               ,    (GC_LAUNCH_PARAMETERS, void **))                  \
+    X(cuLaunchCooperativeKernel,    ,    (GC_LAUNCH_PARAMETERS))
 // clang-format on
 
 // The function, the grid's and the block's three sizes, shared bytes, the stream, the arguments.
@@ -51,26 +51,26 @@ typedef void *gc_handle; // a context, module, function, stream or event
     gc_handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, gc_handle, void **
 
 typedef struct {
-#define GC_ENTRY_POINT(name, symbol, parameters) int(*name) parameters; // NOLINT: a declarator
+#define GC_ENTRY_POINT(name, suffix, parameters) int(*name) parameters; // NOLINT: a declarator
     GC_DRIVER_CALLS(GC_ENTRY_POINT)
 #undef GC_ENTRY_POINT
 } gc_driver;
 
-// The values of cuda.h's constants.
+// cuda.h's constants, with a prefix so that the two headers can meet.
 enum {
-    CUDA_OUT_OF_MEMORY = 2,
-    CUDA_NO_DEVICE = 100,
-    CUDA_NO_BINARY_FOR_GPU = 209,
-    CUDA_UNSUPPORTED_PTX = 222,
-    CUDA_COOPERATIVE_LAUNCH_TOO_LARGE = 720,
-    CUDA_DRIVER_MISMATCH = 803,
-    CUDA_MULTIPROCESSORS = 16,
-    CUDA_COOPERATIVE_LAUNCH = 95,
-    CUDA_MOST_SHARED_PER_BLOCK = 97,
-    CUDA_FUNCTION_DYNAMIC_SHARED = 8,
-    CUDA_HOST_MAPPED = 2,
-    CUDA_YIELD_WHILE_WAITING = 2,
-    CUDA_STREAM_NON_BLOCKING = 1,
+    GC_CUDA_ERROR_OUT_OF_MEMORY = 2,
+    GC_CUDA_ERROR_NO_DEVICE = 100,
+    GC_CUDA_ERROR_NO_BINARY_FOR_GPU = 209,
+    GC_CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,
+    GC_CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE = 720,
+    GC_CUDA_ERROR_SYSTEM_DRIVER_MISMATCH = 803,
+    GC_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
+    GC_CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH = 95,
+    GC_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
+    GC_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
+    GC_CU_MEMHOSTREGISTER_DEVICEMAP = 2,
+    GC_CU_CTX_SCHED_YIELD = 2,
+    GC_CU_STREAM_NON_BLOCKING = 1,
 };
 
 bool gc_driver_load(gc_driver *driver, gc_error *error);

@@ -1,95 +1,115 @@
-// The results of calls that only give things back are ignored: the work is over, and nothing could be done.
+// Opens a GPU and manages its memory. Calls that only free things are not checked, since nothing could be
+// done.
 #include "gpu/gpu.h"
 
 #include "base/bits.h"
 #include "launch.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 bool gc_gpu_attach_thread(const gc_gpu *gpu, gc_error *error) {
-    return GC_CALL(&gpu->driver, error, set_context, gpu->context);
+    return GC_CALL(&gpu->driver, error, cuCtxSetCurrent, gpu->context);
 }
 
-// The driver holds one lock while it pins. Huge pages that are already there take it a twentieth as long as
-// memory of its own.
+// The driver holds one lock while it pins. Registering huge pages that we have touched takes a twentieth as
+// long as cuMemHostAlloc.
 static void *allocate_pinned(const gc_allocator *self, size_t size, gc_error *error) {
     const gc_gpu *gpu = (const gc_gpu *)self;
     void *block = gc_allocate_pages(&size, error);
     if (block && gc_gpu_attach_thread(gpu, error) &&
-        GC_CALL(&gpu->driver, error, pin, block, size, CUDA_HOST_MAPPED))
+        GC_CALL(&gpu->driver, error, cuMemHostRegister, block, size, GC_CU_MEMHOSTREGISTER_DEVICEMAP))
         return block;
     free(block);
     return NULL;
 }
 
 static void release_pinned(const gc_allocator *self, void *block) {
-    ((const gc_gpu *)self)->driver.unpin(block);
+    ((const gc_gpu *)self)->driver.cuMemHostUnregister(block);
     free(block);
 }
 
 bool gc_device_buffer_reserve(const gc_gpu *gpu, gc_device_buffer *buffer, size_t size, gc_error *error) {
-    if (buffer->address && size <= buffer->capacity) return true;
+    if (buffer->data && size <= buffer->capacity) return true;
     const size_t capacity = gc_round_up(gc_max(size, buffer->capacity + buffer->capacity / 2 + 1), 256);
     gc_device_buffer_release(gpu, buffer);
-    gc_device_address address;
-    if (!GC_CALL(&gpu->driver, error, allocate, &address, capacity)) return false;
-    *buffer = (gc_device_buffer){address, capacity};
+    uint8_t *data;
+    if (!GC_CALL(&gpu->driver, error, cuMemAlloc, &data, capacity)) return false;
+    *buffer = (gc_device_buffer){data, capacity};
     return true;
 }
 
 void gc_device_buffer_release(const gc_gpu *gpu, gc_device_buffer *buffer) {
-    if (buffer->address) gpu->driver.free(buffer->address);
+    if (buffer->data) gpu->driver.cuMemFree(buffer->data);
     *buffer = (gc_device_buffer){0};
 }
 
 static bool start_device(gc_gpu *gpu, const gc_image *image, gc_error *error) {
     const gc_driver *driver = &gpu->driver;
     int version;
-    if (!GC_CALL(driver, error, version, &version)) return false;
+    if (!GC_CALL(driver, error, cuDriverGetVersion, &version)) return false;
     if (version / 1000 < image->cuda_major)
-        return gc_fail(
-            error,
-            "no usable GPU: the driver is for CUDA %d.%d, too old for this build's CUDA %d; update it, "
-            "rebuild with an older nvcc, or use --backend cpu",
-            version / 1000, version % 1000 / 10, image->cuda_major);
+        return gc_fail_with_hint(
+            error, GC_UNAVAILABLE, GC_HINT_MATCH_DRIVER,
+            "no usable GPU: the driver is for CUDA %d.%d, too old for this build's CUDA %d", version / 1000,
+            version % 1000 / 10, image->cuda_major);
     gc_handle context;
-    if (!GC_CALL(driver, error, init, 0) || !GC_CALL(driver, error, get_device, &gpu->device, 0) ||
-        !GC_CALL(driver, error, device_name, gpu->name, sizeof gpu->name, gpu->device) ||
-        !GC_CALL(driver, error, context_flags, gpu->device, CUDA_YIELD_WHILE_WAITING) ||
-        !GC_CALL(driver, error, retain_context, &context, gpu->device))
+    if (!GC_CALL(driver, error, cuInit, 0) || !GC_CALL(driver, error, cuDeviceGet, &gpu->device, 0) ||
+        !GC_CALL(driver, error, cuDeviceGetName, gpu->name, sizeof gpu->name, gpu->device) ||
+        !GC_CALL(driver, error, cuDevicePrimaryCtxSetFlags, gpu->device, GC_CU_CTX_SCHED_YIELD) ||
+        !GC_CALL(driver, error, cuDevicePrimaryCtxRetain, &context, gpu->device))
         return false;
     gpu->context = context;
     return gc_gpu_attach_thread(gpu, error);
 }
 
+static bool find_function(gc_gpu *gpu, gc_handle *function, const char *name, gc_error *error) {
+    return GC_CALL(&gpu->driver, error, cuModuleGetFunction, function, gpu->module, name);
+}
+
+static bool find_for_each_width(gc_gpu *gpu, gc_handle functions[4], const char *stem, gc_error *error) {
+    bool ok = true;
+    for (int k = 0; ok && k < 4; k++) {
+        char name[32];
+        snprintf(name, sizeof name, "%s_%d", stem, 1 << k);
+        ok = find_function(gpu, &functions[k], name, error);
+    }
+    return ok;
+}
+
 static bool load_functions(gc_gpu *gpu, const gc_image *image, gc_error *error) {
-    static const char *const names[GC_FUNCTIONS] = {
-        "gc_select_1",  "gc_select_2",  "gc_select_4",       "gc_select_8",         "gc_scatter_1",
-        "gc_scatter_2", "gc_scatter_4", "gc_scatter_8",      "gc_fused_1",          "gc_fused_2",
-        "gc_fused_4",   "gc_fused_8",   "gc_select_program", "gc_scatter_records",  "gc_emit_index",
-        "gc_emit_mask", "gc_emit_scan", "gc_prescan_blocks", "gc_add_block_offsets"};
+    gc_gpu_functions *functions = &gpu->functions;
     gc_handle module;
-    if (!GC_CALL(&gpu->driver, error, load_module, &module, image->code)) return false;
+    if (!GC_CALL(&gpu->driver, error, cuModuleLoadData, &module, image->code)) return false;
     gpu->module = module;
-    for (size_t k = 0; k < GC_FUNCTIONS; k++)
-        if (!GC_CALL(&gpu->driver, error, get_function, &gpu->functions[k], module, names[k])) return false;
-    return true;
+    return find_for_each_width(gpu, functions->select, "gc_select", error) &&
+           find_for_each_width(gpu, functions->scatter, "gc_scatter", error) &&
+           find_for_each_width(gpu, functions->fused, "gc_fused", error) &&
+           find_function(gpu, &functions->select_program, "gc_select_program", error) &&
+           find_function(gpu, &functions->scatter_any, "gc_scatter_any", error) &&
+           find_function(gpu, &functions->store_words, "gc_store_words", error) &&
+           find_function(gpu, &functions->prescan_blocks, "gc_prescan_blocks", error) &&
+           find_function(gpu, &functions->add_block_offsets, "gc_add_block_offsets", error);
 }
 
 // One block for each multiprocessor, with as many warps as its shared memory holds.
 static bool fit_fused(gc_gpu *gpu, int most_shared_bytes, gc_error *error) {
     const gc_driver *driver = &gpu->driver;
     int multiprocessors, cooperative;
-    if (!GC_CALL(driver, error, device_attribute, &multiprocessors, CUDA_MULTIPROCESSORS, gpu->device) ||
-        !GC_CALL(driver, error, device_attribute, &cooperative, CUDA_COOPERATIVE_LAUNCH, gpu->device) ||
-        (!most_shared_bytes && !GC_CALL(driver, error, device_attribute, &most_shared_bytes,
-                                        CUDA_MOST_SHARED_PER_BLOCK, gpu->device)))
+    if (!GC_CALL(driver, error, cuDeviceGetAttribute, &multiprocessors,
+                 GC_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu->device) ||
+        !GC_CALL(driver, error, cuDeviceGetAttribute, &cooperative, GC_CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH,
+                 gpu->device) ||
+        (!most_shared_bytes &&
+         !GC_CALL(driver, error, cuDeviceGetAttribute, &most_shared_bytes,
+                  GC_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, gpu->device)))
         return false;
     gpu->fused_blocks = cooperative ? (unsigned)gc_min((unsigned)multiprocessors, GC_FUSED_MAX_BLOCKS) : 0;
     gpu->fused_warps = (unsigned)gc_min(
         (unsigned)(most_shared_bytes - GC_FUSED_BLOCK_BYTES) / GC_FUSED_WARP_BYTES, GC_FUSED_MAX_WARPS);
-    for (size_t k = GC_FUSED_RANGE; k < GC_FUSED_RANGE + 4; k++)
-        if (!GC_CALL(driver, error, function_attribute, gpu->functions[k], CUDA_FUNCTION_DYNAMIC_SHARED,
+    for (size_t k = 0; k < GC_LENGTH(gpu->functions.fused); k++)
+        if (!GC_CALL(driver, error, cuFuncSetAttribute, gpu->functions.fused[k],
+                     GC_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                      (int)gpu->fused_warps * GC_FUSED_WARP_BYTES))
             return false;
     return true;
@@ -98,9 +118,8 @@ static bool fit_fused(gc_gpu *gpu, int most_shared_bytes, gc_error *error) {
 gc_gpu *gc_gpu_open(const gc_gpu_options *options, gc_error *error) {
     const gc_image *image = options->image ? options->image : gc_built_in_image();
     if (!image) {
-        gc_set_error(error, GC_FAILED,
-                     "no usable GPU: this build has no GPU kernels; rebuild with nvcc on the PATH, or use "
-                     "--backend cpu");
+        gc_error_set(error, GC_UNAVAILABLE, GC_HINT_BUILD_GPU_KERNELS,
+                     "no usable GPU: this build has no GPU kernels");
         return NULL;
     }
     gc_gpu *gpu = gc_allocate(1, sizeof *gpu, error);
@@ -115,7 +134,7 @@ gc_gpu *gc_gpu_open(const gc_gpu_options *options, gc_error *error) {
 }
 
 void gc_gpu_close(gc_gpu *gpu) {
-    if (gpu->module) gpu->driver.unload_module(gpu->module);
-    if (gpu->context) gpu->driver.release_context(gpu->device);
+    if (gpu->module) gpu->driver.cuModuleUnload(gpu->module);
+    if (gpu->context) gpu->driver.cuDevicePrimaryCtxRelease(gpu->device);
     free(gpu);
 }

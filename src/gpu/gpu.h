@@ -1,7 +1,7 @@
 // An open GPU with the kernels loaded, and its memory.
 #pragma once
+#include "base/buffer.h"
 #include "gpu/driver.h"
-#include "pred/backend.h"
 
 typedef struct {
     const void *code; // a fatbin or PTX
@@ -18,28 +18,20 @@ typedef struct {
     int most_shared_bytes;
 } gc_gpu_options;
 
-// The first three have an entry for each width, indexed by its logarithm.
-typedef enum {
-    GC_SELECT_RANGE = 0,
-    GC_SCATTER_SCALARS = 4,
-    GC_FUSED_RANGE = 8,
-    GC_SELECT_PROGRAM = 12,
-    GC_SCATTER_RECORDS,
-    GC_WRITE_INDEX,
-    GC_WRITE_MASK,
-    GC_WRITE_SCAN,
-    GC_PRESCAN_BLOCKS,
-    GC_ADD_BLOCK_OFFSETS,
-    GC_FUNCTIONS
-} gc_function;
+// The built-in kernels. The arrays are indexed by the logarithm of the scalars' width.
+typedef struct {
+    gc_handle select[4], scatter[4], fused[4];
+    gc_handle select_program, scatter_any, store_words, prescan_blocks, add_block_offsets;
+} gc_gpu_functions;
 
 typedef struct gc_gpu {
     gc_allocator pinned; // first, so that it leads back to the GPU
     gc_driver driver;
     int device;
-    gc_handle context, module, functions[GC_FUNCTIONS];
+    gc_handle context, module;
+    gc_gpu_functions functions;
     char name[128];
-    unsigned fused_blocks, fused_warps; // the most that fit; no blocks if they can't be launched together
+    unsigned fused_blocks, fused_warps; // the most that fit; no blocks on a card without cooperative launch
 } gc_gpu;
 
 // Opens the first device that CUDA_VISIBLE_DEVICES leaves.
@@ -49,13 +41,10 @@ void gc_gpu_close(gc_gpu *gpu);
 bool gc_gpu_attach_thread(const gc_gpu *gpu, gc_error *error);
 
 typedef struct {
-    gc_device_address address;
+    uint8_t *data;
     size_t capacity;
 } gc_device_buffer;
 
 // Growing gives up the contents.
 bool gc_device_buffer_reserve(const gc_gpu *gpu, gc_device_buffer *buffer, size_t size, gc_error *error);
 void gc_device_buffer_release(const gc_gpu *gpu, gc_device_buffer *buffer);
-
-// The back end that streams host memory through the GPU. It owns `gpu`, even if this fails.
-gc_backend *gc_open_gpu_backend(gc_gpu *gpu, gc_kernel kernel, gc_error *error);

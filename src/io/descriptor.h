@@ -9,7 +9,3 @@ bool gc_write_all(int fd, const void *bytes, size_t size);
 // A pipe of 1 MiB, where allowed, about halves a shell pipeline's time.
 void gc_widen_pipe(int fd);
 bool gc_is_same_file(const struct stat *a, const struct stat *b);
-
-// A scratch file in $TMPDIR that has no name, and so is never left behind; -1 on failure.
-int gc_spool_open(gc_error *error);
-bool gc_spool_fail(gc_error *error);

@@ -2,154 +2,86 @@
 
 #include "base/bits.h"
 #include "base/host.h"
-#include "io/descriptor.h"
 
-#include <errno.h>
-#include <fcntl.h>
-#include <inttypes.h>
-#include <poll.h>
 #include <string.h>
-#include <sys/eventfd.h>
-#include <unistd.h>
 
-// How long bytes that have come may wait for more.
+// Bytes that have come wait this long for more. After that the stream counts as paused.
 static const double pause_seconds = 0.1;
 
 enum { SKIP_STEP = 256 << 10 };
 
-static bool fail_reading(const gc_reader *source, gc_error *error) {
-    return gc_fail(error, "%s: cannot read: %s; check the file and its disk", source->name.text,
-                   strerror(errno));
+bool gc_reader_open(gc_reader *reader, gc_source *source, gc_error *error) {
+    *reader = (gc_reader){0};
+    if (!source) return false;
+    gc_reader_stack(reader, source);
+    return gc_buffer_reserve(&reader->ahead, 0, error);
 }
 
-// The number of bytes read, which is less than `size` only at the end; -1 on failure.
-static ssize_t read_fully_at(int fd, uint8_t *bytes, size_t size, uint64_t offset) {
-    size_t got = 0;
-    while (got < size) {
-        const ssize_t count = pread(fd, bytes + got, size - got, (off_t)(offset + got));
-        if (count == 0) break;
-        if (count < 0 && errno != EINTR) return -1;
-        if (count > 0) got += (size_t)count;
-    }
-    return (ssize_t)got;
+void gc_reader_close(gc_reader *reader) {
+    if (reader->source) reader->source->methods->close(reader->source, reader->position);
+    gc_buffer_release(&reader->ahead);
 }
 
-// Files under /proc and /sys give a size of 0 or one page whatever they hold, and are read as streams.
-static bool check_size(gc_reader *source, off_t size, gc_error *error) {
-    uint8_t page[4096 + 1];
-    if (size >= (off_t)sizeof page) return true;
-    const ssize_t found = read_fully_at(source->fd, page, sizeof page, 0);
-    source->is_seekable = found == size;
-    return found >= 0 || errno == ESPIPE || errno == EINVAL || fail_reading(source, error);
+void gc_reader_stack(gc_reader *reader, gc_source *above) {
+    reader->source = above;
+    reader->has_paused = false;
+    gc_reader_seek(reader, above->start);
 }
 
-bool gc_reader_open(gc_reader *source, const char *path, gc_error *error) {
-    const bool is_standard = !path || strcmp(path, "-") == 0;
-    *source = (gc_reader){
-        .wake = -1, .name = gc_show_string(is_standard ? "(standard input)" : path), .size = UINT64_MAX};
-    source->fd =
-        is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (source->fd < 0 || fstat(source->fd, &source->status) != 0)
-        return gc_fail(error, "%s: cannot open: %s; check the name and its permissions", source->name.text,
-                       strerror(errno));
-    if (S_ISDIR(source->status.st_mode))
-        return gc_fail(error, "%s: is a directory; name a file in it", source->name.text);
-
-    const bool is_block = S_ISBLK(source->status.st_mode);
-    const off_t start = is_block || S_ISREG(source->status.st_mode) ? lseek(source->fd, 0, SEEK_CUR) : -1;
-    const off_t size = is_block ? lseek(source->fd, 0, SEEK_END) : source->status.st_size;
-    source->is_seekable = start >= 0;
-    if (source->is_seekable && !check_size(source, size, error)) return false;
-    if (source->is_seekable) {
-        source->size = (uint64_t)size;
-        gc_reader_seek(source, (uint64_t)start);
-    } else {
-        gc_widen_pipe(source->fd);
-        source->wake = eventfd(0, EFD_CLOEXEC);
-        if (source->wake < 0) return fail_reading(source, error);
-    }
-    return gc_buffer_reserve(&source->ahead, 0, error);
-}
-
-void gc_reader_close(gc_reader *source) {
-    // A standard input is left where reading stopped, for the script's next command.
-    if (source->is_seekable) lseek(source->fd, (off_t)source->position, SEEK_SET);
-    if (source->fd >= 0) close(source->fd);
-    if (source->wake >= 0) close(source->wake);
-    gc_buffer_release(&source->ahead);
-}
-
-void gc_reader_cancel(const gc_reader *source) {
-    if (source->wake >= 0) eventfd_write(source->wake, 1);
+void gc_reader_cancel(const gc_reader *reader) {
+    if (reader->source->methods->cancel) reader->source->methods->cancel(reader->source);
 }
 
 // Adds to *got. Waits without limit for the first byte, and then only briefly.
-static bool read_stream(gc_reader *source, uint8_t *bytes, size_t size, size_t *got, gc_error *error) {
+static bool read_stream(gc_reader *reader, uint8_t *bytes, size_t size, size_t *got, gc_error *error) {
     double deadline = gc_seconds() + pause_seconds;
-    while (*got < size && !source->has_ended) {
+    while (*got < size && !reader->has_ended) {
+        const bool is_first = *got == 0;
         const double left = deadline - gc_seconds();
-        struct pollfd waits[] = {{source->fd, POLLIN, 0}, {source->wake, POLLIN, 0}};
-        const int ready = !*got ? poll(waits, 2, -1) : left > 0 ? poll(waits, 2, (int)(left * 1000)) : 0;
-        source->has_paused = ready == 0;
-        if (source->has_paused) break;
-        const ssize_t count = ready < 0          ? -1
-                              : waits[1].revents ? 0
-                                                 : read(source->fd, bytes + *got, size - *got);
-        if (count < 0 && (errno == EINTR || errno == EAGAIN)) continue;
-        if (count < 0) return fail_reading(source, error);
-        if (!*got) deadline = gc_seconds() + pause_seconds;
-        source->has_ended = count == 0;
-        *got += (size_t)count;
+        gc_read_result result = GC_READ_TIMED_OUT;
+        if (is_first || left > 0)
+            result = reader->source->methods->read(reader->source, bytes + *got, size - *got,
+                                                   is_first ? -1 : (int)(left * 1000), got, error);
+        if (result == GC_READ_FAILED) return false;
+        reader->has_ended = result == GC_READ_ENDED;
+        reader->has_paused = result == GC_READ_TIMED_OUT;
+        if (reader->has_paused) break;
+        if (is_first) deadline = gc_seconds() + pause_seconds;
     }
     return true;
 }
 
-bool gc_reader_read(gc_reader *source, uint8_t *bytes, size_t size, size_t *got, gc_error *error) {
-    *got = gc_min(size, gc_reader_ahead_size(source));
-    memcpy(bytes, gc_reader_ahead(source), *got);
-    source->ahead_start += *got;
-    const bool ok = read_stream(source, bytes, size, got, error);
-    source->position += *got;
+bool gc_reader_read_at(const gc_reader *reader, uint8_t *bytes, size_t size, uint64_t offset,
+                       gc_error *error) {
+    return reader->source->methods->read_at(reader->source, bytes, size, offset, error);
+}
+
+bool gc_reader_read(gc_reader *reader, uint8_t *bytes, size_t size, size_t *got, gc_error *error) {
+    *got = gc_min(size, gc_reader_ahead_size(reader));
+    memcpy(bytes, gc_reader_ahead(reader), *got);
+    reader->ahead_start += *got;
+    const bool ok = read_stream(reader, bytes, size, got, error);
+    reader->position += *got;
     return ok;
 }
 
-static bool fail_shrinking(const gc_reader *source, uint64_t offset, gc_error *error) {
-    return gc_fail(error,
-                   "%s: byte %" PRIu64
-                   ": the file shrank while it was being read; run again when nothing is changing it",
-                   source->name.text, offset);
-}
-
-bool gc_reader_read_at(const gc_reader *source, uint8_t *bytes, size_t size, uint64_t offset,
-                       gc_error *error) {
-    const ssize_t got = read_fully_at(source->fd, bytes, size, offset);
-    if (got < 0) return fail_reading(source, error);
-    return (size_t)got == size || fail_shrinking(source, offset + (uint64_t)got, error);
-}
-
-bool gc_check_whole(const gc_reader *source, gc_error *error) {
-    const off_t size = lseek(source->fd, 0, SEEK_END);
-    if (size < 0) return fail_reading(source, error);
-    return (uint64_t)size >= source->size || fail_shrinking(source, (uint64_t)size, error);
-}
-
-bool gc_reader_peek(gc_reader *source, size_t size, gc_error *error) {
-    gc_buffer *ahead = &source->ahead;
-    const size_t have = gc_reader_ahead_size(source);
+bool gc_reader_peek(gc_reader *reader, size_t size, gc_error *error) {
+    gc_buffer *ahead = &reader->ahead;
+    const size_t have = gc_reader_ahead_size(reader);
     bool ok = true;
-    if (have < size && !source->has_ended) {
-        memmove(ahead->data, gc_reader_ahead(source), have);
+    if (have < size && !reader->has_ended) {
+        memmove(ahead->data, gc_reader_ahead(reader), have);
         ahead->size = have;
-        source->ahead_start = 0;
+        reader->ahead_start = 0;
         size_t got = 0;
-        size = gc_min(size, source->size - source->position);
+        size = gc_min(size, reader->source->size - reader->position);
         if (!gc_buffer_reserve(ahead, size, error)) return false;
-        if (source->is_seekable) {
+        if (gc_reader_is_seekable(reader)) {
             got = size - have;
-            ok = gc_reader_read_at(source, ahead->data + have, got, source->position + have, error);
-            source->has_ended = source->position + size == source->size;
+            ok = gc_reader_read_at(reader, ahead->data + have, got, reader->position + have, error);
+            reader->has_ended = reader->position + size == reader->source->size;
         } else {
-            ok = read_stream(source, ahead->data + have, size - have, &got, error);
+            ok = read_stream(reader, ahead->data + have, size - have, &got, error);
         }
         ahead->size += got;
     }
@@ -157,48 +89,48 @@ bool gc_reader_peek(gc_reader *source, size_t size, gc_error *error) {
     return ok;
 }
 
-bool gc_reader_peek_all(gc_reader *source, size_t size, gc_error *error) {
+bool gc_reader_peek_all(gc_reader *reader, size_t size, gc_error *error) {
     do {
-        if (!gc_reader_peek(source, size, error)) return false;
-    } while (gc_reader_ahead_size(source) < size && !source->has_ended);
+        if (!gc_reader_peek(reader, size, error)) return false;
+    } while (gc_reader_ahead_size(reader) < size && !reader->has_ended);
     return true;
 }
 
-void gc_reader_consume(gc_reader *source, size_t size) {
-    source->ahead_start += size;
-    source->position += size;
+void gc_reader_consume(gc_reader *reader, size_t size) {
+    reader->ahead_start += size;
+    reader->position += size;
 }
 
-void gc_reader_seek(gc_reader *source, uint64_t offset) {
-    source->position = gc_min(offset, source->size);
-    source->ahead.size = source->ahead_start = 0;
-    source->has_ended = source->position == source->size;
+void gc_reader_seek(gc_reader *reader, uint64_t offset) {
+    reader->position = gc_min(offset, reader->source->size);
+    reader->ahead.size = reader->ahead_start = 0;
+    reader->has_ended = reader->position == reader->source->size;
 }
 
-bool gc_reader_skip_bytes(gc_reader *source, uint64_t size, uint64_t *skipped, gc_error *error) {
-    const uint64_t start = source->position;
-    if (source->is_seekable) gc_reader_seek(source, start + gc_min(size, source->size));
-    for (uint64_t left; (left = size - (source->position - start)) && !gc_reader_is_exhausted(source);) {
-        if (!gc_reader_peek(source, gc_min(left, SKIP_STEP), error)) return false;
-        gc_reader_consume(source, gc_min(left, gc_reader_ahead_size(source)));
+bool gc_reader_skip_bytes(gc_reader *reader, uint64_t size, uint64_t *skipped, gc_error *error) {
+    const uint64_t start = reader->position;
+    if (gc_reader_is_seekable(reader)) gc_reader_seek(reader, start + gc_min(size, reader->source->size));
+    for (uint64_t left; (left = size - (reader->position - start)) && !gc_reader_is_exhausted(reader);) {
+        if (!gc_reader_peek(reader, gc_min(left, SKIP_STEP), error)) return false;
+        gc_reader_consume(reader, gc_min(left, gc_reader_ahead_size(reader)));
     }
-    *skipped = source->position - start;
+    *skipped = reader->position - start;
     return true;
 }
 
-bool gc_reader_skip_lines(gc_reader *source, uint64_t lines, uint64_t *skipped, gc_error *error) {
+bool gc_reader_skip_lines(gc_reader *reader, uint64_t lines, uint64_t *skipped, gc_error *error) {
     bool within_line = false;
     for (*skipped = 0; *skipped < lines;) {
-        if (gc_reader_ahead_size(source) == 0 && !gc_reader_peek(source, SKIP_STEP, error)) return false;
-        if (gc_reader_is_exhausted(source)) {
+        if (gc_reader_ahead_size(reader) == 0 && !gc_reader_peek(reader, SKIP_STEP, error)) return false;
+        if (gc_reader_is_exhausted(reader)) {
             *skipped += within_line;
             break;
         }
-        const char byte = *gc_reader_ahead(source);
-        gc_reader_consume(source, 1);
-        if (byte == '\r' && !gc_reader_peek(source, 1, error)) return false;
+        const char byte = *gc_reader_ahead(reader);
+        gc_reader_consume(reader, 1);
+        if (byte == '\r' && !gc_reader_peek(reader, 1, error)) return false;
         within_line = byte != '\n' &&
-                      (byte != '\r' || (gc_reader_ahead_size(source) && *gc_reader_ahead(source) == '\n'));
+                      (byte != '\r' || (gc_reader_ahead_size(reader) && *gc_reader_ahead(reader) == '\n'));
         *skipped += !within_line;
     }
     return true;

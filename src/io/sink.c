@@ -17,14 +17,18 @@ static const char *remedy(int code) {
     case EFBIG: return "make room or write elsewhere";
     case EIO: return "check the disk, or write elsewhere";
     case EPIPE: return "check the command that reads it";
-    case EBADF: return "open it for writing, or name a file with --output";
+
     case EBUSY: return "a mounted file can't be replaced, so write to it with >";
     default: return "check the name, its directory and their permissions";
     }
 }
 
 bool gc_sink_fail(const gc_sink *sink, gc_error *error) {
-    return gc_fail(error, "%s: cannot write: %s; %s", sink->name.text, strerror(errno), remedy(errno));
+    if (errno == EBADF)
+        return gc_fail_with_hint(error, GC_IO_FAILED, GC_HINT_OUTPUT_NOT_WRITABLE, "%s: cannot write: %s",
+                                 sink->name.text, strerror(errno));
+    return gc_fail(error, GC_IO_FAILED, "%s: cannot write: %s; %s", sink->name.text, strerror(errno),
+                   remedy(errno));
 }
 
 static int directory_length(const char *path) {
@@ -86,7 +90,7 @@ static void copy_access_list(const gc_sink *sink) {
         fremovexattr(sink->fd, name); // one inherited from the directory
 }
 
-// Failures are let pass: some file systems have no owners or modes at all.
+// Failures are ignored: some file systems have no owners or modes at all.
 static void set_permissions(const gc_sink *sink) {
     if (!sink->existed) {
         const mode_t mask = umask(0);
@@ -110,7 +114,8 @@ static int open_temporary(gc_sink *sink) {
     return fd;
 }
 
-// A number that the caller left closed may by now be one of our own files, which alone close on exec.
+// A descriptor that the caller left closed may since have been taken by one of our own files. Those have
+// FD_CLOEXEC set, and inherited ones don't.
 static int share_descriptor(int descriptor) {
     if (fcntl(descriptor, F_GETFD) == 0) return fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
     errno = EBADF;

@@ -1,4 +1,4 @@
-// Tokens that people bring from other languages.
+// Advice on tokens that people bring from other languages.
 #pragma once
 #include "pred/lexer.h"
 

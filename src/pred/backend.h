@@ -1,57 +1,77 @@
-// What the pipeline asks of a back end: select a batch of elements, then pack them.
+// The contract of a back end: run a program on columns in the caller's memory, and write what it keeps.
 #pragma once
 #include "base/buffer.h"
 #include "pred/program.h"
 
-typedef enum { GC_SCALAR, GC_AVX2, GC_AVX512, GC_NEON, GC_BLELLOCH, GC_FUSED, GC_KERNELS } gc_kernel;
+typedef enum {
+    GC_OUT_KEPT,    // a column's kept rows
+    GC_OUT_REJECTS, // its other rows
+    GC_OUT_INDEX,   // the kept positions, as i64
+    GC_OUT_MASK,    // a byte for each element, 0 or 1
+    GC_OUT_SCAN,    // for each element, how many of the batch are kept before it, as i64
+    GC_OUT_FLAGS,   // a u64 for each 64 elements, as in bits.h; bits past the count are clear
+} gc_output_kind;
 
-typedef enum { GC_EMIT_VALUES, GC_EMIT_INDEX, GC_EMIT_MASK, GC_EMIT_SCAN, GC_EMIT_COUNT } gc_emit;
+enum { GC_OUTPUT_KINDS = 6 };
 
 typedef struct {
-    const gc_program *program;
-    size_t element_size;
-    bool invert; // the predicate and the mask together
-    gc_emit emit;
-    bool wants_rejects, wants_flags;
+    gc_output_kind kind;
+    uint32_t column; // of kept and rejected rows
+} gc_output_spec;
+
+// What stays the same from one batch to the next. A row is one element's bytes in one column.
+typedef struct {
+    gc_program program;
+    const size_t *row_sizes; // for each column
+    size_t column_count;
+    const gc_output_spec *outputs;
+    size_t output_count;
 } gc_task;
 
+// Any alignment will do, and any stride, zero and negative too. Only the rows' own bytes are read.
 typedef struct {
-    // GC_SLACK bytes after the elements are readable, and for `prev` one element before them.
-    const uint8_t *elements;
+    const uint8_t *data;
+    ptrdiff_t stride;
+    const uint8_t *previous; // the row before the first; read only if the batch has one and `prev` is used
+} gc_column;
+
+// Items are written densely, at any alignment. Those that don't fit are left out. Unused capacity may be
+// overwritten, but nothing past it is. It must not overlap a column or another output.
+typedef struct {
+    uint8_t *data;
+    size_t capacity; // in items
+} gc_output_buffer;
+
+typedef struct {
+    const gc_column *columns;
+    const gc_output_buffer *outputs;
     size_t count;
-    uint64_t first_index;
-    const uint64_t *mask; // flags that must hold too, or NULL
+    uint64_t first_index; // the first element's `i`
+    bool has_previous;    // if not, the first element's `prev` is NaN
 } gc_batch;
 
-typedef struct {
-    size_t kept;
-    gc_buffer emitted; // kept elements, i64 indices, u8 flags, or the i64 prescan within this batch
-    gc_buffer rejects;
-    gc_buffer flags; // bits past the count are arbitrary
-} gc_result;
+// One thread's scratch memory for one task, which must outlive it.
+typedef struct gc_executor {
+    // *kept counts all that are kept, whatever the capacities.
+    bool (*run)(struct gc_executor *self, const gc_batch *batch, size_t *kept, gc_error *error);
+    void (*close)(struct gc_executor *self);
+} gc_executor;
 
-// A lane is what one thread needs to run batches.
-typedef struct gc_executor gc_executor;
-
+// Threads may share one.
 typedef struct gc_backend {
-    gc_kernel kernel;
-    const gc_allocator *allocator; // for batches and results; NULL for the heap
-    gc_executor *(*open_lane)(struct gc_backend *self, const gc_task *task, gc_error *error);
-    bool (*run)(gc_executor *lane, const gc_batch *batch, gc_result *result, gc_error *error);
-    void (*close_lane)(gc_executor *lane);
+    const gc_allocator *allocator; // gives the memory that it works on fastest; NULL for the heap
+    gc_executor *(*open_executor)(const struct gc_backend *self, const gc_task *task, gc_error *error);
     void (*close)(struct gc_backend *self);
 } gc_backend;
 
-const char *gc_kernel_name(gc_kernel kernel);
-bool gc_kernel_is_built(gc_kernel kernel);
-
-static inline bool gc_runs_on_gpu(gc_kernel kernel) {
-    return kernel >= GC_BLELLOCH;
+static inline bool gc_output_has_rows(gc_output_kind kind) {
+    return kind == GC_OUT_KEPT || kind == GC_OUT_REJECTS;
 }
 
-// NULL, and an error that says why, if the kernel can't run here.
-gc_backend *gc_open_backend(gc_kernel kernel, gc_error *error);
-
-// The bytes that a task emits for `count` elements, of which `kept` are kept.
-size_t gc_emitted_size(const gc_task *task, size_t count, size_t kept);
-void gc_release_result(gc_result *result);
+bool gc_task_has_output(const gc_task *task, gc_output_kind kind);
+size_t gc_output_item_size(const gc_task *task, size_t output);
+// The items that an output gets from `count` elements of which `kept` are kept, and the most that it can get.
+size_t gc_output_items(gc_output_kind kind, size_t count, size_t kept);
+size_t gc_output_most_items(gc_output_kind kind, size_t count);
+// The program's only instruction, if that is one test of a column's whole row; else NULL.
+const gc_instruction *gc_task_lone_test(const gc_task *task);

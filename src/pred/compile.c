@@ -4,6 +4,7 @@
 
 #include "base/bits.h"
 #include "pred/range.h"
+#include "pred/schedule.h"
 
 #include <stdlib.h>
 
@@ -11,6 +12,7 @@ typedef uint32_t step_id;
 
 typedef struct {
     const gc_tree *tree;
+    const gc_place *places;
     gc_buffer steps;
     step_id *lowered; // for each node
     gc_error *error;
@@ -18,7 +20,7 @@ typedef struct {
 
 static step_id add(compiler *c, gc_instruction instruction, step_id left, step_id right) {
     const gc_step step = {instruction, left, right};
-    if (c->error->status != GC_OK || !gc_buffer_append(&c->steps, &step, sizeof step, c->error)) return 0;
+    if (c->error->code != GC_OK || !gc_buffer_append(&c->steps, &step, sizeof step, c->error)) return 0;
     return (step_id)(GC_COUNT(c->steps, gc_step) - 1);
 }
 
@@ -32,28 +34,37 @@ static step_id constant(compiler *c, gc_type type, long double value) {
         0);
 }
 
-// `shift` is 8 for the residual of a text field.
-static step_id access_field(compiler *c, gc_op op, const gc_node *node, size_t shift, gc_range range) {
+// `shift` reaches the residual of a text field.
+static step_id access_field(compiler *c, gc_op op, const gc_node *node, uint32_t shift, gc_range range) {
     const gc_field *field = &gc_use_of(c->tree, node)->field;
     range.width = (uint8_t)gc_type_width(field->type);
     range.big_endian = field->big_endian && range.width > 1;
-    const int32_t offset =
-        (int32_t)(field->offset + shift) - (node->previous ? (int32_t)c->tree->element_size : 0);
-    return add(
-        c,
-        (gc_instruction){.op = (uint8_t)op, .type = (uint8_t)field->type, .offset = offset, .range = range},
-        0, 0);
+    const gc_place place = c->places[node->use];
+    return add(c,
+               (gc_instruction){.op = (uint8_t)op,
+                                .type = (uint8_t)field->type,
+                                .previous = node->previous,
+                                .column = place.column,
+                                .offset = place.offset + shift,
+                                .range = range},
+               0, 0);
+}
+
+static bool test_same_subject(const gc_step *a, const gc_step *b) {
+    const gc_instruction *first = &a->instruction, *second = &b->instruction;
+    if (first->op != second->op) return false;
+    if (first->op == GC_TEST) return a->left == b->left;
+    return first->op == GC_TEST_FIELD && first->column == second->column && first->offset == second->offset &&
+           first->previous == second->previous;
 }
 
 // Folds logic on tests of one field, or one value, into a single test where it can.
 static step_id logic(compiler *c, gc_op op, step_id left, step_id right) {
-    if (c->error->status != GC_OK || !c->steps.data) return 0;
+    if (c->error->code != GC_OK || !c->steps.data) return 0;
     const gc_step a = GC_ITEMS(c->steps, gc_step)[left], b = GC_ITEMS(c->steps, gc_step)[right];
     gc_instruction merged = a.instruction;
-    const bool same_subject = (merged.op == GC_TEST_FIELD || merged.op == GC_TEST) &&
-                              merged.op == b.instruction.op && merged.offset == b.instruction.offset &&
-                              a.left == b.left;
-    if (same_subject && op != GC_XOR) {
+
+    if (test_same_subject(&a, &b) && op != GC_XOR) {
         // `not a` is a's opposite; `a or b` is the opposite of what their opposites share.
         gc_range other = b.instruction.range;
         if (op == GC_OR) {
@@ -110,7 +121,7 @@ static void split_number(compiler *c, gc_node_id id, step_id parts[2]) {
     const gc_node *node = gc_node_at(c->tree, id);
     parts[0] = value_as(c, id, GC_F64);
     parts[1] = node->op == GC_CONSTANT ? constant(c, GC_F64, node->exact - (double)node->exact)
-                                       : access_field(c, GC_FIELD, node, 8, (gc_range){0});
+                                       : access_field(c, GC_FIELD, node, sizeof(double), (gc_range){0});
 }
 
 // Rounding keeps order, so the residuals matter only between equal doubles.
@@ -157,7 +168,7 @@ static step_id classify(compiler *c, const gc_node *node) {
 }
 
 // Nothing comes before the first element, so there a test of `prev` answers as it would for NaN.
-static step_id mend_first(compiler *c, const gc_node *node, step_id flags) {
+static step_id answer_for_first(compiler *c, const gc_node *node, step_id flags) {
     if (!gc_node_at(c->tree, node->left)->previous && !gc_node_at(c->tree, node->right)->previous)
         return flags;
     const step_id is_first = operate(c, GC_IS_FIRST, GC_BOOL, 0, 0);
@@ -168,7 +179,7 @@ static step_id mend_first(compiler *c, const gc_node *node, step_id flags) {
 static step_id lower(compiler *c, gc_node_id id) {
     const gc_node *node = gc_node_at(c->tree, id);
     if (gc_is_comparison(node->op))
-        return mend_first(c, node, compare(c, node->op, node->domain, node->left, node->right));
+        return answer_for_first(c, node, compare(c, node->op, node->domain, node->left, node->right));
     switch (node->op) {
     case GC_CONSTANT: return constant(c, node->type, node->exact);
     case GC_INDEX: return operate(c, GC_INDEX, GC_I64, 0, 0);
@@ -181,7 +192,7 @@ static step_id lower(compiler *c, gc_node_id id) {
     case GC_XOR: return logic(c, node->op, c->lowered[node->left], c->lowered[node->right]);
     case GC_IS_NAN:
     case GC_IS_INF:
-    case GC_IS_FINITE: return mend_first(c, node, classify(c, node));
+    case GC_IS_FINITE: return answer_for_first(c, node, classify(c, node));
     default: break;
     }
     const step_id left = value_as(c, node->left, node->domain);
@@ -193,14 +204,32 @@ static step_id lower(compiler *c, gc_node_id id) {
                    gc_arity(node->op) == 1 ? left : value_as(c, node->right, node->domain));
 }
 
-bool gc_compile(const gc_tree *tree, gc_program *program, gc_error *error) {
-    compiler c = {
-        .tree = tree, .lowered = gc_allocate(tree->root + 1, sizeof(step_id), error), .error = error};
+static step_id apply_mask(compiler *c, step_id flags, gc_place mask) {
+    const step_id is_set = add(c,
+                               (gc_instruction){.op = GC_TEST_FIELD,
+                                                .type = GC_BOOL,
+                                                .column = mask.column,
+                                                .offset = mask.offset,
+                                                .range = gc_range_for(GC_U8, GC_NOT_EQUAL, 0)},
+                               0, 0);
+    const gc_node *root = gc_node_at(c->tree, c->tree->root);
+    const bool is_always_true = root->op == GC_CONSTANT && root->exact != 0;
+    return is_always_true ? is_set : logic(c, GC_AND, flags, is_set);
+}
+
+bool gc_compile(const gc_selection *selection, gc_program *program, gc_error *error) {
+    const gc_tree *tree = selection->tree;
+    compiler c = {.tree = tree,
+                  .places = selection->places,
+                  .lowered = gc_allocate(tree->root + 1, sizeof(step_id), error),
+                  .error = error};
     if (!c.lowered) return false;
     for (gc_node_id id = 0; id <= tree->root; id++)
         c.lowered[id] = lower(&c, id);
-    const bool ok = error->status == GC_OK &&
-                    gc_schedule(GC_ITEMS(c.steps, gc_step), c.lowered[tree->root], program, error);
+    step_id kept = c.lowered[tree->root];
+    if (selection->mask) kept = apply_mask(&c, kept, *selection->mask);
+    if (selection->invert) kept = negate(&c, kept);
+    const bool ok = error->code == GC_OK && gc_schedule(GC_ITEMS(c.steps, gc_step), kept, program, error);
     free(c.lowered);
     gc_buffer_release(&c.steps);
     return ok;
@@ -223,4 +252,10 @@ bool gc_program_uses_previous(const gc_program *program) {
 
 bool gc_program_uses_position(const gc_program *program) {
     return has_op(program, GC_INDEX) || gc_program_uses_previous(program);
+}
+
+bool gc_program_reads_previous_of(const gc_program *program, size_t column) {
+    for (uint32_t k = 0; k < program->length; k++)
+        if (program->instructions[k].previous && program->instructions[k].column == column) return true;
+    return false;
 }

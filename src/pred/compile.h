@@ -2,17 +2,17 @@
 #pragma once
 #include "pred/tree.h"
 
-bool gc_compile(const gc_tree *tree, gc_program *program, gc_error *error);
+// What is kept: `(predicate and mask) != invert`.
+typedef struct {
+    const gc_tree *tree;
+    const gc_place *places; // one for each of the tree's uses
+    const gc_place *mask;   // of a byte that must not be zero; or NULL
+    bool invert;
+} gc_selection;
+
+bool gc_compile(const gc_selection *selection, gc_program *program, gc_error *error);
 void gc_program_release(gc_program *program);
-// Whether the program reads the element before, and the position.
+// Whether the program reads the element before, and whether its result depends on the position at all.
 bool gc_program_uses_previous(const gc_program *program);
 bool gc_program_uses_position(const gc_program *program);
-
-// An instruction that has no registers yet: its operands are earlier steps.
-typedef struct {
-    gc_instruction instruction;
-    uint32_t left, right;
-} gc_step;
-
-// Orders the steps that `root` needs, and gives them registers.
-bool gc_schedule(const gc_step *steps, uint32_t root, gc_program *program, gc_error *error);
+bool gc_program_reads_previous_of(const gc_program *program, size_t column);

@@ -1,10 +1,12 @@
-// Recursive descent. After an error every function falls through, and the first error stands.
+// Parses predicates by recursive descent. After an error every function falls through, and the first error
+// stands.
 #include "pred/parser.h"
 
 #include "base/bits.h"
 #include "base/number.h"
 #include "pred/advice.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 
@@ -83,7 +85,7 @@ static const symbol *find_symbol(gc_token token, int level) {
 }
 
 static bool failed(const parser *p) {
-    return p->error->status != GC_OK;
+    return p->error->code != GC_OK;
 }
 
 static gc_token following(gc_token token) {
@@ -108,7 +110,8 @@ static gc_node_id placed(parser *p, gc_token at, gc_node_id id) {
     return id;
 }
 
-#define REFUSE(p, at, ...) (gc_set_error((p)->error, GC_MISUSED, __VA_ARGS__), placed(p, at, 0))
+#define REFUSE(p, at, ...)                                                                                   \
+    (gc_error_set((p)->error, GC_BAD_PREDICATE, GC_NO_HINT, __VA_ARGS__), placed(p, at, 0))
 
 static void expect(parser *p, const char *spelling) {
     if (!accept(p, spelling)) REFUSE(p, p->token, "expected '%s' here", spelling);
@@ -139,10 +142,7 @@ static gc_node_id build_item(parser *p, gc_token at, size_t item, bool previous)
 }
 
 static gc_node_id refuse_listing_fields(parser *p, gc_token at, const char *problem) {
-    if (failed(p)) return 0;
-    REFUSE(p, at, "%s; name one of ", problem);
-    gc_layout_list_names(p->layout, p->error);
-    return 0;
+    return REFUSE(p, at, "%s; name one of %s", problem, gc_layout_list_names(p->layout).text);
 }
 
 // `x`, spelled or implied: the field of that name, or else the whole element.
@@ -383,10 +383,8 @@ static void point_at_error(const parser *p) {
     for (const char *at = before.text; *at; at++)
         column += (*at & 0xC0) != 0x80;
 
-    const gc_error problem = *p->error;
-    *p->error = (gc_error){0};
-    gc_set_error(p->error, problem.status, "predicate: %s\n    %s%s%s\n    %*s^", problem.message, cut,
-                 before.text, gc_show(p->error_place, strlen(p->error_place)).text, column, "");
+    snprintf(p->error->excerpt, sizeof p->error->excerpt, "    %s%.70s%.70s\n    %*s^", cut, before.text,
+             gc_show(p->error_place, strlen(p->error_place)).text, column, "");
 }
 
 static bool parse_all(parser *p, gc_predicates predicates) {
@@ -396,8 +394,8 @@ static bool parse_all(parser *p, gc_predicates predicates) {
         p->text = predicates.texts[k];
         length += strlen(p->text);
         if (length > GC_MAX_PREDICATE)
-            return gc_misuse(p->error,
-                             "the predicate is longer than the limit of 64 KiB; shorten it, or use --mask");
+            return gc_fail_with_hint(p->error, GC_BAD_PREDICATE, GC_HINT_SHORTEN_PREDICATE,
+                                     "it is longer than the limit of 64 KiB");
         p->token = gc_next_token(p->text);
         p->last_item = SIZE_MAX;
         const gc_node_id one = parse_level(p, OR_LEVEL);
@@ -409,7 +407,7 @@ static bool parse_all(parser *p, gc_predicates predicates) {
         all = k == 0 ? one : build(p, p->token, GC_AND, all, one);
     }
     if (p->layout) p->tree->root = gc_tree_add_condition(p->tree, all, p->error);
-    if (p->error_place && p->error->status == GC_MISUSED) point_at_error(p);
+    if (p->error_place && p->error->code == GC_BAD_PREDICATE) point_at_error(p);
     return !failed(p);
 }
 
@@ -427,6 +425,6 @@ void gc_mentions_release(gc_mentions *mentions) {
 }
 
 bool gc_parse_predicates(gc_predicates predicates, const gc_layout *layout, gc_tree *tree, gc_error *error) {
-    tree->element_size = gc_element_size(layout);
+
     return parse_all(&(parser){.layout = layout, .tree = tree, .error = error}, predicates);
 }

@@ -21,7 +21,8 @@ GC_SHARED uint64_t gc_range_ones(size_t width) {
 
 GC_SHARED bool gc_range_contains(const gc_range *range, uint64_t bits, size_t width) {
     bits &= range->keep;
-    const uint64_t key = bits ^ (-(bits >> (8 * width - 1)) & range->flip);
+    const uint64_t ones_if_negative = -(bits >> (8 * width - 1));
+    const uint64_t key = bits ^ (ones_if_negative & range->flip);
     return ((key - range->low) & gc_range_ones(width)) <= range->span;
 }
 
@@ -37,7 +38,7 @@ typedef enum {
     GC_CONSTANT,
     GC_FIELD,
     GC_INDEX,
-    GC_IS_FIRST,
+    GC_IS_FIRST, // true for an element that has none before it
     GC_TEST_FIELD,
     // One operand.
     GC_TEST,
@@ -77,6 +78,39 @@ typedef enum {
     GC_GREATER_EQUAL,
 } gc_op;
 
+static inline int gc_arity(gc_op op) {
+    switch (op) {
+    case GC_CONSTANT:
+    case GC_FIELD:
+    case GC_INDEX:
+    case GC_IS_FIRST:
+    case GC_TEST_FIELD: return 0;
+    case GC_TEST:
+    case GC_NOT:
+    case GC_FROM_FLAG:
+    case GC_TO_F64:
+    case GC_NEGATE:
+    case GC_COMPLEMENT:
+    case GC_ABS:
+    case GC_SQRT:
+    case GC_FLOOR:
+    case GC_CEIL:
+    case GC_IS_NAN:
+    case GC_IS_INF:
+    case GC_IS_FINITE: return 1;
+    default: return 2;
+    }
+}
+
+static inline bool gc_is_comparison(gc_op op) {
+    return op == GC_LESS || op == GC_LESS_EQUAL || op == GC_EQUAL || op == GC_NOT_EQUAL || op == GC_GREATER ||
+           op == GC_GREATER_EQUAL;
+}
+
+GC_SHARED bool gc_reads_field(gc_op op) {
+    return op == GC_FIELD || op == GC_TEST_FIELD;
+}
+
 enum { GC_MAX_REGISTERS = 40 };
 
 // A register holds flags, or values of one of four types: i64, u64, f32, f64.
@@ -84,7 +118,8 @@ typedef struct {
     uint8_t op;                  // a gc_op
     uint8_t type;                // a gc_type: of the operands, or of the field that is loaded
     uint8_t result, left, right; // registers; the result's is never an operand's
-    int32_t offset;              // of a field; negative reaches into the element before
+    bool previous;               // the field is read from the element before
+    uint32_t column, offset;     // of the field
     uint64_t constant;
     gc_range range; // of a test; a plain load uses its width and byte order
 } gc_instruction;
@@ -94,10 +129,3 @@ typedef struct {
     gc_instruction *instructions;
     uint32_t length, registers;
 } gc_program;
-
-// The program's range, if it is just one test of the whole element.
-static inline const gc_range *gc_lone_range(const gc_program *program, size_t element_size) {
-    const gc_instruction *only = program->instructions;
-    const bool is_lone = program->length == 1 && only->op == GC_TEST_FIELD && only->offset == 0;
-    return is_lone && only->range.width == element_size ? &only->range : NULL;
-}

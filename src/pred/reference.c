@@ -61,7 +61,7 @@ static __int128 wrap(__int128 value, gc_type domain) {
     return domain == GC_U64 ? (__int128)(uint64_t)value : (__int128)(int64_t)value;
 }
 
-long double gc_apply(gc_op op, gc_type domain, long double a, long double b) {
+long double gc_reference_apply(gc_op op, gc_type domain, long double a, long double b) {
     switch (op) {
     case GC_NOT: return a == 0;
     case GC_AND: return a != 0 && b != 0;
@@ -79,35 +79,73 @@ long double gc_apply(gc_op op, gc_type domain, long double a, long double b) {
     return (long double)wrap(apply_integer(op, wrap((__int128)a, domain), wrap((__int128)b, domain)), domain);
 }
 
-static long double read_field(const gc_use *use, const uint8_t *element) {
-    const gc_field *field = &use->field;
-    const uint8_t *at = element + field->offset;
-    const long double value =
-        gc_value_of(field->type, gc_load_bits(at, gc_type_width(field->type), field->big_endian));
-    const long double residual =
-        use->needs_residual ? gc_value_of(GC_F64, gc_load_bits(at + 8, 8, false)) : 0;
+// A 16-bit float, from the definition of its fields.
+static long double decode_half(unsigned bits, int fraction_bits) {
+    const int top_exponent = 0x7FFF >> fraction_bits, bias = top_exponent / 2;
+    const int exponent = (int)(bits & 0x7FFF) >> fraction_bits,
+              fraction = (int)bits & ((1 << fraction_bits) - 1);
+    const long double sign = bits >> 15 ? -1 : 1;
+    if (exponent == top_exponent) return fraction ? NAN : sign * INFINITY;
+    if (exponent == 0) return sign * ldexpl(fraction, 1 - bias - fraction_bits);
+    return sign * ldexpl(fraction + (1 << fraction_bits), exponent - bias - fraction_bits);
+}
+
+static long double read_value(gc_type type, bool big_endian, const uint8_t *at) {
+    const size_t width = gc_type_width(type);
+    union {
+        uint8_t bytes[8];
+        int8_t i8;
+        int16_t i16;
+        int32_t i32;
+        int64_t i64;
+        uint64_t u64;
+        float f32;
+        double f64;
+    } value = {.u64 = 0};
+    for (size_t k = 0; k < width; k++)
+        value.bytes[k] = at[big_endian ? width - 1 - k : k];
+    switch (type) {
+    case GC_I8: return value.i8;
+    case GC_I16: return value.i16;
+    case GC_I32: return value.i32;
+    case GC_I64: return value.i64;
+    case GC_F16: return decode_half((unsigned)value.u64, 10);
+    case GC_BF16: return decode_half((unsigned)value.u64, 7);
+    case GC_F32: return value.f32;
+    case GC_F64:
+    case GC_NUMBER: return value.f64;
+    case GC_BOOL: return value.u64 != 0;
+    default: return value.u64;
+    }
+}
+
+// Row -1 is the one before the batch.
+static long double read_field(const gc_use *use, gc_place place, const gc_batch *batch, ptrdiff_t row) {
+    const gc_column *column = &batch->columns[place.column];
+    if (row < 0 && !batch->has_previous) return NAN;
+    const uint8_t *at = (row < 0 ? column->previous : column->data + row * column->stride) + place.offset;
+    const long double value = read_value(use->field.type, use->field.big_endian, at);
+    const long double residual = use->needs_residual ? read_value(GC_F64, false, at + sizeof(double)) : 0;
     return residual == 0 ? value : value + residual;
 }
 
-bool gc_reference_select(const gc_tree *tree, const uint8_t *elements, size_t count, uint64_t first_index,
+bool gc_reference_select(const gc_tree *tree, const gc_place *places, const gc_batch *batch,
                          uint8_t *selected, gc_error *error) {
     long double *values = gc_allocate(tree->root + 1, sizeof *values, error);
     if (!values) return false;
-    for (size_t k = 0; k < count; k++) {
-        const uint8_t *element = elements + k * tree->element_size;
+    for (size_t k = 0; k < batch->count; k++) {
         for (gc_node_id id = 0; id <= tree->root; id++) {
             const gc_node *node = gc_node_at(tree, id);
             if (node->op == GC_CONSTANT)
                 values[id] = node->exact;
             else if (node->op == GC_INDEX)
-                values[id] = (long double)(first_index + k);
-            else if (node->op != GC_FIELD)
-                values[id] = gc_apply(node->op, node->domain, values[node->left], values[node->right]);
-            else if (node->previous && first_index + k == 0)
-                values[id] = NAN;
+                values[id] = (long double)(batch->first_index + k);
+            else if (node->op == GC_FIELD)
+                values[id] = read_field(gc_use_of(tree, node), places[node->use], batch,
+                                        (ptrdiff_t)k - node->previous);
             else
-                values[id] = read_field(gc_use_of(tree, node),
-                                        node->previous ? element - tree->element_size : element);
+                values[id] =
+                    gc_reference_apply(node->op, node->domain, values[node->left], values[node->right]);
         }
         selected[k] = values[tree->root] != 0;
     }

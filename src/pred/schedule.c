@@ -1,7 +1,9 @@
 // Evaluating the more demanding operand first (Sethi and Ullman) keeps the registers near the logarithm of
 // the predicate's size. There is no recursion, since a long sum is a very deep tree.
+#include "pred/schedule.h"
+
 #include "base/bits.h"
-#include "pred/compile.h"
+#include "base/buffer.h"
 
 #include <stdlib.h>
 
@@ -9,7 +11,7 @@ typedef struct {
     uint32_t demand;  // registers needed to compute it
     uint32_t readers; // that have yet to run
     uint32_t caller;  // the step to go back to
-    uint8_t home;
+    uint8_t result_register;
     bool is_done;
 } state;
 
@@ -18,7 +20,7 @@ static bool has_operands(const gc_step *step) {
 }
 
 // Returns how many steps are needed.
-static uint32_t survey(const gc_step *steps, uint32_t root, state *states) {
+static uint32_t count_needs(const gc_step *steps, uint32_t root, state *states) {
     for (uint32_t id = 0; id <= root; id++) {
         const uint32_t left = states[steps[id].left].demand, right = states[steps[id].right].demand;
         const bool is_tie = left == right && steps[id].left != steps[id].right;
@@ -37,8 +39,8 @@ static uint32_t survey(const gc_step *steps, uint32_t root, state *states) {
 }
 
 static uint8_t read_operand(state *operand, uint64_t *busy) {
-    if (--operand->readers == 0) *busy &= ~(UINT64_C(1) << operand->home);
-    return operand->home;
+    if (--operand->readers == 0) *busy &= ~(UINT64_C(1) << operand->result_register);
+    return operand->result_register;
 }
 
 static bool emit_in_order(const gc_step *steps, uint32_t root, state *states, gc_program *program,
@@ -56,8 +58,8 @@ static bool emit_in_order(const gc_step *steps, uint32_t root, state *states, gc
         gc_instruction instruction = step->instruction;
         instruction.result = (uint8_t)gc_lowest_bit(~busy);
         if (instruction.result == GC_MAX_REGISTERS)
-            return gc_misuse(error, "the predicate holds more than %d values at once; simplify it",
-                             GC_MAX_REGISTERS);
+            return gc_fail(error, GC_BAD_PREDICATE, "it holds more than %d values at once; simplify it",
+                           GC_MAX_REGISTERS);
         busy |= UINT64_C(1) << instruction.result;
         if (has_operands(step)) {
             instruction.left = read_operand(left, &busy);
@@ -65,7 +67,7 @@ static bool emit_in_order(const gc_step *steps, uint32_t root, state *states, gc
         }
         program->registers = (uint32_t)gc_max(program->registers, instruction.result + 1U);
         program->instructions[program->length++] = instruction;
-        states[id].home = instruction.result;
+        states[id].result_register = instruction.result;
         states[id].is_done = true;
         id = states[id].caller;
     }
@@ -75,8 +77,8 @@ static bool emit_in_order(const gc_step *steps, uint32_t root, state *states, gc
 bool gc_schedule(const gc_step *steps, uint32_t root, gc_program *program, gc_error *error) {
     state *states = gc_allocate(root + 1, sizeof *states, error);
     if (!states) return false;
-    *program =
-        (gc_program){.instructions = gc_allocate(survey(steps, root, states), sizeof(gc_instruction), error)};
+    *program = (gc_program){.instructions =
+                                gc_allocate(count_needs(steps, root, states), sizeof(gc_instruction), error)};
     const bool ok = program->instructions && emit_in_order(steps, root, states, program, error);
     free(states);
     return ok;

@@ -1,9 +1,9 @@
 #include "pred/tree.h"
 
-#include "pred/reference.h"
+#include "pred/fold.h"
 
 static gc_node_id add(gc_tree *tree, gc_node node, gc_error *error) {
-    if (error->status != GC_OK || !gc_buffer_append(&tree->nodes, &node, sizeof node, error)) return 0;
+    if (error->code != GC_OK || !gc_buffer_append(&tree->nodes, &node, sizeof node, error)) return 0;
     return (gc_node_id)(GC_COUNT(tree->nodes, gc_node) - 1);
 }
 
@@ -33,11 +33,11 @@ gc_node_id gc_tree_add_index(gc_tree *tree, gc_error *error) {
 
 gc_node_id gc_tree_add_field(gc_tree *tree, const gc_layout *layout, size_t item, bool previous,
                              gc_error *error) {
-    if (error->status != GC_OK) return 0;
+    if (error->code != GC_OK) return 0;
     const gc_use fresh = {.item = item, .field = gc_layout_item(layout, item)};
     if (fresh.field.type == GC_OPAQUE) {
-        gc_set_error(error, GC_MISUSED,
-                     "this field holds no number that can be tested; name another, or use --mask");
+        gc_error_set(error, GC_BAD_PREDICATE, GC_HINT_TEST_OTHER_FIELD,
+                     "this field holds no number that can be tested");
         return 0;
     }
     uint32_t use = 0;
@@ -50,7 +50,7 @@ gc_node_id gc_tree_add_field(gc_tree *tree, const gc_layout *layout, size_t item
 }
 
 gc_node_id gc_tree_add_condition(gc_tree *tree, gc_node_id operand, gc_error *error) {
-    if (error->status != GC_OK) return 0;
+    if (error->code != GC_OK) return 0;
     const gc_node *node = gc_node_at(tree, operand);
     if (node->type == GC_BOOL && !node->previous) return operand;
     return gc_tree_add_operation(tree, GC_NOT_EQUAL, operand, gc_tree_add_constant(tree, 0, 0, true, error),
@@ -81,7 +81,7 @@ static long double constant_as(const gc_node *constant, gc_type type) {
 }
 
 // Gives an operand that is a constant the value that it has in `type`.
-static gc_node_id settle(gc_tree *tree, gc_node_id id, gc_type type, gc_error *error) {
+static gc_node_id convert_constant(gc_tree *tree, gc_node_id id, gc_type type, gc_error *error) {
     gc_node node = *gc_node_at(tree, id);
     if (node.op != GC_CONSTANT || !gc_is_float(type)) return id;
     node.exact = constant_as(&node, type);
@@ -121,8 +121,8 @@ static gc_node_id build_comparison(gc_tree *tree, gc_op op, gc_node_id left, gc_
     gc_node b = *gc_node_at(tree, right);
     if (a.op == GC_CONSTANT && b.op == GC_CONSTANT) {
         const gc_type type = common_type(&a, &b);
-        return gc_tree_add_truth(
-            tree, gc_apply(op, GC_NUMBER, constant_as(&a, type), constant_as(&b, type)) != 0, error);
+        return gc_tree_add_truth(tree, gc_fold_comparison(op, constant_as(&a, type), constant_as(&b, type)),
+                                 error);
     }
     gc_node node = {.op = op, .type = GC_BOOL, .domain = GC_NUMBER, .left = left, .right = right};
     if (a.op == GC_CONSTANT) return build_comparison(tree, mirrored(op), node.right, node.left, error);
@@ -148,31 +148,33 @@ static gc_node_id build_comparison(gc_tree *tree, gc_op op, gc_node_id left, gc_
 }
 
 // Whole constants stay exact while a 64-bit type holds them, so that `1 << 63` and `-0x8000000000000000`
-// mean what they say.
+// mean what they say. Returns `wrapped` where none does.
+static long double without_wrapping(gc_op op, long double a, long double b, long double wrapped) {
+    long double whole = wrapped;
+    if (op == GC_ADD) whole = a + b;
+    if (op == GC_SUBTRACT) whole = a - b;
+    if (op == GC_MULTIPLY) whole = a * b;
+    if (op == GC_ABS) whole = fabsl(a);
+    if (op == GC_SHIFT_LEFT && b >= 0 && b < 64) whole = ldexpl(a, (int)b);
+    return whole >= INT64_MIN && whole <= UINT64_MAX ? whole : wrapped;
+}
+
 static gc_node_id fold(gc_tree *tree, const gc_node *node, const gc_node *a, const gc_node *b,
                        gc_error *error) {
     const bool is_integer = !gc_is_float(node->domain);
     long double result =
-        gc_apply(node->op, node->domain, constant_as(a, node->domain), constant_as(b, node->domain));
+        gc_fold(node->op, node->domain, constant_as(a, node->domain), constant_as(b, node->domain));
     if (node->type == GC_BOOL) return gc_tree_add_truth(tree, result != 0, error);
     if (node->op == GC_NEGATE)
         return gc_tree_add_constant(tree, -a->rounded, -a->exact, is_integer && -a->exact >= INT64_MIN,
                                     error);
-    if (is_integer) {
-        const long double whole = node->op == GC_ADD        ? a->exact + b->exact
-                                  : node->op == GC_SUBTRACT ? a->exact - b->exact
-                                  : node->op == GC_MULTIPLY ? a->exact * b->exact
-                                  : node->op == GC_ABS      ? fabsl(a->exact)
-                                  : node->op == GC_SHIFT_LEFT && b->exact >= 0 && b->exact < 64
-                                      ? ldexpl(a->exact, (int)b->exact)
-                                      : result;
-        if (whole >= INT64_MIN && whole <= UINT64_MAX) result = whole;
-    }
+    if (is_integer) result = without_wrapping(node->op, a->exact, b->exact, result);
     return gc_tree_add_constant(tree, (double)result, result, is_integer, error);
 }
 
 static bool is_bitwise(gc_op op) {
-    return op == GC_COMPLEMENT || (op >= GC_BIT_AND && op <= GC_SHIFT_RIGHT);
+    return op == GC_COMPLEMENT || op == GC_BIT_AND || op == GC_BIT_OR || op == GC_BIT_XOR ||
+           op == GC_SHIFT_LEFT || op == GC_SHIFT_RIGHT;
 }
 
 static bool keeps_float_type(gc_op op) {
@@ -196,7 +198,7 @@ static gc_node_id build_logic(gc_tree *tree, gc_op op, gc_node_id left, gc_node_
 
 gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_node_id right,
                                  gc_error *error) {
-    if (error->status != GC_OK) return 0;
+    if (error->code != GC_OK) return 0;
     const gc_node a = *gc_node_at(tree, left), b = *gc_node_at(tree, right);
     if (a.type == GC_BOOL && b.type == GC_BOOL) op = as_logic(op);
     if (op == GC_NOT || op == GC_AND || op == GC_OR || op == GC_XOR)
@@ -205,11 +207,11 @@ gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_no
 
     gc_type type = common_type(&a, &b);
     if (is_bitwise(op) && gc_is_float(type)) {
-        gc_set_error(
-            error, GC_MISUSED, "bit operators need integers; %s",
-            a.type == GC_NUMBER || b.type == GC_NUMBER
-                ? "read the text as such with --from text --type i64, or join conditions with 'and' and 'or'"
-                : "join conditions with 'and' and 'or'");
+        if (a.type == GC_NUMBER || b.type == GC_NUMBER)
+            gc_error_set(error, GC_BAD_PREDICATE, GC_HINT_READ_AS_INTEGERS, "bit operators need integers");
+        else
+            gc_error_set(error, GC_BAD_PREDICATE, GC_NO_HINT,
+                         "bit operators need integers; join conditions with 'and' and 'or'");
         return 0;
     }
     if ((op == GC_DIVIDE || op == GC_SQRT) && !gc_is_float(type)) type = GC_F64;
@@ -225,7 +227,7 @@ gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_no
         note_arithmetic(tree, &a);
         note_arithmetic(tree, &b);
     }
-    node.left = settle(tree, left, type, error);
-    node.right = settle(tree, right, type, error);
+    node.left = convert_constant(tree, left, type, error);
+    node.right = convert_constant(tree, right, type, error);
     return add(tree, node, error);
 }

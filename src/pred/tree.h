@@ -1,20 +1,7 @@
 // A predicate as typed nodes. Operands come before their users, and may be shared (`a < b < c`).
 #pragma once
-#include "base/layout.h"
+#include "base/demand.h"
 #include "pred/program.h"
-
-enum { GC_FEW_CONSTANTS = 8 };
-
-// A field that the predicate reads. The rest tells a text reader how closely it must be parsed.
-typedef struct {
-    size_t item; // its number within the element
-    gc_field field;
-    bool in_arithmetic;  // so a double must hold it exactly
-    bool needs_residual; // it is compared in a way that a double alone can't settle
-    bool needs_value;    // else all that matters is how it stands to these constants:
-    size_t constant_count;
-    double constants[GC_FEW_CONSTANTS];
-} gc_use;
 
 typedef uint32_t gc_node_id;
 
@@ -33,7 +20,7 @@ typedef struct {
     gc_buffer nodes; // of gc_node
     gc_buffer uses;  // of gc_use
     gc_node_id root;
-    size_t element_size;
+
 } gc_tree;
 
 static inline const gc_node *gc_node_at(const gc_tree *tree, gc_node_id id) {
@@ -44,21 +31,13 @@ static inline gc_use *gc_use_of(const gc_tree *tree, const gc_node *field) {
     return GC_ITEMS(tree->uses, gc_use) + field->use;
 }
 
-static inline int gc_arity(gc_op op) {
-    return op >= GC_AND ? 2 : op >= GC_TEST ? 1 : 0;
-}
-
-static inline bool gc_is_comparison(gc_op op) {
-    return op >= GC_LESS;
-}
-
 // The register type that holds values of a type.
 gc_type gc_widened(gc_type type);
 // Whether a text field's double could fall on the wrong side of this constant.
 bool gc_is_huge_integer(long double constant);
 
 // The builders apply the rules for types. Once there is an error they do nothing and return 0; a rule that
-// is broken gives GC_MISUSED, with a message that has no place yet.
+// is broken gives an error that has no place yet.
 gc_node_id gc_tree_add_constant(gc_tree *tree, double rounded, long double exact, bool is_integer,
                                 gc_error *error);
 gc_node_id gc_tree_add_truth(gc_tree *tree, bool truth, gc_error *error);

@@ -1,6 +1,6 @@
 // Picks the kernel, the number of threads and the chunk size.
 #pragma once
-#include "stream/job.h"
+#include "stream/config.h"
 
 enum {
     GC_CPU_CHUNK = 256 << 10, // stays in a core's second-level cache

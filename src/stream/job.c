@@ -2,10 +2,7 @@
 
 #include "base/bits.h"
 #include "base/host.h"
-#include "cpu/cpu.h"
-#include "gpu/queue.h"
 #include "io/descriptor.h"
-#include "pred/compile.h"
 #include "stream/choose.h"
 
 #include <inttypes.h>
@@ -16,35 +13,34 @@ typedef struct {
     gc_sink *sinks;
     size_t sink_count;
     gc_input input;
-    gc_tree tree;
-    gc_program program;
+    gc_plan plan;
     gc_mask mask;
     gc_output outputs[GC_OUTPUTS];
     gc_pipeline pipeline;
 } job;
 
-bool gc_prepare_input(const gc_config *config, gc_input *input, gc_tree *tree, gc_error *error) {
+bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, gc_error *error) {
     // With no `x` spelled, so that a comment such as "# x y" is not taken for a header.
     static const char *const default_predicate = "!= 0";
     const gc_predicates predicates = config->predicates.count || config->mask_path
                                          ? config->predicates
                                          : (gc_predicates){&default_predicate, 1};
     gc_input_options options = config->input;
-    options.text.use_simd = gc_best_cpu_kernel() != GC_SCALAR &&
-                            !(config->preference == GC_USE_KERNEL && config->kernel == GC_SCALAR);
+    options.text.isa = config->preference == GC_USE_KERNEL ? gc_kernel_isa(config->kernel) : gc_isa_best();
     options.text.refuse_quoted_breaks = config->shard.parts > 1;
 
-    *input = (gc_input){.source = {.fd = -1, .wake = -1}};
+    *input = (gc_input){0};
     gc_mentions mentions = {0};
     const bool ok = gc_find_mentions(predicates, &mentions, error) &&
                     gc_input_open(input, &options, &mentions, error) &&
-                    gc_bind_predicates(input, predicates, tree, error);
+                    gc_bind_input(input, predicates, plan, error);
     gc_mentions_release(&mentions);
     return ok;
 }
 
-static bool overwrites(const gc_sink *sink, const gc_reader *source) {
-    return sink->existed && S_ISREG(sink->status.st_mode) && gc_is_same_file(&sink->status, &source->status);
+static bool overwrites(const gc_sink *sink, const gc_reader *reader) {
+    return sink->existed && S_ISREG(sink->status.st_mode) &&
+           gc_is_same_file(&sink->status, &reader->source->file);
 }
 
 static bool open_sinks(job *j, gc_error *error) {
@@ -52,125 +48,111 @@ static bool open_sinks(job *j, gc_error *error) {
     while (j->sink_count < wanted) {
         gc_sink *sink = &j->sinks[j->sink_count];
         if (!gc_sink_open(sink, j->config->output_paths[j->sink_count++], error)) return false;
-        const bool is_read = overwrites(sink, &j->input.source) ||
-                             (j->pipeline.mask && overwrites(sink, &j->mask.input.source));
+        const bool is_read = overwrites(sink, &j->input.reader) ||
+                             (j->pipeline.mask && overwrites(sink, &j->mask.input.reader));
         if (is_read && j->config->shard.parts > 1 && sink->temporary[0])
-            return gc_misuse(
-                error,
+            return gc_fail(
+                error, GC_BAD_REQUEST,
                 "%s: one part would replace a file that the others need; give each part its own output",
                 sink->name.text);
         if (is_read && !sink->temporary[0])
-            return gc_fail(
-                error, "%s: the output is also the input file; to replace the input, name it with --output",
-                sink->name.text);
+            return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_REPLACE_BY_NAME,
+                                     "%s: the output is also the input file", sink->name.text);
     }
     return wanted == 1 || !gc_sink_is_same(&j->sinks[0], &j->sinks[1]) ||
-           gc_misuse(error, "%s: the output and the rejects are one file; give each its own",
-                     j->sinks[1].name.text);
+           gc_fail(error, GC_BAD_REQUEST, "%s: the output and the rejects are one file; give each its own",
+                   j->sinks[1].name.text);
 }
 
-static gc_format output_format(const job *j, size_t which) {
-    const gc_format by_name = gc_format_by_name(j->config->output_paths[which]);
-    if (j->config->output_format != GC_FORMAT_UNKNOWN) return j->config->output_format;
-    return by_name != GC_FORMAT_UNKNOWN  ? by_name
-           : j->sinks[which].is_terminal ? GC_FORMAT_TEXT
-                                         : j->input.format;
-}
-
-static void plan_outputs(job *j) {
-    const gc_config *config = j->config;
-    for (size_t which = 0; which < j->sink_count; which++) {
-        const gc_emit emit = which == GC_MAIN_OUTPUT ? config->emit : GC_EMIT_VALUES;
-        if (emit == GC_EMIT_COUNT) continue;
-        const char by_name = gc_has_extension(config->output_paths[which], "csv") ? ',' : '\t';
-        j->outputs[which] = (gc_output){
-            .sink = &j->sinks[which],
-            .format = output_format(j, which),
-            .input = &j->input,
-            .has_values = emit == GC_EMIT_VALUES,
-            .number_type = emit == GC_EMIT_MASK ? GC_BOOL : GC_I64,
-            .separator = (char)(config->input.text.delimiter ? config->input.text.delimiter : by_name),
-            .wants_header = config->shard.part <= 1,
-            .spool = -1};
-        j->pipeline.outputs[which] = &j->outputs[which];
+static gc_output_kind kind_of(gc_emit emit) {
+    switch (emit) {
+    case GC_EMIT_INDEX: return GC_OUT_INDEX;
+    case GC_EMIT_MASK: return GC_OUT_MASK;
+    case GC_EMIT_SCAN: return GC_OUT_SCAN;
+    default: return GC_OUT_KEPT;
     }
 }
 
-// Elements of text are copied from their spans by the flags, so the back end packs only binary ones.
-static gc_task plan_task(const job *j) {
+static bool open_output(job *j, size_t which, gc_output_kind kind, gc_error *error) {
     const gc_config *config = j->config;
-    const bool is_text = j->input.format == GC_FORMAT_TEXT, has_rejects = j->sink_count > 1;
-    const bool copies_spans = is_text && config->emit == GC_EMIT_VALUES;
-    return (gc_task){.program = &j->program,
-                     .element_size = j->input.element_size,
-                     .invert = config->invert,
-                     .emit = copies_spans ? GC_EMIT_COUNT : config->emit,
-                     .wants_rejects = has_rejects && !is_text,
-                     .wants_flags =
-                         copies_spans || (is_text && has_rejects) || config->max_count != GC_UNLIMITED};
+    const gc_output_options options = {.path = config->output_paths[which],
+                                       .format = config->output_format,
+                                       .has_values = gc_output_has_rows(kind),
+                                       .number_type = kind == GC_OUT_MASK ? GC_BOOL : GC_I64,
+                                       .delimiter = config->input.text.delimiter,
+                                       .omits_header = config->shard.part > 1};
+    gc_output *output = j->pipeline.outputs[which] = &j->outputs[which];
+    j->pipeline.kinds[which] = kind;
+    return gc_output_open(output, &j->input, &j->sinks[which], &options, error) &&
+           (gc_output_needs_flags(output) || gc_plan_add_output(&j->plan, kind, 0, error));
+}
+
+static bool open_outputs(job *j, gc_error *error) {
+    const gc_config *config = j->config;
+    if (config->emit != GC_EMIT_COUNT && !open_output(j, GC_MAIN_OUTPUT, kind_of(config->emit), error))
+        return false;
+    if (j->sink_count > GC_REJECTS_OUTPUT && !open_output(j, GC_REJECTS_OUTPUT, GC_OUT_REJECTS, error))
+        return false;
+    // The flags also show where in a chunk the last wanted element is.
+    bool needs_flags = config->max_count != GC_UNLIMITED;
+    for (size_t which = 0; which < GC_OUTPUTS; which++)
+        needs_flags |= j->pipeline.outputs[which] && gc_output_needs_flags(j->pipeline.outputs[which]);
+    return !needs_flags || gc_plan_add_output(&j->plan, GC_OUT_FLAGS, 0, error);
 }
 
 static bool open_job(job *j, gc_error *error) {
     const gc_config *config = j->config;
     gc_pipeline *pipeline = &j->pipeline;
-    if (!gc_prepare_input(config, &j->input, &j->tree, error) || !gc_compile(&j->tree, &j->program, error))
-        return false;
+    if (!gc_job_open_input(config, &j->input, &j->plan, error)) return false;
     if (config->mask_path) {
         pipeline->mask = &j->mask;
-        if (!gc_mask_open(&j->mask, config->mask_path, error)) return false;
+        if (!gc_mask_open(&j->mask, config->mask_path, error) || !gc_plan_add_mask(&j->plan, error))
+            return false;
     }
-    if (!open_sinks(j, error) || !gc_buffer_reset(&pipeline->previous, j->input.element_size, error))
+    j->plan.invert = config->invert;
+    if (!open_sinks(j, error) || !open_outputs(j, error) || !gc_plan_compile(&j->plan, error) ||
+        !gc_buffer_reset(&pipeline->previous, j->input.element_size, error))
         return false;
-    if (gc_program_uses_previous(&j->program)) memset(pipeline->previous.data, 0, pipeline->previous.size);
-    plan_outputs(j);
-    pipeline->task = plan_task(j);
-    // A binary input applies its own limit, in bytes.
-    pipeline->limit = j->input.format == GC_FORMAT_TEXT ? config->input.limit : GC_UNLIMITED;
+    pipeline->task = &j->plan.task;
+    pipeline->limit = gc_input_is_packed(&j->input) ? GC_UNLIMITED : config->input.limit;
     return true;
 }
 
-// The position of an element of text is known only by going through those before it, writing nothing.
-static bool pass_over_text(gc_pipeline *pipeline, uint64_t begin, gc_error *error) {
+// The index of an element that is not packed is known only by going through those before it, writing nothing.
+static bool pass_over_decoded(gc_pipeline *pipeline, uint64_t begin, gc_error *error) {
     gc_pipeline dry = *pipeline;
     dry.outputs[GC_MAIN_OUTPUT] = dry.outputs[GC_REJECTS_OUTPUT] = NULL;
     dry.totals.total_bytes = begin - pipeline->input->start;
     pipeline->input->stop = begin;
     const bool ok = gc_pipeline_run(&dry, error);
     pipeline->next_index = dry.next_index;
-    pipeline->input->carry.size = pipeline->input->retry_size = 0;
-    pipeline->input->is_mid_line = false;
+
     return ok;
 }
 
-static bool pass_over_binary(gc_pipeline *pipeline, uint64_t begin, gc_error *error) {
+static bool pass_over_packed(gc_pipeline *pipeline, uint64_t begin, gc_error *error) {
     gc_input *input = pipeline->input;
     pipeline->next_index = (begin - input->start) / input->element_size;
     if (pipeline->mask &&
         gc_mask_take(pipeline->mask, pipeline->next_index, NULL, error) < pipeline->next_index)
         return false;
     gc_chunk before = {0};
-    gc_reader_seek(&input->source, begin - input->element_size);
+    gc_reader_seek(&input->reader, begin - input->element_size);
     gc_chunk_read(input, &before, input->element_size);
     const bool ok = gc_chunk_finish(input, &before, error);
     if (ok) memcpy(pipeline->previous.data, before.elements, input->element_size);
-    gc_chunk_release(&before);
+    gc_chunk_release(input, &before);
     return ok;
 }
 
 static bool move_to_part(gc_pipeline *pipeline, uint64_t begin, uint64_t end, gc_error *error) {
     gc_input *input = pipeline->input;
-    if (begin == input->start || !gc_depends_on_place(pipeline))
-        input->uncounted_end = begin;
-    else if (!(input->format == GC_FORMAT_TEXT ? pass_over_text : pass_over_binary)(pipeline, begin, error))
+    const bool must_count = begin != input->start && gc_depends_on_place(pipeline);
+    if (must_count &&
+        !(gc_input_is_packed(input) ? pass_over_packed : pass_over_decoded)(pipeline, begin, error))
         return false;
-    if (begin != input->source.position) gc_reader_seek(&input->source, begin);
-    input->stop = end;
+    gc_input_move(input, begin, end);
     return true;
-}
-
-// What is cut from the last page of a mapped file reads as zeros, with no signal.
-static bool check_mapping(const gc_input *input, gc_error *error) {
-    return !input->fortran.map || gc_check_whole(&input->source, error);
 }
 
 static bool compact(job *j, gc_report *report, gc_error *error) {
@@ -178,17 +160,15 @@ static bool compact(job *j, gc_report *report, gc_error *error) {
     gc_pipeline *pipeline = &j->pipeline;
     uint64_t begin = j->input.start, end = j->input.stop;
     if (config->shard.parts && !gc_shard_find(&j->input, config->shard, &begin, &end, error)) return false;
-    const uint64_t last = gc_min(end, j->input.source.size);
+    const uint64_t last = gc_min(end, j->input.reader.source->size);
     pipeline->totals.total_bytes = last == GC_UNLIMITED ? last : last - begin;
     if (!gc_choose_backend(config, pipeline, report, error) || !move_to_part(pipeline, begin, end, error))
         return false;
-    report->is_single_pass = gc_is_single_pass(report->kernel, &pipeline->task, pipeline->mask != NULL);
+    report->is_single_pass = gc_kernel_is_single_pass(report->kernel, pipeline->task);
 
     for (size_t which = 0; which < GC_OUTPUTS; which++)
         if (pipeline->outputs[which] && !gc_output_begin(pipeline->outputs[which], error)) return false;
-    if (!gc_pipeline_run(pipeline, error) || !check_mapping(&j->input, error) ||
-        (pipeline->mask && !check_mapping(&pipeline->mask->input, error)))
-        return false;
+    if (!gc_pipeline_run(pipeline, error)) return false;
     const bool saw_all =
         pipeline->totals.kept < config->max_count && config->shard.part == config->shard.parts;
     return !pipeline->mask || !saw_all || gc_mask_check_end(pipeline->mask, error);
@@ -204,7 +184,7 @@ static bool publish(job *j, gc_error *error) {
     size_t last = 0;
     bool replaces_input = false;
     for (size_t which = 0; which < j->sink_count; which++)
-        if (overwrites(&j->sinks[which], &j->input.source)) {
+        if (overwrites(&j->sinks[which], &j->input.reader)) {
             last = which;
             replaces_input = true;
         }
@@ -228,8 +208,7 @@ static void close_job(job *j) {
     if (j->pipeline.backend) j->pipeline.backend->close(j->pipeline.backend);
     if (j->pipeline.mask) gc_mask_close(j->pipeline.mask);
     gc_buffer_release(&j->pipeline.previous);
-    gc_program_release(&j->program);
-    gc_tree_release(&j->tree);
+    gc_plan_release(&j->plan);
     gc_input_close(&j->input);
 }
 

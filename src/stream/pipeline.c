@@ -16,8 +16,9 @@ typedef struct {
     uint64_t number;
     uint64_t free_at; // the count of written chunks from which it may be used again
     uint64_t first_index;
-    gc_buffer mask;
-    gc_result result;
+    gc_buffer mask, previous;
+    gc_buffer results[GC_OUTPUT_KINDS]; // from the engine
+    size_t kept;
     gc_buffer encoded[GC_OUTPUTS];
     struct {
         const gc_buffer *bytes;
@@ -30,7 +31,7 @@ typedef struct run run;
 typedef struct {
     run *run;
     pthread_t thread;
-    gc_executor *lane;
+    gc_executor *executor;
     slot slots[SLOTS_PER_WORKER];
 } worker;
 
@@ -61,8 +62,8 @@ static void replace_error(gc_chunk *chunk, const gc_error *error, size_t element
     chunk->count = elements_before;
 }
 
-// Ends the array after `count` elements of this chunk. What follows is not judged.
-static void cut_off(slot *s, size_t count) {
+// Ends the array after `count` elements of this chunk. An error in what follows is dropped.
+static void end_array_after(slot *s, size_t count) {
     replace_error(&s->chunk, &(gc_error){0}, count);
     s->chunk.is_last = true;
 }
@@ -85,36 +86,65 @@ static void place(run *r, slot *s) {
     gc_chunk *chunk = &s->chunk;
     if (r->has_placed_last) chunk->count = 0;
     s->first_index = pipeline->next_index;
-    if (chunk->count >= pipeline->limit - s->first_index) cut_off(s, pipeline->limit - s->first_index);
+    if (chunk->count >= pipeline->limit - s->first_index)
+        end_array_after(s, pipeline->limit - s->first_index);
 
-    gc_error error = {0};
+    gc_error error;
+    error.code = GC_OK;
     if (pipeline->mask) {
-        const bool has_room =
-            gc_buffer_reset(&s->mask, gc_flag_words(chunk->count) * sizeof(uint64_t), &error);
-        const size_t flags =
-            has_room ? gc_mask_take(pipeline->mask, chunk->count, GC_ITEMS(s->mask, uint64_t), &error) : 0;
-        if (error.status != GC_OK) replace_error(chunk, &error, flags);
+        const bool has_room = gc_buffer_reset(&s->mask, chunk->count, &error);
+        const size_t flags = has_room ? gc_mask_take(pipeline->mask, chunk->count, s->mask.data, &error) : 0;
+        if (error.code != GC_OK) replace_error(chunk, &error, flags);
     }
     if (r->needs_previous && chunk->count) {
-        const size_t size = pipeline->task.element_size;
-        memcpy(chunk->elements - size, pipeline->previous.data, size);
-        memcpy(pipeline->previous.data, chunk->elements + (chunk->count - 1) * size, size);
+        const size_t size = pipeline->input->element_size;
+        s->previous.size = 0;
+        if (gc_buffer_append(&s->previous, pipeline->previous.data, size, &error))
+            memcpy(pipeline->previous.data, chunk->elements + (chunk->count - 1) * size, size);
+        else
+            replace_error(chunk, &error, 0);
     }
     pipeline->next_index += chunk->count;
-    r->has_placed_last |= chunk->is_last || chunk->error.status != GC_OK;
+    r->has_placed_last |= chunk->is_last || chunk->error.code != GC_OK;
+}
+
+static const uint64_t *flags_of(const slot *s) {
+    return GC_ITEMS(s->results[GC_OUT_FLAGS], const uint64_t);
+}
+
+// Sets each result's size for the chunk's count, of which `kept` are kept.
+static void size_results(const gc_task *task, slot *s, size_t kept) {
+    s->kept = kept;
+    for (size_t k = 0; k < task->output_count; k++) {
+        const gc_output_kind kind = task->outputs[k].kind;
+        s->results[kind].size = gc_output_items(kind, s->chunk.count, kept) * gc_output_item_size(task, k);
+    }
+}
+
+static bool run_engine(worker *w, slot *s, size_t *kept, gc_error *error) {
+    const gc_pipeline *pipeline = w->run->pipeline;
+    const gc_task *task = pipeline->task;
+    gc_output_buffer outputs[GC_OUTPUT_KINDS];
+    for (size_t k = 0; k < task->output_count; k++) {
+        gc_buffer *result = &s->results[task->outputs[k].kind];
+        const size_t capacity = gc_output_most_items(task->outputs[k].kind, s->chunk.count);
+        if (!gc_buffer_reset(result, capacity * gc_output_item_size(task, k), error)) return false;
+        outputs[k] = (gc_output_buffer){result->data, capacity};
+    }
+    const gc_column columns[] = {gc_chunk_column(pipeline->input, &s->chunk, s->previous.data),
+                                 {s->mask.data, 1, NULL}};
+    const gc_batch batch = {columns, outputs, s->chunk.count, s->first_index,
+                            .has_previous = s->first_index > 0};
+    if (!w->executor) w->executor = pipeline->backend->open_executor(pipeline->backend, task, error);
+    return w->executor && w->executor->run(w->executor, &batch, kept, error);
 }
 
 static void select_and_pack(worker *w, slot *s) {
-    const gc_pipeline *pipeline = w->run->pipeline;
-    gc_backend *backend = pipeline->backend;
-    const gc_batch batch = {s->chunk.elements, s->chunk.count, s->first_index,
-                            pipeline->mask ? GC_ITEMS(s->mask, uint64_t) : NULL};
     gc_error error;
-    error.status = GC_OK;
-    if (!w->lane) w->lane = backend->open_lane(backend, &pipeline->task, &error);
-    if (w->lane && backend->run(w->lane, &batch, &s->result, &error)) return;
-    replace_error(&s->chunk, &error, 0);
-    s->result.kept = s->result.emitted.size = s->result.rejects.size = 0;
+    error.code = GC_OK;
+    size_t kept = 0;
+    if (!run_engine(w, s, &kept, &error)) replace_error(&s->chunk, &error, kept = 0);
+    size_results(w->run->pipeline->task, s, kept);
 }
 
 // How many elements it takes to keep `wanted` of them.
@@ -134,44 +164,24 @@ static size_t kept_among(const uint64_t *flags, size_t count) {
     return kept;
 }
 
-// For a chunk that has been cut short, to a length that keeps `kept`.
-static void shorten_result(const gc_task *task, slot *s, size_t kept) {
-    s->result.kept = kept;
-    s->result.emitted.size = gc_emitted_size(task, s->chunk.count, kept);
-    if (task->wants_rejects) s->result.rejects.size = (s->chunk.count - kept) * task->element_size;
-}
-
 // In order: returns how many were kept before this chunk, and stops at max_count.
 static uint64_t tally(run *r, slot *s) {
     const uint64_t before = r->kept_before, room = r->pipeline->max_count - before;
-    gc_result *result = &s->result;
-    if (result->kept >= room) {
-        cut_off(s, room ? elements_keeping(GC_ITEMS(result->flags, uint64_t), room) : 0);
-        shorten_result(&r->pipeline->task, s, room);
+
+    if (s->kept >= room) {
+        end_array_after(s, room ? elements_keeping(flags_of(s), room) : 0);
+        size_results(r->pipeline->task, s, room);
     }
-    r->kept_before += result->kept;
+    r->kept_before += s->kept;
     return before;
 }
 
 static void encode(const gc_pipeline *pipeline, slot *s, size_t which) {
-    const gc_output *output = pipeline->outputs[which];
-    const gc_emit emit = pipeline->task.emit;
-    const bool is_rejects = which == GC_REJECTS_OUTPUT;
-    const gc_buffer *packed = is_rejects ? &s->result.rejects : &s->result.emitted;
-    const size_t count = is_rejects                                     ? s->chunk.count - s->result.kept
-                         : emit == GC_EMIT_MASK || emit == GC_EMIT_SCAN ? s->chunk.count
-                                                                        : s->result.kept;
-    s->pieces[which].count = count;
-    s->pieces[which].bytes = &s->encoded[which];
-    gc_error error;
-    error.status = GC_OK;
-    if (output->has_values && pipeline->input->format == GC_FORMAT_TEXT)
-        gc_encode_spans(output, &s->chunk, GC_ITEMS(s->result.flags, uint64_t), is_rejects,
-                        &s->encoded[which]);
-    else if (output->format != GC_FORMAT_TEXT)
-        s->pieces[which].bytes = packed;
-    else if (!gc_encode_as_text(output, packed->data, count, &s->encoded[which], &error))
-        replace_error(&s->chunk, &error, s->chunk.count);
+    const gc_output_kind kind = pipeline->kinds[which];
+    const gc_picked picked = {flags_of(s), .opposite = kind == GC_OUT_REJECTS};
+    s->pieces[which].count = gc_output_items(kind, s->chunk.count, s->kept);
+    s->pieces[which].bytes =
+        gc_output_encode(pipeline->outputs[which], &s->chunk, picked, &s->results[kind], &s->encoded[which]);
 }
 
 // False if text that an output can't convert has cut the chunk short; all must then be encoded again.
@@ -203,11 +213,12 @@ static bool process(worker *w, slot *s) {
         if (!gc_turns_await(&r->turns, &r->tallied, s->number)) return false;
         const uint64_t before = tally(r, s);
         gc_turns_advance(&r->turns, &r->tallied);
-        for (size_t k = 0; pipeline->task.emit == GC_EMIT_SCAN && k < s->chunk.count; k++)
-            GC_ITEMS(s->result.emitted, uint64_t)[k] += before;
+        const gc_buffer *scan = &s->results[GC_OUT_SCAN];
+        for (size_t k = 0; k < GC_COUNT(*scan, uint64_t); k++)
+            GC_ITEMS(*scan, uint64_t)[k] += before;
     }
     while (!encode_outputs(pipeline, s))
-        shorten_result(&pipeline->task, s, kept_among(GC_ITEMS(s->result.flags, uint64_t), s->chunk.count));
+        size_results(pipeline->task, s, kept_among(flags_of(s), s->chunk.count));
     return true;
 }
 
@@ -230,18 +241,18 @@ static void write_slot(run *r, const slot *s) {
         if (pipeline->outputs[which]) ok = write_piece(r, s, which);
     pipeline->totals.bytes += s->chunk.size;
     pipeline->totals.elements += s->chunk.count;
-    pipeline->totals.kept += s->result.kept;
+    pipeline->totals.kept += s->kept;
     report_progress(pipeline, &pipeline->totals);
     if (ok && gc_chunk_finish(pipeline->input, &s->chunk, r->error) && !s->chunk.is_last) return;
 
     gc_turns_stop(&r->turns);
-    gc_reader_cancel(&pipeline->input->source);
+    gc_reader_cancel(&pipeline->input->reader);
     // After a whole run the mask is read on, to check its length.
-    if (pipeline->mask && (r->error->status != GC_OK || pipeline->totals.kept == pipeline->max_count))
-        gc_reader_cancel(&pipeline->mask->input.source);
+    if (pipeline->mask && (r->error->code != GC_OK || pipeline->totals.kept == pipeline->max_count))
+        gc_reader_cancel(&pipeline->mask->input.reader);
 }
 
-static void hand_in(run *r, slot *s) {
+static void submit(run *r, slot *s) {
     const size_t ring_size = r->pipeline->threads * SLOTS_PER_WORKER;
     s->free_at = s->number + 1;
     pthread_mutex_lock(&r->ring_lock);
@@ -281,7 +292,7 @@ static void *work(void *self) {
     for (slot *s; (s = next_slot(w)) && claim(r, s);) {
         if (s->number == 0 && !s->chunk.is_last) start_workers(r);
         if (!process(w, s)) break;
-        hand_in(r, s);
+        submit(r, s);
     }
     return NULL;
 }
@@ -291,18 +302,20 @@ static void prepare_worker(run *r, worker *w) {
     const gc_allocator *allocator = r->pipeline->backend->allocator;
     w->run = r;
     for (slot *s = w->slots; s < w->slots + SLOTS_PER_WORKER; s++) {
-        (r->pipeline->input->format == GC_FORMAT_TEXT ? &s->chunk.parsed : &s->chunk.storage)->allocator =
-            allocator;
-        s->mask.allocator = s->result.emitted.allocator = s->result.rejects.allocator =
-            s->result.flags.allocator = allocator;
+        gc_buffer *elements = gc_input_is_packed(r->pipeline->input) ? &s->chunk.storage : &s->chunk.decoded;
+        elements->allocator = s->mask.allocator = allocator;
+        for (size_t kind = 0; kind < GC_OUTPUT_KINDS; kind++)
+            s->results[kind].allocator = allocator;
     }
 }
 
 static void release_worker(worker *w) {
-    if (w->lane) w->run->pipeline->backend->close_lane(w->lane);
+    if (w->executor) w->executor->close(w->executor);
     for (slot *s = w->slots; s < w->slots + SLOTS_PER_WORKER; s++) {
-        gc_chunk_release(&s->chunk);
-        gc_release_result(&s->result);
+        gc_chunk_release(w->run->pipeline->input, &s->chunk);
+        for (size_t kind = 0; kind < GC_OUTPUT_KINDS; kind++)
+            gc_buffer_release(&s->results[kind]);
+        gc_buffer_release(&s->previous);
         gc_buffer_release(&s->mask);
         for (size_t which = 0; which < GC_OUTPUTS; which++)
             gc_buffer_release(&s->encoded[which]);
@@ -310,15 +323,16 @@ static void release_worker(worker *w) {
 }
 
 bool gc_depends_on_place(const gc_pipeline *pipeline) {
-    return pipeline->mask || pipeline->task.emit == GC_EMIT_INDEX || pipeline->limit != GC_UNLIMITED ||
-           gc_program_uses_position(pipeline->task.program);
+    return pipeline->mask || gc_task_has_output(pipeline->task, GC_OUT_INDEX) ||
+           pipeline->limit != GC_UNLIMITED || gc_program_uses_position(&pipeline->task->program);
 }
 
 bool gc_pipeline_run(gc_pipeline *pipeline, gc_error *error) {
     run r = {.pipeline = pipeline,
              .needs_place = gc_depends_on_place(pipeline),
-             .needs_tally = pipeline->task.emit == GC_EMIT_SCAN || pipeline->max_count != GC_UNLIMITED,
-             .needs_previous = gc_program_uses_previous(pipeline->task.program),
+             .needs_tally =
+                 gc_task_has_output(pipeline->task, GC_OUT_SCAN) || pipeline->max_count != GC_UNLIMITED,
+             .needs_previous = gc_program_uses_previous(&pipeline->task->program),
              .workers = gc_allocate(pipeline->threads, sizeof(worker), error),
              .started = 1,
              .error = error,
@@ -338,5 +352,5 @@ bool gc_pipeline_run(gc_pipeline *pipeline, gc_error *error) {
     report_progress(pipeline, NULL);
     free(r.workers);
     free(r.ring);
-    return error->status == GC_OK;
+    return error->code == GC_OK;
 }

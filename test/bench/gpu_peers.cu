@@ -12,9 +12,8 @@
 #include <vector>
 
 extern "C" {
+#include "engine/plan.h"
 #include "gpu/queue.h"
-#include "pred/compile.h"
-#include "pred/parser.h"
 }
 
 static constexpr size_t GIB = size_t{1} << 30;
@@ -60,27 +59,26 @@ static void compare(size_t kept_bytes, size_t expected_bytes, const char *who) {
             who);
 }
 
-static double time_ours(gc_kernel kernel, const char *type, const char *predicate, size_t count,
+static double time_ours(gc_gpu_method method, const char *type, const char *predicate, size_t count,
                         size_t expected_bytes) {
     gc_layout layout = {};
-    gc_tree tree = {};
-    gc_program program = {};
+    gc_plan plan = {};
     gc_queue queue;
     require(gc_layout_parse(type, &layout, &error) &&
-                gc_parse_predicates({&predicate, 1}, &layout, &tree, &error) &&
-                gc_compile(&tree, &program, &error),
+                gc_plan_add_column(&plan, "", &layout, layout.size, &error) &&
+                gc_plan_parse(&plan, {&predicate, 1}, &error) &&
+                gc_plan_add_output(&plan, GC_OUT_KEPT, 0, &error) && gc_plan_compile(&plan, &error),
             predicate);
-    const gc_task task = {&program, layout.size};
-    const gc_device_batch batch = {reinterpret_cast<uintptr_t>(input), 0, reinterpret_cast<uintptr_t>(output),
-                                   0, count};
-    require(gc_queue_open(&queue, gpu, kernel, &task, &error), "opening a queue");
+    const gc_column column = {input, ptrdiff_t(layout.size)};
+    const gc_output_buffer kept = {output, count};
+    const gc_batch batch = {&column, &kept, count};
+    require(gc_queue_open(&queue, gpu, &plan.task, method, &error), "opening a queue");
     poison(count * layout.size);
     const double time = median_ms(static_cast<cudaStream_t>(queue.stream), count * layout.size,
                                   [&] { require(gc_queue_compact(&queue, &batch, &error), "launching"); });
-    compare(*queue.kept * layout.size, expected_bytes, gc_kernel_name(kernel));
+    compare(*queue.kept * layout.size, expected_bytes, predicate);
     gc_queue_close(&queue);
-    gc_program_release(&program);
-    gc_tree_release(&tree);
+    gc_plan_release(&plan);
     gc_layout_release(&layout);
     return time;
 }
@@ -115,8 +113,8 @@ static void run_case(const char *group, const std::string &label, const char *ty
     const double copy = median_ms(stream, bytes, [&] {
         CUDA(cudaMemcpyAsync(output, input, bytes, cudaMemcpyDeviceToDevice, stream));
     });
-    const double blelloch = time_ours(GC_BLELLOCH, type, predicate, count, kept_bytes),
-                 fused = time_ours(GC_FUSED, type, predicate, count, kept_bytes);
+    const double blelloch = time_ours(GC_THREE_STEPS, type, predicate, count, kept_bytes),
+                 fused = time_ours(GC_ONE_PASS, type, predicate, count, kept_bytes);
     printf("{\"group\": \"%s\", \"label\": \"%s\", \"gpu\": \"%s\", \"bytes\": %zu, \"kept_bytes\": %zu, "
            "\"copy\": %.5f, \"floor\": %.5f, "
            "\"cub\": %.5f, \"thrust\": %.5f, \"blelloch\": %.5f, \"fused\": %.5f}\n",

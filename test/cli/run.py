@@ -10,5 +10,6 @@ suite = loader.loadTestsFromNames(names) if names else loader.discover(str(Path(
 result = unittest.TextTestRunner().run(suite)
 failed = len({getattr(test, "test_case", test).id() for test, _ in result.failures + result.errors})
 skipped = len(result.skipped)
-print(f"{result.testsRun - failed - skipped} passed, {failed} failed, {skipped} skipped")
-sys.exit(not result.wasSuccessful())
+wholly_skipped = sum(not hasattr(test, "test_case") for test, _ in result.skipped)
+print(f"{result.testsRun - failed - wholly_skipped} passed, {failed} failed, {skipped} skipped")
+sys.exit(not result.wasSuccessful() or result.testsRun == wholly_skipped)

@@ -14,12 +14,21 @@ COMMAND = [*EMULATOR, str(PROGRAM)]
 OPEN_TO_SIGNALS = ["-j", "1"] if os.environ.get("SANITIZED") == "thread" else []
 
 
+CPU_KERNELS = ["scalar", "avx2", "avx512", "neon"]
+
+
 def runs_here(kernel):
-    return subprocess.run([*COMMAND, "-k", kernel], input=b"1\n", capture_output=True).returncode == 0
+    """False only if the program says that this processor can't run it. Any other failure is raised."""
+    run = subprocess.run([*COMMAND, "-k", kernel], input=b"1\n0\n", capture_output=True, timeout=120)
+    if run.returncode == 1 and run.stderr.startswith(b"gcompact: this processor can't run the " + kernel.encode()):
+        return False
+    if (run.returncode, run.stdout, run.stderr) != (0, b"1\n", b""):
+        raise RuntimeError(f"the {kernel} kernel is broken: {run}")
+    return True
 
 
 # The kernels that tests of results go through. `make test-gpu` names the GPU's.
-KERNELS = os.environ.get("KERNELS", "").split() or list(filter(runs_here, ["scalar", "avx2", "avx512", "neon"]))
+KERNELS = os.environ.get("KERNELS", "").split() or list(filter(runs_here, CPU_KERNELS))
 
 
 class Case(unittest.TestCase):

@@ -30,6 +30,7 @@ class Bench(Case):
         report = self.report("--bench=64K")
         if not report["gpu"]:
             self.assertIsNone(report["gpu_startup_seconds"])
+            self.assertRegex(self.refusal("-b", "gpu"), "no usable GPU|CUDA_VISIBLE_DEVICES")
             self.skipTest("no GPU")
         rows = {(row["kernel"], row["route"]): row for row in report["sizes"][0]["rows"] if row["route"] != "memory"}
         self.assertEqual(set(rows), {(k, route) for k in ["blelloch", "fused"] for route in ["device", "transfer"]})

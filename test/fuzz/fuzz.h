@@ -2,6 +2,8 @@
 #pragma once
 #include "../unit/support.h"
 
+#include "format/npy/header.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -11,7 +11,7 @@ static void check_dictionary(const char *text, size_t size) {
         npy.shape[0] = gc_npy_count(&npy, 0) > 0;
         demand_npy_round_trip(&npy, &layout);
     } else {
-        DEMAND(error.status == GC_FAILED);
+        DEMAND(error.code == GC_BAD_DATA);
     }
     gc_buffer_release(&npy.descr);
     gc_layout_release(&layout);
@@ -20,7 +20,7 @@ static void check_dictionary(const char *text, size_t size) {
 // Keeping everything gives a file that is its own result.
 static void check_file(const uint8_t *data, size_t size) {
     gc_config config = GC_DEFAULT_CONFIG;
-    config.input.format = GC_FORMAT_NPY;
+    config.input.format = format_named("npy");
     config.input.rows = data[size - 1] % 2;
     config.predicates = (gc_predicates){(const char *[]){"true"}, 1};
     config.preference = GC_USE_CPU;

@@ -1,15 +1,15 @@
 // The input is a predicate. If it compiles, every CPU kernel must agree with the reference evaluator on it.
 #include "fuzz.h"
 
-#include "cpu/cpu.h"
-
 static const char record[] =
     "x:f32,y:f64be,h:f16,b:bf16,s:i8,t:u8,n:i16be,w:u32,p:i64,q:u64,ok:bool,pad[3],pos:i32[3]";
 
 static void open_backends(void) {
-    gc_error cannot_run_here = {0};
-    for (gc_kernel kernel = 0; !gc_runs_on_gpu(kernel); kernel++)
-        backends[kernel] = gc_open_backend(kernel, &cannot_run_here);
+    for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++) {
+        if (!gc_kernel_runs_on_this_cpu(kernel)) continue;
+        backends[kernel] = gc_kernel_open(kernel, &(gc_error){0});
+        DEMAND(backends[kernel]);
+    }
 }
 
 static void compare_kernels(const char *type, const char *predicate, bool is_well_formed) {
@@ -20,7 +20,7 @@ static void compare_kernels(const char *type, const char *predicate, bool is_wel
         t.first_index = random_below(2) ? 0 : random_bits() >> 20;
         judge_trial(&t);
         for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++)
-            if (backends[kernel]) check_backend(backends[kernel], &t, GC_EMIT_MASK, false);
+            if (backends[kernel]) check_backend(backends[kernel], &t, GC_OUT_MASK, false);
     }
     close_trial(&t);
 }
@@ -32,7 +32,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     gc_mentions mentions = {0};
     const bool is_well_formed =
         gc_find_mentions((gc_predicates){&(const char *){predicate}, 1}, &mentions, &error);
-    DEMAND(is_well_formed || error.status == GC_MISUSED);
+    DEMAND(is_well_formed || error.code == GC_BAD_PREDICATE);
     gc_mentions_release(&mentions);
 
     // Seeded by the input, so that a saved one fails again.
@@ -41,7 +41,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         seed = seed * 31 + data[k];
     seed_random(seed);
     compare_kernels(record, predicate, is_well_formed);
-    compare_kernels(gc_type_name((gc_type)random_below(GC_BOOL + 1)), predicate, is_well_formed);
+    compare_kernels(random_below(13) ? gc_type_name(random_scalar_type()) : "bool", predicate,
+                    is_well_formed);
     free(predicate);
     return 0;
 }

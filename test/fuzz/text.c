@@ -30,14 +30,14 @@ static gc_config choose_job(uint32_t choices) {
     static const char delimiters[] = {0, 0, 0, 0, ',', ' ', '\t', '|'};
     static const gc_header headers[] = {GC_HEADER_GUESS, GC_HEADER_GUESS, GC_HEADER_YES, GC_HEADER_NO};
     static const gc_emit emits[] = {GC_EMIT_VALUES, GC_EMIT_INDEX};
-    static const gc_format formats[] = {GC_FORMAT_TEXT, GC_FORMAT_RAW};
+    static const char *const formats[] = {"text", "raw"};
     static const char comments[] = {'#', '%', '\0'};
 
     gc_config config = GC_DEFAULT_CONFIG;
     gc_text_options *text = &config.input.text;
     config.predicates = (gc_predicates){&CHOOSE(&choices, predicates), 1};
     config.input.type = CHOOSE(&choices, types);
-    config.input.format = config.input.type ? GC_FORMAT_TEXT : GC_FORMAT_UNKNOWN;
+    config.input.format = config.input.type ? format_named("text") : NULL;
     config.input.rows = choose(&choices, 4) == 3;
     text->delimiter = CHOOSE(&choices, delimiters);
     text->header = CHOOSE(&choices, headers);
@@ -47,7 +47,7 @@ static gc_config choose_job(uint32_t choices) {
     text->has_comment = choose(&choices, 2);
     text->comment = CHOOSE(&choices, comments);
     config.emit = CHOOSE(&choices, emits);
-    config.output_format = CHOOSE(&choices, formats);
+    config.output_format = format_named(CHOOSE(&choices, formats));
     config.input.skip_lines = choose(&choices, 4) == 3;
     config.threads = 1;
     return config;
@@ -55,7 +55,7 @@ static gc_config choose_job(uint32_t choices) {
 
 // The input's name holds a descriptor's number, which may differ between runs.
 static const char *complaint(const outcome *o) {
-    return o->error.status == GC_OK ? "" : o->error.message + strcspn(o->error.message, ":");
+    return o->error.code == GC_OK ? "" : o->error.message + strcspn(o->error.message, ":");
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         else
             DEMAND(gc_layout_has(&layout, GC_BF16));
     } else {
-        DEMAND(error.status == GC_MISUSED);
+        DEMAND(error.code == GC_BAD_TYPE);
     }
     gc_buffer_release(&npy.descr);
     gc_layout_release(&layout);

@@ -1,9 +1,15 @@
 // unit-tests [cpu|gpu]: with no argument, whatever can run here. With `gpu`, having none is a failure.
 #include "support.h"
 
-#include "cpu/cpu.h"
-
 #include <stdio.h>
+
+static void add_kernel_suites(SRunner *runner, gc_kernel kernel) {
+    srunner_add_suite(runner, kernel_suite(kernel));
+    srunner_add_suite(runner, column_suite(kernel));
+    if (kernel != GC_FUSED) return;
+    srunner_add_suite(runner, gpu_suite());
+    srunner_add_suite(runner, driver_fault_suite(true));
+}
 
 int main(int argc, char **argv) {
     const bool wants_cpu = argc < 2 || strcmp(argv[1], "cpu") == 0,
@@ -13,29 +19,31 @@ int main(int argc, char **argv) {
     if (wants_cpu) {
         srunner_add_suite(runner, number_suite());
         srunner_add_suite(runner, predicate_suite());
+        srunner_add_suite(runner, source_suite());
         srunner_add_suite(runner, text_suite());
         srunner_add_suite(runner, driver_fault_suite(false));
     }
+    // A kernel's tests count as one skip if it can't run here, and as one failure if it won't open for any
+    // other reason.
+    int skipped = 0, unopened = 0;
     for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++) {
-        if (gc_runs_on_gpu(kernel) ? !wants_gpu : !wants_cpu || !gc_cpu_kernel_is_built(kernel)) continue;
+        if (gc_kernel_is_on_gpu(kernel) ? !wants_gpu : !wants_cpu || !gc_kernel_is_built(kernel)) continue;
         gc_error error = {0};
-        backends[kernel] = gc_open_backend(kernel, &error);
-        if (backends[kernel])
-            srunner_add_suite(runner, kernel_suite(kernel));
-        else
-            printf("SKIPPED the tests of %s: %s\n", gc_kernel_name(kernel), error.message);
+        backends[kernel] = gc_kernel_open(kernel, &error);
+        if (backends[kernel]) {
+            add_kernel_suites(runner, kernel);
+            continue;
+        }
+        const bool is_skipped = error.code == GC_UNAVAILABLE && wants_cpu;
+        printf("%s the tests of %s: %s\n", is_skipped ? "SKIPPED" : "FAILED", gc_kernel_name(kernel),
+               error.message);
+        ++*(is_skipped ? &skipped : &unopened);
     }
-    if (backends[GC_FUSED]) {
-        srunner_add_suite(runner, gpu_suite());
-        srunner_add_suite(runner, driver_fault_suite(true));
-    }
-    int failed = !wants_cpu && !backends[GC_FUSED];
-    if (!failed) {
-        srunner_run_all(runner, CK_ENV);
-        failed = srunner_ntests_failed(runner);
-    }
+    if (!unopened) srunner_run_all(runner, CK_ENV);
+    const int failed = srunner_ntests_failed(runner), passed = srunner_ntests_run(runner) - failed;
+    printf("%d passed, %d failed, %d skipped\n", passed, failed + unopened, skipped);
     srunner_free(runner);
     for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++)
         if (backends[kernel]) backends[kernel]->close(backends[kernel]);
-    return failed != 0;
+    return failed || unopened || passed == 0;
 }

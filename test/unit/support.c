@@ -1,7 +1,6 @@
 #include "support.h"
 
 #include "io/descriptor.h"
-#include "pred/compile.h"
 #include "pred/reference.h"
 
 #include <stdio.h>
@@ -38,16 +37,41 @@ static void require(bool ok) {
     if (!ok) ck_abort_msg("%s", unexpected.message);
 }
 
+const gc_format *format_named(const char *name) {
+    const gc_format *const *format = gc_formats;
+    while (strcmp((*format)->name, name) != 0)
+        format++;
+    return *format;
+}
+
+gc_type random_scalar_type(void) {
+    static const gc_type types[] = GC_SCALAR_TYPES;
+    return PICK(types);
+}
+
+static bool plan_trial(const trial *t, gc_output_kind kind, bool wants_rejects, gc_plan *plan,
+                       gc_error *error) {
+    *plan = (gc_plan){.invert = t->invert};
+    return gc_plan_add_column(plan, "", &t->layout, t->size, error) &&
+           gc_plan_parse(plan, (gc_predicates){&t->predicate, 1}, error) &&
+           (!t->has_mask || gc_plan_add_mask(plan, error)) &&
+           (kind == NO_OUTPUT || gc_plan_add_output(plan, kind, 0, error)) &&
+           (!wants_rejects || gc_plan_add_output(plan, GC_OUT_REJECTS, 0, error)) &&
+           gc_plan_compile(plan, error);
+}
+
+void make_trial_plan(const trial *t, gc_output_kind kind, bool wants_rejects, gc_plan *plan) {
+    require(plan_trial(t, kind, wants_rejects, plan, &unexpected));
+}
+
 bool open_trial(trial *t, const char *type, const char *predicate) {
     *t = (trial){.type = type, .predicate = predicate};
     require(gc_layout_parse(type, &t->layout, &unexpected));
     t->size = t->layout.size;
-    gc_error error = {0};
-    return gc_parse_predicates((gc_predicates){&predicate, 1}, &t->layout, &t->tree, &error) &&
-           gc_compile(&t->tree, &t->program, &error);
+    return plan_trial(t, GC_OUT_KEPT, false, &t->plan, &t->refusal);
 }
 
-static uint64_t random_value(gc_type type) {
+uint64_t random_value(gc_type type) {
     static const double floats[] = {0.0,    -0.0, 0.1,   -0.1,     0.5,    2.5,   -2.5,     1e-40,     -1e-40,
                                     5e-324, 6e-8, 65504, 16777217, 3.4e38, 1e300, INFINITY, -INFINITY, NAN};
     const uint64_t ones = gc_range_ones(gc_type_width(type)), small = random_below(7) - 3;
@@ -63,13 +87,13 @@ static uint64_t random_value(gc_type type) {
 void fill_trial(trial *t, size_t count) {
     const size_t lead = gc_round_up(t->size, 64);
     require(gc_buffer_reset(&t->storage, lead + count * t->size, &unexpected) &&
-            gc_buffer_reset(&t->mask, gc_flag_words(count) * 8, &unexpected));
+            gc_buffer_reset(&t->mask, count, &unexpected));
     t->count = count;
     t->elements = t->storage.data + lead;
     for (size_t word = 0; word < gc_divide_up(t->storage.size, 8); word++)
         GC_ITEMS(t->storage, uint64_t)[word] = random_bits();
-    for (size_t word = 0; word < gc_flag_words(count); word++)
-        GC_ITEMS(t->mask, uint64_t)[word] = random_bits();
+    for (size_t k = 0; k < count; k++)
+        t->mask.data[k] = random_below(2) ? 0 : 1 << random_below(8);
     for (size_t item = 0; item < t->layout.items; item++) {
         const gc_field field = gc_layout_item(&t->layout, item);
         for (size_t k = 0; k < count; k++)
@@ -78,27 +102,46 @@ void fill_trial(trial *t, size_t count) {
     }
 }
 
-void judge_trial(trial *t) {
-    require(
-        gc_buffer_reset(&t->selected, t->count, &unexpected) &&
-        gc_reference_select(&t->tree, t->elements, t->count, t->first_index, t->selected.data, &unexpected));
-    for (size_t k = 0; k < t->count; k++)
-        t->selected.data[k] =
-            (t->selected.data[k] && (!t->has_mask || gc_flag(GC_ITEMS(t->mask, uint64_t), k))) != t->invert;
+gc_batch trial_batch(trial *t) {
+    t->columns[0] = (gc_column){t->elements, (ptrdiff_t)t->size, t->elements - t->size};
+    t->columns[1] = (gc_column){t->mask.data, 1, NULL};
+    return (gc_batch){t->columns, NULL, t->count, t->first_index, .has_previous = t->first_index > 0};
 }
 
-void expected_output(const trial *t, gc_emit emit, bool rejects, gc_buffer *expected) {
+void judge_trial(trial *t) {
+    const gc_batch batch = trial_batch(t);
+    require(gc_buffer_reset(&t->selected, t->count, &unexpected) &&
+            gc_reference_select(&t->plan.tree, GC_ITEMS(t->plan.places, gc_place), &batch, t->selected.data,
+                                &unexpected));
+    for (size_t k = 0; k < t->count; k++)
+        t->selected.data[k] = (t->selected.data[k] && (!t->has_mask || t->mask.data[k])) != t->invert;
+}
+
+void expected_items(const gc_task *task, size_t output, const gc_batch *batch, const uint8_t *selected,
+                    gc_buffer *expected) {
+    const gc_output_spec spec = task->outputs[output];
+    const gc_column *column = &batch->columns[spec.column];
     expected->size = 0;
-    uint64_t before = 0;
-    for (size_t k = 0; k < t->count; before += t->selected.data[k++]) {
-        const uint64_t index = t->first_index + k;
-        const bool is_written = t->selected.data[k] != rejects;
-        if (emit == GC_EMIT_VALUES && is_written)
-            require(gc_buffer_append(expected, t->elements + k * t->size, t->size, &unexpected));
-        if (emit == GC_EMIT_INDEX && is_written) require(gc_buffer_append(expected, &index, 8, &unexpected));
-        if (emit == GC_EMIT_MASK) require(gc_buffer_append(expected, t->selected.data + k, 1, &unexpected));
-        if (emit == GC_EMIT_SCAN) require(gc_buffer_append(expected, &before, 8, &unexpected));
+    uint64_t before = 0, word = 0;
+    for (size_t k = 0; k < batch->count; before += selected[k++]) {
+        const uint64_t index = batch->first_index + k;
+        if (spec.kind == (selected[k] ? GC_OUT_KEPT : GC_OUT_REJECTS))
+            require(gc_buffer_append(expected, column->data + (ptrdiff_t)k * column->stride,
+                                     task->row_sizes[spec.column], &unexpected));
+        if (spec.kind == GC_OUT_INDEX && selected[k])
+            require(gc_buffer_append(expected, &index, 8, &unexpected));
+        if (spec.kind == GC_OUT_MASK) require(gc_buffer_append(expected, selected + k, 1, &unexpected));
+        if (spec.kind == GC_OUT_SCAN) require(gc_buffer_append(expected, &before, 8, &unexpected));
+        word = (k % 64 ? word : 0) | (uint64_t)selected[k] << k % 64;
+        if (spec.kind == GC_OUT_FLAGS && (k % 64 == 63 || k + 1 == batch->count))
+            require(gc_buffer_append(expected, &word, 8, &unexpected));
     }
+}
+
+void expected_output(trial *t, gc_output_kind kind, gc_buffer *expected) {
+    const gc_task task = {.row_sizes = &t->size, .outputs = &(gc_output_spec){kind, 0}};
+    const gc_batch batch = trial_batch(t);
+    expected_items(&task, 0, &batch, t->selected.data, expected);
 }
 
 void assert_same_bytes(const gc_buffer *got, const gc_buffer *expected, const char *what) {
@@ -109,39 +152,46 @@ void assert_same_bytes(const gc_buffer *got, const gc_buffer *expected, const ch
         ck_abort_msg("%.1500s: %zu bytes for %zu, first wrong at %zu", what, got->size, expected->size, at);
 }
 
-void check_backend(gc_backend *backend, const trial *t, gc_emit emit, bool wants_rejects) {
+void check_backend(const gc_backend *backend, trial *t, gc_output_kind kind, bool wants_rejects) {
+    const char *name = "another back end";
+    for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++)
+        if (backends[kernel] == backend) name = gc_kernel_name(kernel);
     char what[1024];
-    snprintf(what, sizeof what, "%s, %zu of %s from %zu, emit %d, invert %d, mask %d: %s",
-             gc_kernel_name(backend->kernel), t->count, t->type, t->first_index, emit, t->invert, t->has_mask,
-             t->predicate);
-    const gc_task task = {&t->program, t->size, t->invert, emit, wants_rejects, emit == GC_EMIT_COUNT};
-    const gc_batch batch = {t->elements, t->count, t->first_index,
-                            t->has_mask ? GC_ITEMS(t->mask, uint64_t) : NULL};
-    gc_result result = {0};
-    gc_executor *lane = backend->open_lane(backend, &task, &unexpected);
-    require(lane && backend->run(lane, &batch, &result, &unexpected));
-    backend->close_lane(lane);
-
-    gc_buffer expected = {0};
-    expected_output(t, emit, false, &expected);
-    assert_same_bytes(&result.emitted, &expected, what);
-    if (wants_rejects) {
-        expected_output(t, GC_EMIT_VALUES, true, &expected);
-        assert_same_bytes(&result.rejects, &expected, what);
+    snprintf(what, sizeof what, "%s, %zu of %s from %zu, output %d, invert %d, mask %d: %s", name, t->count,
+             t->type, t->first_index, kind, t->invert, t->has_mask, t->predicate);
+    gc_plan plan;
+    make_trial_plan(t, kind, wants_rejects, &plan);
+    const gc_task *task = &plan.task;
+    gc_buffer got[2] = {{0}}, expected = {0};
+    gc_output_buffer outputs[2];
+    for (size_t k = 0; k < task->output_count; k++) {
+        require(gc_buffer_reset(&got[k], t->count * gc_output_item_size(task, k), &unexpected));
+        memset(got[k].data, 0xA5, got[k].size);
+        outputs[k] = (gc_output_buffer){got[k].data, t->count};
     }
-    size_t kept = 0;
-    for (size_t k = 0; k < t->count; kept += t->selected.data[k++])
-        if (task.wants_flags && gc_flag(GC_ITEMS(result.flags, uint64_t), k) != t->selected.data[k])
-            ck_abort_msg("%s: flag %zu", what, k);
-    if (result.kept != kept) ck_abort_msg("%s: kept %zu for %zu", what, result.kept, kept);
+    gc_batch batch = trial_batch(t);
+    batch.outputs = outputs;
+    size_t kept = 0, expected_kept = 0;
+    gc_executor *executor = backend->open_executor(backend, task, &unexpected);
+    require(executor && executor->run(executor, &batch, &kept, &unexpected));
+    executor->close(executor);
+
+    for (size_t k = 0; k < t->count; k++)
+        expected_kept += t->selected.data[k];
+    if (kept != expected_kept) ck_abort_msg("%s: kept %zu for %zu", what, kept, expected_kept);
+    for (size_t k = 0; k < task->output_count; k++) {
+        got[k].size = gc_output_items(task->outputs[k].kind, t->count, kept) * gc_output_item_size(task, k);
+        expected_items(task, k, &batch, t->selected.data, &expected);
+        assert_same_bytes(&got[k], &expected, what);
+        gc_buffer_release(&got[k]);
+    }
     gc_buffer_release(&expected);
-    gc_release_result(&result);
+    gc_plan_release(&plan);
 }
 
 void close_trial(trial *t) {
     gc_layout_release(&t->layout);
-    gc_tree_release(&t->tree);
-    gc_program_release(&t->program);
+    gc_plan_release(&t->plan);
     gc_buffer_release(&t->storage);
     gc_buffer_release(&t->selected);
     gc_buffer_release(&t->mask);

@@ -1,6 +1,7 @@
 // What the suites share: seeded random data, and the check of a kernel against the reference evaluator.
 #pragma once
 #include "base/bits.h"
+#include "gpu/backend.h"
 #include "gpu/queue.h"
 #include "stream/job.h"
 
@@ -13,6 +14,8 @@ Suite *predicate_suite(void);
 Suite *text_suite(void);
 Suite *kernel_suite(gc_kernel kernel);
 Suite *random_suite(void);
+Suite *column_suite(gc_kernel kernel);
+Suite *source_suite(void);
 Suite *gpu_suite(void);
 Suite *driver_fault_suite(bool on_real_gpu);
 
@@ -26,26 +29,39 @@ size_t random_below(size_t bound);
 // From the environment, for long runs.
 size_t setting(const char *name, size_t otherwise);
 
-// A predicate on data, with the reference's verdicts.
+// The main output of a run; NO_OUTPUT only counts.
+#define NO_OUTPUT ((gc_output_kind)GC_OUTPUT_KINDS)
+const gc_format *format_named(const char *name);
+gc_type random_scalar_type(void);
+// Rich in zeros, extremes, NaNs, subnormals and small whole numbers.
+uint64_t random_value(gc_type type);
+
+// A predicate on one column of data, with the reference's verdicts.
 typedef struct {
     const char *type, *predicate;
     gc_layout layout;
-    gc_tree tree;
-    gc_program program;
+    gc_plan plan; // compiled, with the kept rows as its output
     gc_buffer storage, selected, mask;
-    uint8_t *elements;
+    uint8_t *elements; // after the one before them
     size_t size, count;
     uint64_t first_index;
     bool invert, has_mask;
+    gc_error refusal;
+    gc_column columns[2];
 } trial;
 
 // False if the predicate is refused.
 bool open_trial(trial *t, const char *type, const char *predicate);
-// Values are rich in zeros, extremes, NaNs, subnormals and small whole numbers.
 void fill_trial(trial *t, size_t count);
 void judge_trial(trial *t);
-void expected_output(const trial *t, gc_emit emit, bool rejects, gc_buffer *expected);
-void check_backend(gc_backend *backend, const trial *t, gc_emit emit, bool wants_rejects);
+// A plan that follows the trial's `invert` and `has_mask`, and a batch for it that still lacks outputs.
+void make_trial_plan(const trial *t, gc_output_kind kind, bool wants_rejects, gc_plan *plan);
+gc_batch trial_batch(trial *t);
+// What an output gets, given a verdict for each element of the batch.
+void expected_items(const gc_task *task, size_t output, const gc_batch *batch, const uint8_t *selected,
+                    gc_buffer *expected);
+void expected_output(trial *t, gc_output_kind kind, gc_buffer *expected);
+void check_backend(const gc_backend *backend, trial *t, gc_output_kind kind, bool wants_rejects);
 void close_trial(trial *t);
 
 // Runs a whole job on bytes in memory.

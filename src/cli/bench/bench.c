@@ -1,8 +1,9 @@
-#include "cli/bench/timing.h"
+// Chooses the cases and the kernels of a benchmark, and runs them.
+#include "cli/bench/bench.h"
 
 #include "base/bits.h"
 #include "base/host.h"
-#include "cpu/cpu.h"
+#include "cli/bench/timing.h"
 #include "stream/choose.h"
 
 #include <stdio.h>
@@ -15,13 +16,14 @@ typedef struct {
     const gc_config *config;
     gc_workload work;
     gc_gpu *gpu;
-    gc_backend *gpu_backend;
+
     size_t planned_cases;
 } runner;
 
 static bool is_wanted(const gc_config *config, gc_kernel kernel) {
     if (config->preference == GC_USE_KERNEL) return kernel == config->kernel;
-    return config->preference == GC_USE_AUTO || (config->preference == GC_USE_GPU) == gc_runs_on_gpu(kernel);
+    return config->preference == GC_USE_AUTO ||
+           (config->preference == GC_USE_GPU) == gc_kernel_is_on_gpu(kernel);
 }
 
 static void announce(const runner *s, uint64_t bytes, size_t step, const char *what) {
@@ -40,8 +42,8 @@ static bool time_cpu(const runner *s, gc_bench_case *c, gc_kernel kernel, gc_err
     const size_t chunk_size = s->config->chunk_size ? s->config->chunk_size : GC_CPU_CHUNK;
     const size_t threads = gc_min(s->bench->cpus, gc_divide_up(c->bytes, chunk_size));
     const bool is_best =
-        kernel == (s->config->preference == GC_USE_KERNEL ? s->config->kernel : gc_best_cpu_kernel());
-    gc_backend *backend = gc_open_cpu_backend(kernel, error);
+        kernel == (s->config->preference == GC_USE_KERNEL ? s->config->kernel : gc_kernel_best_on_cpu());
+    gc_backend *backend = gc_kernel_open(kernel, error);
     if (!backend) return false;
     const bool ok =
         gc_time_from_host(&s->work, backend, chunk_size, add_row(c, kernel, GC_IN_MEMORY, 1), error) &&
@@ -56,24 +58,27 @@ static bool time_gpu(const runner *s, gc_bench_case *c, gc_kernel kernel, gc_err
     const size_t threads = gc_min(gc_gpu_threads(s->bench->cpus), gc_divide_up(c->bytes, chunk_size));
     gc_bench_row *on_device = add_row(c, kernel, GC_KERNEL_ONLY, 1),
                  *with_transfer = add_row(c, kernel, GC_WITH_TRANSFER, threads);
-    s->gpu_backend->kernel = kernel;
-    return gc_time_on_device(&s->work, s->gpu, on_device, &with_transfer->copy_seconds, error) &&
-           gc_time_from_host(&s->work, s->gpu_backend, chunk_size, with_transfer, error);
+    gc_backend *backend = gc_kernel_open(kernel, error);
+    const bool ok = backend &&
+                    gc_time_on_device(&s->work, s->gpu, on_device, &with_transfer->copy_seconds, error) &&
+                    gc_time_from_host(&s->work, backend, chunk_size, with_transfer, error);
+    if (backend) backend->close(backend);
+    return ok;
 }
 
 static bool run_case(runner *s, gc_error *error) {
     gc_workload *work = &s->work;
     gc_bench_case *c = &s->bench->cases[s->bench->case_count];
     if (!gc_find_expected(work, error)) return false;
-    *c = (gc_bench_case){gc_workload_bytes(work), work->count, work->expected.size / work->task.element_size,
+    *c = (gc_bench_case){gc_workload_bytes(work), work->count, work->expected.size / work->element_size,
                          .row_count = 0};
     for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++) {
-        const bool can_run = gc_runs_on_gpu(kernel)
-                                 ? s->gpu != NULL
-                                 : gc_cpu_can_run(kernel) || s->config->preference == GC_USE_KERNEL;
+        const bool can_run = gc_kernel_is_on_gpu(kernel) ? s->gpu != NULL
+                                                         : gc_kernel_runs_on_this_cpu(kernel) ||
+                                                               s->config->preference == GC_USE_KERNEL;
         if (kernel != GC_SCALAR && !(can_run && is_wanted(s->config, kernel))) continue;
         announce(s, c->bytes, kernel + 1, gc_kernel_name(kernel));
-        if (!(gc_runs_on_gpu(kernel) ? time_gpu : time_cpu)(s, c, kernel, error)) return false;
+        if (!(gc_kernel_is_on_gpu(kernel) ? time_gpu : time_cpu)(s, c, kernel, error)) return false;
     }
     s->bench->case_count++;
     return true;
@@ -87,31 +92,31 @@ static bool start_gpu(runner *s, uint64_t *most_bytes, gc_error *error) {
     if (is_wanted(s->config, GC_FUSED) || is_wanted(s->config, GC_BLELLOCH))
         s->gpu = gc_gpu_open(&(gc_gpu_options){0}, s->config->preference == GC_USE_AUTO ? &absence : error);
     if (!s->gpu) {
-        const char *why = absence.status == GC_OK ? "not asked for" : absence.message;
-        snprintf(bench->no_gpu, sizeof bench->no_gpu, "%.*s", (int)strcspn(why, ";"), why);
-        return error->status == GC_OK;
+        const char *why = absence.code == GC_OK ? "not asked for" : absence.message;
+        snprintf(bench->no_gpu, sizeof bench->no_gpu, "%.300s", why);
+        return error->code == GC_OK;
     }
     bench->startup_seconds = gc_seconds() - start;
     memcpy(bench->gpu, s->gpu->name, sizeof bench->gpu);
-    s->gpu_backend = gc_open_gpu_backend(s->gpu, GC_FUSED, error);
+
     size_t free_bytes, total_bytes;
-    if (!s->gpu_backend || !GC_CALL(&s->gpu->driver, error, memory_info, &free_bytes, &total_bytes))
-        return false;
-    s->work.storage.allocator = s->gpu_backend->allocator;
+    if (!GC_CALL(&s->gpu->driver, error, cuMemGetInfo, &free_bytes, &total_bytes)) return false;
+    s->work.elements.allocator = &s->gpu->pinned;
     *most_bytes = gc_min(*most_bytes, free_bytes / DEVICE_COPIES);
     return true;
 }
 
 static bool run_generated(runner *s, const gc_bench_sizes *asked, uint64_t most_bytes, gc_error *error) {
     // The reference evaluator's time goes by elements, so narrow ones get fewer bytes.
-    const uint64_t largest = gc_min(gc_min(most_bytes, DEFAULT_MOST), s->work.task.element_size << 25);
+    const uint64_t largest = gc_min(gc_min(most_bytes, DEFAULT_MOST), s->work.element_size << 25);
     const gc_bench_sizes usual = {{largest >> 12, largest >> 6, largest}, 3},
                          *sizes = asked->count ? asked : &usual;
     s->planned_cases = sizes->count;
     for (size_t k = 0; k < sizes->count; k++)
         if (sizes->bytes[k] > most_bytes)
             return gc_fail(
-                error, "--bench: %zu bytes would not fit in the memory that is free; give sizes up to %zuM",
+                error, GC_NO_MEMORY,
+                "--bench: %zu bytes would not fit in the memory that is free; give sizes up to %zuM",
                 (size_t)sizes->bytes[k], (size_t)(most_bytes >> 20));
     for (size_t k = 0; k < sizes->count; k++) {
         announce(s, sizes->bytes[k], 0, "the reference");
@@ -138,6 +143,6 @@ bool gc_bench_run(const gc_config *config, const gc_bench_sizes *sizes, gc_bench
                          &bench->is_part_of_file, error) &&
         (is_generated ? run_generated(&s, sizes, most_bytes, error) : run_case(&s, error));
     gc_release_workload(&s.work);
-    if (s.gpu_backend) s.gpu_backend->close(s.gpu_backend);
+    if (s.gpu) gc_gpu_close(s.gpu);
     return ok;
 }

@@ -1,29 +1,14 @@
 // --bench: checks every kernel against the reference, and times it.
 #pragma once
-#include "stream/job.h"
+#include "cli/bench/row.h"
+#include "stream/config.h"
 
-enum { GC_MOST_SIZES = 16, GC_MOST_ROWS = 10, GC_STAGES = 3 };
+enum { GC_MOST_SIZES = 16, GC_MOST_ROWS = 10 };
 
 typedef struct {
     uint64_t bytes[GC_MOST_SIZES];
     size_t count; // 0 for the default sizes
 } gc_bench_sizes;
-
-// Where the data starts and the results end.
-typedef enum { GC_IN_MEMORY, GC_KERNEL_ONLY, GC_WITH_TRANSFER } gc_route;
-
-typedef struct {
-    double median, spread; // in seconds; the spread is between the quartiles
-} gc_timing;
-
-typedef struct {
-    gc_kernel kernel;
-    gc_route route;
-    size_t threads; // on the host
-    gc_timing time;
-    double copy_seconds;      // for a plain copy of the input by the same route
-    double stages[GC_STAGES]; // blelloch on the device: predicate, prescan, scatter; else 0
-} gc_bench_row;
 
 typedef struct {
     uint64_t bytes, elements, kept;

@@ -124,7 +124,8 @@ static void print_string(FILE *out, const char *before, const char *text) {
 }
 
 static void print_json_row(FILE *out, const gc_bench_case *c, const gc_bench_row *row) {
-    static const char *const routes[] = {"memory", "device", "transfer"};
+    static const char *const routes[] = {
+        [GC_IN_MEMORY] = "memory", [GC_KERNEL_ONLY] = "device", [GC_WITH_TRANSFER] = "transfer"};
     fprintf(out,
             "      {\"kernel\": \"%s\", \"route\": \"%s\", \"threads\": %zu, \"median_seconds\": %.4g, "
             "\"spread_seconds\": %.4g, "

@@ -1,3 +1,4 @@
+// Times a back end on data in host memory, with a team of threads.
 #include "cli/bench/timing.h"
 
 #include "base/bits.h"
@@ -12,6 +13,7 @@ typedef enum { CHECK, RUN, COPY } pass;
 typedef struct {
     const gc_workload *work;
     gc_backend *backend;
+    gc_kernel kernel;
     size_t chunk_elements, threads;
     pass kind;
     gc_turns turns;
@@ -22,8 +24,8 @@ typedef struct {
     team *team;
     size_t first, end; // its share of the elements
     pthread_t thread;
-    gc_executor *lane;
-    gc_result result;
+    gc_executor *executor;
+    gc_buffer output;
     gc_error error;
 } member;
 
@@ -31,28 +33,35 @@ static size_t expected_bytes(const gc_workload *work, size_t first, size_t count
     size_t kept = 0;
     for (size_t k = first; k < first + count; k++)
         kept += work->selected.data[k];
-    return kept * work->task.element_size;
+    return kept * work->element_size;
 }
 
 static bool do_share(member *m) {
     const team *t = m->team;
     const gc_workload *work = t->work;
-    const size_t size = work->task.element_size;
-    gc_buffer *out = &m->result.emitted;
-    if (!m->lane && !(m->lane = t->backend->open_lane(t->backend, &work->task, &m->error))) return false;
+    const size_t size = work->element_size;
+    gc_buffer *out = &m->output;
+    if (!m->executor) m->executor = t->backend->open_executor(t->backend, &work->plan.task, &m->error);
+    if (!m->executor || !gc_buffer_reset(out, gc_min(t->chunk_elements, work->count) * size, &m->error))
+        return false;
     const uint8_t *expected =
         work->expected.data + (t->kind == CHECK ? expected_bytes(work, 0, m->first) : 0);
     for (size_t first = m->first; first < m->end; first += t->chunk_elements) {
-        const gc_batch batch = {work->elements + first * size, gc_min(t->chunk_elements, m->end - first),
-                                first, NULL};
-        out->size = 0;
-        if (!(t->kind == COPY ? gc_buffer_append(out, batch.elements, batch.count * size, &m->error)
-                              : t->backend->run(m->lane, &batch, &m->result, &m->error)))
+        const uint8_t *rows = work->elements.data + first * size;
+        const size_t count = gc_min(t->chunk_elements, m->end - first);
+        const gc_column column = {rows, (ptrdiff_t)size, first ? rows - size : NULL};
+        const gc_batch batch = {&column, &(gc_output_buffer){out->data, count}, count, first,
+                                .has_previous = first > 0};
+        size_t kept = 0;
+        if (t->kind == COPY)
+            memcpy(out->data, rows, count * size);
+        else if (!m->executor->run(m->executor, &batch, &kept, &m->error))
             return false;
+        out->size = kept * size;
         if (t->kind != CHECK) continue;
         if (out->size != expected_bytes(work, first, batch.count) ||
             (out->size && memcmp(out->data, expected, out->size) != 0))
-            return gc_fail_mismatch(t->backend->kernel, &m->error);
+            return gc_fail_mismatch(t->kernel, &m->error);
         expected += out->size;
     }
     return true;
@@ -73,7 +82,7 @@ static bool run_pass(team *t, member *members, pass kind, gc_error *error) {
     do_share(&members[0]);
     gc_turns_await(&t->turns, &t->finished, t->begun * (t->threads - 1));
     for (size_t k = 0; k < t->threads; k++)
-        if (members[k].error.status != GC_OK) return gc_fail(error, "%s", members[k].error.message);
+        if (members[k].error.code != GC_OK) return gc_error_pass_on(error, &members[k].error);
     return true;
 }
 
@@ -90,8 +99,9 @@ static bool time_passes(team *t, member *members, pass kind, gc_timing *timing, 
 
 bool gc_time_from_host(const gc_workload *work, gc_backend *backend, size_t chunk_size, gc_bench_row *row,
                        gc_error *error) {
-    team t = {work, backend, gc_max(chunk_size / work->task.element_size, 1), row->threads,
-              .turns = {.lock = GC_BRIEF_LOCK}};
+    team t = {work,         backend,
+              row->kernel,  gc_max(chunk_size / work->element_size, 1),
+              row->threads, .turns = {.lock = GC_BRIEF_LOCK}};
     member *members = gc_allocate(t.threads, sizeof *members, error);
     if (!members) return false;
     size_t started = 0;
@@ -99,21 +109,21 @@ bool gc_time_from_host(const gc_workload *work, gc_backend *backend, size_t chun
         *m = (member){.team = &t,
                       .first = work->count * started / t.threads,
                       .end = work->count * (started + 1) / t.threads,
-                      .result.emitted.allocator = backend->allocator};
+                      .output.allocator = backend->allocator};
         if (started && pthread_create(&m->thread, NULL, help, m) != 0) break;
     }
     gc_timing copy = {0};
-    const bool ok =
-        (started == t.threads || gc_fail(error, "cannot start %zu threads; lower --threads", t.threads)) &&
-        run_pass(&t, members, CHECK, error) && time_passes(&t, members, RUN, &row->time, error) &&
-        (row->route != GC_IN_MEMORY || time_passes(&t, members, COPY, &copy, error));
+    const bool ok = (started == t.threads ||
+                     gc_fail(error, GC_NO_MEMORY, "cannot start %zu threads; lower --threads", t.threads)) &&
+                    run_pass(&t, members, CHECK, error) && time_passes(&t, members, RUN, &row->time, error) &&
+                    (row->route != GC_IN_MEMORY || time_passes(&t, members, COPY, &copy, error));
     if (row->route == GC_IN_MEMORY) row->copy_seconds = copy.median;
 
     gc_turns_stop(&t.turns);
     for (size_t k = 0; k < started; k++) {
         if (k) pthread_join(members[k].thread, NULL);
-        if (members[k].lane) backend->close_lane(members[k].lane);
-        gc_release_result(&members[k].result);
+        if (members[k].executor) members[k].executor->close(members[k].executor);
+        gc_buffer_release(&members[k].output);
     }
     free(members);
     return ok;

@@ -1,5 +1,7 @@
-// Fills in a row whose kernel, route and threads are set, after checking the kernel's output.
+// Times a kernel: each function fills in a row whose kernel, route and threads are set, after checking the
+// kernel's output.
 #pragma once
+#include "cli/bench/row.h"
 #include "cli/bench/workload.h"
 #include "gpu/gpu.h"
 

@@ -1,15 +1,12 @@
 // The data of one benchmark, and what every kernel must make of it.
 #pragma once
-#include "cli/bench/bench.h"
+#include "stream/job.h"
 
 typedef struct {
-    gc_tree tree;
-    gc_program program;
-    gc_task task;
-    gc_layout layout;  // of generated data
-    gc_buffer storage; // the elements, after room for one more
-    uint8_t *elements;
-    size_t count;
+    gc_plan plan;     // with one column, and its kept rows as the one output
+    gc_layout layout; // of generated data
+    gc_buffer elements;
+    size_t element_size, count;
     gc_buffer selected; // a byte an element, from the reference evaluator
     gc_buffer expected;
 } gc_workload;
@@ -23,7 +20,7 @@ bool gc_find_expected(gc_workload *work, gc_error *error);
 void gc_release_workload(gc_workload *work);
 
 static inline size_t gc_workload_bytes(const gc_workload *work) {
-    return work->count * work->task.element_size;
+    return work->count * work->element_size;
 }
 
 bool gc_fail_mismatch(gc_kernel kernel, gc_error *error);

@@ -14,7 +14,7 @@ typedef struct {
 } gc_npy;
 
 // Consumes the header. The array's size in bytes is known to fit in 63 bits.
-bool gc_npy_read_header(gc_reader *source, gc_npy *npy, gc_layout *layout, gc_error *error);
+bool gc_npy_read_header(gc_reader *reader, gc_npy *npy, gc_layout *layout, gc_error *error);
 // Parses the dictionary alone; its error has no place. `is_utf8` must be set.
 bool gc_npy_parse_dictionary(const char *text, size_t length, gc_npy *npy, gc_layout *layout,
                              gc_error *error);
@@ -23,6 +23,6 @@ uint64_t gc_npy_count(const gc_npy *npy, size_t first_axis);
 
 // The type and shape with which to write elements of this layout; the first length is left for the writer.
 bool gc_npy_describe(const gc_layout *layout, gc_npy *npy, gc_error *error);
-bool gc_describe_scalar_as_npy(gc_type type, bool big_endian, gc_npy *npy, gc_error *error);
+
 // The header's size doesn't depend on the first length, so it can be rewritten in place.
 bool gc_npy_format_header(const gc_npy *npy, gc_buffer *header, gc_error *error);

@@ -8,7 +8,7 @@
 
 enum {
     MAX_NESTING = 32,
-    MAX_REPEATED_FIELDS = 4096, // a sub-array of records with more rides along untested
+    MAX_REPEATED_FIELDS = 4096, // a sub-array of records with more can't be tested
     MAX_FIELD_MEMORY = 16 << 20,
 };
 
@@ -19,42 +19,43 @@ typedef struct {
     gc_buffer name; // of the field being read, after those of the records that hold it: "outer.inner"
     size_t field_memory;
     gc_error *error;
-} reader;
+} parser;
 
 typedef struct {
     const char *text;
     size_t length;
 } literal;
 
-static bool malformed(reader *r) {
-    return gc_fail(r->error, "the npy header is malformed at '%s'; save the array again with numpy.save",
+static bool malformed(parser *r) {
+    return gc_fail(r->error, GC_BAD_DATA,
+                   "the npy header is malformed at '%s'; save the array again with numpy.save",
                    gc_show(r->at, (size_t)(r->end - r->at)).text);
 }
 
-static char next(reader *r) {
+static char next(parser *r) {
     while (r->at < r->end && isspace((unsigned char)*r->at))
         r->at++;
     return (char)(r->at < r->end ? *r->at : '\0');
 }
 
-static bool accept(reader *r, const char *text) {
+static bool accept(parser *r, const char *text) {
     next(r);
     if ((size_t)(r->end - r->at) < strlen(text) || memcmp(r->at, text, strlen(text)) != 0) return false;
     r->at += strlen(text);
     return true;
 }
 
-static bool expect(reader *r, const char *text) {
+static bool expect(parser *r, const char *text) {
     return accept(r, text) || malformed(r);
 }
 
 // After an item: a comma, or the closing bracket, which is left for the caller's loop.
-static bool end_item(reader *r, char closing) {
+static bool end_item(parser *r, char closing) {
     return next(r) == closing || expect(r, ",");
 }
 
 // Escapes are left as they are.
-static bool read_string(reader *r, literal *string) {
+static bool read_string(parser *r, literal *string) {
     accept(r, "u"); // Python 2
     const char quote = next(r);
     if (quote != '\'' && quote != '"') return malformed(r);
@@ -92,7 +93,7 @@ uint64_t gc_npy_count(const gc_npy *npy, size_t first_axis) {
     return count;
 }
 
-static bool read_shape(reader *r, gc_npy *into) {
+static bool read_shape(parser *r, gc_npy *into) {
     if (!expect(r, "(")) return false;
     for (into->axes = 0; !accept(r, ")");) {
         if (!isdigit((unsigned char)next(r)) || into->axes == GC_MAX_AXES) return malformed(r);
@@ -105,8 +106,11 @@ static bool read_shape(reader *r, gc_npy *into) {
 
 static bool find_numeric_type(char kind, uint64_t size, gc_type *type) {
     if (kind == 'b' && size == 1) return *type = GC_BOOL, true;
-    for (*type = GC_I8; *type <= GC_F64; ++*type)
-        if (gc_type_name(*type)[0] == kind && kind != 'b' && gc_type_width(*type) == size) return true;
+    static const gc_type types[] = GC_SCALAR_TYPES;
+    for (size_t k = 0; k < GC_LENGTH(types); k++) {
+        *type = types[k];
+        if (*type != GC_BF16 && gc_type_name(*type)[0] == kind && gc_type_width(*type) == size) return true;
+    }
     return false;
 }
 
@@ -123,22 +127,24 @@ static bool has_size(char kind, uint64_t size) {
     }
 }
 
-static bool check_room(reader *r, uint64_t size) {
+static bool check_room(parser *r, uint64_t size) {
     return size <= GC_MAX_RECORD - r->layout->size ||
-           gc_fail(r->error,
+           gc_fail(r->error, GC_BAD_DATA,
                    "an element is larger than the limit of 16 MiB; save the array with a plainer type");
 }
 
 // Nesting multiplies names and fields, so a short header could otherwise ask for gigabytes.
-static bool charge_field(reader *r, size_t name_length) {
+static bool count_field_memory(parser *r, size_t name_length) {
     r->field_memory += sizeof(gc_field) + name_length;
     return r->field_memory <= MAX_FIELD_MEMORY ||
-           gc_fail(r->error, "the nested fields and their names are over the limit of 16 MiB; save the array "
-                             "with a plainer type");
+           gc_fail(r->error, GC_BAD_DATA,
+                   "the nested fields and their names are over the limit of 16 MiB; save the array "
+                   "with a plainer type");
 }
 
-// Takes up room, as a field if it has a name to be refused by.
-static bool add_opaque(reader *r, uint64_t item_size, uint64_t items, bool is_padding) {
+// Bytes that can't be tested. Unless they are padding they get a field, so that testing them is refused by
+// name.
+static bool add_opaque(parser *r, uint64_t item_size, uint64_t items, bool is_padding) {
     if (!check_room(r, times(item_size, items))) return false;
     const size_t end = r->layout->size + item_size * items;
     const gc_field field = {.type = GC_OPAQUE, .items = item_size ? items : 1};
@@ -150,22 +156,22 @@ static bool add_opaque(reader *r, uint64_t item_size, uint64_t items, bool is_pa
 }
 
 // A type string is a byte order, a kind and a size: '<f4', '|S8', '<M8[ns]'.
-static bool add_simple(reader *r, literal type, uint64_t items, bool is_whole, bool is_unnamed) {
+static bool add_simple(parser *r, literal type, uint64_t items, bool is_whole, bool is_unnamed) {
     const char *at = type.text, *end = at + type.length;
     gc_field field = {.big_endian = at < end && *at == '>', .items = items};
     at += at < end && strchr("<>|=", *at);
     const char kind = (char)(at < end ? *at++ : '?');
     const uint64_t size = times(read_digits(&at, end), kind == 'U' ? 4 : 1);
     if (kind == 'O' || (is_whole && (kind == 'S' || kind == 'U')))
-        return gc_fail(r->error,
+        return gc_fail(r->error, GC_BAD_DATA,
                        "the array holds %s ('%s'), not numbers; convert it with astype and save it again",
                        kind == 'O' ? "Python objects" : "strings", gc_show(type.text, type.length).text);
     const bool has_unit = (kind == 'm' || kind == 'M') && at < end && *at == '[' && end[-1] == ']';
     if (!has_size(kind, size) || (at < end && !has_unit))
-        return gc_fail(r->error,
+        return gc_fail(r->error, GC_BAD_DATA,
                        "'%s' is not a type that the npy format has; save the array again with numpy.save",
                        gc_show(type.text, type.length).text);
-    if (!check_room(r, times(size, items)) || !charge_field(r, r->name.size)) return false;
+    if (!check_room(r, times(size, items)) || !count_field_memory(r, r->name.size)) return false;
 
     const char *name = (const char *)r->name.data;
     if (items && kind == 'c' && find_numeric_type('f', size / 2, &field.type)) {
@@ -199,7 +205,7 @@ static bool append_utf8(gc_buffer *text, uint32_t code, gc_error *error) {
     return gc_buffer_append(text, bytes, more + 1, error);
 }
 
-static bool extend_name(reader *r, literal part) {
+static bool extend_name(parser *r, literal part) {
     bool ok = !r->name.size || gc_buffer_append(&r->name, ".", 1, r->error);
     for (const char *at = part.text, *end = at + part.length; ok && at < end;) {
         const unsigned char byte = (unsigned char)*at++;
@@ -213,7 +219,7 @@ static bool extend_name(reader *r, literal part) {
 }
 
 // Closes a field's tuple, and those of any sub-arrays within its type. Each may end with a shape.
-static bool read_items(reader *r, size_t tuples, uint64_t *items) {
+static bool read_items(parser *r, size_t tuples, uint64_t *items) {
     for (*items = 1; tuples > 0; tuples--) {
         gc_npy sub_array = {0};
         if (accept(r, ",") && next(r) == '(' && !read_shape(r, &sub_array)) return false;
@@ -226,31 +232,32 @@ static bool read_items(reader *r, size_t tuples, uint64_t *items) {
 
 // Turns the record just read, which began at this field and offset, into a sub-array of records. The copies
 // share their names, so only $k tells them apart.
-static bool repeat_record(reader *r, size_t first_field, size_t start, uint64_t items) {
+static bool repeat_record(parser *r, size_t first_field, size_t start, uint64_t items) {
     gc_layout *layout = r->layout;
     const size_t size = layout->size - start, count = GC_COUNT(layout->fields, gc_field) - first_field;
     if (items == 1) return true;
     if (items == 0 || count == 0 || times(count, items) > MAX_REPEATED_FIELDS) {
         gc_layout_truncate(layout, first_field, start);
-        return charge_field(r, r->name.size) && add_opaque(r, size, items, count == 0);
+        return count_field_memory(r, r->name.size) && add_opaque(r, size, items, count == 0);
     }
     if (!check_room(r, size * (items - 1))) return false;
     for (size_t k = 0; k < count * (items - 1); k++) {
         const gc_field field = GC_ITEMS(layout->fields, gc_field)[first_field + k];
         const size_t length = field.name ? strlen(field.name) : 0;
         layout->size = field.offset + size;
-        if (!charge_field(r, length) || !gc_layout_add_field(layout, field.name, length, field, r->error))
+        if (!count_field_memory(r, length) ||
+            !gc_layout_add_field(layout, field.name, length, field, r->error))
             return false;
     }
     layout->size = start + size * items;
     return true;
 }
 
-static bool read_fields(reader *r, int depth);
+static bool read_fields(parser *r, int depth);
 
 // (name, type) or (name, type, shape). A name may be (title, name); a type may be a list of fields, or
 // (type, shape).
-static bool read_field(reader *r, int depth) {
+static bool read_field(parser *r, int depth) {
     literal name, type;
     if (!expect(r, "(")) return false;
     const bool has_title = accept(r, "(");
@@ -270,7 +277,7 @@ static bool read_field(reader *r, int depth) {
            repeat_record(r, first_field, start, items);
 }
 
-static bool read_fields(reader *r, int depth) {
+static bool read_fields(parser *r, int depth) {
     const size_t prefix = r->name.size;
     if (depth == MAX_NESTING || !accept(r, "[")) return malformed(r);
     while (!accept(r, "]")) {
@@ -280,7 +287,7 @@ static bool read_fields(reader *r, int depth) {
     return true;
 }
 
-static bool read_descr(reader *r, gc_npy *npy) {
+static bool read_descr(parser *r, gc_npy *npy) {
     const bool is_structured = next(r) == '[';
     const char *start = r->at;
     literal type;
@@ -289,7 +296,7 @@ static bool read_descr(reader *r, gc_npy *npy) {
            gc_buffer_append(&npy->descr, start, (size_t)(r->at - start), r->error);
 }
 
-static bool read_dictionary(reader *r, gc_npy *npy) {
+static bool read_dictionary(parser *r, gc_npy *npy) {
     bool has_order = false, has_shape = false;
     if (!expect(r, "{")) return false;
     while (!accept(r, "}")) {
@@ -315,48 +322,49 @@ static bool read_dictionary(reader *r, gc_npy *npy) {
     if (r->at < r->end) return malformed(r);
     if (!npy->descr.size || !has_order || !has_shape || r->layout->size == 0)
         return gc_fail(
-            r->error,
+            r->error, GC_BAD_DATA,
             "the npy header lacks a type, an order or a shape; save the array again with numpy.save");
     return times(gc_npy_count(npy, 0), r->layout->size) <= INT64_MAX ||
-           gc_fail(r->error,
+           gc_fail(r->error, GC_BAD_DATA,
                    "the npy header promises more than 2^63 bytes, so it is damaged; save the array again");
 }
 
 bool gc_npy_parse_dictionary(const char *text, size_t length, gc_npy *npy, gc_layout *layout,
                              gc_error *error) {
-    reader r = {.at = text, .end = text + length, .npy = npy, .layout = layout, .error = error};
+    parser r = {.at = text, .end = text + length, .npy = npy, .layout = layout, .error = error};
     const bool ok = gc_buffer_reserve(&r.name, 0, error) && read_dictionary(&r, npy);
     gc_buffer_release(&r.name);
     return ok;
 }
 
-static bool peek_header(gc_reader *source, size_t size, gc_error *error) {
-    return gc_reader_peek_all(source, size, error) &&
-           (gc_reader_ahead_size(source) >= size ||
-            gc_fail(error, "%s: the file ends within its npy header; copy or save it again",
-                    source->name.text));
+static bool peek_header(gc_reader *reader, size_t size, gc_error *error) {
+    return gc_reader_peek_all(reader, size, error) &&
+           (gc_reader_ahead_size(reader) >= size ||
+            gc_fail(error, GC_BAD_DATA, "%s: the file ends within its npy header; copy or save it again",
+                    gc_reader_name(reader)));
 }
 
-bool gc_npy_read_header(gc_reader *source, gc_npy *npy, gc_layout *layout, gc_error *error) {
+bool gc_npy_read_header(gc_reader *reader, gc_npy *npy, gc_layout *layout, gc_error *error) {
     enum { VERSION_AT = 6, LENGTH_AT = 8 };
-    if (!peek_header(source, LENGTH_AT + 4, error)) return false;
-    const uint8_t *preamble = (const uint8_t *)gc_reader_ahead(source), version = preamble[VERSION_AT];
+    if (!peek_header(reader, LENGTH_AT + 4, error)) return false;
+    const uint8_t *preamble = (const uint8_t *)gc_reader_ahead(reader), version = preamble[VERSION_AT];
     if (version < 1 || version > 3 || preamble[VERSION_AT + 1] != 0)
-        return gc_fail(error, "%s: npy version %d.%d is unknown; save the array as version 1.0, 2.0 or 3.0",
-                       source->name.text, version, preamble[VERSION_AT + 1]);
+        return gc_fail(error, GC_BAD_DATA,
+                       "%s: npy version %d.%d is unknown; save the array as version 1.0, 2.0 or 3.0",
+                       gc_reader_name(reader), version, preamble[VERSION_AT + 1]);
     const size_t length_size = version == 1 ? 2 : 4, start = LENGTH_AT + length_size;
     const size_t length = gc_load_bits(preamble + LENGTH_AT, length_size, false);
     if (length > GC_MAX_NPY_HEADER)
         return gc_fail(
-            error,
+            error, GC_BAD_DATA,
             "%s: the npy header of %zu bytes is over the limit of 1 MiB; save the array with fewer fields",
-            source->name.text, length);
-    if (!peek_header(source, start + length, error)) return false;
+            gc_reader_name(reader), length);
+    if (!peek_header(reader, start + length, error)) return false;
 
     npy->is_utf8 = version == 3;
     gc_error problem = {0};
-    if (!gc_npy_parse_dictionary(gc_reader_ahead(source) + start, length, npy, layout, &problem))
-        return gc_fail(error, "%s: %s", source->name.text, problem.message);
-    gc_reader_consume(source, start + length);
+    if (!gc_npy_parse_dictionary(gc_reader_ahead(reader) + start, length, npy, layout, &problem))
+        return gc_error_wrap(error, &problem, "%s: ", gc_reader_name(reader));
+    gc_reader_consume(reader, start + length);
     return true;
 }

@@ -1,3 +1,4 @@
+// Describes a layout as NumPy would, and writes the header.
 #include "format/npy/header.h"
 
 #include "base/bits.h"
@@ -6,13 +7,12 @@
 
 static bool append_type(gc_npy *npy, gc_type type, bool big_endian, bool is_complex, gc_error *error) {
     if (type == GC_BF16)
-        return gc_misuse(error, "NumPy has no bf16 type; write it with --to raw or --to text");
+        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_WRITE_AS_RAW_OR_TEXT,
+                                 "NumPy has no bf16 type");
     const size_t width = gc_type_width(type);
-    return gc_buffer_printf(&npy->descr, error, "'%c%c%zu'",
-                            width == 1   ? '|'
-                            : big_endian ? '>'
-                                         : '<',
-                            is_complex ? 'c' : gc_type_name(type)[0], is_complex ? 2 * width : width);
+    const char *order = width == 1 ? "|" : big_endian ? ">" : "<";
+    if (is_complex) return gc_buffer_printf(&npy->descr, error, "'%sc%zu'", order, 2 * width);
+    return gc_buffer_printf(&npy->descr, error, "'%s%c%zu'", order, gc_type_name(type)[0], width);
 }
 
 // NumPy's own default, f0, f1..., with underscores if another field has taken it.
@@ -42,15 +42,11 @@ static bool append_padding(gc_npy *npy, size_t size, gc_error *error) {
     return size == 0 || gc_buffer_printf(&npy->descr, error, "('', '|V%zu'), ", size);
 }
 
-bool gc_describe_scalar_as_npy(gc_type type, bool big_endian, gc_npy *npy, gc_error *error) {
-    npy->axes = 1;
-    return append_type(npy, type, big_endian, false, error);
-}
-
 bool gc_npy_describe(const gc_layout *layout, gc_npy *npy, gc_error *error) {
     const gc_field *fields = GC_ITEMS(layout->fields, const gc_field);
     const size_t count = GC_COUNT(layout->fields, gc_field);
     npy->axes = 1;
+    if (layout->row) npy->shape[npy->axes++] = layout->row;
     if (layout->is_complex) return append_type(npy, fields->type, fields->big_endian, true, error);
     if (count == 1 && !fields->name && layout->size == fields->items * gc_type_width(fields->type)) {
         if (fields->items > 1) npy->shape[npy->axes++] = fields->items;

@@ -4,6 +4,7 @@
 #include "base/bits.h"
 #include "base/number.h"
 
+#include <math.h>
 #include <strings.h>
 
 bool gc_cell_is_number(const gc_text *text, gc_cell cell) {
@@ -23,7 +24,7 @@ bool gc_cell_is_missing(const gc_text *text, gc_cell cell) {
     return false;
 }
 
-// With --na -999, -999.0 is missing too.
+// If -999 marks a missing value, so does -999.0.
 static bool is_missing_value(const gc_text *text, const gc_number *number) {
     for (size_t k = 0; k < GC_COUNT(text->missing_values, long double); k++)
         if (GC_ITEMS(text->missing_values, long double)[k] == gc_number_exact(number)) return true;
@@ -42,44 +43,38 @@ static bool holds_only(gc_cell cell, const char *characters) {
     return true;
 }
 
-static const char *remedy(const gc_text *text, gc_cell cell) {
+static gc_hint hint_for(const gc_text *text, gc_cell cell) {
     gc_number number;
     if (text->point == '.' && gc_number_parse(cell.text, cell.length, ',', &number))
-        return "add --decimal-comma if that is what its comma is; thousands separators must be removed first";
+        return GC_HINT_DECIMAL_COMMA;
     if (text->point == ',' && gc_number_parse(cell.text, cell.length, '.', &number))
-        return "with --decimal-comma a full stop can't be read; thousands separators must be removed first";
-    if (memchr(cell.text, '\0', cell.length)) return "if the input is binary, give its --type";
-    // These are hard to see in the token itself.
-    if (!is_ascii(cell))
-        return "it holds a character outside ASCII, such as a typographic minus, a no-break space or a "
-               "byte-order mark; correct it, name it with --na, or if the input is binary give its --type";
+        return GC_HINT_DECIMAL_POINT;
+    if (memchr(cell.text, '\0', cell.length)) return GC_HINT_BINARY_BYTES;
+    if (!is_ascii(cell)) return GC_HINT_NOT_ASCII;
     // Commas cut "1,5 2,5" into pieces such as "5 2".
     if (text->dialect.delimiter == ',' && !text->options.delimiter && memchr(cell.text, ' ', cell.length) &&
         holds_only(cell, "0123456789+-eE "))
-        return "add --decimal-comma if blanks separate the numbers; thousands separators must be removed "
-               "first";
-    if (holds_only(cell, "0123456789+-.,' ") && !holds_only(cell, "0123456789+-."))
-        return "remove any thousands separators, or give the --delimiter";
+        return GC_HINT_BLANKS_AND_COMMAS;
+    if (holds_only(cell, "0123456789+-.,' ") && !holds_only(cell, "0123456789+-.")) return GC_HINT_THOUSANDS;
     for (const char *separator = "\t;,| "; *separator; separator++)
-        if (memchr(cell.text, *separator, cell.length))
-            return "correct it, give the --delimiter, or pass over a title with --skip-lines";
-    return "correct it, or name it with --na if it marks a missing value; for a header add --header, for a "
-           "title --skip-lines";
+        if (memchr(cell.text, *separator, cell.length)) return GC_HINT_OTHER_SEPARATOR;
+    return GC_HINT_NOT_A_NUMBER;
 }
 
 bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t *out, gc_error *error) {
     const gc_type type = use->field.type;
     if (cell.length > GC_MAX_NUMBER)
-        return gc_fail(error, "'%s' is longer than the limit of 4 KiB for a number; check the separator",
+        return gc_fail(error, GC_BAD_DATA,
+                       "'%s' is longer than the limit of 4 KiB for a number; check the separator",
                        gc_show(cell.text, cell.length).text);
     gc_number number;
     const bool is_number = gc_number_parse(cell.text, cell.length, text->point, &number);
     if (!is_number && !gc_cell_is_missing(text, cell))
-        return gc_fail(error, "'%s' is not a number; %s", gc_show(cell.text, cell.length).text,
-                       remedy(text, cell));
+        return gc_fail_with_hint(error, GC_BAD_DATA, hint_for(text, cell), "'%s' is not a number",
+                                 gc_show(cell.text, cell.length).text);
     if (!is_number || is_missing_value(text, &number)) {
         if (!gc_is_float(type) || text->options.refuse_missing)
-            return gc_fail(error, "a value is missing ('%s'), which %s can't hold; fill it in%s",
+            return gc_fail(error, GC_BAD_DATA, "a value is missing ('%s'), which %s can't hold; fill it in%s",
                            gc_show(cell.text, cell.length).text,
                            gc_is_float(type) ? "a mask" : gc_type_name(type),
                            gc_is_float(type) ? "" : ", or use a float type");
@@ -89,16 +84,15 @@ bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t
     if (type != GC_NUMBER) {
         uint64_t bits;
         if (!gc_number_as(type, &number, cell.text, cell.length, text->point, &bits))
-            return gc_fail(error, "'%s' does not fit %s; use a --type that holds it",
-                           gc_show(cell.text, cell.length).text, gc_type_name(type));
+            return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_WIDER_TYPE, "'%s' does not fit %s",
+                                     gc_show(cell.text, cell.length).text, gc_type_name(type));
         gc_store_bits(out, bits, gc_type_width(type), use->field.big_endian);
         return true;
     }
     if (use->in_arithmetic && number.is_integer && fabsl(number.integer) > 0x1p53L)
-        return gc_fail(error,
-                       "'%s' is beyond 2^53, where a double loses digits; read it with --from text --type "
-                       "i64 (or u64, or f64 to round it)",
-                       gc_show(cell.text, cell.length).text);
+        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_HUGE_INTEGER,
+                                 "'%s' is beyond 2^53, where a double loses digits",
+                                 gc_show(cell.text, cell.length).text);
     const double parts[2] = {number.value, number.is_integer ? (double)(number.integer - number.value) : 0};
     memcpy(out, &parts[0], 8);
     if (use->needs_residual) memcpy(out + 8, &parts[1], 8);

@@ -21,9 +21,9 @@ static const char *last_line_start(const char *start, const char *end) {
 // A byte of the first line whose quotes may hide a line end, or NULL.
 static const char *find_doubtful_line(const gc_text *text, const char *start, const char *end) {
     const char *quote = memchr(start, '"', (size_t)(end - start));
-    return quote && GC_HAS_QUICK_TEXT && text->is_quick
-               ? gc_quick_untidy_quote(text->dialect.delimiter, last_line_start(start, quote + 1), end)
-               : quote;
+    return quote && text->kernels ? text->kernels->find_irregular_quote(
+                                        text->dialect.delimiter, last_line_start(start, quote + 1), end)
+                                  : quote;
 }
 
 // Only a walk from the start can tell which line ends are inside quotes.
@@ -62,7 +62,7 @@ static const char *last_field_start(const gc_dialect *dialect, const char *line,
     }
     while (cut > first && !(dialect->classes[(uint8_t)cut[-1]] & GC_ENDS_FIELD))
         cut--;
-    // What is already too long for a number goes to be refused, rather than be held until it ends.
+    // A field that is already too long for a number is handed over now, so that parsing refuses it.
     if (!has_quote(cut, end) && gc_trimmed(dialect, cut, end).length > GC_MAX_NUMBER) return end;
     return cut > first ? cut : line;
 }

@@ -28,23 +28,27 @@ static bool add_names(const gc_lookahead *h, const gc_line *l, gc_layout *layout
 }
 
 static bool refuse_names(gc_lookahead *h, const gc_line *likeliest) {
+    enum { MOST_LISTED = 8 };
     gc_layout seen = {0};
-    if (add_names(h, likeliest, &seen)) {
-        gc_set_error(h->error, GC_MISUSED, "%s: no header holds", h->source->name.text);
-        for (size_t k = 0, listed = 0; k < GC_COUNT(h->mentions->names, gc_name) && listed < 8; k++) {
-            const gc_name *name = GC_ITEMS(h->mentions->names, gc_name) + k;
-            if (!name->is_optional)
-                gc_extend_error(h->error, "%s '%s'", listed++ ? " and" : "",
-                                gc_show(name->text, name->length).text);
-        }
-        gc_extend_error(h->error,
-                        likeliest->exists
-                            ? "; if the header is further down use --skip-lines, and if it is split wrongly, "
-                              "--delimiter; quote an odd name as `a-b`"
-                            : ", as there are no lines to read; check the input, and any --skip-lines");
-        if (seen.items) gc_extend_error(h->error, "; the names seen are ");
-        if (seen.items) gc_layout_list_names(&seen, h->error);
+    gc_buffer wanted = {0};
+    bool ok = add_names(h, likeliest, &seen);
+    for (size_t k = 0, listed = 0; ok && k < GC_COUNT(h->mentions->names, gc_name) && listed < MOST_LISTED;
+         k++) {
+        const gc_name *name = GC_ITEMS(h->mentions->names, gc_name) + k;
+        if (!name->is_optional)
+            ok = gc_buffer_printf(&wanted, h->error, "%s '%s'", listed++ ? " and" : "",
+                                  gc_show(name->text, name->length).text);
     }
+    if (ok && !likeliest->exists)
+        gc_error_set(h->error, GC_BAD_REQUEST, GC_HINT_NO_LINES,
+                     "%s: no header holds%s, as there are no lines to read", gc_reader_name(h->reader),
+                     (const char *)wanted.data);
+    else if (ok)
+        gc_error_set(h->error, GC_BAD_REQUEST, GC_HINT_FIND_HEADER, "%s: no header holds%s%s%s",
+                     gc_reader_name(h->reader), (const char *)wanted.data,
+                     seen.items ? "; the names seen are " : "",
+                     seen.items ? gc_layout_list_names(&seen).text : "");
+    gc_buffer_release(&wanted);
     gc_layout_release(&seen);
     return false;
 }
@@ -90,16 +94,12 @@ static bool guess_header(gc_lookahead *h, const gc_line *first, const gc_line *c
     if (!is_told && !gc_line_looks_like_header(h, first)) return true;
     if (!h->text->options.has_comment && comment->row.fields == first->row.fields &&
         !gc_line_has_word(h, first) && gc_line_looks_like_header(h, comment))
-        return GC_FAIL_AT(
-            h, comment, GC_FAILED,
-            "the header could be '%s' or the line below; for this one use its names or leave out --header, "
-            "and for that add --comment '#'",
-            gc_line_show(h, comment).text);
+        return GC_FAIL_AT(h, comment, GC_BAD_DATA, GC_HINT_COMMENT_OR_HEADER,
+                          "the header could be '%s' or the line below", gc_line_show(h, comment).text);
     gc_line second, unused;
     if (!gc_lookahead_row(h, first->next, false, &second, &unused)) return false;
     if (!second.exists && !is_told)
-        return GC_FAIL_AT(h, first, GC_FAILED,
-                          "'%s' is not a number; if it is the header of an empty table, add --header",
+        return GC_FAIL_AT(h, first, GC_BAD_DATA, GC_HINT_EMPTY_TABLE, "'%s' is not a number",
                           gc_line_show(h, first).text);
     *header = second.exists && second.row.fields == 1 ? as_one_field(h, first) : *first;
     return true;
@@ -124,34 +124,29 @@ static bool check_headerless(gc_lookahead *h, const gc_line *first, const gc_lin
     // With a line of units under "# x y", x would mean every number of every column.
     if (options->header == GC_HEADER_GUESS && first->row.fields > 1 &&
         h->naming_comment.fields == first->row.fields)
-        return gc_fail(h->error,
-                       "%s:%" PRIu64
-                       ": this comment has a name that the predicate uses, but only the one just above "
-                       "the rows can be a header; test a column as $1, $2, or add --no-header",
-                       h->source->name.text, h->naming_comment.line);
+        return gc_fail_with_hint(h->error, GC_BAD_DATA, GC_HINT_DISTANT_COMMENT,
+                                 "%s:%" PRIu64 ": this comment has a name that the predicate uses, but only "
+                                 "the one just above the rows can be a header",
+                                 gc_reader_name(h->reader), h->naming_comment.line);
     if (!options->has_comment && !h->may_be_flat && gc_comment_looks_like_row(h, comment, first))
-        return GC_FAIL_AT(h, comment, GC_FAILED, "%s", GC_AMBIGUOUS_COMMENT);
+        return GC_FAIL_AT(h, comment, GC_BAD_DATA, GC_HINT_ROW_OR_COMMENT, "%s", GC_AMBIGUOUS_COMMENT);
 
     if (options->delimiter || first->delimiter != ',' || columns_needed(h) > 1 ||
         !gc_commas_may_be_in_numbers(h, first))
         return true;
     gc_line second, unused;
     return gc_lookahead_row(h, first->next, false, &second, &unused) &&
-           (!second.exists ||
-            GC_FAIL_AT(h, first, GC_FAILED,
-                       "'%s' could be one number or several; add --delimiter , if commas separate numbers, "
-                       "or --decimal-comma (thousands separators must be removed first)",
-                       gc_line_show(h, first).text));
+           (!second.exists || GC_FAIL_AT(h, first, GC_BAD_DATA, GC_HINT_COMMA_IN_NUMBER,
+                                         "'%s' could be one number or several", gc_line_show(h, first).text));
 }
 
 // A title or an unusual separator is as likely a cause as a wrong $k.
 static bool check_width(gc_lookahead *h, const gc_line *model) {
     const size_t fields = model->row.fields, needed = columns_needed(h);
     return !model->exists || needed <= fields || model->row.has_open_quote ||
-           GC_FAIL_AT(h, model, GC_MISUSED,
-                      "'%s' has fields up to $%zu, but $%zu is tested; correct that, give the --delimiter, "
-                      "or pass over a title with --skip-lines",
-                      gc_line_show(h, model).text, fields, needed);
+           GC_FAIL_AT(h, model, GC_BAD_REQUEST, GC_HINT_MISSING_COLUMN,
+                      "'%s' has fields up to $%zu, but $%zu is tested", gc_line_show(h, model).text, fields,
+                      needed);
 }
 
 static bool adopt_header(gc_lookahead *h, const gc_line *header, gc_layout *layout) {
@@ -163,7 +158,7 @@ static bool adopt_header(gc_lookahead *h, const gc_line *header, gc_layout *layo
         return false;
     h->text->dialect = gc_lookahead_dialect(h, (first_row.exists ? &first_row : header)->delimiter, false);
     if (header->row.has_open_quote || header->row.has_stray_quote)
-        return GC_FAIL_AT(h, header, GC_FAILED, "%s", GC_OPEN_QUOTE);
+        return GC_FAIL_AT(h, header, GC_BAD_DATA, GC_NO_HINT, "%s", GC_OPEN_QUOTE);
     if (!add_names(h, header, layout) ||
         !gc_buffer_append(copy, gc_lookahead_at(h, header->start), header->next - header->start, h->error) ||
         (!gc_is_line_end((char)copy->data[copy->size - 1]) && !gc_buffer_append(copy, "\n", 1, h->error)))
@@ -172,13 +167,13 @@ static bool adopt_header(gc_lookahead *h, const gc_line *header, gc_layout *layo
     return true;
 }
 
-bool gc_text_read_header(gc_text *text, gc_reader *source, const gc_mentions *mentions, bool rows,
-                         gc_layout *layout, uint64_t *lines, gc_error *error) {
+bool gc_text_read_header(gc_text *text, gc_reader *reader, const gc_mentions *mentions, bool rows,
+                         gc_layout *layout, gc_error *error) {
     const gc_header told = text->options.header;
     gc_lookahead h = {.text = text,
-                      .source = source,
+                      .reader = reader,
                       .mentions = mentions,
-                      .lines = lines,
+
                       .error = error,
                       .on_leading_comment = note_naming_comment};
     for (size_t k = 0; k < GC_COUNT(mentions->names, gc_name); k++)
@@ -186,14 +181,14 @@ bool gc_text_read_header(gc_text *text, gc_reader *source, const gc_mentions *me
     h.may_be_flat = !h.needs_names && !rows && !mentions->columns.size && told != GC_HEADER_YES;
     text->point = text->options.decimal_comma ? ',' : '.';
 
-    if (!gc_reader_peek(source, 1, error) ||
-        (*gc_reader_ahead(source) == '\xEF' && !gc_reader_peek_all(source, 3, error)))
+    if (!gc_reader_peek(reader, 1, error) ||
+        (*gc_reader_ahead(reader) == '\xEF' && !gc_reader_peek_all(reader, 3, error)))
         return false;
-    if (gc_reader_ahead_size(source) >= 3 && memcmp(gc_reader_ahead(source), "\xEF\xBB\xBF", 3) == 0)
-        gc_reader_consume(source, 3);
+    if (gc_reader_ahead_size(reader) >= 3 && memcmp(gc_reader_ahead(reader), "\xEF\xBB\xBF", 3) == 0)
+        gc_reader_consume(reader, 3);
 
     gc_line first, comment, header = {0};
-    if (!gc_lookahead_row(&h, source->position, true, &first, &comment)) return false;
+    if (!gc_lookahead_row(&h, reader->position, true, &first, &comment)) return false;
     if (told != GC_HEADER_NO && mentions->names.size && !find_named_header(&h, first, comment, &header))
         return false;
     const bool is_named = header.exists;

@@ -8,11 +8,11 @@
 enum { FIRST_LOOK = 4096, FLAT_SAMPLE = 1 << 20, MOST_BEFORE_LINE = 2 * GC_MAX_ROW };
 
 static const char *ahead_end(const gc_lookahead *h) {
-    return gc_reader_ahead(h->source) + gc_reader_ahead_size(h->source);
+    return gc_reader_ahead(h->reader) + gc_reader_ahead_size(h->reader);
 }
 
 uint64_t gc_line_number(const gc_lookahead *h, const gc_line *l) {
-    return *h->lines + gc_count_lines(gc_reader_ahead(h->source), gc_lookahead_at(h, l->start)) + 1;
+    return h->text->lines + gc_count_lines(gc_reader_ahead(h->reader), gc_lookahead_at(h, l->start)) + 1;
 }
 
 gc_shown gc_line_show(const gc_lookahead *h, const gc_line *l) {
@@ -23,8 +23,8 @@ gc_shown gc_line_show(const gc_lookahead *h, const gc_line *l) {
 }
 
 void gc_lookahead_consume_to(gc_lookahead *h, uint64_t place) {
-    *h->lines += gc_count_lines(gc_reader_ahead(h->source), gc_lookahead_at(h, place));
-    gc_reader_consume(h->source, place - h->source->position);
+    h->text->lines += gc_count_lines(gc_reader_ahead(h->reader), gc_lookahead_at(h, place));
+    gc_reader_consume(h->reader, place - h->reader->position);
 }
 
 gc_dialect gc_lookahead_dialect(const gc_lookahead *h, char delimiter, bool is_flat) {
@@ -51,10 +51,10 @@ void gc_line_split(const gc_lookahead *h, gc_line *l, char delimiter) {
     l->next = l->fields_start + (uint64_t)(l->row.next - start);
 }
 
-// A flat line has no limit, so one that starts with a whole number is judged on its beginning. So is one
-// that has paused, unless it could yet turn out to be a number with commas in it. A number that is over its
-// own limit need not be whole.
-static bool can_judge_early(const gc_lookahead *h, gc_line *l) {
+// Whether an unfinished first line is surely flat data. Such a line may be endless or live, so it can't be
+// waited for. It is if its first field is a whole number, and its commas can't yet prove to be within
+// numbers; or if that field is already too long for a number, which parsing will refuse.
+static bool is_surely_flat(const gc_lookahead *h, gc_line *l) {
     const char *start = gc_lookahead_at(h, l->start),
                *end = start + gc_min((size_t)(ahead_end(h) - start), FLAT_SAMPLE);
     const gc_dialect dialect = gc_lookahead_dialect(h, detect_delimiter(h, start, end), true);
@@ -82,23 +82,23 @@ static bool read_line(gc_lookahead *h, uint64_t place, bool is_first, gc_line *l
             l->fields_start += (uint64_t)(text - start);
         }
         gc_line_split(h, l, detect_delimiter(h, gc_lookahead_at(h, l->fields_start), end));
-        if (l->row.next - start > GC_MAX_ROW) return GC_FAIL_AT(h, l, GC_FAILED, "%s", GC_LONG_ROW);
+        if (l->row.next - start > GC_MAX_ROW)
+            return GC_FAIL_AT(h, l, GC_BAD_DATA, GC_NO_HINT, "%s", GC_LONG_ROW);
         if (l->row.next < end || (l->exists && end[-1] == '\n' && !l->row.has_open_quote) ||
-            h->source->has_ended)
+            h->reader->has_ended)
             return true;
 
         const bool is_long = end - start >= FLAT_SAMPLE;
-        if (is_first && h->may_be_flat && !l->is_comment && (h->source->has_paused || is_long) &&
-            can_judge_early(h, l))
+        if (is_first && h->may_be_flat && !l->is_comment && (h->reader->has_paused || is_long) &&
+            is_surely_flat(h, l))
             return true;
-        const size_t before = (size_t)(start - gc_reader_ahead(h->source));
+        const size_t before = (size_t)(start - gc_reader_ahead(h->reader));
         if (before > MOST_BEFORE_LINE)
-            return GC_FAIL_AT(h, l, GC_FAILED, "%s",
-                              "the titles and comments round the header pass the limit of 128 MiB; remove "
-                              "them, or use --skip-lines");
+            return GC_FAIL_AT(h, l, GC_BAD_DATA, GC_HINT_LONG_PREAMBLE, "%s",
+                              "the titles and comments round the header pass the limit of 128 MiB");
         const size_t wanted =
-            gc_min(2 * gc_reader_ahead_size(h->source) + FIRST_LOOK, before + GC_MAX_ROW + FIRST_LOOK);
-        if (!gc_reader_peek(h->source, wanted, h->error)) return false;
+            gc_min(2 * gc_reader_ahead_size(h->reader) + FIRST_LOOK, before + GC_MAX_ROW + FIRST_LOOK);
+        if (!gc_reader_peek(h->reader, wanted, h->error)) return false;
     }
 }
 

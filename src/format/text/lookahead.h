@@ -9,11 +9,11 @@ typedef struct gc_line gc_line;
 
 typedef struct gc_lookahead {
     gc_text *text;
-    gc_reader *source;
+    gc_reader *reader;
     const gc_mentions *mentions;
     bool needs_names; // the predicate has a name that only a header can explain
     bool may_be_flat;
-    uint64_t *lines;
+
     gc_error *error;
     // Sees each comment above the first row before it is consumed.
     void (*on_leading_comment)(struct gc_lookahead *h, const gc_line *comment);
@@ -40,13 +40,12 @@ gc_dialect gc_lookahead_dialect(const gc_lookahead *h, char delimiter, bool is_f
 uint64_t gc_line_number(const gc_lookahead *h, const gc_line *l);
 gc_shown gc_line_show(const gc_lookahead *h, const gc_line *l);
 
-#define GC_FAIL_AT(h, l, status, format, ...)                                                                \
-    (gc_set_error((h)->error, status, "%s:%" PRIu64 ": " format, (h)->source->name.text,                     \
-                  gc_line_number(h, l), __VA_ARGS__),                                                        \
-     false)
+#define GC_FAIL_AT(h, l, code, hint, format, ...)                                                            \
+    gc_fail_with_hint((h)->error, code, hint, "%s:%" PRIu64 ": " format, gc_reader_name((h)->reader),        \
+                      gc_line_number(h, l), __VA_ARGS__)
 
 static inline const char *gc_lookahead_at(const gc_lookahead *h, uint64_t place) {
-    return gc_reader_ahead(h->source) + (place - h->source->position);
+    return gc_reader_ahead(h->reader) + (place - h->reader->position);
 }
 
 typedef struct {

@@ -26,50 +26,43 @@ static bool may_be_in_number(const gc_text *text, char c) {
     return c && (c == text->point || strchr("0123456789-+eE", c));
 }
 
-bool gc_text_bind(gc_text *text, gc_tree *tree, gc_error *error) {
+bool gc_text_bind(gc_text *text, const gc_use *uses, size_t use_count, gc_place *places, gc_error *error) {
     // Every number of a flat array is checked, even if the predicate reads none.
     const gc_use unread = {.field = {.type = text->type}};
-    if (text->dialect.is_flat && !tree->uses.size &&
-        !gc_buffer_append(&tree->uses, &unread, sizeof unread, error))
-        return false;
-    const size_t count = GC_COUNT(tree->uses, gc_use);
-    size_t size = 0;
-    for (size_t k = 0; k < count; k++) {
-        gc_use *use = GC_ITEMS(tree->uses, gc_use) + k;
-        use->field.offset = size;
-        use->needs_value |= use->field.type != GC_NUMBER;
-        size += gc_type_width(use->field.type) * (use->needs_residual ? 2 : 1);
-    }
-    text->element_size = tree->element_size = gc_max(size, 1);
-
-    if (!gc_buffer_append(&text->uses, tree->uses.data, tree->uses.size, error) ||
+    const bool adds_unread = text->dialect.is_flat && use_count == 0;
+    const size_t count = use_count + adds_unread;
+    if (!gc_buffer_append(&text->uses, adds_unread ? &unread : uses, count * sizeof *uses, error) ||
         !gc_buffer_reset(&text->columns, count * sizeof(size_t), error) || !find_missing_values(text, error))
         return false;
+    size_t size = 0;
+    for (size_t k = 0; k < count; k++) {
+        gc_use *use = GC_ITEMS(text->uses, gc_use) + k;
+        use->field.offset = size;
+        use->needs_value |= use->field.type != GC_NUMBER;
+        if (k < use_count) places[k] = (gc_place){.offset = (uint32_t)size};
+        size += gc_type_width(use->field.type) * (use->needs_residual ? 2 : 1);
+    }
+    text->element_size = gc_max(size, 1);
+
     qsort(text->uses.data, count, sizeof(gc_use), by_column);
     for (size_t k = 0; k < count; k++)
         GC_ITEMS(text->columns, size_t)[k] = GC_ITEMS(text->uses, gc_use)[k].item;
-    text->is_quick = GC_HAS_QUICK_TEXT && text->options.use_simd && !text->missing_values.size &&
-                     !may_be_in_number(text, text->dialect.delimiter) &&
-                     !may_be_in_number(text, text->dialect.comment);
+    const bool is_ordinary = !text->missing_values.size && !may_be_in_number(text, text->dialect.delimiter) &&
+                             !may_be_in_number(text, text->dialect.comment);
+    text->kernels = is_ordinary ? gc_text_kernels_for(text->options.isa) : NULL;
     return true;
-}
-
-void gc_text_release(gc_text *text) {
-    gc_buffer_release(&text->header);
-    gc_buffer_release(&text->missing_values);
-    gc_buffer_release(&text->uses);
-    gc_buffer_release(&text->columns);
 }
 
 size_t gc_text_width(const gc_text *text) {
     return text->dialect.is_flat ? 1 : gc_max(text->header.size ? text->model.filled : text->model.fields, 1);
 }
 
-static bool has_quick_numbers(const gc_text *text) {
-    return GC_HAS_QUICK_TEXT && text->is_quick && (text->type == GC_NUMBER || text->type == GC_F64);
+static bool has_simd_numbers(const gc_text *text) {
+    return text->kernels && (text->type == GC_NUMBER || text->type == GC_F64);
 }
 
-// The rest is taken to be as dense as what has been read, since growing in many steps litters the heap.
+// Assumes that the rest is as dense as what has been read. Growing in many small steps would fragment the
+// heap.
 static size_t expected_count(const gc_text *text, const gc_text_scan *scan) {
     const size_t read = (size_t)(scan->at - scan->base), left = (size_t)(scan->end - scan->at);
     return scan->count + 1 + scan->count * left / gc_max(read, 1) + left / gc_max(text->element_size, 64);
@@ -77,16 +70,18 @@ static size_t expected_count(const gc_text *text, const gc_text_scan *scan) {
 
 static bool make_room(const gc_text *text, gc_chunk *chunk, gc_text_scan *scan) {
     if (scan->count < scan->room) return true;
-    const size_t size = text->element_size, lead = gc_round_up(size, 64);
-    const size_t wanted = expected_count(text, scan);
-    chunk->parsed.size = scan->count ? lead + scan->count * size : 0;
-    chunk->spans.size = scan->count * sizeof(gc_span);
-    const bool ok = gc_buffer_reserve(&chunk->parsed, lead + wanted * size, &chunk->error) &&
-                    gc_buffer_reserve(&chunk->spans, wanted * sizeof(gc_span), &chunk->error);
-    if (!ok) return scan->count = 0, false;
-    chunk->elements = scan->elements = chunk->parsed.data + lead;
-    scan->spans = GC_ITEMS(chunk->spans, gc_span);
-    scan->room = gc_min((chunk->parsed.capacity - lead) / size, chunk->spans.capacity / sizeof(gc_span));
+    const size_t size = text->element_size, wanted = expected_count(text, scan);
+    gc_buffer *records = &chunk->decoded, *spans = &gc_text_state(chunk)->spans;
+    records->size = scan->count * size;
+    spans->size = scan->count * sizeof(gc_span);
+    if (!gc_buffer_reserve(records, wanted * size, &chunk->error) ||
+        !gc_buffer_reserve(spans, wanted * sizeof(gc_span), &chunk->error)) {
+        scan->count = 0;
+        return false;
+    }
+    chunk->elements = scan->elements = records->data;
+    scan->spans = GC_ITEMS(*spans, gc_span);
+    scan->room = gc_min(records->capacity / size, spans->capacity / sizeof(gc_span));
     return true;
 }
 
@@ -101,7 +96,7 @@ static const char *step_flat(const gc_text *text, gc_text_scan *scan, gc_error *
     if (scan->at_line_start && (gc_is_blank_line(scan->at) || gc_is_comment(&text->dialect, scan->at))) {
         const char *start = scan->at;
         scan->at = gc_next_line(start, scan->end);
-        return scan->at - start <= GC_MAX_ROW || gc_fail(error, GC_LONG_ROW) ? NULL : start;
+        return scan->at - start <= GC_MAX_ROW || gc_fail(error, GC_BAD_DATA, GC_LONG_ROW) ? NULL : start;
     }
     gc_cursor cursor = {.dialect = &text->dialect, .at = scan->at, .end = scan->end};
     gc_cell cell;
@@ -122,25 +117,22 @@ static bool has_model_fields(const gc_text *text, const gc_row *row) {
 
 static bool check_row(const gc_text *text, const gc_row *row, gc_error *error) {
     if (row->has_open_quote || row->has_stray_quote)
-        return gc_fail(error, GC_OPEN_QUOTE "%s",
-                       text->options.refuse_quoted_breaks ? "; --shard can't be used with quoted line breaks"
-                                                          : "");
+        return gc_fail_with_hint(
+            error, GC_BAD_DATA, text->options.refuse_quoted_breaks ? GC_HINT_OPEN_QUOTE_IN_SHARD : GC_NO_HINT,
+            GC_OPEN_QUOTE);
     if (row->has_quoted_break && text->options.refuse_quoted_breaks)
-        return gc_fail(error,
-                       "a quoted line break could be taken for the start of a part; run without --shard");
+        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_OMIT_SHARD,
+                                 "a quoted line break could be taken for the start of a part");
     const size_t tested = GC_COUNT(text->columns, size_t);
     const size_t needed = tested ? GC_ITEMS(text->columns, size_t)[tested - 1] + 1 : 0;
     const char *plural = row->fields == 1 ? "" : "s";
     if (text->may_be_ragged && row->fields < needed)
-        return gc_fail(error,
-                       "the row has %zu field%s, but $%zu is tested; fill it in, give the --delimiter, or "
-                       "pass over a title with --skip-lines",
-                       row->fields, plural, needed);
+        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_SHORT_ROW,
+                                 "the row has %zu field%s, but $%zu is tested", row->fields, plural, needed);
     return text->may_be_ragged || has_model_fields(text, row) ||
-           gc_fail(error,
-                   "the row has %zu field%s, but the %s has %zu; quote fields that hold the separator, give "
-                   "the --delimiter, or pass over a title with --skip-lines",
-                   row->fields, plural, text->header.size ? "header" : "first row", text->model.fields);
+           gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_UNEVEN_ROW,
+                             "the row has %zu field%s, but the %s has %zu", row->fields, plural,
+                             text->header.size ? "header" : "first row", text->model.fields);
 }
 
 // Passes over a comment or blank line, if that is what this is. A line of tabs may be a row of empty fields.
@@ -152,9 +144,10 @@ static bool skip_non_row(const gc_text *text, gc_text_scan *scan, gc_error *erro
     const gc_row row = gc_split_row(dialect, scan->at, next - 1 + (next == scan->end), NULL, 0, NULL);
     if (dialect->delimiter != ' ' && row.fields > 1 && (has_model_fields(text, &row) || row.has_open_quote)) {
         if (!is_comment) return false;
-        if (!text->options.has_comment) gc_set_error(error, GC_FAILED, GC_AMBIGUOUS_COMMENT);
+        if (!text->options.has_comment)
+            gc_error_set(error, GC_BAD_DATA, GC_HINT_ROW_OR_COMMENT, GC_AMBIGUOUS_COMMENT);
     }
-    if (next - scan->at > GC_MAX_ROW) gc_set_error(error, GC_FAILED, GC_LONG_ROW);
+    if (next - scan->at > GC_MAX_ROW) gc_error_set(error, GC_BAD_DATA, GC_NO_HINT, GC_LONG_ROW);
     scan->at = next;
     return true;
 }
@@ -163,11 +156,11 @@ static bool skip_non_row(const gc_text *text, gc_text_scan *scan, gc_error *erro
 static const char *take_rows(const gc_text *text, gc_text_scan *scan, size_t rows, const gc_cell *cell,
                              gc_error *error) {
     const gc_use *uses = GC_ITEMS(text->uses, gc_use), *uses_end = uses + GC_COUNT(text->uses, gc_use);
-    const bool is_quick = has_quick_numbers(text);
+    const bool use_simd = has_simd_numbers(text);
     for (const size_t end = scan->count + rows; scan->count < end; scan->count++)
         for (const gc_use *use = uses; use < uses_end; use++, cell++) {
             uint8_t *out = scan->elements + scan->count * text->element_size + use->field.offset;
-            if (!(is_quick && gc_quick_cell(text, use, cell, out)) &&
+            if (!(use_simd && text->kernels->read_cell(text, use, cell, out)) &&
                 !gc_cell_parse(text, use, *cell, out, error))
                 return cell->text;
         }
@@ -182,16 +175,17 @@ static size_t rows_in_batch(const gc_text *text) {
 }
 
 static const char *step_table(const gc_text *text, gc_text_scan *scan, gc_cell *cells, gc_error *error) {
-    if (GC_HAS_QUICK_TEXT && text->is_quick) {
-        const size_t rows =
-            gc_quick_rows(text, scan, gc_min(rows_in_batch(text), scan->room - scan->count), cells);
+    if (text->kernels) {
+        const size_t rows = text->kernels->split_rows(
+            text, scan, gc_min(rows_in_batch(text), scan->room - scan->count), cells);
         if (rows) return take_rows(text, scan, rows, cells, error);
     }
     const char *start = scan->at;
-    if (skip_non_row(text, scan, error)) return error->status == GC_OK ? NULL : start;
+    if (skip_non_row(text, scan, error)) return error->code == GC_OK ? NULL : start;
     const gc_row row = gc_split_row(&text->dialect, start, scan->end, GC_ITEMS(text->columns, size_t),
                                     GC_COUNT(text->columns, size_t), cells);
-    if ((row.next - start > GC_MAX_ROW && !gc_fail(error, GC_LONG_ROW)) || !check_row(text, &row, error))
+    if ((row.next - start > GC_MAX_ROW && !gc_fail(error, GC_BAD_DATA, GC_LONG_ROW)) ||
+        !check_row(text, &row, error))
         return start;
     scan->spans[scan->count] = gc_span_of(scan, start, (size_t)(row.next - start));
     return take_rows(text, scan, 1, cells, error);
@@ -199,17 +193,19 @@ static const char *step_table(const gc_text *text, gc_text_scan *scan, gc_cell *
 
 void gc_text_parse(const gc_text *text, gc_chunk *chunk) {
     const char *start = (const char *)chunk->bytes;
-    gc_text_scan scan = {
-        .base = start, .at = start, .end = start + chunk->size, .at_line_start = !chunk->starts_mid_line};
+    gc_text_scan scan = {.base = start,
+                         .at = start,
+                         .end = start + chunk->size,
+                         .at_line_start = !gc_text_state(chunk)->starts_mid_line};
     gc_cell *cells =
         gc_allocate(rows_in_batch(text) * GC_COUNT(text->columns, size_t), sizeof *cells, &chunk->error);
     while (cells && scan.at < scan.end && !chunk->error_at && make_room(text, chunk, &scan)) {
-        if (text->dialect.is_flat && has_quick_numbers(text)) gc_quick_flat(text, &scan);
+        if (text->dialect.is_flat && has_simd_numbers(text)) text->kernels->read_flat(text, &scan);
         if (scan.at >= scan.end || scan.count == scan.room) continue;
         chunk->error_at = text->dialect.is_flat ? step_flat(text, &scan, &chunk->error)
                                                 : step_table(text, &scan, cells, &chunk->error);
     }
     free(cells);
     chunk->count = scan.count;
-    chunk->lines = gc_count_lines(start, scan.end);
+    gc_text_state(chunk)->lines = gc_count_lines(start, scan.end);
 }

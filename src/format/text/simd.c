@@ -1,7 +1,9 @@
 #include "format/text/simd.h"
 
-#if GC_HAS_QUICK_TEXT
+#if defined(__x86_64__) || defined(__aarch64__)
 #include "format/text/vector.h"
+
+#include <math.h>
 
 // A double holds any 15 digits, and the powers of ten to 10^22, exactly. One product or quotient of two
 // such is therefore correctly rounded (Clinger, 1990).
@@ -55,7 +57,8 @@ GC_INLINE bool read_number(const gc_use *use, char point, const char *token, siz
     const char *digits = token + negative;
     length -= negative;
     const uint64_t non_digits = gc_non_digits(window) >> negative;
-    const uint64_t point_bit = non_digits & -non_digits & gc_bytes_equal(window, point) >> negative;
+    const uint64_t first_non_digit = non_digits & -non_digits;
+    const uint64_t point_bit = first_non_digit & (gc_bytes_equal(window, point) >> negative);
     const size_t before_point = gc_lowest_bit(non_digits),
                  mantissa_end = gc_lowest_bit(non_digits ^ point_bit);
     const size_t count = mantissa_end - (point_bit != 0);
@@ -81,13 +84,14 @@ GC_INLINE bool read_number(const gc_use *use, char point, const char *token, siz
     return true;
 }
 
-bool gc_quick_cell(const gc_text *text, const gc_use *use, const gc_cell *cell, uint8_t *out) {
+static bool read_cell(const gc_text *text, const gc_use *use, const gc_cell *cell, uint8_t *out) {
     return cell->length > 0 && cell->length < WINDOW &&
            read_number(use, text->point, cell->text, cell->length, gc_load_window(cell->text), out);
 }
 
-void gc_quick_flat(const gc_text *text, gc_text_scan *shared) {
-    // Copies, which the stores below can't be taken to change.
+static void read_flat(const gc_text *text, gc_text_scan *shared) {
+    // Local copies stay in registers: the compiler must assume that the stores below could change the
+    // originals.
     gc_text_scan scan = *shared;
     const gc_use use = *GC_ITEMS(text->uses, gc_use);
     const char delimiter = text->dialect.delimiter, point = text->point;
@@ -123,12 +127,12 @@ GC_INLINE uint64_t find_bytes(gc_window first, gc_window second, char byte) {
 typedef struct {
     uint64_t inside;
     uint64_t may_precede; // bytes that an opening quote may follow
-    uint64_t untidy;      // quotes that open elsewhere, and line ends inside quotes
+    uint64_t irregular;   // quotes that open elsewhere, and line ends inside quotes
 } quoting;
 
 static const quoting at_line_start = {.may_precede = UINT64_MAX};
 
-// Up to the first untidy byte, a byte is inside quotes if an odd number of them has come.
+// Up to the first irregular byte, a byte is inside quotes if an odd number of them has come.
 GC_INLINE quoting follow_quotes(quoting before, uint64_t quotes, uint64_t stops, uint64_t line_ends) {
     uint64_t inside = quotes ^ before.inside >> 63;
     for (int shift = 1; shift < 64; shift *= 2)
@@ -137,21 +141,21 @@ GC_INLINE quoting follow_quotes(quoting before, uint64_t quotes, uint64_t stops,
     return (quoting){inside, may_precede, inside & (line_ends | (quotes & ~may_open))};
 }
 
-const char *gc_quick_untidy_quote(char delimiter, const char *start, const char *end) {
+static const char *find_irregular_quote(char delimiter, const char *start, const char *end) {
     quoting quoted = at_line_start;
     for (const char *at = start; at < end; at += TWO_WINDOWS) {
         const gc_window first = gc_load_window(at), second = gc_load_window(at + WINDOW);
         const uint64_t line_ends = find_bytes(first, second, '\n') | find_bytes(first, second, '\r');
         quoted = follow_quotes(quoted, find_bytes(first, second, '"'),
                                line_ends | find_bytes(first, second, delimiter), line_ends);
-        if (!quoted.untidy) continue;
-        const char *untidy = at + gc_lowest_bit(quoted.untidy);
-        return untidy < end ? untidy - gc_is_line_end(*untidy) : NULL;
+        if (!quoted.irregular) continue;
+        const char *irregular = at + gc_lowest_bit(quoted.irregular);
+        return irregular < end ? irregular - gc_is_line_end(*irregular) : NULL;
     }
     return NULL;
 }
 
-GC_INLINE gc_cell tidy_cell(const gc_dialect *dialect, const char *start, const char *end) {
+GC_INLINE gc_cell unquoted_cell(const gc_dialect *dialect, const char *start, const char *end) {
     gc_cell cell = gc_trimmed(dialect, start, end);
     if (*cell.text != '"' || cell.text[cell.length - 1] != '"') return cell;
     cell = gc_trimmed(dialect, cell.text + 1, cell.text + cell.length - 1);
@@ -169,27 +173,28 @@ GC_INLINE const char *split_row(const gc_text *text, const char *start, const ch
     for (const char *at = start;; at += TWO_WINDOWS) {
         const gc_window first = gc_load_window(at), second = gc_load_window(at + WINDOW);
         const uint64_t line_ends = find_bytes(first, second, '\n') | find_bytes(first, second, '\r');
-        const uint64_t in_row = line_ends ^ (line_ends - 1);
+        const uint64_t in_row = line_ends ^ (line_ends - 1); // up to and with the first line end
         const uint64_t quotes = find_bytes(first, second, '"') & in_row;
         uint64_t stops = line_ends | find_bytes(first, second, delimiter);
         if (delimiter == ' ') stops |= find_bytes(first, second, '\t');
         if (quotes || quoted.inside) {
             quoted = follow_quotes(quoted, quotes, stops, line_ends);
-            if (quoted.untidy & in_row) return NULL;
+            if (quoted.irregular & in_row) return NULL;
             stops &= ~quoted.inside;
         } else {
             quoted.may_precede = stops;
         }
 
         uint64_t field_ends = stops & in_row;
-        if (delimiter == ' ') field_ends &= ~(stops << 1 | (open_field == at));
+        const uint64_t after_a_stop = stops << 1 | (open_field == at);
+        if (delimiter == ' ') field_ends &= ~after_a_stop; // a run of blanks ends one field
         size_t field = fields;
         for (fields += gc_popcount(field_ends); column < last_column && *column < fields; column++) {
             for (; field < *column; field++)
                 field_ends &= field_ends - 1;
-            const uint64_t before = stops & (field_ends - 1) & ~field_ends;
-            *cells++ = tidy_cell(&text->dialect, before ? at + gc_highest_bit(before) + 1 : open_field,
-                                 at + gc_lowest_bit(field_ends));
+            const uint64_t below_its_end = (field_ends - 1) & ~field_ends, before = stops & below_its_end;
+            *cells++ = unquoted_cell(&text->dialect, before ? at + gc_highest_bit(before) + 1 : open_field,
+                                     at + gc_lowest_bit(field_ends));
         }
         if (line_ends) {
             const bool is_like_model = fields == text->model.fields && column == last_column;
@@ -199,7 +204,7 @@ GC_INLINE const char *split_row(const gc_text *text, const char *start, const ch
     }
 }
 
-size_t gc_quick_rows(const gc_text *text, const gc_text_scan *scan, size_t most, gc_cell *cells) {
+static size_t split_rows(const gc_text *text, const gc_text_scan *scan, size_t most, gc_cell *cells) {
     const size_t tested = GC_COUNT(text->columns, size_t);
     size_t rows = 0;
     for (const char *at = scan->at, *next; rows < most && at < scan->end; at = next, rows++) {
@@ -211,4 +216,8 @@ size_t gc_quick_rows(const gc_text *text, const gc_text_scan *scan, size_t most,
     }
     return rows;
 }
+
+const gc_text_kernels gc_text_simd_kernels = {read_flat, find_irregular_quote, split_rows, read_cell};
+#else
+const gc_text_kernels gc_text_simd_kernels; // never chosen
 #endif

@@ -1,4 +1,4 @@
-// The two things that quick text needs from an instruction set: masks of 32 bytes, and the value of up to
+// The two things that the SIMD path needs from an instruction set: masks of 32 bytes, and the value of up to
 // 15 digits.
 #pragma once
 #include "base/bits.h"

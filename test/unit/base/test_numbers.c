@@ -49,10 +49,11 @@ static void assert_round_trip(gc_type type, uint64_t bits) {
 
 START_TEST(every_type_survives_text) {
     seed_random(9);
-    for (gc_type type = 0; type < (gc_type)GC_SCALAR_TYPES; type++)
+    static const gc_type types[] = GC_SCALAR_TYPES;
+    for (const gc_type *type = types; type < types + GC_LENGTH(types); type++)
         for (uint64_t k = 0; k < 65536; k++)
-            assert_round_trip(type, (gc_type_width(type) <= 2 ? k : random_bits()) &
-                                        gc_range_ones(gc_type_width(type)));
+            assert_round_trip(*type, (gc_type_width(*type) <= 2 ? k : random_bits()) &
+                                         gc_range_ones(gc_type_width(*type)));
     assert_round_trip(GC_F32,
                       gc_f32_bits(7.038531e-26F)); // rounding this through a double gives its neighbour
 }

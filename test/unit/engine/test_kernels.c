@@ -27,20 +27,21 @@ START_TEST(every_type_and_comparison) {
                                             "9223372036854775807",
                                             "18446744073709551615"};
     seed_random(1);
-    for (gc_type type = 0; type < (gc_type)GC_SCALAR_TYPES; type++)
+    static const gc_type types[] = GC_SCALAR_TYPES;
+    for (const gc_type *type = types; type < types + GC_LENGTH(types); type++)
         for (size_t comparison = 0; comparison < GC_LENGTH(comparisons); comparison++)
             for (size_t constant = 0; constant < GC_LENGTH(constants);
                  constant += 1 + random_below(setting("TEST_STRIDE", 1))) {
                 char name[16], predicate[64];
-                snprintf(name, sizeof name, "%s%s", gc_type_name(type), random_below(2) ? "be" : "");
+                snprintf(name, sizeof name, "%s%s", gc_type_name(*type), random_below(2) ? "be" : "");
                 snprintf(predicate, sizeof predicate, "%s %s", comparisons[comparison], constants[constant]);
                 trial t;
                 ck_assert(open_trial(&t, name, predicate));
-                ck_assert_ptr_nonnull(gc_lone_range(&t.program, t.size));
+                ck_assert_ptr_nonnull(gc_task_lone_test(&t.plan.task));
                 t.invert = random_below(2);
                 fill_trial(&t, 300);
                 judge_trial(&t);
-                check_backend(backends[_i], &t, GC_EMIT_VALUES, false);
+                check_backend(backends[_i], &t, GC_OUT_KEPT, false);
                 close_trial(&t);
             }
 }
@@ -75,7 +76,7 @@ START_TEST(sizes_round_every_boundary) {
                     for (size_t k = 0; k < count; k++)
                         t.elements[k * t.size] = (t.elements[k * t.size] & 0xFE) | is_kept(pattern, k, count);
                     judge_trial(&t);
-                    check_backend(backends[_i], &t, GC_EMIT_VALUES, false);
+                    check_backend(backends[_i], &t, GC_OUT_KEPT, false);
                 }
         close_trial(&t);
     }
@@ -89,7 +90,7 @@ START_TEST(every_output_of_scalars_and_records) {
                                         "u8,pad[70000]"};
     seed_random(3);
     for (size_t type = 0; type < GC_LENGTH(types); type++)
-        for (gc_emit emit = 0; emit <= GC_EMIT_COUNT; emit++) {
+        for (gc_output_kind kind = 0; kind <= NO_OUTPUT; kind++) {
             trial t;
             ck_assert(open_trial(&t, types[type], random_below(2) ? "$1 > 2" : "$1 > prev($1)"));
             t.invert = random_below(2);
@@ -97,34 +98,35 @@ START_TEST(every_output_of_scalars_and_records) {
             t.first_index = random_below(2) ? 0 : (UINT64_C(1) << 32) - 100;
             fill_trial(&t, gc_min(5000 + random_below(100), 700000 / t.size));
             judge_trial(&t);
-            check_backend(backends[_i], &t, emit, true);
+            check_backend(backends[_i], &t, kind, true);
             close_trial(&t);
         }
 }
 END_TEST
 
 // Scratch memory that a longer batch has filled must not show through in a shorter one.
-START_TEST(a_lane_can_be_used_again) {
+START_TEST(an_executor_can_be_used_again) {
     static const size_t counts[] = {400000, 3, 70001, 0, 1, 400000, 2049};
     seed_random(4);
     trial t;
     gc_error error = {0};
-    gc_result result = {0};
-    gc_buffer expected = {0};
+    gc_buffer got = {0}, expected = {0};
     ck_assert(open_trial(&t, "i16", "> 0"));
-    gc_executor *lane = backends[_i]->open_lane(
-        backends[_i], &(gc_task){.program = &t.program, .element_size = t.size}, &error);
+    gc_executor *executor = backends[_i]->open_executor(backends[_i], &t.plan.task, &error);
     for (size_t k = 0; k < GC_LENGTH(counts); k++) {
         fill_trial(&t, counts[k]);
         judge_trial(&t);
-        ASSERT_OK(lane && backends[_i]->run(lane, &(gc_batch){.elements = t.elements, .count = t.count},
-                                            &result, &error),
-                  error);
-        expected_output(&t, GC_EMIT_VALUES, false, &expected);
-        assert_same_bytes(&result.emitted, &expected, "a reused lane");
+        ASSERT_OK(executor && gc_buffer_reset(&got, t.count * t.size, &error), error);
+        gc_batch batch = trial_batch(&t);
+        batch.outputs = &(gc_output_buffer){got.data, t.count};
+        size_t kept;
+        ASSERT_OK(executor->run(executor, &batch, &kept, &error), error);
+        got.size = kept * t.size;
+        expected_output(&t, GC_OUT_KEPT, &expected);
+        assert_same_bytes(&got, &expected, "a reused executor");
     }
-    backends[_i]->close_lane(lane);
-    gc_release_result(&result);
+    executor->close(executor);
+    gc_buffer_release(&got);
     gc_buffer_release(&expected);
     close_trial(&t);
 }
@@ -138,14 +140,14 @@ START_TEST(sixteen_million_and_one) {
     fill_trial(&t, (1 << 24) + 1);
     t.elements[t.count - 1] = 200;
     judge_trial(&t);
-    check_backend(backends[_i], &t, GC_EMIT_VALUES, false);
+    check_backend(backends[_i], &t, GC_OUT_KEPT, false);
     close_trial(&t);
 }
 END_TEST
 
 Suite *kernel_suite(gc_kernel kernel) {
     const TTest *const tests[] = {every_type_and_comparison, sizes_round_every_boundary,
-                                  every_output_of_scalars_and_records, a_lane_can_be_used_again,
+                                  every_output_of_scalars_and_records, an_executor_can_be_used_again,
                                   sixteen_million_and_one};
     Suite *suite = suite_create(gc_kernel_name(kernel));
     TCase *tcase = tcase_create("kernel");

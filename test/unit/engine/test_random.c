@@ -14,7 +14,7 @@ static void random_layout(void) {
     type.size = 0;
     field_count = random_below(2) ? 1 : 2 + random_below(3);
     for (size_t k = 0; k < field_count; k++) {
-        const char *name = random_below(20) ? gc_type_name((gc_type)random_below(GC_SCALAR_TYPES)) : "bool";
+        const char *name = random_below(20) ? gc_type_name(random_scalar_type()) : "bool";
         SAY(type, "%s%s%s", k ? "," : "", name, random_below(4) ? "" : "be");
         if (!random_below(6)) SAY(type, ",pad[%zu]", 1 + random_below(9));
     }
@@ -110,6 +110,9 @@ static void open_random_trial(trial *t, size_t count) {
         predicate.size = 0;
         random_condition((int)random_below(4));
         if (open_trial(t, (const char *)type.data, (const char *)predicate.data)) break;
+        ck_assert_msg(strstr(t->refusal.message, "bit operators") ||
+                          strstr(t->refusal.message, "act on bits"),
+                      "%s: %s", t->predicate, t->refusal.message);
     }
     t->invert = !random_below(4);
     fill_trial(t, count);
@@ -130,7 +133,7 @@ START_TEST(random_predicates) {
         judge_trial(&t);
         for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++)
             if (backends[kernel])
-                check_backend(backends[kernel], &t, (gc_emit)random_below(GC_EMIT_COUNT + 1),
+                check_backend(backends[kernel], &t, (gc_output_kind)random_below(NO_OUTPUT + 1),
                               random_below(2));
         close_trial(&t);
     }
@@ -138,6 +141,13 @@ START_TEST(random_predicates) {
 END_TEST
 
 START_TEST(random_chunks_and_threads) {
+    static const struct {
+        gc_emit emit;
+        gc_output_kind kind;
+    } outputs[] = {{GC_EMIT_VALUES, GC_OUT_KEPT},
+                   {GC_EMIT_INDEX, GC_OUT_INDEX},
+                   {GC_EMIT_MASK, GC_OUT_MASK},
+                   {GC_EMIT_SCAN, GC_OUT_SCAN}};
     seed_random(setting("TEST_SEED", 7));
     gc_buffer got = {0}, expected = {0};
     for (size_t round = setting("TEST_JOBS", 60); round > 0; round--) {
@@ -147,18 +157,19 @@ START_TEST(random_chunks_and_threads) {
         for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++) {
             if (!backends[kernel]) continue;
             gc_config config = GC_DEFAULT_CONFIG;
-            config.input.format = GC_FORMAT_RAW;
+            config.input.format = format_named("raw");
             config.input.type = t.type;
             config.predicates = (gc_predicates){&t.predicate, 1};
             config.invert = t.invert;
-            config.emit = (gc_emit)random_below(GC_EMIT_COUNT);
+            const size_t output = random_below(GC_LENGTH(outputs));
+            config.emit = outputs[output].emit;
             config.preference = GC_USE_KERNEL;
             config.kernel = kernel;
             config.threads = 1 + random_below(5);
             config.chunk_size = 1 + random_below(5000);
             gc_error error;
             ASSERT_OK(run_job(config, t.elements, t.count * t.size, &got, &error), error);
-            expected_output(&t, config.emit, false, &expected);
+            expected_output(&t, outputs[output].kind, &expected);
             assert_same_bytes(&got, &expected, t.predicate);
         }
         close_trial(&t);

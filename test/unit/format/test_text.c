@@ -9,7 +9,7 @@ static gc_error unexpected;
 #define SAY(...) gc_buffer_printf(&text, &unexpected, __VA_ARGS__)
 
 static const char *without_file_name(const gc_error *error) {
-    return error->status == GC_OK ? "" : error->message + strcspn(error->message, ":");
+    return error->code == GC_OK ? "" : error->message + strcspn(error->message, ":");
 }
 
 // Returns whether the text was accepted.
@@ -79,7 +79,7 @@ START_TEST(untidy_and_malformed_text) {
                 : field < fields || random_below(2) ? PICK(line_ends)
                                                     : "");
         gc_config config = GC_DEFAULT_CONFIG;
-        config.input.format = GC_FORMAT_TEXT;
+        config.input.format = format_named("text");
         config.emit = random_below(3) ? GC_EMIT_VALUES : GC_EMIT_INDEX;
         accepted += assert_paths_agree(config, predicate);
     }

@@ -17,62 +17,71 @@ static bool is_real;
 static int calls, failing_call, failure, held, version;
 
 static bool is_one_of(const char *name, const char *names) {
-    char spaced[40];
+    char spaced[60];
     snprintf(spaced, sizeof spaced, " %s ", name);
     return strstr(names, spaced) != NULL;
 }
 
 static int stand_in(const char *name, word first, word second) {
-    if (is_one_of(name, " allocate ")) *(void **)first = calloc(1, second);
-    if (is_one_of(name, " free ")) free((void *)first);
-    if (is_one_of(name, " retain_context load_module get_function create_stream pinned_on_device "))
+    if (is_one_of(name, " cuMemAlloc ")) *(void **)first = calloc(1, second);
+    if (is_one_of(name, " cuMemFree ")) free((void *)first);
+    if (is_one_of(name, " cuDevicePrimaryCtxRetain cuModuleLoadData cuModuleGetFunction cuStreamCreate "
+                        "cuMemHostGetDevicePointer "))
         *(word *)first = 1;
     // The count kept, which a kernel would write; the calls that follow depend on it.
-    if (is_one_of(name, " pinned_on_device ")) *(uint64_t *)second = 1;
-    if (is_one_of(name, " version ")) *(int *)first = version;
-    if (is_one_of(name, " device_attribute "))
-        *(int *)first = (int)second == CUDA_MOST_SHARED_PER_BLOCK ? 64 << 10 : 1;
-    if (is_one_of(name, " error_string ")) *(const char **)second = "a made-up fault";
+    if (is_one_of(name, " cuMemHostGetDevicePointer ")) *(uint64_t *)second = 1;
+    if (is_one_of(name, " cuDriverGetVersion ")) *(int *)first = version;
+    if (is_one_of(name, " cuDeviceGetAttribute "))
+        *(int *)first =
+            (int)second == GC_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN ? 64 << 10 : 1;
+    if (is_one_of(name, " cuGetErrorString ")) *(const char **)second = "a made-up fault";
     return 0;
 }
 
 static int intercept(const char *name, any_call *forward, WORDS) {
-    const bool gives_back = is_one_of(name, " free unpin release_context unload_module destroy_stream ");
-    if (!gives_back && !is_one_of(name, " error_string ") && ++calls == failing_call) return failure;
-    held += is_one_of(name, " allocate pin retain_context load_module create_stream ") - gives_back;
+    const bool gives_back = is_one_of(
+        name, " cuMemFree cuMemHostUnregister cuDevicePrimaryCtxRelease cuModuleUnload cuStreamDestroy ");
+    if (!gives_back && !is_one_of(name, " cuGetErrorString ") && ++calls == failing_call) return failure;
+    held +=
+        is_one_of(name,
+                  " cuMemAlloc cuMemHostRegister cuDevicePrimaryCtxRetain cuModuleLoadData cuStreamCreate ") -
+        gives_back;
     return is_real ? forward(a, b, c, d, e, f, g, h, i, j, k) : stand_in(name, a, b);
 }
 
-#define DEFINE(name, symbol, parameters)                                                                     \
+#define DEFINE(name, suffix, parameters)                                                                     \
     static int intercept_##name(WORDS) {                                                                     \
         return intercept(#name, (any_call *)(void (*)(void))real.name, a, b, c, d, e, f, g, h, i, j, k);     \
     }
 GC_DRIVER_CALLS(DEFINE)
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): the parameters are part of a type
-#define ENTRY(name, symbol, parameters) .name = (int(*) parameters)(void (*)(void))intercept_##name,
+#define ENTRY(name, suffix, parameters) .name = (int(*) parameters)(void (*)(void))intercept_##name,
 static const gc_driver intercepted = {GC_DRIVER_CALLS(ENTRY)};
 
 // Returns the number of calls up to the end of the work; the one wait while closing has nothing to report.
-static int run_once(gc_kernel kernel, const trial *t, gc_error *error) {
+static int run_once(gc_kernel kernel, trial *t, gc_error *error) {
     static const gc_image none = {"", 12};
     calls = held = 0;
     gc_gpu *gpu =
         gc_gpu_open(&(gc_gpu_options){.driver = &intercepted, .image = is_real ? NULL : &none}, error);
-    gc_backend *backend = gpu ? gc_open_gpu_backend(gpu, kernel, error) : NULL;
-    const gc_task task = {
-        .program = &t->program, .element_size = t->size, .wants_rejects = kernel == GC_BLELLOCH};
-    gc_executor *lane = backend ? backend->open_lane(backend, &task, error) : NULL;
-    gc_result result = {0};
-    if (lane) {
-        result.emitted.allocator = result.rejects.allocator = backend->allocator;
-        const gc_batch batch = {t->elements, t->count, 0,
-                                kernel == GC_BLELLOCH ? GC_ITEMS(t->mask, uint64_t) : NULL};
-        ck_assert_int_eq(backend->run(lane, &batch, &result, error), error->status == GC_OK);
+    gc_backend *backend =
+        gpu ? gc_gpu_open_backend(gpu, kernel == GC_FUSED ? GC_ONE_PASS : GC_THREE_STEPS, error) : NULL;
+    gc_plan plan;
+    t->has_mask = kernel == GC_BLELLOCH;
+    make_trial_plan(t, GC_OUT_KEPT, kernel == GC_BLELLOCH, &plan);
+    gc_executor *executor = backend ? backend->open_executor(backend, &plan.task, error) : NULL;
+    gc_buffer results = {.allocator = backend ? backend->allocator : NULL};
+    if (executor && gc_buffer_reset(&results, 2 * t->count * t->size, error)) {
+        gc_batch batch = trial_batch(t);
+        batch.outputs =
+            (gc_output_buffer[]){{results.data, t->count}, {results.data + results.size / 2, t->count}};
+        ck_assert_int_eq(executor->run(executor, &batch, &(size_t){0}, error), error->code == GC_OK);
     }
     const int made = calls;
-    if (lane) backend->close_lane(lane);
-    gc_release_result(&result);
+    if (executor) executor->close(executor);
+    gc_buffer_release(&results);
+    gc_plan_release(&plan);
     if (backend) backend->close(backend);
     ck_assert_msg(held == 0, "%d things not given back after call %d failed", held, failing_call);
     return made;
@@ -89,14 +98,16 @@ START_TEST(every_call_is_checked) {
     fill_trial(&t, GC_SLICE_BYTES / 8 * GC_PRESCAN_BLOCK + 1);
     failing_call = 0;
     const int total = run_once(kernel, &t, &error);
-    ASSERT_OK(error.status == GC_OK, error);
+    ASSERT_OK(error.code == GC_OK, error);
     for (failing_call = 1; failing_call <= total; failing_call++) {
         error = (gc_error){0};
-        failure = failing_call % 2 ? CUDA_OUT_OF_MEMORY : 999;
+        failure = failing_call % 2 ? GC_CUDA_ERROR_OUT_OF_MEMORY : 999;
         run_once(kernel, &t, &error);
-        ck_assert_msg(error.status == GC_FAILED && strstr(error.message, "--backend cpu"),
-                      "call %d was not checked", failing_call);
-        ck_assert_int_eq(strstr(error.message, "--chunk-size") != NULL, failure == CUDA_OUT_OF_MEMORY);
+        ck_assert_msg(error.code != GC_OK, "call %d was not checked", failing_call);
+        ck_assert_int_eq(error.code,
+                         failure == GC_CUDA_ERROR_OUT_OF_MEMORY ? GC_NO_MEMORY : GC_KERNEL_FAILED);
+        ck_assert_int_eq(error.hint, failure == GC_CUDA_ERROR_OUT_OF_MEMORY ? GC_HINT_FREE_GPU_MEMORY
+                                                                            : GC_HINT_CHECK_GPU);
     }
     printf("%s: failed each of %d calls to %s driver\n", gc_kernel_name(kernel), total,
            is_real ? "the real" : "a stand-in");

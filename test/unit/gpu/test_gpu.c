@@ -2,11 +2,14 @@
 // cards.
 #include "../support.h"
 
+#include "gpu/blelloch.h"
+#include "io/file.h"
 #include "launch.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
+static const gc_gpu_method methods[] = {GC_THREE_STEPS, GC_ONE_PASS};
 static gc_gpu *gpu;
 static gc_error error;
 static gc_device_buffer input, output;
@@ -25,9 +28,14 @@ static void close_gpu(void) {
     gc_gpu_close(gpu);
 }
 
-static void open_queue(gc_queue *queue, gc_kernel kernel, const trial *t) {
-    ASSERT_OK(gc_queue_open(queue, gpu, kernel, &(gc_task){.program = &t->program, .element_size = t->size},
-                            &error),
+static void open_queue(gc_queue *queue, gc_gpu_method method, const trial *t) {
+    ASSERT_OK(gc_queue_open(queue, gpu, &t->plan.task, method, &error), error);
+}
+
+static void compact(gc_queue *queue, const uint8_t *elements, size_t count, uint8_t *kept) {
+    const gc_column column = {elements, (ptrdiff_t)queue->task.task->row_sizes[0], NULL};
+    ASSERT_OK(gc_queue_compact(queue, &(gc_batch){&column, &(gc_output_buffer){kept, count}, .count = count},
+                               &error),
               error);
 }
 
@@ -36,11 +44,13 @@ static uint64_t prescan(uint64_t *values, size_t count) {
     trial t;
     gc_queue queue;
     ck_assert(open_trial(&t, "u8", "true"));
-    open_queue(&queue, GC_BLELLOCH, &t);
+    open_queue(&queue, GC_THREE_STEPS, &t);
     ASSERT_OK(gc_device_buffer_reserve(gpu, &input, gc_prescan_room(count) * 8, &error), error);
-    CALL(upload, input.address, values, count * 8, queue.stream);
-    ASSERT_OK(gc_queue_prescan(&queue, input.address, count, &error), error);
-    CALL(download, values, input.address, count * 8, queue.stream);
+    CALL(cuMemcpyHtoDAsync, input.data, values, count * 8, queue.stream);
+    ASSERT_OK(
+        gc_prescan_enqueue(gpu, (uint64_t *)input.data, count, queue.kept_on_device, queue.stream, &error),
+        error);
+    CALL(cuMemcpyDtoHAsync, values, input.data, count * 8, queue.stream);
     ASSERT_OK(gc_queue_wait(&queue, &error), error);
     const uint64_t sum = *queue.kept;
     gc_queue_close(&queue);
@@ -85,23 +95,21 @@ START_TEST(every_alignment) {
         trial t;
         gc_queue queue;
         ck_assert(open_trial(&t, types[type], "$1 & 3 != 0"));
-        open_queue(&queue, _i, &t);
+        open_queue(&queue, methods[_i], &t);
         for (size_t shift = 0; shift < 130; shift += 1 + random_below(setting("TEST_STRIDE", 1))) {
             fill_trial(&t, 2000 + random_below(3000));
             judge_trial(&t);
-            expected_output(&t, GC_EMIT_VALUES, false, &expected);
-            const size_t size = t.count * t.size, start = GUARD + shift * (t.size == 13 ? 1 : t.size);
+            expected_output(&t, GC_OUT_KEPT, &expected);
+            const size_t size = t.count * t.size, start = GUARD + shift * (shift % 2 ? 1 : t.size);
             ASSERT_OK(gc_device_buffer_reserve(gpu, &input, size + 16, &error) &&
                           gc_device_buffer_reserve(gpu, &output, start + size + GUARD, &error) &&
                           gc_buffer_reset(&got, start + size + GUARD, &error),
                       error);
-            const gc_device_batch batch = {.elements = input.address + shift / 3 % 16,
-                                           .emitted = output.address + start,
-                                           .count = t.count};
-            CALL(upload, batch.elements, t.elements, size, queue.stream);
-            CALL(fill, output.address, POISON, got.size, queue.stream);
-            ASSERT_OK(gc_queue_compact(&queue, &batch, &error), error);
-            CALL(download, got.data, output.address, got.size, queue.stream);
+            uint8_t *elements = input.data + shift / 3 % 16;
+            CALL(cuMemcpyHtoDAsync, elements, t.elements, size, queue.stream);
+            CALL(cuMemsetD8Async, output.data, POISON, got.size, queue.stream);
+            compact(&queue, elements, t.count, output.data + start);
+            CALL(cuMemcpyDtoHAsync, got.data, output.data, got.size, queue.stream);
             ASSERT_OK(gc_queue_wait(&queue, &error), error);
             for (size_t at = 0; at < got.size; at++)
                 if (got.data[at] != (at - start < expected.size ? expected.data[at - start] : POISON))
@@ -123,36 +131,31 @@ START_TEST(counts_round_two_to_the_31_and_32) {
     gc_queue queue;
     gc_buffer got = {0}, expected = {0};
     ck_assert(open_trial(&t, "u8", "!= 77"));
-    open_queue(&queue, _i, &t);
+    open_queue(&queue, methods[_i], &t);
     fill_trial(&t, period);
     judge_trial(&t);
-    expected_output(&t, GC_EMIT_VALUES, false, &expected);
+    expected_output(&t, GC_OUT_KEPT, &expected);
     const size_t most = counts[GC_LENGTH(counts) - 1];
     got.allocator = &gpu->pinned;
     ASSERT_OK(gc_device_buffer_reserve(gpu, &input, most + period, &error) &&
                   gc_device_buffer_reserve(gpu, &output, most, &error) &&
                   gc_buffer_reserve(&got, period, &error),
               error);
-    CALL(upload, input.address, t.elements, period, queue.stream);
+    CALL(cuMemcpyHtoDAsync, input.data, t.elements, period, queue.stream);
     for (size_t at = period; at < most; at += period)
-        CALL(copy, input.address + at, input.address, period, queue.stream);
+        CALL(cuMemcpyDtoDAsync, input.data + at, input.data, period, queue.stream);
 
     for (size_t k = 0; k < GC_LENGTH(counts); k++) {
         size_t kept = counts[k] / period * expected.size;
         for (size_t at = 0; at < counts[k] % period; at++)
             kept += t.selected.data[at];
-        CALL(fill, output.address, 77, most, queue.stream);
-        ASSERT_OK(
-            gc_queue_compact(
-                &queue,
-                &(gc_device_batch){.elements = input.address, .emitted = output.address, .count = counts[k]},
-                &error) &&
-                gc_queue_wait(&queue, &error),
-            error);
+        CALL(cuMemsetD8Async, output.data, 77, most, queue.stream);
+        compact(&queue, input.data, counts[k], output.data);
+        ASSERT_OK(gc_queue_wait(&queue, &error), error);
         ck_assert_uint_eq(*queue.kept, kept);
         for (size_t at = 0; at < kept; at += expected.size) {
             const size_t size = gc_min(expected.size, kept - at);
-            CALL(download, got.data, output.address + at, size, queue.stream);
+            CALL(cuMemcpyDtoHAsync, got.data, output.data + at, size, queue.stream);
             ck_assert_msg(gc_queue_wait(&queue, &error) && memcmp(got.data, expected.data, size) == 0,
                           "%zu elements, from byte %zu", counts[k], at);
         }
@@ -170,18 +173,20 @@ END_TEST
 START_TEST(the_path_of_the_oldest_card) {
     static const char *const types[] = {"i8", "f16", "f32", "f64", "u8,i32"};
     gc_reader ptx;
-    ASSERT_OK(gc_reader_open(&ptx, TURING_PTX, &error) && gc_reader_peek_all(&ptx, ptx.size, &error), error);
+    ASSERT_OK(gc_reader_open(&ptx, gc_file_open(TURING_PTX, &error), &error) &&
+                  gc_reader_peek_all(&ptx, ptx.source->size, &error),
+              error);
     ptx.ahead.data[ptx.ahead.size] = '\0';
     const gc_image image = {ptx.ahead.data, gc_built_in_image()->cuda_major};
     gc_gpu *old = gc_gpu_open(&(gc_gpu_options){.image = &image, .most_shared_bytes = 64 << 10}, &error);
     ASSERT_OK(old, error);
-    gc_backend *backend = gc_open_gpu_backend(old, _i, &error);
+    gc_backend *backend = gc_gpu_open_backend(old, methods[_i], &error);
     for (size_t type = 0; type < GC_LENGTH(types); type++) {
         trial t;
         ck_assert(open_trial(&t, types[type], "$1 > 0"));
         fill_trial(&t, 12000001 / t.size);
         judge_trial(&t);
-        check_backend(backend, &t, GC_EMIT_VALUES, false);
+        check_backend(backend, &t, GC_OUT_KEPT, false);
         close_trial(&t);
     }
     backend->close(backend);
@@ -196,9 +201,9 @@ Suite *gpu_suite(void) {
     tcase_add_checked_fixture(large, open_gpu, close_gpu);
     tcase_add_test(small, the_prescan_of_the_chapter);
     tcase_add_test(small, the_prescan_round_each_level);
-    tcase_add_loop_test(small, every_alignment, GC_BLELLOCH, GC_KERNELS);
-    tcase_add_loop_test(large, counts_round_two_to_the_31_and_32, GC_BLELLOCH, GC_KERNELS);
-    tcase_add_loop_test(large, the_path_of_the_oldest_card, GC_BLELLOCH, GC_KERNELS);
+    tcase_add_loop_test(small, every_alignment, 0, 2);
+    tcase_add_loop_test(large, counts_round_two_to_the_31_and_32, 0, 2);
+    tcase_add_loop_test(large, the_path_of_the_oldest_card, 0, 2);
     tcase_set_tags(large, "slow");
     suite_add_tcase(suite, small);
     suite_add_tcase(suite, large);

@@ -1,6 +1,9 @@
 // The language's rules, as known answers; and which predicates become one range test.
 #include "../support.h"
 
+#include "pred/fold.h"
+#include "pred/reference.h"
+
 static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): in the order that reads best
     const char *type;
     long double value;
@@ -36,7 +39,7 @@ START_TEST(known_answers) {
     gc_store_bits(t.elements, gc_bits_of(gc_layout_item(&t.layout, 0).type, truths[_i].value), t.size, false);
     judge_trial(&t);
     ck_assert_msg(t.selected.data[0], "%s", t.predicate);
-    check_backend(backends[GC_SCALAR], &t, GC_EMIT_MASK, false);
+    check_backend(backends[GC_SCALAR], &t, GC_OUT_MASK, false);
     close_trial(&t);
 }
 END_TEST
@@ -48,8 +51,40 @@ static const char *const lone_ranges[][2] = {
 START_TEST(comparisons_with_constants_stay_on_the_range_kernels) {
     trial t;
     ck_assert(open_trial(&t, lone_ranges[_i][0], lone_ranges[_i][1]));
-    ck_assert_msg(gc_lone_range(&t.program, t.size), "%s", t.predicate);
+    ck_assert_msg(gc_task_lone_test(&t.plan.task), "%s", t.predicate);
     close_trial(&t);
+}
+END_TEST
+
+// The reference sees a tree whose constants are folded already, so the folder is judged by itself.
+START_TEST(constants_fold_as_the_reference_computes) {
+    static const gc_type domains[] = {GC_I64, GC_U64, GC_F32, GC_F64};
+    static const gc_op on_any[] = {GC_NEGATE, GC_ABS,       GC_FLOOR, GC_CEIL,     GC_IS_NAN,
+                                   GC_IS_INF, GC_IS_FINITE, GC_ADD,   GC_SUBTRACT, GC_MULTIPLY,
+                                   GC_MODULO, GC_MIN,       GC_MAX},
+                       on_floats[] = {GC_SQRT, GC_DIVIDE},
+                       on_integers[] = {GC_COMPLEMENT, GC_BIT_AND,    GC_BIT_OR,
+                                        GC_BIT_XOR,    GC_SHIFT_LEFT, GC_SHIFT_RIGHT},
+                       comparisons[] = {GC_LESS,      GC_LESS_EQUAL, GC_EQUAL,
+                                        GC_NOT_EQUAL, GC_GREATER,    GC_GREATER_EQUAL};
+    seed_random(13);
+    for (int round = 0; round < 100000; round++) {
+        const gc_type domain = PICK(domains);
+        const gc_op op = random_below(3)       ? PICK(on_any)
+                         : gc_is_float(domain) ? PICK(on_floats)
+                                               : PICK(on_integers),
+                    comparison = PICK(comparisons);
+        const long double a = gc_value_of(domain,
+                                          random_value(domain) & gc_range_ones(gc_type_width(domain))),
+                          b = gc_value_of(domain,
+                                          random_value(domain) & gc_range_ones(gc_type_width(domain)));
+        const long double folded = gc_fold(op, domain, a, b), expected = gc_reference_apply(op, domain, a, b);
+        if (isnan(expected) ? !isnan(folded) : folded != expected || !signbit(folded) != !signbit(expected))
+            ck_abort_msg("operation %d in %s on %Lg and %Lg: %Lg for %Lg", op, gc_type_name(domain), a, b,
+                         folded, expected);
+        if (gc_fold_comparison(comparison, a, b) != gc_reference_apply(comparison, GC_NUMBER, a, b))
+            ck_abort_msg("comparison %d of %Lg and %Lg", comparison, a, b);
+    }
 }
 END_TEST
 
@@ -59,6 +94,7 @@ Suite *predicate_suite(void) {
     tcase_add_loop_test(tcase, known_answers, 0, GC_LENGTH(truths));
     tcase_add_loop_test(tcase, comparisons_with_constants_stay_on_the_range_kernels, 0,
                         GC_LENGTH(lone_ranges));
+    tcase_add_test(tcase, constants_fold_as_the_reference_computes);
     suite_add_tcase(suite, tcase);
     return suite;
 }

@@ -1,0 +1,33 @@
+// What a predicate asks of whoever reads its input. Predicates and formats share this, and nothing else.
+#pragma once
+#include "base/layout.h"
+
+typedef struct {
+    const char *text;
+    size_t length;
+    bool is_optional; // it means something, such as x or floor, even if no field has this name
+} gc_name;
+
+// What a reader must know of the predicate to find a table's header, before there is a layout.
+typedef struct {
+    gc_buffer names;   // of gc_name, pointing into the predicates
+    gc_buffer columns; // of size_t: k - 1 for each $k
+} gc_mentions;
+
+enum { GC_FEW_CONSTANTS = 8 };
+
+// A field that the predicate reads, and how exactly a reader of text must convert it.
+typedef struct {
+    size_t item; // its number within the element
+    gc_field field;
+    bool in_arithmetic;  // a double must hold it exactly
+    bool needs_residual; // it is compared in a way that a double alone can't settle
+    bool needs_value;    // if not, any value will do that compares with `constants` as the true one does
+    size_t constant_count;
+    double constants[GC_FEW_CONSTANTS];
+} gc_use;
+
+// Where the values of a use lie in memory: in which column, and how far into each of its rows.
+typedef struct {
+    uint32_t column, offset;
+} gc_place;

@@ -1,0 +1,125 @@
+// The words for each hint, with the options that it refers to.
+#include "cli/hints.h"
+
+// A %s stands for the error's hint_value.
+static const char *hint_text(gc_hint hint) {
+    switch (hint) {
+    case GC_NO_HINT: break;
+
+    case GC_HINT_USE_LESS_MEMORY: return "lower --threads or --chunk-size";
+    case GC_HINT_USE_OTHER_KERNEL: return "use --kernel %s";
+    case GC_HINT_USE_BLELLOCH: return "use --kernel blelloch";
+    case GC_HINT_INSTALL_DRIVER: return "install NVIDIA's driver, or use --backend cpu";
+    case GC_HINT_UPDATE_DRIVER: return "update the driver, or use --backend cpu";
+    case GC_HINT_MATCH_DRIVER: return "update it, rebuild with an older nvcc, or use --backend cpu";
+    case GC_HINT_RESTART_FOR_DRIVER:
+        return "restart the machine after updating the driver, or use --backend cpu";
+    case GC_HINT_BUILD_GPU_KERNELS: return "rebuild with nvcc on the PATH, or use --backend cpu";
+    case GC_HINT_FREE_GPU_MEMORY:
+        return "lower --threads or --chunk-size, free some of its memory, or use --backend cpu";
+    case GC_HINT_NO_VISIBLE_GPU: return "check CUDA_VISIBLE_DEVICES, or use --backend cpu";
+    case GC_HINT_GPU_TOO_OLD: return "the kernels need compute capability 7.5 or more, so use --backend cpu";
+    case GC_HINT_GPU_IS_SHARED: return "use --kernel blelloch on a share of a card, or use --backend cpu";
+    case GC_HINT_CHECK_GPU: return "check nvidia-smi, or use --backend cpu";
+
+    case GC_HINT_READ_AS_INTEGERS:
+        return "read the text as such with --from text --type i64, or join conditions with 'and' and 'or'";
+    case GC_HINT_TEST_OTHER_FIELD: return "name another, or use --mask";
+    case GC_HINT_SHORTEN_PREDICATE: return "shorten it, or use --mask";
+    case GC_HINT_MAKE_MASK: return "make one with --emit mask";
+    case GC_HINT_MASK_TOO_SHORT: return "give one flag for each, or use --limit";
+    case GC_HINT_MASK_TOO_LONG: return "give one flag for each (with --rows, for each row)";
+
+    case GC_HINT_SKIP_FEWER_BYTES: return "lower --skip-bytes";
+    case GC_HINT_SKIP_FEWER_LINES: return "lower --skip-lines";
+    case GC_HINT_GIVE_TYPE: return "add --type, as in --type f32";
+    case GC_HINT_OMIT_TYPE: return "leave --type out";
+    case GC_HINT_OMIT_FORMAT: return "leave out --from %s";
+    case GC_HINT_OMIT_TEXT_OPTIONS:
+        return "--header, --no-header, --comment, --na and --decimal-comma are for text; leave them out, or "
+               "add --from text";
+    case GC_HINT_FORCE_RAW: return "or use --from raw with --type if it is a plain array";
+    case GC_HINT_SKIP_RIFF_HEADER:
+        return "pass over its header with --skip-bytes, often 44, or use --from raw with --type if it is a "
+               "plain array";
+    case GC_HINT_TEXT_OR_RAW: return "--type reads binary, so add --from text, or --from raw if it is binary";
+    case GC_HINT_RAW_OR_TEXT:
+        return "give its element type, as in --from raw --type f32, or add --from text if it is text";
+    case GC_HINT_CONVERT_UTF16:
+        return "pipe it through 'iconv -f UTF-16 -t UTF-8', or if it is binary give its --type";
+    case GC_HINT_PARTIAL_ELEMENT: return "check --type, or use --skip-bytes or --limit";
+    case GC_HINT_LIMIT_TO_ARRAY: return "to read the array alone add --limit %s";
+
+    case GC_HINT_ROW_OR_COMMENT: return "add --comment '' if it is a row, or --comment '#' if not";
+    case GC_HINT_COMMENT_OR_HEADER:
+        return "for this one use its names or leave out --header, and for that add --comment '#'";
+    case GC_HINT_DISTANT_COMMENT: return "test a column as $1, $2, or add --no-header";
+    case GC_HINT_FIND_HEADER:
+        return "if the header is further down use --skip-lines, and if it is split wrongly, --delimiter; "
+               "quote an odd name as `a-b`";
+    case GC_HINT_NO_LINES: return "check the input, and any --skip-lines";
+    case GC_HINT_EMPTY_TABLE: return "if it is the header of an empty table, add --header";
+    case GC_HINT_LONG_PREAMBLE: return "remove them, or use --skip-lines";
+    case GC_HINT_MISSING_COLUMN:
+        return "correct that, give the --delimiter, or pass over a title with --skip-lines";
+    case GC_HINT_SHORT_ROW: return "fill it in, give the --delimiter, or pass over a title with --skip-lines";
+    case GC_HINT_UNEVEN_ROW:
+        return "quote fields that hold the separator, give the --delimiter, or pass over a title with "
+               "--skip-lines";
+    case GC_HINT_OPEN_QUOTE_IN_SHARD: return "--shard can't be used with quoted line breaks";
+    case GC_HINT_OMIT_SHARD: return "run without --shard";
+
+    case GC_HINT_COMMA_IN_NUMBER:
+        return "add --delimiter , if commas separate numbers, or --decimal-comma (thousands separators must "
+               "be removed first)";
+    case GC_HINT_DECIMAL_COMMA:
+        return "add --decimal-comma if that is what its comma is; thousands separators must be removed first";
+    case GC_HINT_DECIMAL_POINT:
+        return "with --decimal-comma a full stop can't be read; thousands separators must be removed first";
+    case GC_HINT_BLANKS_AND_COMMAS:
+        return "add --decimal-comma if blanks separate the numbers; thousands separators must be removed "
+               "first";
+    case GC_HINT_THOUSANDS: return "remove any thousands separators, or give the --delimiter";
+    case GC_HINT_BINARY_BYTES: return "if the input is binary, give its --type";
+    case GC_HINT_NOT_ASCII:
+        return "it holds a character outside ASCII, such as a typographic minus, a no-break space or a "
+               "byte-order mark; correct it, name it with --na, or if the input is binary give its --type";
+    case GC_HINT_OTHER_SEPARATOR:
+        return "correct it, give the --delimiter, or pass over a title with --skip-lines";
+    case GC_HINT_NOT_A_NUMBER:
+        return "correct it, or name it with --na if it marks a missing value; for a header add --header, for "
+               "a title --skip-lines";
+    case GC_HINT_WIDER_TYPE: return "use a --type that holds it";
+    case GC_HINT_HUGE_INTEGER: return "read it with --from text --type i64 (or u64, or f64 to round it)";
+
+    case GC_HINT_SHARD_NEEDS_FILE: return "--shard needs a file that it can seek in; save the stream first";
+    case GC_HINT_REPLACE_BY_NAME: return "to replace the input, name it with --output";
+    case GC_HINT_OUTPUT_NOT_WRITABLE: return "open it for writing, or name a file with --output";
+    case GC_HINT_WRITE_AS_TEXT: return "write it with --to text";
+    case GC_HINT_WRITE_AS_BINARY: return "use --to npy or --to raw";
+    case GC_HINT_WRITE_AS_RAW_OR_TEXT: return "write it with --to raw or --to text";
+    }
+    return NULL;
+}
+
+void gc_print_error(FILE *out, const gc_error *error) {
+    char hint[400] = "";
+    const char *words = hint_text(error->hint);
+    if (words) snprintf(hint, sizeof hint, words, error->hint_value);
+    const char *subject = error->code == GC_BAD_TYPE        ? "--type: "
+                          : error->code == GC_BAD_PREDICATE ? "predicate: "
+                                                            : "";
+    // One call, so that the messages of several processes don't mix.
+    fprintf(out, "gcompact: %s%s%s%s%s%s\n", subject, error->message, words ? "; " : "", hint,
+            error->excerpt[0] ? "\n" : "", error->excerpt);
+}
+
+int gc_exit_status(const gc_error *error) {
+    switch (error->code) {
+    case GC_OK: return 0;
+    case GC_BAD_REQUEST:
+    case GC_BAD_TYPE:
+    case GC_BAD_PREDICATE: return 2;
+    default: return 1;
+    }
+}

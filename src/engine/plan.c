@@ -1,0 +1,87 @@
+#include "engine/plan.h"
+
+#include "base/bits.h"
+#include "pred/compile.h"
+
+static size_t column_count(const gc_plan *plan) {
+    return GC_COUNT(plan->row_sizes, size_t);
+}
+
+static bool add_names(gc_plan *plan, const char *name, const gc_layout *layout, gc_error *error) {
+    const gc_field *fields = GC_ITEMS(layout->fields, const gc_field);
+    const size_t start = plan->names.size;
+    gc_buffer full = {0};
+    bool ok = true;
+    for (size_t k = 0; ok && k < GC_COUNT(layout->fields, gc_field); k++) {
+        const char *own = fields[k].name ? fields[k].name : "";
+        full.size = 0;
+        plan->names.size = start + fields[k].offset;
+        ok = gc_buffer_printf(&full, error, "%s%s%s", name, *name && *own ? "." : "", own) &&
+             gc_layout_add_field(&plan->names, (const char *)full.data, full.size, fields[k], error);
+    }
+    plan->names.size = start + layout->size;
+    gc_buffer_release(&full);
+    return ok;
+}
+
+bool gc_plan_add_column(gc_plan *plan, const char *name, const gc_layout *layout, size_t row_size,
+                        gc_error *error) {
+    return gc_buffer_append(&plan->row_sizes, &row_size, sizeof row_size, error) &&
+           gc_buffer_append(&plan->name_offsets, &plan->names.size, sizeof plan->names.size, error) &&
+           (!layout || add_names(plan, name, layout, error));
+}
+
+bool gc_plan_add_mask(gc_plan *plan, gc_error *error) {
+    plan->has_mask = true;
+    plan->mask = (gc_place){.column = (uint32_t)column_count(plan)};
+    return gc_plan_add_column(plan, "", NULL, 1, error);
+}
+
+bool gc_plan_add_output(gc_plan *plan, gc_output_kind kind, size_t column, gc_error *error) {
+    const gc_output_spec spec = {kind, (uint32_t)column};
+    return gc_buffer_append(&plan->outputs, &spec, sizeof spec, error);
+}
+
+bool gc_plan_parse_for_layout(gc_plan *plan, gc_predicates predicates, const gc_layout *layout,
+                              gc_error *error) {
+    return gc_parse_predicates(predicates, layout, &plan->tree, error) &&
+           gc_buffer_reset(&plan->places, GC_COUNT(plan->tree.uses, gc_use) * sizeof(gc_place), error);
+}
+
+// A column with no names takes no room among them, so an offset belongs to the last column that begins at or
+// before it.
+static gc_place place_of(const gc_plan *plan, size_t offset) {
+    const size_t *starts = GC_ITEMS(plan->name_offsets, const size_t);
+    size_t column = column_count(plan) - 1;
+    while (starts[column] > offset)
+        column--;
+    return (gc_place){(uint32_t)column, (uint32_t)(offset - starts[column])};
+}
+
+bool gc_plan_parse(gc_plan *plan, gc_predicates predicates, gc_error *error) {
+    if (!gc_plan_parse_for_layout(plan, predicates, &plan->names, error)) return false;
+    for (size_t k = 0; k < GC_COUNT(plan->places, gc_place); k++)
+        GC_ITEMS(plan->places, gc_place)
+    [k] = place_of(plan, GC_ITEMS(plan->tree.uses, gc_use)[k].field.offset);
+    return true;
+}
+
+bool gc_plan_compile(gc_plan *plan, gc_error *error) {
+    plan->task = (gc_task){.row_sizes = GC_ITEMS(plan->row_sizes, const size_t),
+                           .column_count = column_count(plan),
+                           .outputs = GC_ITEMS(plan->outputs, const gc_output_spec),
+                           .output_count = GC_COUNT(plan->outputs, gc_output_spec)};
+    const gc_selection selection = {&plan->tree, GC_ITEMS(plan->places, const gc_place),
+                                    plan->has_mask ? &plan->mask : NULL, plan->invert};
+    return gc_compile(&selection, &plan->task.program, error);
+}
+
+void gc_plan_release(gc_plan *plan) {
+    gc_program_release(&plan->task.program);
+    gc_tree_release(&plan->tree);
+    gc_layout_release(&plan->names);
+    gc_buffer_release(&plan->name_offsets);
+    gc_buffer_release(&plan->places);
+    gc_buffer_release(&plan->row_sizes);
+    gc_buffer_release(&plan->outputs);
+}

@@ -1,0 +1,58 @@
+#include "format/format.h"
+
+#include "base/bits.h"
+#include "format/sniff.h"
+
+#include <strings.h>
+
+extern const gc_format gc_text_format, gc_raw_format, gc_npy_format;
+
+const gc_format *const gc_formats[] = {&gc_text_format, &gc_raw_format, &gc_npy_format, NULL};
+
+bool gc_path_has_extension(const char *path, const char *extension) {
+    const char *dot = path ? strrchr(path, '.') : NULL;
+    return dot && strcasecmp(dot + 1, extension) == 0;
+}
+
+bool gc_format_suits_name(const gc_format *format, const char *path) {
+    for (size_t k = 0; k < GC_LENGTH(format->extensions) && format->extensions[k]; k++)
+        if (gc_path_has_extension(path, format->extensions[k])) return true;
+    return false;
+}
+
+// A pause within a magic mustn't hide it.
+static bool peek_head(gc_reader *reader, gc_error *error) {
+    if (!gc_reader_peek(reader, GC_SNIFFED_BYTES, error)) return false;
+    for (const gc_format *const *format = gc_formats; *format; format++) {
+        const char *magic = (*format)->magic;
+        const bool may_match = magic && memcmp(gc_reader_ahead(reader), magic,
+                                               gc_min(gc_reader_ahead_size(reader), strlen(magic))) == 0;
+        if (may_match && !gc_reader_peek_all(reader, strlen(magic), error)) return false;
+    }
+    return true;
+}
+
+static int bid_of(const gc_format *format, const gc_reader *reader, const gc_input_options *options) {
+    if (format->magic && gc_sniff_starts_with(reader, format->magic)) return GC_BID_BY_CONTENT;
+    return format->bid ? format->bid(reader, options) : GC_NO_BID;
+}
+
+const gc_format *gc_format_for_input(gc_reader *reader, const gc_input_options *options, gc_error *error) {
+    if (!peek_head(reader, error)) return NULL;
+    if (options->format) return options->format;
+    const gc_format *best = NULL;
+    int best_bid = GC_NO_BID;
+    for (const gc_format *const *format = gc_formats; *format; format++) {
+        const int bid = bid_of(*format, reader, options);
+        if (bid <= best_bid) continue;
+        best = *format;
+        best_bid = bid;
+    }
+    return best;
+}
+
+const gc_format *gc_format_for_output(const char *path, bool is_terminal, const gc_format *of_input) {
+    for (const gc_format *const *format = gc_formats; *format; format++)
+        if ((*format)->writer && gc_format_suits_name(*format, path)) return *format;
+    return is_terminal ? &gc_text_format : of_input;
+}

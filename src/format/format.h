@@ -1,0 +1,58 @@
+// The table of formats. Nothing outside this folder asks which one an input or an output has.
+#pragma once
+#include "base/demand.h"
+#include "format/options.h"
+#include "io/reader.h"
+
+typedef struct gc_input gc_input;
+typedef struct gc_output gc_output;
+
+// The format that bids the most gets the input.
+enum {
+    GC_NO_BID = 0,
+    GC_BID_AS_LAST_RESORT = 1,
+    GC_BID_BY_OPTIONS = 2,
+    GC_BID_BY_NAME = 3,
+    GC_BID_BY_CONTENT = 4
+};
+
+// What a format has to go on when it opens an input.
+typedef struct {
+    const gc_input_options *options;
+    const gc_layout *type; // the one given, or NULL
+    const gc_mentions *mentions;
+    uint64_t lines_skipped;
+} gc_open_request;
+
+typedef struct {
+    bool is_text;      // elements are written as lines of numbers; else they are packed
+    bool states_count; // in its header, whose size must not depend on the count
+    // Optional: what goes before the elements. It may also refuse to write them.
+    bool (*format_header)(const gc_output *output, uint64_t count, gc_buffer *header, gc_error *error);
+} gc_writer;
+
+struct gc_format {
+    const char *name;
+    const char *extensions[4]; // of outputs that get this format by default
+    const char *magic;         // or NULL; an input that starts with it is bid for by content
+    bool takes_text_options;
+    // Optional. The first bytes are ahead in the reader.
+    int (*bid)(const gc_reader *reader, const gc_input_options *options);
+    // Sets the layout, and leaves the reader at the first element. Unless those are packed, it sets a
+    // decoder.
+    bool (*open)(gc_input *input, const gc_open_request *request, gc_error *error);
+    // Optional: frees the input's `state`.
+    void (*close)(void *state);
+    const gc_writer *writer; // or NULL
+};
+
+// Ends with NULL.
+extern const gc_format *const gc_formats[];
+
+// Looks at the first bytes, and gives the format that was asked for, or else the highest bidder. NULL on
+// failure.
+const gc_format *gc_format_for_input(gc_reader *reader, const gc_input_options *options, gc_error *error);
+// The path may be NULL.
+const gc_format *gc_format_for_output(const char *path, bool is_terminal, const gc_format *of_input);
+bool gc_format_suits_name(const gc_format *format, const char *path);
+bool gc_path_has_extension(const char *path, const char *extension);

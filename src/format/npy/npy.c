@@ -1,0 +1,83 @@
+// NumPy's .npy format: a header, and then packed elements.
+#include "format/npy/fortran.h"
+#include "format/output.h"
+#include "format/sniff.h"
+#include "io/spool.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+extern const gc_format gc_npy_format;
+
+static bool take_rows(gc_input *input, const gc_npy *npy, gc_error *error) {
+    const uint64_t row = gc_npy_count(npy, 1);
+    if (row == 0 || row > GC_MAX_RECORD / input->layout.size)
+        return gc_fail(error, GC_BAD_DATA, "%s: a row is %s; test single elements with x",
+                       gc_input_name(input), row ? "larger than the limit of 16 MiB" : "empty");
+    input->layout.row = row;
+    input->promised = npy->shape[0];
+    return true;
+}
+
+static bool transpose(gc_input *input, const gc_npy *npy, gc_error *error) {
+    gc_reader *reader = &input->reader;
+    if (!gc_spool_reader(reader, error)) return false;
+    const uint64_t found = (reader->source->size - reader->position) / gc_element_size(&input->layout);
+    return found < input->promised ? gc_input_fail_cut_short(input, found, error)
+                                   : gc_fortran_stack(reader, npy, input->layout.size, error);
+}
+
+static bool open_npy(gc_input *input, const gc_open_request *request, gc_error *error) {
+    if (!gc_sniff_starts_with(&input->reader, gc_npy_format.magic)) {
+        gc_error_set(error, GC_BAD_DATA, GC_HINT_OMIT_FORMAT, "%s: this does not start as an npy file does",
+                     gc_input_name(input));
+        snprintf(error->hint_value, sizeof error->hint_value, "%s", gc_npy_format.name);
+        return false;
+    }
+    gc_npy *npy = input->state = gc_allocate(1, sizeof *npy, error);
+    if (!npy || !gc_npy_read_header(&input->reader, npy, &input->layout, error)) return false;
+    if (request->type && !gc_layout_has_same_items(request->type, &input->layout))
+        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_OMIT_TYPE,
+                                 "%s: this npy file holds %s, which is not the type given",
+                                 gc_input_name(input),
+                                 gc_show((const char *)npy->descr.data, npy->descr.size).text);
+    input->promised = gc_npy_count(npy, 0);
+    const bool names_columns = request->mentions->columns.size > 0;
+    const bool wants_rows = request->options->rows ? npy->axes >= 2 : names_columns && npy->axes == 2;
+    if (wants_rows && !take_rows(input, npy, error)) return false;
+    return !gc_fortran_needs_transposing(npy) || transpose(input, npy, error);
+}
+
+static void close_npy(void *state) {
+    gc_buffer_release(&((gc_npy *)state)->descr);
+    free(state);
+}
+
+// Elements that came from an npy file keep its own spelling of their type, which says more than a layout can.
+static bool describe(const gc_output *output, gc_npy *npy, gc_error *error) {
+    const gc_input *input = output->input;
+    if (!output->has_values || input->format != &gc_npy_format)
+        return gc_npy_describe(output->layout, npy, error);
+    const gc_npy *original = input->state;
+    *npy = *original;
+    npy->descr = (gc_buffer){0};
+    if (!input->layout.row) npy->axes = 1;
+    return gc_buffer_append(&npy->descr, original->descr.data, original->descr.size, error);
+}
+
+static bool format_header(const gc_output *output, uint64_t count, gc_buffer *header, gc_error *error) {
+    gc_npy npy = {0};
+    bool ok = describe(output, &npy, error);
+    npy.shape[0] = count;
+    ok = ok && gc_npy_format_header(&npy, header, error);
+    gc_buffer_release(&npy.descr);
+    return ok;
+}
+
+const gc_format gc_npy_format = {
+    .name = "npy",
+    .extensions = {"npy"},
+    .magic = "\x93NUMPY",
+    .open = open_npy,
+    .close = close_npy,
+    .writer = &(const gc_writer){.states_count = true, .format_header = format_header}};

@@ -1,0 +1,34 @@
+// What the user has said about an input.
+#pragma once
+#include "base/isa.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef struct gc_format gc_format;
+
+typedef enum { GC_HEADER_GUESS, GC_HEADER_YES, GC_HEADER_NO } gc_header;
+
+typedef struct {
+    char delimiter; // '\0' to detect it
+    bool has_comment;
+    char comment; // if given; '\0' for none
+    bool decimal_comma;
+    gc_header header;
+    const char *const *missing; // more spellings of a missing value
+    size_t missing_count;
+    bool refuse_missing;
+    bool refuse_quoted_breaks;
+    gc_isa isa; // of the kernels that parse
+} gc_text_options;
+
+typedef struct {
+    const char *path;
+    const gc_format *format; // or NULL, to find out
+    const char *type;        // as spelled, or NULL
+    bool rows;
+    bool is_mask; // bytes, unless it looks like another format
+    uint64_t skip_bytes, skip_lines;
+    uint64_t limit;
+    gc_text_options text;
+} gc_input_options;

@@ -1,0 +1,30 @@
+// Raw input and output: packed elements, and nothing else.
+#include "format/input.h"
+#include "format/sniff.h"
+
+static int bid(const gc_reader *reader, const gc_input_options *options) {
+    (void)reader;
+    (void)options;
+    return GC_BID_AS_LAST_RESORT;
+}
+
+static bool check_guess(const gc_reader *reader, gc_error *error) {
+    if (gc_sniff_is_lines(reader) || gc_sniff_is_numbers(reader))
+        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_TEXT_OR_RAW, "%s: this looks like text",
+                                 gc_reader_name(reader));
+    return gc_sniff_refuse_foreign(reader, error);
+}
+
+static bool open_raw(gc_input *input, const gc_open_request *request, gc_error *error) {
+    const gc_input_options *options = request->options;
+    if (options->is_mask) return gc_layout_parse("u8", &input->layout, error);
+    if (!request->type)
+        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_GIVE_TYPE,
+                                 "raw input needs its element type");
+    const bool is_guess = !options->format && !options->skip_bytes;
+    return (!is_guess || check_guess(&input->reader, error)) &&
+           gc_layout_parse(options->type, &input->layout, error);
+}
+
+const gc_format gc_raw_format = {
+    .name = "raw", .bid = bid, .open = open_raw, .writer = &(const gc_writer){0}};

@@ -1,0 +1,123 @@
+#include "format/text/decoder.h"
+
+#include "base/bits.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+static bool bind(gc_decoder *self, const gc_use *uses, size_t count, gc_place *places, size_t *record_size,
+                 gc_error *error) {
+    gc_text *text = (gc_text *)self;
+    const bool ok = gc_text_bind(text, uses, count, places, error);
+    *record_size = text->element_size;
+    return ok;
+}
+
+static size_t cut(gc_decoder *self, gc_chunk *chunk) {
+    gc_text *text = (gc_text *)self;
+    gc_text_state(chunk)->starts_mid_line = text->is_mid_line;
+    if (chunk->is_last) return chunk->size;
+    chunk->bytes[chunk->size] = '\n';
+    const char *start = (const char *)chunk->bytes;
+    return gc_text_cut(text, start, start + chunk->size, &text->is_mid_line);
+}
+
+static void decode(const gc_decoder *self, gc_chunk *chunk) {
+    chunk->bytes[chunk->size] = '\n';
+    gc_text_parse((const gc_text *)self, chunk);
+    if (chunk->precedes_long_row && chunk->error.code == GC_OK) {
+        gc_error_set(&chunk->error, GC_BAD_DATA, GC_NO_HINT, GC_LONG_ROW);
+        chunk->error_at = (const char *)chunk->bytes + chunk->size;
+    }
+}
+
+static void encode(const gc_decoder *self, gc_chunk *chunk, gc_picked picked, bool as_text,
+                   gc_buffer *encoded) {
+    gc_text_encode((const gc_text *)self, chunk, picked, as_text, encoded);
+}
+
+static bool add_skipped_lines(const gc_text *text, const gc_reader *reader, uint64_t *lines,
+                              gc_error *error) {
+    char bytes[16384], last = '\0';
+    for (uint64_t offset = text->skipped_from; offset < text->skipped_to; offset += sizeof bytes) {
+        const size_t size = gc_min(sizeof bytes, text->skipped_to - offset);
+        if (!gc_reader_read_at(reader, (uint8_t *)bytes, size, offset, error)) return false;
+        const bool splits_line_end = last == '\r' && bytes[0] == '\n';
+        *lines += gc_count_lines(bytes, bytes + size) - splits_line_end;
+        last = bytes[size - 1];
+    }
+    return true;
+}
+
+static bool finish(gc_decoder *self, const gc_reader *reader, const gc_chunk *chunk, gc_error *error) {
+    gc_text *text = (gc_text *)self;
+    if (chunk->error.code == GC_OK) {
+        text->lines += gc_text_state(chunk)->lines;
+        return true;
+    }
+    uint64_t line = text->lines + gc_count_lines((const char *)chunk->bytes, chunk->error_at) + 1;
+    return add_skipped_lines(text, reader, &line, error) &&
+           gc_error_wrap(error, &chunk->error, "%s:%" PRIu64 ": ", gc_reader_name(reader), line);
+}
+
+// Each read begins one byte early, to see whether a line ends just before the offset.
+static bool find_line_start(const gc_reader *reader, uint64_t *offset, gc_error *error) {
+    const uint64_t end = reader->source->size;
+    uint8_t bytes[16384];
+    for (; *offset < end; *offset += sizeof bytes - 1) {
+        const size_t size = gc_min(sizeof bytes, end - *offset + 1);
+        if (!gc_reader_read_at(reader, bytes, size, *offset - 1, error)) return false;
+        for (size_t k = 0; k + 1 < size; k++) {
+            if (bytes[k] != '\n' && (bytes[k] != '\r' || bytes[k + 1] == '\n')) continue;
+            *offset += k;
+            return true;
+        }
+    }
+    *offset = end;
+    return true;
+}
+
+static void skip(gc_decoder *self, uint64_t from, uint64_t to) {
+    gc_text *text = (gc_text *)self;
+    text->skipped_from = from;
+    text->skipped_to = to;
+    text->is_mid_line = false;
+}
+
+static void release_chunk_state(void *state) {
+    gc_buffer_release(&((gc_text_chunk *)state)->spans);
+}
+
+static void close_text(gc_decoder *self) {
+    gc_text *text = (gc_text *)self;
+    gc_layout_release(&self->packed);
+    gc_buffer_release(&text->header);
+    gc_buffer_release(&text->missing_values);
+    gc_buffer_release(&text->uses);
+    gc_buffer_release(&text->columns);
+    free(text);
+}
+
+gc_text *gc_text_open_decoder(gc_input *input, const gc_open_request *request, gc_error *error) {
+    static const gc_decoder_methods methods = {
+        sizeof(gc_text_chunk), bind,      cut, decode, encode, finish, find_line_start, skip,
+        release_chunk_state,   close_text};
+    gc_text *text = gc_allocate(1, sizeof *text, error);
+    if (!text) return NULL;
+    gc_field field =
+        request->type ? gc_layout_item(request->type, 0) : (gc_field){.type = GC_NUMBER, .items = 1};
+    field.name = NULL;
+    *text = (gc_text){.decoder.methods = &methods,
+                      .options = request->options->text,
+                      .type = field.type,
+                      .written_as = field,
+                      .lines = request->lines_skipped};
+    input->decoder = &text->decoder;
+    if (!gc_text_read_header(text, &input->reader, request->mentions, request->options->rows, &input->layout,
+                             error))
+        return NULL;
+
+    if (field.type == GC_NUMBER) field.type = GC_F64;
+    text->decoder.packed.row = text->dialect.is_flat ? 0 : gc_text_width(text);
+    return gc_layout_add_field(&text->decoder.packed, "", 0, field, error) ? text : NULL;
+}

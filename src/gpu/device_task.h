@@ -1,0 +1,17 @@
+// A task made ready for data that is already on the device. Running it only enqueues work on a stream: it
+// doesn't allocate, wait or compile, and so can be captured in a graph.
+#pragma once
+#include "gpu/device_run.h"
+
+typedef enum { GC_THREE_STEPS, GC_ONE_PASS } gc_gpu_method;
+
+typedef struct {
+    const gc_gpu *gpu;
+    const gc_task *task;
+    gc_gpu_method method; // the one that is used
+} gc_device_task;
+
+bool gc_device_task_prepare(gc_device_task *self, const gc_gpu *gpu, const gc_task *task,
+                            gc_gpu_method wanted, gc_error *error);
+size_t gc_device_task_workspace_size(const gc_device_task *self, size_t count);
+bool gc_device_task_enqueue(const gc_device_task *self, const gc_device_run *run, gc_error *error);

@@ -1,0 +1,39 @@
+// A source of bytes. A file or a pipe is at the bottom, and others may be stacked on it: each takes over the
+// source below, and closes it in the end.
+#pragma once
+#include "base/error.h"
+
+#include <stdint.h>
+#include <sys/stat.h>
+
+#define GC_UNLIMITED UINT64_MAX
+
+typedef enum { GC_READ_FAILED, GC_READ_SOME, GC_READ_TIMED_OUT, GC_READ_ENDED } gc_read_result;
+
+typedef struct gc_source gc_source;
+
+// A stream has `read`, and a seekable source `read_at`.
+typedef struct {
+    // Adds the bytes read, from none to `size`, to *got. A negative timeout never runs out.
+    gc_read_result (*read)(gc_source *self, uint8_t *bytes, size_t size, int timeout_ms, size_t *got,
+                           gc_error *error);
+    // From any thread. Reads exactly `size` bytes, all of them below the source's size.
+    bool (*read_at)(const gc_source *self, uint8_t *bytes, size_t size, uint64_t offset, gc_error *error);
+    // Optional, and from any thread: makes a stream seem to end.
+    void (*cancel)(gc_source *self);
+    // `position` is how far the source was used.
+    void (*close)(gc_source *self, uint64_t position);
+} gc_source_methods;
+
+struct gc_source {
+    const gc_source_methods *methods;
+    gc_shown name;
+    uint64_t start, size; // reading begins at `start`; a stream's size is GC_UNLIMITED
+    struct stat file;     // of the file or pipe at the bottom
+    int fd;               // if offsets in this source are offsets in that file; else -1
+};
+
+// For a source on top of `below`, with its name and size.
+static inline gc_source gc_source_above(const gc_source *below, const gc_source_methods *methods) {
+    return (gc_source){methods, below->name, below->start, below->size, below->file, -1};
+}

@@ -1,0 +1,14 @@
+// Scratch files in $TMPDIR, for bytes that must be gone through twice.
+#pragma once
+#include "io/reader.h"
+#include "io/sink.h"
+
+// The file has no name, and so is never left behind. Returns its descriptor, or -1.
+int gc_spool_open(gc_error *error);
+bool gc_spool_write(int spool, const void *bytes, size_t size, gc_error *error);
+// Sends all that has been written.
+bool gc_spool_copy(int spool, const gc_sink *sink, gc_error *error);
+
+// Unless the reader's source is a plain file, copies the rest of it to one, and goes on in that. Positions
+// don't change.
+bool gc_spool_reader(gc_reader *reader, gc_error *error);

@@ -1,0 +1,35 @@
+#include "pred/backend.h"
+
+#include "base/bits.h"
+
+bool gc_task_has_output(const gc_task *task, gc_output_kind kind) {
+    for (size_t k = 0; k < task->output_count; k++)
+        if (task->outputs[k].kind == kind) return true;
+    return false;
+}
+
+size_t gc_output_item_size(const gc_task *task, size_t output) {
+    const gc_output_spec spec = task->outputs[output];
+    if (gc_output_has_rows(spec.kind)) return task->row_sizes[spec.column];
+    return spec.kind == GC_OUT_MASK ? 1 : sizeof(uint64_t);
+}
+
+size_t gc_output_items(gc_output_kind kind, size_t count, size_t kept) {
+    switch (kind) {
+    case GC_OUT_KEPT:
+    case GC_OUT_INDEX: return kept;
+    case GC_OUT_REJECTS: return count - kept;
+    case GC_OUT_FLAGS: return gc_flag_words(count);
+    default: return count;
+    }
+}
+
+size_t gc_output_most_items(gc_output_kind kind, size_t count) {
+    return kind == GC_OUT_FLAGS ? gc_flag_words(count) : count;
+}
+
+const gc_instruction *gc_task_lone_test(const gc_task *task) {
+    const gc_instruction *only = task->program.instructions;
+    const bool is_lone = task->program.length == 1 && only->op == GC_TEST_FIELD && !only->previous;
+    return is_lone && only->range.width == task->row_sizes[only->column] ? only : NULL;
+}

@@ -1,0 +1,55 @@
+// What one run is asked to do, and what it reports.
+#pragma once
+#include "engine/kernels.h"
+#include "stream/pipeline.h"
+#include "stream/shard.h"
+
+typedef enum { GC_EMIT_VALUES, GC_EMIT_INDEX, GC_EMIT_MASK, GC_EMIT_SCAN, GC_EMIT_COUNT } gc_emit;
+
+typedef enum { GC_USE_AUTO, GC_USE_CPU, GC_USE_GPU, GC_USE_KERNEL } gc_preference;
+
+typedef struct {
+    gc_input_options input;
+    gc_predicates predicates;
+    const char *mask_path; // or NULL
+    bool invert;
+    gc_emit emit;
+    const char *output_paths[GC_OUTPUTS]; // NULL for standard output, and for no rejects
+    const gc_format *output_format;       // or NULL, for the default
+    uint64_t max_count;
+    gc_shard shard;
+    gc_preference preference;
+    gc_kernel kernel;           // with GC_USE_KERNEL
+    size_t threads, chunk_size; // or 0, for the default
+    void (*on_progress)(void *context, const gc_totals *totals);
+    void *context;
+} gc_config;
+
+// A configuration that limits nothing.
+#define GC_DEFAULT_CONFIG ((gc_config){.input.limit = GC_UNLIMITED, .max_count = GC_UNLIMITED})
+
+// Why a run has the kernel that it has.
+typedef enum {
+    GC_REASON_ASKED_FOR,
+    GC_REASON_NO_GPU_KERNELS,
+    GC_REASON_SMALL_INPUT,
+    GC_REASON_PARSING,
+    GC_REASON_STREAM,
+    GC_REASON_MAX_COUNT,
+    GC_REASON_GPU_FAILED, // with gpu_error
+    GC_REASON_ESTIMATE,   // with the estimate
+} gc_reason;
+
+typedef struct {
+    gc_totals totals;
+    gc_kernel kernel;
+    gc_reason reason;
+    gc_error gpu_error;
+    struct {
+        double cpu_seconds, gpu_seconds;
+        unsigned cpus;
+    } estimate;
+    bool is_single_pass;
+    size_t threads;
+    double seconds, startup_seconds;
+} gc_report;

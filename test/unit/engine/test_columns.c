@@ -1,0 +1,191 @@
+// Plans on several named columns, with strides and capacities. Every column and output lies between two pages
+// that can't be touched, hard against one or the other. A test's loop index is its kernel.
+#include "../support.h"
+
+#include "pred/reference.h"
+
+#include <stdio.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+enum { MOST_COLUMNS = 4, MOST_OUTPUTS = 5, POISON = 0xA5 };
+
+static gc_error error;
+
+typedef struct {
+    uint8_t *map, *bytes;
+    size_t map_size, size;
+} guarded;
+
+static guarded open_guarded(size_t size) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE), inside = gc_round_up(size, page);
+    uint8_t *map = mmap(NULL, inside + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (map == MAP_FAILED || mprotect(map + page, inside, PROT_READ | PROT_WRITE) != 0)
+        ck_abort_msg("no memory");
+    memset(map + page, POISON, inside);
+    return (guarded){map, map + page + (random_below(3) ? inside - size : 0), inside + 2 * page, size};
+}
+
+static void close_guarded(guarded g) {
+    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
+    for (const uint8_t *at = g.map + page; at < g.map + g.map_size - page; at++)
+        if ((at < g.bytes || at >= g.bytes + g.size) && *at != POISON)
+            ck_abort_msg("a byte outside was written");
+    munmap(g.map, g.map_size);
+}
+
+static void fill_row(uint8_t *row, const gc_layout *layout) {
+    for (size_t k = 0; k < layout->size; k++)
+        row[k] = (uint8_t)random_bits();
+    const gc_field field = gc_layout_item(layout, 0);
+    gc_store_bits(row + field.offset, random_value(field.type), gc_type_width(field.type), field.big_endian);
+}
+
+static ptrdiff_t random_stride(size_t size) {
+    switch (random_below(8)) {
+    case 0: return -(ptrdiff_t)size;
+    case 1: return (ptrdiff_t)(size + 1 + random_below(9));
+    case 2: return (ptrdiff_t)(size * random_below(4));
+    default: return (ptrdiff_t)size;
+    }
+}
+
+static gc_column make_column(const gc_layout *layout, size_t count, guarded memory[2]) {
+    const ptrdiff_t stride = random_stride(layout->size);
+    const size_t span = count ? (count - 1) * (size_t)(stride < 0 ? -stride : stride) : 0;
+    memory[0] = open_guarded(count ? span + layout->size : 0);
+    memory[1] = open_guarded(layout->size);
+    uint8_t *data = memory[0].bytes + (stride < 0 ? span : 0);
+    for (size_t k = 0; k < count; k++)
+        fill_row(data + (ptrdiff_t)k * stride, layout);
+    fill_row(memory[1].bytes, layout);
+    return (gc_column){data, stride, memory[1].bytes};
+}
+
+static size_t random_count(void) {
+    static const size_t near[] = {0, 64, 128, 512, 1024, 4096};
+    return random_below(2) ? PICK(near) + random_below(3) : random_below(random_below(4) ? 140 : 6000);
+}
+
+static void check_outputs(gc_kernel kernel, const gc_task *task, gc_batch batch, const uint8_t *selected,
+                          const char *what) {
+    size_t expected_kept = 0, kept = 0;
+    for (size_t k = 0; k < batch.count; k++)
+        expected_kept += selected[k];
+    guarded memory[MOST_OUTPUTS];
+    gc_output_buffer outputs[MOST_OUTPUTS];
+    for (size_t k = 0; k < task->output_count; k++) {
+        const size_t items = gc_output_items(task->outputs[k].kind, batch.count, expected_kept);
+        const size_t capacities[] = {items, items, random_below(items + 1), items + random_below(20),
+                                     batch.count},
+                     capacity = PICK(capacities);
+        memory[k] = open_guarded(capacity * gc_output_item_size(task, k));
+        outputs[k] = (gc_output_buffer){memory[k].bytes, capacity};
+    }
+    batch.outputs = outputs;
+    gc_executor *executor = backends[kernel]->open_executor(backends[kernel], task, &error);
+    if (!executor || !executor->run(executor, &batch, &kept, &error)) ck_abort_msg("%s", error.message);
+    executor->close(executor);
+    if (kept != expected_kept) ck_abort_msg("%s: kept %zu for %zu", what, kept, expected_kept);
+
+    gc_buffer expected = {0};
+    for (size_t k = 0; k < task->output_count; k++) {
+        expected_items(task, k, &batch, selected, &expected);
+        expected.size = gc_min(expected.size, memory[k].size);
+        assert_same_bytes(&(gc_buffer){.data = memory[k].bytes, .size = expected.size}, &expected, what);
+        close_guarded(memory[k]);
+    }
+    gc_buffer_release(&expected);
+}
+
+START_TEST(nothing_outside_is_touched) {
+    static const char *const types[] = {"u8",          "i16be",       "f16",        "f32",
+                                        "f32",         "i64",         "f64",        "u8,pad[2]",
+                                        "pad[1],i32",  "f32,pad[8]",  "pad[9],u32", "f64,pad[8]",
+                                        "i16,pad[18]", "pad[28],f32", "u8,pad[32]", "pad[299],i8"};
+    static const char *const names[MOST_COLUMNS] = {"a", "b", "c", "d"};
+    static const char *const predicates[][4] = {
+        {"a > 0", "a != 77", "a != prev(a)", "a * 2 > 1 or i % 3 == 0"},
+        {"b > 0", "a < b", "prev(b) <= a", "true"}};
+    seed_random(setting("TEST_SEED", 14));
+    for (size_t round = setting("TEST_COLUMNS", gc_kernel_is_on_gpu(_i) ? 100 : 3000); round > 0; round--) {
+        const size_t column_count = random_below(2) ? 1 : 1 + random_below(MOST_COLUMNS);
+        const char *predicate = PICK(predicates[column_count > 1 && random_below(2)]);
+        gc_column columns[MOST_COLUMNS];
+        guarded memory[MOST_COLUMNS][2];
+        const gc_batch batch = {columns, NULL, random_count(), random_bits() >> 20,
+                                .has_previous = random_below(2)};
+        gc_plan plan = {0};
+        for (size_t k = 0; k < column_count; k++) {
+            gc_layout layout = {0};
+            ASSERT_OK(gc_layout_parse(PICK(types), &layout, &error) &&
+                          gc_plan_add_column(&plan, names[k], &layout, layout.size, &error),
+                      error);
+            columns[k] = make_column(&layout, batch.count, memory[k]);
+            gc_layout_release(&layout);
+        }
+        for (size_t k = random_below(MOST_OUTPUTS); k < MOST_OUTPUTS; k++)
+            gc_plan_add_output(&plan,
+                               random_below(2) ? GC_OUT_KEPT : (gc_output_kind)random_below(GC_OUTPUT_KINDS),
+                               random_below(column_count), &error);
+        gc_buffer selected = {0};
+        ASSERT_OK(gc_plan_parse(&plan, (gc_predicates){&predicate, 1}, &error) &&
+                      gc_plan_compile(&plan, &error) && gc_buffer_reset(&selected, batch.count, &error) &&
+                      gc_reference_select(&plan.tree, GC_ITEMS(plan.places, gc_place), &batch, selected.data,
+                                          &error),
+                  error);
+
+        char what[100];
+        snprintf(what, sizeof what, "round %zu, %zu elements: %s", round, batch.count, predicate);
+        check_outputs(_i, &plan.task, batch, selected.data, what);
+        for (size_t k = 0; k < 2 * column_count; k++)
+            close_guarded(memory[k / 2][k % 2]);
+        gc_buffer_release(&selected);
+        gc_plan_release(&plan);
+    }
+}
+END_TEST
+
+// The reference reads the same places as the kernels, so this one has its answer written out.
+START_TEST(names_lead_to_their_columns) {
+    const float weights[] = {1, 2, 3, 4};
+    const int16_t points[][3] = {{0, 0, 5}, {0, 0, 1}, {0, 9, 7}, {0, 0, 8}};
+    const char tags[] = "aabbccdd";
+    gc_layout scalar = {0}, record = {0};
+    gc_plan plan = {0};
+    ASSERT_OK(gc_layout_parse("f32", &scalar, &error) &&
+                  gc_layout_parse("id:i16,pos:i16[2]", &record, &error) &&
+                  gc_plan_add_column(&plan, "w", &scalar, 4, &error) &&
+                  gc_plan_add_column(&plan, "tag", NULL, 2, &error) &&
+                  gc_plan_add_column(&plan, "p", &record, 6, &error) &&
+                  gc_plan_add_output(&plan, GC_OUT_KEPT, 1, &error) &&
+                  gc_plan_parse(&plan, (gc_predicates){(const char *[]){"p.pos[1] > w and p.pos[0] == 0"}, 1},
+                                &error) &&
+                  gc_plan_compile(&plan, &error),
+              error);
+    const gc_column columns[] = {
+        {(const uint8_t *)weights, 4}, {(const uint8_t *)tags, 2}, {(const uint8_t *)points, 6}};
+    char kept_tags[8];
+    size_t kept;
+    gc_executor *executor = backends[_i]->open_executor(backends[_i], &plan.task, &error);
+    ASSERT_OK(executor && executor->run(executor,
+                                        &(gc_batch){columns, &(gc_output_buffer){(uint8_t *)kept_tags, 4}, 4},
+                                        &kept, &error),
+              error);
+    ck_assert_uint_eq(kept, 2);
+    ck_assert_mem_eq(kept_tags, "aadd", 4);
+    executor->close(executor);
+    gc_plan_release(&plan);
+    gc_layout_release(&scalar);
+    gc_layout_release(&record);
+}
+END_TEST
+
+Suite *column_suite(gc_kernel kernel) {
+    Suite *suite = suite_create("columns");
+    TCase *tcase = tcase_create(gc_kernel_name(kernel));
+    tcase_add_loop_test(tcase, nothing_outside_is_touched, (int)kernel, (int)kernel + 1);
+    tcase_add_loop_test(tcase, names_lead_to_their_columns, (int)kernel, (int)kernel + 1);
+    suite_add_tcase(suite, tcase);
+    return suite;
+}
