@@ -52,7 +52,7 @@ template <int WIDTH> __device__ inline uint64_t test_wide_run(const Run &run, co
     for (int k = 0; k < GC_RUN_BYTES / WIDTH; k++) {
         const uint32_t first = run.words[k * WIDTH / 4], last = run.words[(k + 1) * WIDTH / 4 - 1];
         Key key = permute_bytes(first, last, order);
-        if constexpr (WIDTH == 8) key |= Key{permute_bytes(last, first, order)} << 32;
+        if constexpr (WIDTH == 8) key |= Key(permute_bytes(last, first, order)) << 32;
         key &= Key(range.keep);
         key ^= -(key >> (8 * WIDTH - 1)) & Key(range.flip);
         if (key - Key(range.low) <= Key(range.span)) flags |= 1U << k;
