@@ -16,8 +16,12 @@ typedef struct {
     _Atomic bool has_stopped;
 } gc_turns;
 
-// Locks here are held for moments, so spinning on one is cheaper than sleeping.
+// Locks here are held for moments, so spinning on one is cheaper than sleeping. musl's always spin.
+#ifdef PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
 #define GC_BRIEF_LOCK PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP
+#else
+#define GC_BRIEF_LOCK PTHREAD_MUTEX_INITIALIZER
+#endif
 
 // Waits until the counter reaches `value`; false if everything has stopped.
 bool gc_await(gc_turns *turns, const gc_counter *counter, uint64_t value);
