@@ -78,7 +78,7 @@ static bool follow_links(char target[PATH_MAX], const char *path, int *descripto
 // With an access list, the mode's group bits are a ceiling for its entries, and alone would grant too much.
 static void copy_access_list(const gc_sink *sink) {
     static const char name[] = "system.posix_acl_access";
-    char list[XATTR_SIZE_MAX];
+    char list[65536]; // Linux's XATTR_SIZE_MAX, which musl's headers lack
     const ssize_t size = getxattr(sink->target, name, list, sizeof list);
     if (size >= 0)
         fsetxattr(sink->fd, name, list, (size_t)size, 0);
