@@ -2,6 +2,7 @@
 
 import contextlib
 import io
+import os
 import re
 import shlex
 import subprocess
@@ -21,6 +22,17 @@ def recipes():
         yield section.partition("\n")[0], shell, python
 
 
+@contextlib.contextmanager
+def working_in(folder):
+    """contextlib.chdir, which Python 3.10 lacks."""
+    before = os.getcwd()
+    os.chdir(folder)
+    try:
+        yield
+    finally:
+        os.chdir(before)
+
+
 def files_in(folder):
     return {path.name: path.read_bytes() for path in folder.iterdir() if path.is_file()}
 
@@ -34,7 +46,7 @@ class Recipes(Case):
 
     def run_python(self, title, code):
         folder = self.workplace(f"{title} (NumPy)")
-        with contextlib.chdir(folder), contextlib.redirect_stdout(io.StringIO()) as printed:
+        with working_in(folder), contextlib.redirect_stdout(io.StringIO()) as printed:
             exec(code, {"np": np})
         return printed.getvalue().encode(), files_in(folder)
 
