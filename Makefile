@@ -1,5 +1,5 @@
 # make            build/gcompact, with the GPU kernels if nvcc is found (NVCC= leaves them out)
-# make setup      install what building and testing need (Debian and Ubuntu)
+# make setup GOAL install what those goals need, then make them; alone, what building and testing need
 # make demo test test-gpu sanitize-gpu fuzz lint bench bench-gpu
 # make install uninstall (PREFIX, DESTDIR) dist deb
 
@@ -7,19 +7,18 @@ VERSION := 0.1.0
 BUILD ?= build
 VENV ?= build/venv
 
-# The rest of this file asks what is installed as it is read, so goals named with setup go to a second make.
+include toolchain.mk
+
+# This file asks what is installed as it is read, so goals named with setup go to a second make.
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 AFTER_SETUP := $(filter-out setup,$(MAKECMDGOALS))
 setup:
-	test/setup.sh $(VENV)
+	test/setup.sh $(VENV) $(or $(AFTER_SETUP),test)
+	$(if $(WANTS_NVCC),test/setup-nvcc.sh $(NVCC_VENV))
 	$(if $(AFTER_SETUP),$(MAKE) --no-print-directory $(AFTER_SETUP))
 $(AFTER_SETUP): setup ; @:
 .PHONY: setup $(AFTER_SETUP)
 else
-
-# The last build's nvcc is remembered, or `sudo make install`, with its own PATH, would drop the GPU kernels.
-NVCC ?= $(firstword $(shell command -v nvcc 2>/dev/null) \
-	$(wildcard $(file <$(BUILD)/nvcc-path) /usr/local/cuda/bin/nvcc))
 
 CFLAGS ?= -O3 -g
 WARNINGS := -Wall -Wextra -Wconversion
@@ -28,8 +27,7 @@ INCLUDES := -D_GNU_SOURCE -DGC_VERSION_TEXT='"$(VERSION)"' -Isrc -Icuda
 C_OPTIONS := -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing
 SECTIONS := -ffunction-sections -fdata-sections
 COMPILE = $(CC) $(C_OPTIONS) $(SECTIONS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
-# The C++ library is linked in, so that the program needs only libc and libm.
-LINK = $(CXX) -pthread -static-libstdc++ -static-libgcc -Wl,--gc-sections $(CFLAGS) $(LDFLAGS)
+LINK = $(CXX) -pthread $(STATIC_CXX) -Wl,--gc-sections $(CFLAGS) $(LDFLAGS)
 LDLIBS := -lm -ldl
 
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
@@ -51,9 +49,10 @@ $(call objects,src/cpu/avx512.c): SET := $(AVX512)
 $(call objects,src/cpu/avx512_vbmi2.c): SET := $(AVX512) -mavx512vbmi2
 endif
 
-all: $(BUILD)/gcompact
-ifeq ($(NVCC),)
-	@echo "Built without the GPU kernels. For those, install the CUDA toolkit (12 or later), put nvcc on the PATH and run make again."
+# The C++ file is first because it is the one that says when a compiler is too old.
+all: $(call objects,src/base/charconv.cpp) $(BUILD)/gcompact
+ifneq ($(NO_KERNELS),)
+	@echo "Built without the GPU kernels: $(strip $(NO_KERNELS). $(NO_KERNELS_DETAIL))"
 endif
 
 $(BUILD)/gcompact: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY)
@@ -70,23 +69,28 @@ $(BUILD)/src/%.o: src/%.cpp
 	@mkdir -p $(@D)
 	$(CXX) -std=c++17 -fno-exceptions $(SECTIONS) $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-# Machine code for Turing, Ampere and Ada, and Hopper; PTX for what comes after.
-CUDA_TARGETS ?= $(foreach sm,75 80 90,-gencode arch=compute_$(sm),code=sm_$(sm)) -gencode arch=compute_90,code=compute_90
-CUDA_COMPILE = $(NVCC) -std=c++17 -fmad=false -Isrc -Icuda $(NVCCFLAGS)
+# Machine code for Turing, Ampere and Ada, and Hopper; PTX for what comes after, and for Jetson Orin,
+# which can't run the machine code of other Ampere chips.
+CUDA_TARGETS ?= $(foreach sm,75 80 90,-gencode arch=compute_$(sm),code=sm_$(sm)) \
+	$(foreach sm,75 90,-gencode arch=compute_$(sm),code=compute_$(sm))
+CUDA_COMPILE = $(NVCC) $(NVCC_HOST) -std=c++17 -fmad=false -Isrc -Icuda $(NVCCFLAGS)
 CUDA_SOURCES := cuda/kernels.cu $(wildcard cuda/*.cuh cuda/*.h) src/pred/program.h src/pred/operations.h src/base/types.h
-CUDA_MAJOR = $(shell $(NVCC) --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
 
-$(BUILD)/kernels.fatbin: $(CUDA_SOURCES) $(BUILD)/nvcc-path
+$(BUILD)/kernels.fatbin: $(CUDA_SOURCES) $(BUILD)/cuda-settings
 	$(CUDA_COMPILE) $(CUDA_TARGETS) --threads 0 -fatbin $< -o $@
 
 # Rewritten only when it changes, so that finding or losing nvcc rebuilds what depends on it.
-$(BUILD)/nvcc-path: FORCE
-	@mkdir -p $(@D); echo '$(NVCC)' | cmp -s - $@ || echo '$(NVCC)' >$@
+CUDA_SETTINGS = $(NVCC) $(CUDA_RELEASE) $(CUDA_TARGETS) $(NO_KERNELS)
+$(BUILD)/cuda-settings: FORCE
+	@mkdir -p $(@D); echo '$(CUDA_SETTINGS)' | cmp -s - $@ || \
+		{ echo '$(CUDA_SETTINGS)' >$@; echo '$(NVCC)' >$(BUILD)/nvcc-path; }
 
-$(BUILD)/src/gpu/image.o: $(BUILD)/nvcc-path
-ifneq ($(NVCC),)
+$(BUILD)/src/gpu/image.o: $(BUILD)/cuda-settings
+ifneq ($(NO_KERNELS),)
+$(BUILD)/src/gpu/image.o: SET = -DGC_NO_KERNELS='"$(NO_KERNELS)"'
+else
 $(BUILD)/src/gpu/image.o: $(BUILD)/kernels.fatbin
-$(BUILD)/src/gpu/image.o: SET = -DGC_FATBIN='"$(BUILD)/kernels.fatbin"' -DGC_CUDA_MAJOR=$(CUDA_MAJOR)
+$(BUILD)/src/gpu/image.o: SET = -DGC_FATBIN='"$(BUILD)/kernels.fatbin"' -DGC_CUDA_MAJOR=$(basename $(CUDA_RELEASE))
 endif
 
 demo: all

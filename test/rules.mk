@@ -26,7 +26,7 @@ $(BUILD)/full-gpu/libcuda.so.1: test/cli/full_gpu.c src/gpu/driver.h
 	@mkdir -p $(@D)
 	$(CC) -Isrc -shared -fPIC $< -o $@
 
-test-programs: all $(UNIT_TESTS) $(BUILD)/gcompact-faulty $(if $(NVCC),$(BUILD)/turing.ptx $(BUILD)/full-gpu/libcuda.so.1)
+test-programs: all $(UNIT_TESTS) $(BUILD)/gcompact-faulty $(if $(NO_KERNELS),,$(BUILD)/turing.ptx $(BUILD)/full-gpu/libcuda.so.1)
 
 CLI_TESTS = GCOMPACT=$(BUILD)/gcompact EMULATOR='$(EMULATOR)' $(PYTHON) -B test/cli/run.py
 
@@ -65,7 +65,7 @@ TIDY_SET_x86_64 := $(AVX512) -mavx512vbmi2
 lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(TIDY_FILES) | xargs -P "$$(nproc)" -I {} \
-		clang-tidy --quiet {} -- -std=c11 $(INCLUDES) -DTURING_PTX='""' $(TIDY_SET_$(MACHINE))
+		clang-tidy --quiet {} -- -std=c11 $(INCLUDES) -DTURING_PTX='""' -DGC_NO_KERNELS='""' $(TIDY_SET_$(MACHINE))
 	clang-tidy --quiet src/base/charconv.cpp -- -std=c++17 -Isrc
 	shellcheck .ci/run .ci/*.sh test/*.sh test/*/*.sh packaging/*.sh packaging/completions/gcompact.bash
 	$(PYTHON) -m ruff check -q .
@@ -73,7 +73,7 @@ lint:
 	$(PYTHON) -m mypy --strict data test/bench
 
 $(BUILD)/gpu-peers: test/bench/gpu_peers.cu $(LIBRARY)
-	$(NVCC) -std=c++17 -O2 --extended-lambda -Isrc $(NVCCFLAGS) -arch=$(or $(PEER_ARCH),native) $^ $(LDLIBS) -o $@
+	$(NVCC) $(NVCC_HOST) -std=c++17 -O2 --extended-lambda -Isrc $(NVCCFLAGS) -arch=$(or $(PEER_ARCH),native) $^ $(LDLIBS) -o $@
 
 # Both leave JSON in $(BUILD), print the tables of docs/performance.md, and redraw its charts.
 bench: all

@@ -1,13 +1,37 @@
 #!/bin/sh
-# setup.sh VENV: installs what building, testing and linting need and is missing. Python's packages go in VENV.
-set -eu
-venv=${1:?usage: setup.sh VENV}
+# setup.sh VENV GOAL...: installs what these goals of make need and is missing. Python's packages go in VENV.
+set -euf
+venv=${1:?usage: setup.sh VENV GOAL...}
+shift
 here=$(dirname "$0")
 
-# Before clang's sanitizer runtime had a package of its own, it came with clang.
-"$here/apt-install.sh" gcc g++ libc6-dev make check libsubunit-dev \
-    clang 'libclang-rt-dev?' clang-format clang-tidy shellcheck \
-    python3 python3-venv ca-certificates parallel mawk time groff-base zsh fish
+system='' python=''
+command -v c++ >/dev/null || system='gcc g++'
+for goal; do
+    case $goal in
+    test | test-gpu)
+        system="$system check libsubunit-dev parallel groff-base zsh fish" python="$python numpy" ;;
+    test-programs | sanitize-gpu)
+        system="$system check libsubunit-dev" ;;
+    fuzz | fuzzers)
+        # Before clang's sanitizer runtime had a package of its own, it came with clang.
+        system="$system check libsubunit-dev clang libclang-rt-dev?" ;;
+    format)
+        system="$system clang-format" python="$python ruff" ;;
+    lint)
+        # The linters read the headers and types of what the tests and benchmarks use.
+        system="$system check clang-format clang-tidy shellcheck" python="$python ruff mypy numpy polars matplotlib" ;;
+    bench | bench-gpu)
+        system="$system mawk time" python="$python numpy polars matplotlib" ;;
+    dist)
+        system="$system git" ;;
+    deb)
+        system="$system dpkg-dev" ;;
+    esac
+done
 
-[ -x "$venv/bin/pip" ] || python3 -m venv "$venv"
-"$venv/bin/python" -m pip install --quiet --disable-pip-version-check --requirement "$here/requirements.txt"
+# shellcheck disable=SC2086 # one word a package
+{
+    [ -z "$system" ] || "$here/apt-install.sh" $system
+    [ -z "$python" ] || "$here/pip-install.sh" "$venv" --constraint "$here/requirements.txt" $python
+}

@@ -10,6 +10,8 @@ typedef struct {
 
 // NULL in a CPU-only build.
 const gc_image *gc_built_in_image(void);
+// The reason and its remedy in a CPU-only build; NULL in any other.
+const char *gc_why_no_image(void);
 
 // Zero means the real thing. Tests use these to stand in a failing driver or an older card.
 typedef struct {
