@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "cli/option_table.h"
+#include "gpu/gpu.h"
 
 static const char examples[] =
     "Usage: gcompact [OPTION]... [FILE]\n"
@@ -46,7 +47,6 @@ void gc_print_version(FILE *out) {
     fputs("gcompact " GC_VERSION_TEXT "\nkernels:", out);
     for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++)
         if (gc_kernel_is_built(kernel)) fprintf(out, " %s", gc_kernel_name(kernel));
-    fputs(gc_kernel_is_built(GC_FUSED) ? "\n"
-                                       : "\nno GPU kernels: to get them, rebuild with nvcc on the PATH\n",
-          out);
+    fputc('\n', out);
+    if (gc_why_no_image()) fprintf(out, "no GPU kernels: %s\n", gc_why_no_image());
 }

@@ -99,8 +99,8 @@ gc_gpu *gc_open_gpu(const gc_gpu_options *options, gc_error *error) {
     const gc_image *image = options->image ? options->image : gc_built_in_image();
     if (!image) {
         gc_set_error(error, GC_FAILED,
-                     "no usable GPU: this build has no GPU kernels; rebuild with nvcc on the PATH, or use "
-                     "--backend cpu");
+                     "no usable GPU: this build has no GPU kernels: %s, or use --backend cpu",
+                     gc_why_no_image());
         return NULL;
     }
     gc_gpu *gpu = gc_allocate(1, sizeof *gpu, error);
