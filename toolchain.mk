@@ -9,7 +9,7 @@ ifeq ($(origin CC),default)
 CC := $(call first_program,cc gcc clang)
 endif
 ifeq ($(origin CXX),default)
-CXX := $(call first_program,g++ c++ clang++)
+CXX := $(call first_program,$(patsubst clang%,clang++%,$(filter clang%,$(CC))) g++ c++ clang++)
 endif
 
 # The C++ library is linked in, so that the program needs only libc and libm. Some systems have only a shared one.
@@ -28,7 +28,7 @@ NVCCS := $(shell command -v nvcc) \
 	$(wildcard $(filter-out $(WHEEL_NVCC),$(file <$(BUILD)/nvcc-path)) $(CUDA_HOME)/bin/nvcc) $(WHEEL_NVCC)
 NEW_NVCCS := $(foreach nvcc,$(NVCCS),$(if $(call is_new_enough,$(call nvcc_release,$(nvcc))),$(nvcc)))
 NVCC := $(firstword $(NEW_NVCCS) $(NVCCS))
-WANTS_NVCC := $(if $(strip $(NEW_NVCCS)),,yes)
+WANTS_NVCC := $(if $(filter-out $(WHEEL_NVCC),$(NEW_NVCCS)),,yes)
 endif
 CUDA_RELEASE := $(if $(NVCC),$(call nvcc_release,$(NVCC)))
 

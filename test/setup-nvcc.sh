@@ -21,7 +21,7 @@ major=${cuda%.*} minor=${cuda#*.}
 
 # A driver can't compile the PTX of a later nvcc. nvcc's wheel doesn't hold its own parts to its version.
 [ "$major" = 13 ] && versions=">=13,<13.$((minor + 1))" || versions='>=13,<14'
-echo "The driver is for CUDA $cuda: installing NVIDIA's nvcc wheels in $venv"
+echo "The driver is for CUDA $cuda: NVIDIA's nvcc wheels for it go in $venv"
 "$(dirname "$0")/pip-install.sh" "$venv" "nvidia-cuda-nvcc$versions" "nvidia-nvvm$versions" \
-    "nvidia-cuda-crt$versions" "nvidia-cuda-runtime$versions" ||
+    "nvidia-cuda-crt$versions" "nvidia-cuda-runtime$versions" "nvidia-cuda-cccl$versions" ||
     give_up "they could not be installed. Install the CUDA toolkit, from 12.0 to $cuda."
