@@ -14,7 +14,7 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_MATCH_DRIVER: return "update it, rebuild with an older nvcc, or use --backend cpu";
     case GC_HINT_RESTART_FOR_DRIVER:
         return "restart the machine after updating the driver, or use --backend cpu";
-    case GC_HINT_BUILD_GPU_KERNELS: return "rebuild with nvcc on the PATH, or use --backend cpu";
+    case GC_HINT_USE_CPU: return "or use --backend cpu";
     case GC_HINT_FREE_GPU_MEMORY:
         return "lower --threads or --chunk-size, free some of its memory, or use --backend cpu";
     case GC_HINT_NO_VISIBLE_GPU: return "check CUDA_VISIBLE_DEVICES, or use --backend cpu";

@@ -118,8 +118,8 @@ static bool fit_fused(gc_gpu *gpu, int most_shared_bytes, gc_error *error) {
 gc_gpu *gc_gpu_open(const gc_gpu_options *options, gc_error *error) {
     const gc_image *image = options->image ? options->image : gc_built_in_image();
     if (!image) {
-        gc_error_set(error, GC_UNAVAILABLE, GC_HINT_BUILD_GPU_KERNELS,
-                     "no usable GPU: this build has no GPU kernels");
+        gc_error_set(error, GC_UNAVAILABLE, GC_HINT_USE_CPU,
+                     "no usable GPU: this build has no GPU kernels: %s", gc_why_no_image());
         return NULL;
     }
     gc_gpu *gpu = gc_allocate(1, sizeof *gpu, error);
