@@ -74,10 +74,14 @@ $(BUILD)/src/%.o: src/%.cpp
 CUDA_TARGETS ?= $(foreach sm,75 80 90,-gencode arch=compute_$(sm),code=sm_$(sm)) \
 	$(foreach sm,75 90,-gencode arch=compute_$(sm),code=compute_$(sm))
 CUDA_COMPILE = $(NVCC) $(NVCC_HOST) -std=c++17 -fmad=false -Isrc -Icuda $(NVCCFLAGS)
-CUDA_SOURCES := cuda/kernels.cu $(wildcard cuda/*.cuh cuda/*.h) src/pred/program.h src/pred/operations.h src/base/types.h
+CUDA_SOURCES := cuda/kernels.cu $(wildcard cuda/*.cuh cuda/*.h) $(addprefix src/,pred/backend.h pred/program.h pred/operations.h base/types.h)
 
 $(BUILD)/kernels.fatbin: $(CUDA_SOURCES) $(BUILD)/cuda-settings
 	$(CUDA_COMPILE) $(CUDA_TARGETS) --threads 0 -fatbin $< -o $@
+
+# The kernel that the driver compiles at run time.
+$(BUILD)/program_%.ptx: cuda/fused_program.cu $(CUDA_SOURCES) $(BUILD)/cuda-settings
+	$(CUDA_COMPILE) -arch=compute_$* -ptx $< -o $@
 
 # Rewritten only when it changes, so that finding or losing nvcc rebuilds what depends on it.
 CUDA_SETTINGS = $(NVCC) $(CUDA_RELEASE) $(CUDA_TARGETS) $(NO_KERNELS)
@@ -89,8 +93,8 @@ $(BUILD)/src/gpu/image.o: $(BUILD)/cuda-settings
 ifneq ($(NO_KERNELS),)
 $(BUILD)/src/gpu/image.o: SET = -DGC_NO_KERNELS='"$(NO_KERNELS)"'
 else
-$(BUILD)/src/gpu/image.o: $(BUILD)/kernels.fatbin
-$(BUILD)/src/gpu/image.o: SET = -DGC_FATBIN='"$(BUILD)/kernels.fatbin"' -DGC_CUDA_MAJOR=$(basename $(CUDA_RELEASE))
+$(BUILD)/src/gpu/image.o: $(BUILD)/kernels.fatbin $(BUILD)/program_75.ptx $(BUILD)/program_80.ptx
+$(BUILD)/src/gpu/image.o: SET = -DGC_KERNEL_FOLDER='"$(BUILD)"' -DGC_CUDA_MAJOR=$(basename $(CUDA_RELEASE))
 endif
 
 demo: all

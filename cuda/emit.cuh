@@ -11,11 +11,6 @@ struct SelectedSlice {
     bool is_last;
 };
 
-// Shared memory for a list of positions within a slice.
-__host__ __device__ constexpr unsigned list_bytes(unsigned run_length) {
-    return 32 * run_length * sizeof(uint16_t);
-}
-
 __device__ inline unsigned listed(SharedAddress list, unsigned rank) {
     return shared_at<uint16_t>(list + rank * sizeof(uint16_t));
 }
@@ -36,28 +31,72 @@ __device__ inline void list_positions(SharedAddress list, uint32_t flags, unsign
     __syncwarp();
 }
 
-// The lanes take consecutive units of the output, so stores coalesce whatever the size of a row. Several
-// loads go out before any is used, since the rows may be in global memory.
-template <typename Unit>
-__device__ inline void copy_listed_rows(const gc_launch_output &output, uint8_t *to, const uint8_t *rows,
-                                        int64_t stride, SharedAddress list, unsigned count) {
-    constexpr int DEPTH = sizeof(Unit) == 16 ? 4 : 8;
-    const unsigned size = output.row_size;
-    const unsigned row_step = 32 * output.reciprocal >> 16, byte_step = 32 * sizeof(Unit) - row_step * size;
-    unsigned row = lane_index() * output.reciprocal >> 16, byte = lane_index() * sizeof(Unit) - row * size;
+// A slice's rows, in a stage or in their column. DEPTH loads go out before any is used.
+struct StagedRows {
+    template <typename Unit> static constexpr int DEPTH = 4;
+    SharedAddress first;
+    unsigned stride;
+
+    template <typename Unit> __device__ Unit load(unsigned row, unsigned unit) const {
+        return shared_at<Unit>(first + row * stride + unit * sizeof(Unit));
+    }
+};
+
+struct GlobalRows {
+    template <typename Unit> static constexpr int DEPTH = sizeof(Unit) == 16 ? 4 : 8;
+    const uint8_t *first;
+    int64_t stride;
+
+    // Rows that lie too far apart for 32-bit offsets are given a unit of one byte.
+    template <typename Unit> __device__ Unit load(unsigned row, unsigned unit) const {
+        if constexpr (sizeof(Unit) == 1)
+            return __ldg(first + row * stride + unit);
+        else
+            return __ldg(reinterpret_cast<const Unit *>(first) +
+                         int(row * unsigned(uint64_t(stride) / sizeof(Unit)) + unit));
+    }
+};
+
+// For rows of one unit.
+template <typename Unit, typename Rows>
+__device__ inline void copy_listed_units(Unit *to, Rows rows, SharedAddress list, unsigned count) {
+    constexpr int DEPTH = Rows::template DEPTH<Unit>;
+    list += lane_index() * sizeof(uint16_t);
+    to += lane_index();
+#pragma unroll 1
+    for (unsigned done = 0; done < count; done += 32 * DEPTH) {
+        const int mine = int(count - done - lane_index());
+        Unit units[DEPTH];
+#pragma unroll
+        for (int k = 0; k < DEPTH; k++)
+            units[k] = rows.template load<Unit>(32 * k < mine ? listed(list, done + 32 * k) : 0, 0);
+#pragma unroll
+        for (int k = 0; k < DEPTH; k++)
+            if (32 * k < mine) to[size_t{done} + 32 * k] = units[k];
+    }
+}
+
+// The lanes take consecutive units of the output, so stores coalesce whatever the size of a row.
+template <typename Unit, typename Rows>
+__device__ inline void copy_listed_rows(const gc_launch_output &output, uint8_t *to, Rows rows,
+                                        SharedAddress list, unsigned count) {
+    constexpr int DEPTH = Rows::template DEPTH<Unit>;
+    const unsigned width = output.row_size / sizeof(Unit);
+    if (width == 1) return copy_listed_units(reinterpret_cast<Unit *>(to), rows, list, count);
+    const unsigned row_step = 32 * output.reciprocal >> 16, unit_step = 32 - row_step * width;
+    unsigned row = lane_index() * output.reciprocal >> 16, unit = lane_index() - row * width;
     Unit *out = reinterpret_cast<Unit *>(to) + lane_index();
 #pragma unroll 1
-    for (int64_t left = int64_t{count} * (size / sizeof(Unit)); left > 0;
-         left -= 32 * DEPTH, out += 32 * DEPTH) {
+    for (int64_t left = int64_t{count} * width; left > 0; left -= 32 * DEPTH, out += 32 * DEPTH) {
         const int mine = int(min(left, int64_t{32 * DEPTH})) - int(lane_index());
         Unit units[DEPTH];
 #pragma unroll
         for (int k = 0; k < DEPTH; k++) {
-            if (32 * k < mine)
-                units[k] = *reinterpret_cast<const Unit *>(rows + listed(list, row) * stride + byte);
+            // A lane past the end loads from the last row again: that is cheaper than a branch.
+            units[k] = rows.template load<Unit>(listed(list, min(row, count - 1)), unit);
             row += row_step;
-            byte += byte_step;
-            if (byte >= size) row++, byte -= size;
+            unit += unit_step;
+            if (unit >= width) row++, unit -= width;
         }
 #pragma unroll
         for (int k = 0; k < DEPTH; k++)
@@ -65,18 +104,13 @@ __device__ inline void copy_listed_rows(const gc_launch_output &output, uint8_t 
     }
 }
 
-// Writes `count` listed rows from item `offset` on. `rows` is the slice's first.
-__device__ inline void write_rows(const gc_launch_output &output, uint64_t offset, const uint8_t *rows,
-                                  int64_t stride, SharedAddress list, unsigned count) {
+// Writes `count` listed rows from item `offset` on.
+template <typename Rows>
+__device__ inline void write_rows(const gc_launch_output &output, uint64_t offset, Rows rows,
+                                  SharedAddress list, unsigned count) {
     uint8_t *to = output.buffer.data + offset * output.row_size;
-    count = part_below(offset, count, output.buffer.capacity);
-    switch (output.unit) {
-    case 16: copy_listed_rows<uint4>(output, to, rows, stride, list, count); break;
-    case 8: copy_listed_rows<uint2>(output, to, rows, stride, list, count); break;
-    case 4: copy_listed_rows<uint32_t>(output, to, rows, stride, list, count); break;
-    case 2: copy_listed_rows<uint16_t>(output, to, rows, stride, list, count); break;
-    default: copy_listed_rows<uint8_t>(output, to, rows, stride, list, count); break;
-    }
+    with_unit(output.unit,
+              [&](auto unit) { copy_listed_rows<decltype(unit)>(output, to, rows, list, count); });
 }
 
 // At any alignment.
@@ -90,12 +124,12 @@ template <typename T> __device__ inline void store_item(uint8_t *data, uint64_t 
         data[item * sizeof(T) + byte] = uint8_t(value >> 8 * byte);
 }
 
-__device__ inline void write_indices(const gc_output_buffer &buffer, const SelectedSlice &slice,
-                                     SharedAddress list) {
-    const unsigned count = part_below(slice.kept_before, slice.selection.warp_total, buffer.capacity);
+__device__ inline void write_indices(uint8_t *data, uint64_t offset, uint64_t first_index, SharedAddress list,
+                                     unsigned count) {
 #pragma unroll 1
-    for (unsigned rank = lane_index(); rank < count; rank += 32)
-        store_item<uint64_t>(buffer.data, slice.kept_before + rank, slice.index + listed(list, rank));
+    for (unsigned start = 0; start < count; start += 32)
+        if (const unsigned rank = start + lane_index(); rank < count)
+            store_item<uint64_t>(data, offset + rank, first_index + listed(list, rank));
 }
 
 // The mask, the scan and the flags, which have an entry for every element. For the flags, the slice must
@@ -122,7 +156,7 @@ __device__ inline void write_for_each_element(const gc_launch_output &output, co
                 buffer.data[element] = flag;
             else
                 store_item<uint64_t>(buffer.data, element,
-                                     slice.kept_before + before + __popc(flags & low_bits(bit)));
+                                     slice.kept_before + before + __popc(flags & low_bits_32(bit)));
         }
     }
 }
@@ -130,13 +164,14 @@ __device__ inline void write_for_each_element(const gc_launch_output &output, co
 // Which positions the list holds. Outputs that follow one another share it.
 enum class Listed { NOTHING, KEPT, REJECTS };
 
-// `rows` is the slice's first row in the output's column, in global or shared memory.
 __device__ inline void emit_slice(const gc_launch_output &output, const SelectedSlice &slice,
-                                  const uint8_t *rows, int64_t stride, SharedAddress list, Listed &in_list) {
-    const bool rejects = output.kind == GC_OUT_REJECTS;
-    if (!rejects && output.kind != GC_OUT_KEPT && output.kind != GC_OUT_INDEX)
+                                  SharedAddress stage, SharedAddress list, Listed &in_list) {
+    if (output.kind == GC_OUT_MASK || output.kind == GC_OUT_SCAN || output.kind == GC_OUT_FLAGS)
         return write_for_each_element(output, slice);
-    const unsigned count = rejects ? slice.length - slice.selection.warp_total : slice.selection.warp_total;
+    const bool rejects = output.rejects;
+    const uint64_t offset = rejects ? slice.first - slice.kept_before : slice.kept_before;
+    const unsigned picked = rejects ? slice.length - slice.selection.warp_total : slice.selection.warp_total;
+    const unsigned count = part_below(offset, picked, output.buffer.capacity);
     if (count == 0) return;
 
     const Listed wanted = rejects ? Listed::REJECTS : Listed::KEPT;
@@ -145,15 +180,18 @@ __device__ inline void emit_slice(const gc_launch_output &output, const Selected
         unsigned before = slice.selection.before;
         if (rejects) {
             const unsigned run_start = lane_index() * slice.run_length;
-            flags = ~flags & uint32_t(low_bits(part_below(run_start, slice.run_length, slice.length)));
+            flags = ~flags & low_bits_32(min(int(slice.length - run_start), int(slice.run_length)));
             before = run_start - before;
         }
         list_positions(list, flags, before, slice.run_length);
         in_list = wanted;
     }
     if (output.kind == GC_OUT_INDEX)
-        write_indices(output.buffer, slice, list);
+        write_indices(output.buffer.data, offset, slice.index, list, count);
+    else if (output.staged_at >= 0)
+        write_rows(output, offset, StagedRows{stage + output.staged_at, output.row_size}, list, count);
     else
-        write_rows(output, rejects ? slice.first - slice.kept_before : slice.kept_before, rows, stride, list,
+        write_rows(output, offset,
+                   GlobalRows{output.rows + int64_t(slice.first) * output.stride, output.stride}, list,
                    count);
 }

@@ -4,20 +4,21 @@
 // worker warp counts one slice and packs an earlier one, while later ones load. One more warp publishes
 // the block's count, and adds up the other blocks' counts into the workers' offsets.
 //
-// What is loaded, how it is tested and what is written are the parameters: a Test and an Emitter.
+// What is loaded, how it is tested and what is written are the parameters. A Test loads a slice into a stage,
+// selects from it, and gives the selection back when that is due. An Emitter writes it.
 #pragma once
 #include "slice.cuh"
 
-// A published word is a round's stamp above a block's count, so one relaxed store carries both. A stamp is
-// the round's number from 1, which the zeros at the start never match.
-constexpr int COUNT_BITS = 17;
-static_assert(GC_FUSED_MAX_WARPS * GC_SLICE_BYTES < 1 << COUNT_BITS);
-static_assert(GC_FUSED_MAX_WARPS < 32 && 2 * GC_FUSED_DELAY < GC_FUSED_HISTORY);
+// A published word is a round's stamp above a block's count, so one relaxed store carries both.
+constexpr int COUNT_BITS = 16;
+static_assert(GC_FUSED_MAX_WARPS * GC_SLICE_BYTES < 1 << 16);
+static_assert(GC_FUSED_MAX_WARPS < 32 && 2 * GC_FUSED_MOST_DELAY < GC_FUSED_HISTORY);
 
-// Two rounds' worth, so that one barrier a round is enough.
+// Offsets and counts hold two rounds' worth, so that one barrier a round is enough.
 struct FusedMemory {
     uint64_t offsets[2][32];
-    unsigned counts[2][32];
+    uint16_t counts[2][32];
+    uint16_t within_block[GC_FUSED_MOST_DELAY + 1][32]; // what the earlier warps keep, until the round is due
 };
 
 static_assert(sizeof(FusedMemory) <= GC_FUSED_BLOCK_BYTES);
@@ -57,52 +58,47 @@ __device__ inline RoundSums wait_for_round(const gc_rounds &rounds, uint64_t sta
     }
 }
 
-// A queue in registers: what goes in comes out LENGTH - 1 calls later.
-template <typename T, int LENGTH> struct Delayed {
-    T items[LENGTH] = {};
-
-    __device__ T exchange(T newest) {
-#pragma unroll
-        for (int k = 0; k + 1 < LENGTH; k++)
-            items[k] = items[k + 1];
-        items[LENGTH - 1] = newest;
-        return items[0];
-    }
-};
-
-__device__ inline void add_up_counts(const gc_rounds &rounds, FusedMemory &memory, unsigned workers) {
-    Delayed<unsigned, GC_FUSED_DELAY> earlier_warps;
+__device__ inline void add_up_counts(const gc_rounds &rounds, unsigned delay, FusedMemory &memory,
+                                     unsigned workers) {
+    constexpr unsigned HELD = GC_FUSED_MOST_DELAY + 1;
     uint64_t kept = 0;
-    for (unsigned round = 0; round < rounds.count + GC_FUSED_DELAY; round++) {
+    for (unsigned round = 0; round < rounds.count + delay; round++) {
         block_barrier();
         const bool has_count = round < rounds.count && lane_index() < workers;
         const unsigned count = has_count ? memory.counts[round % 2][lane_index()] : 0;
         const unsigned through = warp_inclusive_sum(count);
-        const uint64_t stamp = round + 1;
+        const uint64_t stamp = rounds.first_stamp + round;
         if (round < rounds.count && lane_index() == 31)
             published_row(rounds, stamp)[blockIdx.x] = stamp << COUNT_BITS | through;
-
-        __syncwarp(); // a lone block reads only its own count, and so needs no zeros
+        memory.within_block[round % HELD][lane_index()] = uint16_t(through - count);
+        __syncwarp(); // a lone block reads only its own count, so its row needs no clearing
 
         // Prepare the offsets that the workers will use after the next barrier.
-        const unsigned within_block = earlier_warps.exchange(through - count);
-        const unsigned due = round + 1 - GC_FUSED_DELAY; // wraps round before the first is due
+        const unsigned due = round + 1 - delay; // wraps round until the first is due
         if (due >= rounds.count) continue;
-        const RoundSums sums = wait_for_round(rounds, due + 1);
-        memory.offsets[(round + 1) % 2][lane_index()] = kept + sums.earlier_blocks + within_block;
+        const RoundSums sums = wait_for_round(rounds, rounds.first_stamp + due);
+        memory.offsets[(round + 1) % 2][lane_index()] =
+            kept + sums.earlier_blocks + memory.within_block[due % HELD][lane_index()];
         kept += sums.all_blocks;
-        if (due == rounds.count - 1 && blockIdx.x == 0 && lane_index() == 0) *rounds.kept = kept;
     }
+    if (blockIdx.x != 0 || lane_index() != 0) return;
+    *rounds.kept = *rounds.kept_copy = kept;
 }
 
-// A worker's shared memory is a ring of stages, each holding one slice, and then the emitter's scratch space.
-// A slice is known by the index of its first element.
+// A worker's shared memory is a ring of stages, each holding one slice, and then scratch space for the test
+// and for the emitter. A stage is held until it is due, or not at all if the emitter doesn't read it. A slice
+// is known by where it starts, in units of the test's choosing.
 template <typename Test, typename Emitter>
-__device__ inline void count_and_emit(const Test &test, const Emitter &emitter, unsigned rounds,
-                                      FusedMemory &memory, SharedAddress ring, unsigned warp,
-                                      unsigned workers) {
-    constexpr int AHEAD = GC_FUSED_STAGES - GC_FUSED_DELAY;
-    const SharedAddress scratch = ring + GC_FUSED_STAGES * test.stage_bytes();
+__device__ inline void fused(Test test, const Emitter &emitter, const gc_rounds &rounds) {
+    extern __shared__ __align__(128) uint8_t rings[];
+    __shared__ FusedMemory memory;
+    const unsigned warp = warp_in_block(), workers = blockDim.x / 32 - 1;
+    if (warp == workers) return add_up_counts(rounds, test.delay(), memory, workers);
+
+    const unsigned ring_bytes = (GC_FUSED_AHEAD + test.stages_held()) * test.stage_bytes();
+    const SharedAddress ring = address_of(rings) +
+                               warp * (ring_bytes + test.scratch_bytes() + emitter.scratch_bytes()),
+                        scratch = ring + ring_bytes;
     const auto next_stage = [&](SharedAddress stage) {
         return stage + test.stage_bytes() == scratch ? ring : stage + test.stage_bytes();
     };
@@ -112,35 +108,21 @@ __device__ inline void count_and_emit(const Test &test, const Emitter &emitter, 
     // The stage that is emitted in a round is the one that loads next.
     SharedAddress counting = ring, emitting = ring;
 #pragma unroll 1
-    for (unsigned round = 0; round < AHEAD; round++, emitting = next_stage(emitting))
+    for (unsigned round = 0; round < GC_FUSED_AHEAD; round++, emitting = next_stage(emitting))
         test.start_loading(emitting, first + round * step);
 
-    Delayed<Selection, GC_FUSED_DELAY + 1> selections;
-    for (unsigned round = 0; round < rounds + GC_FUSED_DELAY; round++, first += step) {
-        finish_loading_slice<AHEAD - 1>();
-        const Selection counted = rank_flags(test.flags(counting, first));
-        if (lane_index() == 0) memory.counts[round % 2][warp] = counted.warp_total;
+#pragma unroll 1
+    for (unsigned round = 0; round < rounds.count + test.delay(); round++, first += step) {
+        finish_loading_slice<GC_FUSED_AHEAD - 1>();
+        const unsigned count = test.select(counting, first, scratch, round);
+        if (lane_index() == 0) memory.counts[round % 2][warp] = uint16_t(count);
         block_barrier();
 
-        const Selection due = selections.exchange(counted);
-        if (round >= GC_FUSED_DELAY)
-            emitter.emit(emitting, scratch, first - GC_FUSED_DELAY * step, due,
-                         memory.offsets[round % 2][warp]);
-        test.start_loading(emitting, first + AHEAD * step);
+        // In the first rounds, and in the last, the slice that is due lies outside the input.
+        emitter.emit(emitting, scratch + test.scratch_bytes(), first - test.delay() * step,
+                     test.selection_due(scratch, round), memory.offsets[round % 2][warp]);
+        test.start_loading(emitting, first + GC_FUSED_AHEAD * step);
         counting = next_stage(counting);
         emitting = next_stage(emitting);
     }
-}
-
-template <typename Test, typename Emitter>
-__device__ inline void fused(const Test &test, const Emitter &emitter, const gc_rounds &rounds) {
-    extern __shared__ __align__(128) uint8_t rings[];
-    __shared__ FusedMemory memory;
-    const unsigned warp = warp_in_block(), workers = blockDim.x / 32 - 1;
-    const unsigned warp_bytes = GC_FUSED_STAGES * test.stage_bytes() + emitter.scratch_bytes();
-    if (warp == workers)
-        add_up_counts(rounds, memory, workers);
-    else
-        count_and_emit(test, emitter, rounds.count, memory, address_of(rings) + warp * warp_bytes, warp,
-                       workers);
 }

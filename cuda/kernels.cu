@@ -1,6 +1,6 @@
 // The entry points, under the names by which the host finds them.
-#include "fused.cuh"
 #include "fused_scalars.cuh"
+#include "gather.cuh"
 #include "interpreter.cuh"
 #include "predicate.cuh"
 #include "prescan.cuh"
@@ -29,6 +29,7 @@ KERNEL_FOR_EACH_WIDTH(gc_scatter, THREADS, scatter_scalars)
 KERNEL_FOR_EACH_WIDTH(gc_fused, 32 * (GC_FUSED_MAX_WARPS + 1), fused_scalars)
 KERNEL(gc_select_program, THREADS, gc_interpreter_params, select_program)
 KERNEL(gc_scatter_any, THREADS, gc_scatter_params, scatter_any)
+KERNEL(gc_gather_rows, THREADS, gc_gather_params, gather_rows)
 KERNEL(gc_store_words, THREADS, gc_store_params, store_words)
 
 extern "C" __global__ void __launch_bounds__(GC_PRESCAN_THREADS)

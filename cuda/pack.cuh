@@ -90,9 +90,10 @@ __device__ inline void pack_slice(const gc_output_buffer &buffer, uint64_t offse
     constexpr int MOST_FOR_SPARSE = WIDTH == 1 ? 14 : 20 / WIDTH;
     if (selection.warp_total == 0) return;
     uint8_t *output = buffer.data + offset * WIDTH;
-    const unsigned size = part_below(offset, selection.warp_total, buffer.capacity) * WIDTH;
+    // An output that is unaligned, or that this slice would overfill, is written a byte at a time.
     const bool is_aligned = reinterpret_cast<uintptr_t>(buffer.data) % WIDTH == 0;
-    const unsigned begin = is_aligned ? reinterpret_cast<uintptr_t>(output) % 128 : 0;
+    const bool in_words = is_aligned && offset + selection.warp_total <= buffer.capacity;
+    const unsigned begin = in_words ? reinterpret_cast<uintptr_t>(output) % 128 : 0;
     const SharedAddress at = staging + begin + selection.before * WIDTH;
     if (__all_sync(ALL_LANES, __popcll(selection.flags) <= MOST_FOR_SPARSE)) {
         const SharedAddress middle = stage_sparse<WIDTH>(at, run_address(slice), uint32_t(selection.flags));
@@ -103,12 +104,14 @@ __device__ inline void pack_slice(const gc_output_buffer &buffer, uint64_t offse
         stage_dense<WIDTH>(at, Run(slice), uint32_t(selection.flags));
     }
     __syncwarp();
-    if (is_aligned) {
-        store_staged(output - begin, staging, begin, begin + size);
+    if (in_words) {
+        store_staged(output - begin, staging, begin, begin + selection.warp_total * WIDTH);
     } else {
+        const unsigned size = part_below(offset, selection.warp_total, buffer.capacity) * WIDTH;
 #pragma unroll 1
-        for (unsigned byte = lane_index(); byte < size; byte += 32)
-            output[byte] = shared_at<uint8_t>(swizzle(staging + byte));
+        for (unsigned row = 0; row < size; row += 32)
+            if (const unsigned byte = row + lane_index(); byte < size)
+                output[byte] = shared_at<uint8_t>(swizzle(staging + byte));
     }
     __syncwarp();
 }

@@ -22,9 +22,9 @@ template <int WIDTH> __device__ inline uint64_t test_narrow_run(const Run &run, 
     constexpr uint32_t ONES = WIDTH == 1 ? 0x01010101 : 0x00010001, TOPS = ONES << (8 * WIDTH - 1);
     constexpr uint32_t GATHER_TOPS = WIDTH == 1 ? 0x00204081 : 0x00008001;
     constexpr int PER_WORD = 4 / WIDTH;
-    const uint32_t low = uint32_t(range.low) * ONES, past = uint32_t(gc_range_opposite(range).low) * ONES;
+    using Key = typename Sized<WIDTH>::Element;
+    const uint32_t low = uint32_t(range.low) * ONES, past = Key(range.low + range.span + 1) * ONES;
     const uint32_t keep = uint32_t(range.keep) * ONES, flip = uint32_t(range.flip) * ONES;
-    const uint32_t order = range.big_endian ? 0x2301 : 0x3210;
 
     // Each element's top bit says key >= bound. The other bits are compared by a sum that can't carry out.
     const auto at_least = [](uint32_t key, uint32_t bound) {
@@ -35,7 +35,7 @@ template <int WIDTH> __device__ inline uint64_t test_narrow_run(const Run &run, 
     uint32_t halves[2] = {0, 0};
 #pragma unroll
     for (int k = RUN_WORDS - 1; k >= 0; k--) {
-        uint32_t key = (WIDTH == 2 ? permute_bytes(run.words[k], 0, order) : run.words[k]) & keep;
+        uint32_t key = run.words[k] & keep;
         if (WIDTH == 2) key ^= permute_bytes(key, 0, 0xBB99) & flip;
         const uint32_t tops = (at_least(key, low) ^ at_least(key, past)) & TOPS;
         uint32_t &half = halves[k * PER_WORD / 32];
@@ -46,24 +46,32 @@ template <int WIDTH> __device__ inline uint64_t test_narrow_run(const Run &run, 
 
 template <int WIDTH> __device__ inline uint64_t test_wide_run(const Run &run, const gc_range &range) {
     using Key = typename Sized<WIDTH>::Element;
-    const uint32_t order = range.big_endian ? (WIDTH == 4 ? 0x0123 : 0x4567) : 0x3210;
+
     uint32_t flags = 0;
 #pragma unroll
     for (int k = 0; k < GC_RUN_BYTES / WIDTH; k++) {
-        const uint32_t first = run.words[k * WIDTH / 4], last = run.words[(k + 1) * WIDTH / 4 - 1];
-        Key key = permute_bytes(first, last, order);
-        if constexpr (WIDTH == 8) key |= Key(permute_bytes(last, first, order)) << 32;
-        key &= Key(range.keep);
+        Key key = run.element<WIDTH>(k) & Key(range.keep);
         key ^= -(key >> (8 * WIDTH - 1)) & Key(range.flip);
         if (key - Key(range.low) <= Key(range.span)) flags |= 1U << k;
     }
     return flags;
 }
 
+template <int WIDTH> __device__ inline void swap_bytes(Run &run) {
+#pragma unroll
+    for (int k = 0; k < RUN_WORDS; k += 2) {
+        const uint32_t first = run.words[k], second = run.words[k + 1];
+        run.words[k] = permute_bytes(first, second, WIDTH == 2 ? 0x2301 : WIDTH == 4 ? 0x0123 : 0x4567);
+        run.words[k + 1] = permute_bytes(second, first, WIDTH == 2 ? 0x2301 : WIDTH == 4 ? 0x0123 : 0x4567);
+    }
+}
+
 // Flags past the run's last element are arbitrary.
 template <int WIDTH> __device__ inline uint64_t test_run(SharedAddress slice, const gc_range &range) {
+    Run run(slice);
+    if (WIDTH > 1 && range.big_endian) swap_bytes<WIDTH>(run);
     if constexpr (WIDTH <= 2)
-        return test_narrow_run<WIDTH>(Run(slice), range);
+        return test_narrow_run<WIDTH>(run, range);
     else
-        return test_wide_run<WIDTH>(Run(slice), range);
+        return test_wide_run<WIDTH>(run, range);
 }

@@ -28,7 +28,7 @@ template <int WIDTH> __device__ inline void scatter_scalars(const gc_scalar_para
 __device__ inline void scatter_any(const gc_scatter_params &params) {
     constexpr unsigned RUN_LENGTH = 8, SLICE_LENGTH = 32 * RUN_LENGTH;
     static_assert(SLICE_LENGTH == GC_SMALLEST_GROUP);
-    __shared__ alignas(2) uint8_t lists[GC_WARPS_PER_BLOCK][list_bytes(RUN_LENGTH)];
+    __shared__ uint16_t lists[GC_WARPS_PER_BLOCK][SLICE_LENGTH];
     const SharedAddress list = address_of(lists[warp_in_block()]);
     const gc_launch_output &output = params.output;
     const uint64_t group = warp_in_grid(), start = group * params.selection.group_size;
@@ -45,7 +45,7 @@ __device__ inline void scatter_any(const gc_scatter_params &params) {
                                      kept_before,
                                      first + SLICE_LENGTH >= params.count};
         Listed in_list = Listed::NOTHING;
-        emit_slice(output, slice, output.rows + int64_t(first) * output.stride, output.stride, list, in_list);
+        emit_slice(output, slice, 0, list, in_list);
         kept_before += slice.selection.warp_total;
     }
 }

@@ -60,9 +60,10 @@ __device__ inline void start_loading_slice(SharedAddress slice, const uint8_t *i
             if (wanted == ALL_LANES || wanted >> ((row + 16 * lane_index()) / GC_RUN_BYTES) & 1)
                 __pipeline_memcpy_async(&shared_at<uint4>(to + row), from + row, 16);
     } else if (start + GC_SLICE_BYTES <= end && reinterpret_cast<uintptr_t>(input) % 4 == 0) {
-#pragma unroll 4
-        for (unsigned byte = 4 * lane_index(); byte < GC_SLICE_BYTES; byte += 128)
-            __pipeline_memcpy_async(&shared_at<uint32_t>(swizzle(slice + byte)), input + start + byte, 4);
+#pragma unroll
+        for (unsigned row = 0; row < GC_SLICE_BYTES; row += 128)
+            __pipeline_memcpy_async(&shared_at<uint32_t>(swizzle(slice + row + 4 * lane_index())),
+                                    input + start + row + 4 * lane_index(), 4);
     } else {
         const unsigned size = part_below(start, GC_SLICE_BYTES, end);
 #pragma unroll 16

@@ -1,4 +1,7 @@
 // Warp-wide sums, and a thread's place in its warp and grid.
+//
+// Loops in these kernels give all lanes the same number of turns where they can. The compiler then keeps what
+// the lanes share in uniform registers, which leaves enough of the others to avoid spills.
 #pragma once
 #include "launch.h"
 
@@ -19,6 +22,11 @@ __device__ inline uint64_t warp_in_grid() {
 
 __device__ inline uint64_t low_bits(uint64_t count) {
     return count >= 64 ? ~uint64_t{0} : (uint64_t{1} << count) - 1;
+}
+
+// No bits for a negative count, and all for 32 or more.
+__device__ inline uint32_t low_bits_32(int count) {
+    return __funnelshift_lc(~0U, 0, max(count, 0));
 }
 
 __device__ inline unsigned highest_bit(uint32_t bits) {
@@ -58,4 +66,15 @@ struct Selection {
 __device__ inline Selection rank_flags(uint64_t flags) {
     const unsigned count = __popcll(flags), through = warp_inclusive_sum(count);
     return {flags, through - count, __shfl_sync(ALL_LANES, through, 31)};
+}
+
+// Calls `work` with a value of a type that has this size.
+template <typename Work> __device__ inline void with_unit(unsigned size, Work work) {
+    switch (size) {
+    case 16: return work(uint4{});
+    case 8: return work(uint2{});
+    case 4: return work(uint32_t{});
+    case 2: return work(uint16_t{});
+    default: return work(uint8_t{});
+    }
 }

@@ -31,12 +31,12 @@ test-programs: all $(UNIT_TESTS) $(BUILD)/gcompact-faulty $(if $(NO_KERNELS),,$(
 CLI_TESTS = GCOMPACT=$(BUILD)/gcompact EMULATOR='$(EMULATOR)' $(PYTHON) -B test/cli/run.py
 
 test: test-programs
-	$(EMULATOR) $(UNIT_TESTS)
+	PTXAS='$(dir $(NVCC))ptxas' $(EMULATOR) $(UNIT_TESTS)
 	$(CLI_TESTS)
 
 test-gpu: test-programs
 	$(UNIT_TESTS) gpu
-	KERNELS='blelloch fused' $(CLI_TESTS) test_oracle test_recipes test_bench
+	KERNELS='blelloch fused' $(CLI_TESTS) test_gpu test_oracle test_recipes test_bench
 
 sanitize-gpu: test-programs
 	test/sanitize-gpu.sh $(UNIT_TESTS)
@@ -70,18 +70,23 @@ lint:
 	shellcheck .ci/run .ci/*.sh test/*.sh test/*/*.sh packaging/*.sh packaging/completions/gcompact.bash
 	$(PYTHON) -m ruff check -q .
 	$(PYTHON) -m ruff format -q --check .
+	$(PYTHON) -B test/layers.py
 	$(PYTHON) -m mypy --strict data test/bench
 
-$(BUILD)/gpu-peers: test/bench/gpu_peers.cu $(LIBRARY)
-	$(NVCC) $(NVCC_HOST) -std=c++17 -O2 --extended-lambda -Isrc $(NVCCFLAGS) -arch=$(or $(PEER_ARCH),native) $^ $(LDLIBS) -o $@
+# The peer is the newest CUB, from `make setup bench-gpu`, or else the toolkit's own.
+CCCL ?= $(wildcard $(VENV)/lib/python*/site-packages/cuda/cccl/headers/include)
+$(BUILD)/gpu-%: test/bench/gpu_%.cu test/bench/gpu_timing.cuh $(LIBRARY)
+	$(NVCC) $(NVCC_HOST) -std=c++17 -O2 --extended-lambda $(CCCL:%=-I%) -Isrc -Icuda $(NVCCFLAGS) \
+		-arch=$(or $(PEER_ARCH),native) $< $(LIBRARY) $(LDLIBS) -o $@
 
 # Both leave JSON in $(BUILD), print the tables of docs/performance.md, and redraw its charts.
 bench: all
 	$(PYTHON) -B test/bench/cpu_peers.py $(BUILD)/gcompact >$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/report.py docs $(BUILD)/cpu.jsonl
 
-bench-gpu: all $(BUILD)/gpu-peers
+bench-gpu: all $(BUILD)/gpu-peers $(BUILD)/gpu-jobs
 	$(BUILD)/gpu-peers >$(BUILD)/gpu.jsonl
+	CUDA_CACHE_DISABLE=1 $(BUILD)/gpu-jobs >>$(BUILD)/gpu.jsonl
 	$(PYTHON) -B test/bench/whole_runs.py $(BUILD)/gcompact >>$(BUILD)/gpu.jsonl
 	$(PYTHON) -B test/bench/report.py docs $(BUILD)/gpu.jsonl
 

@@ -36,8 +36,8 @@ void gc_print_stats(const gc_config *config, const gc_report *report) {
     fprintf(stderr, "kept    %" PRIu64 " (%.1f%%)\n", totals->kept,
             100.0 * (double)totals->kept / (double)gc_max(totals->elements, 1));
     fprintf(stderr, "kernel  %s%s on %zu thread%s: ", gc_kernel_name(report->kernel),
-            report->kernel == GC_FUSED && !report->is_single_pass ? " (in three steps, for this job)" : "",
-            report->threads, report->threads == 1 ? "" : "s");
+            report->kernel == GC_FUSED && !report->is_single_pass ? " (in three steps)" : "", report->threads,
+            report->threads == 1 ? "" : "s");
     print_reason(config, report);
     fprintf(stderr, "time    %s, %.2f GB/s", gc_show_seconds(seconds).text,
             (double)totals->bytes / seconds / 1e9);

@@ -88,7 +88,7 @@ static void close_backend(gc_backend *self) {
 gc_backend *gc_cpu_open_backend(gc_isa isa, gc_error *error) {
     cpu_backend *self = gc_allocate(1, sizeof *self, error);
     if (!self) return NULL;
-    self->backend = (gc_backend){NULL, open_executor, close_backend};
+    self->backend = (gc_backend){.open_executor = open_executor, .close = close_backend};
     install(&self->kernels, isa);
     return &self->backend;
 }

@@ -42,8 +42,8 @@ gc_kernel gc_kernel_best_on_cpu(void) {
     return GC_SCALAR;
 }
 
-bool gc_kernel_is_single_pass(gc_kernel kernel, const gc_task *task) {
-    return kernel == GC_FUSED && gc_fused_is_built_in(task);
+bool gc_kernel_needs_compiling(const gc_task *task) {
+    return !gc_fused_is_built_in(task);
 }
 
 gc_backend *gc_kernel_open(gc_kernel kernel, gc_error *error) {

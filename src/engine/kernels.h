@@ -12,7 +12,8 @@ bool gc_kernel_runs_on_this_cpu(gc_kernel kernel);
 // What the host's share of the work should use: a CPU kernel's own set, or else the best that can run.
 gc_isa gc_kernel_isa(gc_kernel kernel);
 gc_kernel gc_kernel_best_on_cpu(void);
-bool gc_kernel_is_single_pass(gc_kernel kernel, const gc_task *task);
+// Whether `fused` would have the driver compile a kernel for this task.
+bool gc_kernel_needs_compiling(const gc_task *task);
 
 // If the kernel can't run here, the error's code is GC_UNAVAILABLE.
 gc_backend *gc_kernel_open(gc_kernel kernel, gc_error *error);

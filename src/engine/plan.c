@@ -73,11 +73,13 @@ bool gc_plan_compile(gc_plan *plan, gc_error *error) {
                            .output_count = GC_COUNT(plan->outputs, gc_output_spec)};
     const gc_selection selection = {&plan->tree, GC_ITEMS(plan->places, const gc_place),
                                     plan->has_mask ? &plan->mask : NULL, plan->invert};
-    return gc_compile(&selection, &plan->task.program, error);
+    return gc_compile(&selection, GC_MERGE_TESTS, &plan->task.program, error) &&
+           gc_compile(&selection, GC_FIXED_SHAPE, &plan->task.fixed_shape, error);
 }
 
 void gc_plan_release(gc_plan *plan) {
     gc_program_release(&plan->task.program);
+    gc_program_release(&plan->task.fixed_shape);
     gc_tree_release(&plan->tree);
     gc_layout_release(&plan->names);
     gc_buffer_release(&plan->name_offsets);

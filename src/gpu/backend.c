@@ -124,6 +124,14 @@ static gc_executor *open_executor(const gc_backend *backend, const gc_task *task
     return NULL;
 }
 
+static bool prepare(const gc_backend *backend, const gc_task *task, gc_error *why_not) {
+    const gpu_backend *self = (const gpu_backend *)backend;
+    gc_device_task prepared;
+    if (!gc_gpu_attach_thread(self->gpu, why_not)) return false;
+    gc_device_task_prepare(&prepared, self->gpu, task, self->method, why_not);
+    return prepared.method == self->method;
+}
+
 static void close_backend(gc_backend *self) {
     gc_gpu_close(((gpu_backend *)self)->gpu);
     free(self);
@@ -135,6 +143,6 @@ gc_backend *gc_gpu_open_backend(gc_gpu *gpu, gc_gpu_method method, gc_error *err
         gc_gpu_close(gpu);
         return NULL;
     }
-    *self = (gpu_backend){{&gpu->pinned, open_executor, close_backend}, gpu, method};
+    *self = (gpu_backend){{&gpu->pinned, prepare, open_executor, close_backend}, gpu, method};
     return &self->backend;
 }

@@ -132,7 +132,7 @@ static bool enqueue_scatter(const steps *s, size_t output, gc_error *error) {
         return launch_warps(s, s->gpu->functions.scatter[gc_lowest_bit(s->task->row_sizes[spec.column])],
                             s->groups, &params, error);
     }
-    gc_scatter_params params = {gc_launch_output_for(s->task, batch, output), batch->count,
+    gc_scatter_params params = {gc_launch_output_for(s->task, batch, output, -1), batch->count,
                                 batch->first_index, s->selection};
     return launch_warps(s, s->gpu->functions.scatter_any, s->groups, &params, error);
 }

@@ -1,7 +1,7 @@
 // A task made ready for data that is already on the device. Running it only enqueues work on a stream: it
 // doesn't allocate, wait or compile, and so can be captured in a graph.
 #pragma once
-#include "gpu/device_run.h"
+#include "gpu/fused.h"
 
 typedef enum { GC_THREE_STEPS, GC_ONE_PASS } gc_gpu_method;
 
@@ -9,9 +9,11 @@ typedef struct {
     const gc_gpu *gpu;
     const gc_task *task;
     gc_gpu_method method; // the one that is used
+    gc_fused fused;
 } gc_device_task;
 
-bool gc_device_task_prepare(gc_device_task *self, const gc_gpu *gpu, const gc_task *task,
-                            gc_gpu_method wanted, gc_error *error);
+// If one pass is wanted but can't be had, the three steps are used, and `why_not` says why. It may be NULL.
+void gc_device_task_prepare(gc_device_task *self, const gc_gpu *gpu, const gc_task *task,
+                            gc_gpu_method wanted, gc_error *why_not);
 size_t gc_device_task_workspace_size(const gc_device_task *self, size_t count);
 bool gc_device_task_enqueue(const gc_device_task *self, const gc_device_run *run, gc_error *error);

@@ -87,30 +87,31 @@ static bool load_functions(gc_gpu *gpu, const gc_image *image, gc_error *error) 
            find_for_each_width(gpu, functions->fused, "gc_fused", error) &&
            find_function(gpu, &functions->select_program, "gc_select_program", error) &&
            find_function(gpu, &functions->scatter_any, "gc_scatter_any", error) &&
+           find_function(gpu, &functions->gather_rows, "gc_gather_rows", error) &&
            find_function(gpu, &functions->store_words, "gc_store_words", error) &&
            find_function(gpu, &functions->prescan_blocks, "gc_prescan_blocks", error) &&
            find_function(gpu, &functions->add_block_offsets, "gc_add_block_offsets", error);
 }
 
-// One block for each multiprocessor, with as many warps as its shared memory holds.
-static bool fit_fused(gc_gpu *gpu, int most_shared_bytes, gc_error *error) {
-    const gc_driver *driver = &gpu->driver;
-    int multiprocessors, cooperative;
-    if (!GC_CALL(driver, error, cuDeviceGetAttribute, &multiprocessors,
-                 GC_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, gpu->device) ||
-        !GC_CALL(driver, error, cuDeviceGetAttribute, &cooperative, GC_CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH,
-                 gpu->device) ||
-        (!most_shared_bytes &&
-         !GC_CALL(driver, error, cuDeviceGetAttribute, &most_shared_bytes,
-                  GC_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, gpu->device)))
+static bool get_attribute(const gc_gpu *gpu, int attribute, int *value, gc_error *error) {
+    return GC_CALL(&gpu->driver, error, cuDeviceGetAttribute, value, attribute, gpu->device);
+}
+
+// One block for each multiprocessor, with all of its shared memory.
+static bool fit_fused(gc_gpu *gpu, const gc_image *image, int most_shared_bytes, gc_error *error) {
+    int multiprocessors, cooperative, generation;
+    if (!get_attribute(gpu, GC_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &multiprocessors, error) ||
+        !get_attribute(gpu, GC_CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, &cooperative, error) ||
+        !get_attribute(gpu, GC_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &generation, error) ||
+        (!most_shared_bytes && !get_attribute(gpu, GC_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
+                                              &most_shared_bytes, error)))
         return false;
+    gpu->program_ptx = generation < 8 ? image->turing_program_ptx : image->program_ptx;
     gpu->fused_blocks = cooperative ? (unsigned)gc_min((unsigned)multiprocessors, GC_FUSED_MAX_BLOCKS) : 0;
-    gpu->fused_warps = (unsigned)gc_min(
-        (unsigned)(most_shared_bytes - GC_FUSED_BLOCK_BYTES) / GC_FUSED_WARP_BYTES, GC_FUSED_MAX_WARPS);
+    gpu->fused_shared_bytes = (unsigned)(most_shared_bytes - GC_FUSED_BLOCK_BYTES);
     for (size_t k = 0; k < GC_LENGTH(gpu->functions.fused); k++)
-        if (!GC_CALL(driver, error, cuFuncSetAttribute, gpu->functions.fused[k],
-                     GC_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
-                     (int)gpu->fused_warps * GC_FUSED_WARP_BYTES))
+        if (!GC_CALL(&gpu->driver, error, cuFuncSetAttribute, gpu->functions.fused[k],
+                     GC_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)gpu->fused_shared_bytes))
             return false;
     return true;
 }
@@ -122,18 +123,26 @@ gc_gpu *gc_gpu_open(const gc_gpu_options *options, gc_error *error) {
                      "no usable GPU: this build has no GPU kernels: %s", gc_why_no_image());
         return NULL;
     }
-    gc_gpu *gpu = gc_allocate(1, sizeof *gpu, error);
+    gc_gpu *gpu = gc_allocate(1, sizeof *gpu + sizeof *gpu->compiled, error);
     if (!gpu) return NULL;
+    gpu->compiled = (gc_jit_cache *)(gpu + 1);
+    pthread_mutex_init(&gpu->compiled->lock, NULL);
     gpu->pinned = (gc_allocator){allocate_pinned, release_pinned};
     if (options->driver) gpu->driver = *options->driver;
     if ((options->driver || gc_driver_load(&gpu->driver, error)) && start_device(gpu, image, error) &&
-        load_functions(gpu, image, error) && fit_fused(gpu, options->most_shared_bytes, error))
+        load_functions(gpu, image, error) && fit_fused(gpu, image, options->most_shared_bytes, error))
         return gpu;
     gc_gpu_close(gpu);
     return NULL;
 }
 
 void gc_gpu_close(gc_gpu *gpu) {
+    for (gc_compiled *entry = gpu->compiled->first, *next; entry; entry = next) {
+        next = entry->next;
+        if (entry->module) gpu->driver.cuModuleUnload(entry->module);
+        free(entry);
+    }
+    pthread_mutex_destroy(&gpu->compiled->lock);
     if (gpu->module) gpu->driver.cuModuleUnload(gpu->module);
     if (gpu->context) gpu->driver.cuDevicePrimaryCtxRelease(gpu->device);
     free(gpu);

@@ -3,9 +3,13 @@
 #include "base/buffer.h"
 #include "gpu/driver.h"
 
+#include <pthread.h>
+
 typedef struct {
     const void *code; // a fatbin or PTX
     int cuda_major;   // of the toolkit that built it
+    // The kernel that awaits a generated test: for Turing, and for later cards.
+    const char *turing_program_ptx, *program_ptx;
 } gc_image;
 
 // NULL in a CPU-only build.
@@ -23,8 +27,22 @@ typedef struct {
 // The built-in kernels. The arrays are indexed by the logarithm of the scalars' width.
 typedef struct {
     gc_handle select[4], scatter[4], fused[4];
-    gc_handle select_program, scatter_any, store_words, prescan_blocks, add_block_offsets;
+    gc_handle select_program, scatter_any, gather_rows, store_words, prescan_blocks, add_block_offsets;
 } gc_gpu_functions;
+
+// A kernel that was compiled at run time, or failed to be.
+typedef struct gc_compiled {
+    struct gc_compiled *next;
+    gc_handle module, function;
+    gc_error failure;
+    char test[];
+} gc_compiled;
+
+typedef struct {
+    pthread_mutex_t lock;
+    gc_compiled *first;
+    size_t count;
+} gc_jit_cache;
 
 typedef struct gc_gpu {
     gc_allocator pinned; // first, so that it leads back to the GPU
@@ -33,7 +51,10 @@ typedef struct gc_gpu {
     gc_handle context, module;
     gc_gpu_functions functions;
     char name[128];
-    unsigned fused_blocks, fused_warps; // the most that fit; no blocks on a card without cooperative launch
+    unsigned fused_blocks;       // 0 on a card without cooperative launch
+    unsigned fused_shared_bytes; // the most for a block's warps
+    const char *program_ptx;
+    gc_jit_cache *compiled;
 } gc_gpu;
 
 // Opens the first device that CUDA_VISIBLE_DEVICES leaves.

@@ -1,15 +1,19 @@
-// The compiled kernels, embedded in the program. The Makefile defines GC_FATBIN, or else GC_NO_KERNELS.
+// The compiled kernels, embedded in the program. The Makefile defines GC_KERNEL_FOLDER, or else
+// GC_NO_KERNELS.
 #include "gpu/gpu.h"
 
-#ifdef GC_FATBIN
-__asm__(".pushsection .rodata\n"
-        ".balign 16\n"
-        "embedded_fatbin: .incbin \"" GC_FATBIN "\"\n"
-        ".popsection\n");
-extern const unsigned char embedded_fatbin[] __attribute__((visibility("hidden")));
+#ifdef GC_KERNEL_FOLDER
+#define EMBED(name, file)                                                                                    \
+    __asm__(".pushsection .rodata\n.balign 16\n" #name ": .incbin \"" GC_KERNEL_FOLDER "/" file              \
+            "\"\n.byte 0\n.popsection\n");                                                                   \
+    extern const char name[] __attribute__((visibility("hidden")))
+
+EMBED(embedded_fatbin, "kernels.fatbin");
+EMBED(embedded_turing_program, "program_75.ptx");
+EMBED(embedded_program, "program_80.ptx");
 
 const gc_image *gc_built_in_image(void) {
-    static const gc_image image = {embedded_fatbin, GC_CUDA_MAJOR};
+    static const gc_image image = {embedded_fatbin, GC_CUDA_MAJOR, embedded_turing_program, embedded_program};
     return &image;
 }
 

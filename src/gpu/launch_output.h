@@ -3,16 +3,25 @@
 #include "base/bits.h"
 #include "launch.h"
 
-static inline gc_launch_output gc_launch_output_for(const gc_task *task, const gc_batch *batch,
-                                                    size_t output) {
+#include <stdlib.h>
+
+// `staged_at` is -1 unless the whole rows are in shared memory, where they are dense and aligned.
+static inline gc_launch_output gc_launch_output_for(const gc_task *task, const gc_batch *batch, size_t output,
+                                                    int32_t staged_at) {
     const gc_output_spec spec = task->outputs[output];
-    gc_launch_output described = {.buffer = batch->outputs[output], .kind = (uint8_t)spec.kind};
+    gc_launch_output described = {.buffer = batch->outputs[output],
+                                  .staged_at = staged_at,
+                                  .rejects = spec.kind == GC_OUT_REJECTS,
+                                  .kind = (uint8_t)spec.kind};
     if (!gc_output_has_rows(spec.kind)) return described;
-    const gc_column *column = &batch->columns[spec.column];
+
     const size_t size = task->row_sizes[spec.column];
-    const size_t unit =
-        (size_t)1 << gc_lowest_bit((uintptr_t)described.buffer.data | (uintptr_t)column->data |
-                                   (size_t)column->stride | size | 16);
+    const gc_column *column =
+        staged_at < 0 ? &batch->columns[spec.column] : &(gc_column){.stride = (ptrdiff_t)size};
+    size_t unit = (size_t)1 << gc_lowest_bit((uintptr_t)described.buffer.data | (uintptr_t)column->data |
+                                             (size_t)column->stride | size | 16);
+    const size_t slice_span = (size_t)32 * GC_PROGRAM_MAX_RUN * (size_t)labs(column->stride) + size;
+    if (slice_span / unit > INT32_MAX) unit = 1;
     described.rows = column->data;
     described.stride = column->stride;
     described.row_size = (uint32_t)size;

@@ -3,8 +3,8 @@
 bool gc_queue_open(gc_queue *queue, const gc_gpu *gpu, const gc_task *task, gc_gpu_method method,
                    gc_error *error) {
     *queue = (gc_queue){.task.gpu = gpu};
-    if (!gc_gpu_attach_thread(gpu, error) || !gc_device_task_prepare(&queue->task, gpu, task, method, error))
-        return false;
+    if (!gc_gpu_attach_thread(gpu, error)) return false;
+    gc_device_task_prepare(&queue->task, gpu, task, method, NULL);
     queue->kept = gpu->pinned.allocate(&gpu->pinned, sizeof *queue->kept, error);
     gc_handle stream;
     if (!queue->kept || !GC_CALL(&gpu->driver, error, cuStreamCreate, &stream, GC_CU_STREAM_NON_BLOCKING))
@@ -24,11 +24,11 @@ void gc_queue_close(gc_queue *queue) {
 }
 
 bool gc_queue_compact(gc_queue *queue, const gc_batch *batch, gc_error *error) {
-    if (!gc_device_buffer_reserve(queue->task.gpu, &queue->workspace,
-                                  gc_device_task_workspace_size(&queue->task, batch->count), error))
-        return false;
-    const gc_device_run run = {batch, queue->workspace.data, queue->kept_on_device, queue->stream,
-                               queue->step_events};
+    const size_t size = gc_device_task_workspace_size(&queue->task, batch->count);
+    if (size > queue->workspace.capacity) queue->last_stamp = 0;
+    if (!gc_device_buffer_reserve(queue->task.gpu, &queue->workspace, size, error)) return false;
+    const gc_device_run run = {batch,         queue->workspace.data, queue->kept_on_device,
+                               queue->stream, &queue->last_stamp,    queue->step_events};
     return gc_device_task_enqueue(&queue->task, &run, error);
 }
 

@@ -6,6 +6,7 @@ typedef struct {
     gc_device_task task;
     gc_handle stream;
     gc_device_buffer workspace;
+    uint64_t last_stamp;
     uint64_t *kept; // pinned, and written by the device; valid after gc_queue_wait
     uint64_t *kept_on_device;
     const gc_handle *step_events; // or NULL

@@ -22,6 +22,8 @@ typedef struct {
 // What stays the same from one batch to the next. A row is one element's bytes in one column.
 typedef struct {
     gc_program program;
+    gc_program fixed_shape;  // the same, with instructions that don't depend on the values of its constants
+    bool is_strided;         // batches on a device may have gaps between rows
     const size_t *row_sizes; // for each column
     size_t column_count;
     const gc_output_spec *outputs;
@@ -60,6 +62,9 @@ typedef struct gc_executor {
 // Threads may share one.
 typedef struct gc_backend {
     const gc_allocator *allocator; // gives the memory that it works on fastest; NULL for the heap
+    // Optional: compiles what the task needs. False, with the reason, if executors will take a slower way
+    // instead.
+    bool (*prepare)(const struct gc_backend *self, const gc_task *task, gc_error *why_not);
     gc_executor *(*open_executor)(const struct gc_backend *self, const gc_task *task, gc_error *error);
     void (*close)(struct gc_backend *self);
 } gc_backend;

@@ -13,6 +13,7 @@ typedef uint32_t step_id;
 typedef struct {
     const gc_tree *tree;
     const gc_place *places;
+    gc_compile_mode mode;
     gc_buffer steps;
     step_id *lowered; // for each node
     gc_error *error;
@@ -64,7 +65,7 @@ static step_id logic(compiler *c, gc_op op, step_id left, step_id right) {
     const gc_step a = GC_ITEMS(c->steps, gc_step)[left], b = GC_ITEMS(c->steps, gc_step)[right];
     gc_instruction merged = a.instruction;
 
-    if (test_same_subject(&a, &b) && op != GC_XOR) {
+    if (test_same_subject(&a, &b) && (op == GC_NOT || (op != GC_XOR && c->mode == GC_MERGE_TESTS))) {
         // `not a` is a's opposite; `a or b` is the opposite of what their opposites share.
         gc_range other = b.instruction.range;
         if (op == GC_OR) {
@@ -113,7 +114,7 @@ static step_id test(compiler *c, gc_node_id id, bool absolute, gc_op op, long do
     range.keep &= absolute ? gc_range_ones(range.width) >> 1 : keep;
     if (node->op == GC_FIELD) return access_field(c, GC_TEST_FIELD, node, 0, range);
     const step_id value = value_as(c, id, type);
-    return add(c, (gc_instruction){.op = GC_TEST, .range = range}, value, value);
+    return add(c, (gc_instruction){.op = GC_TEST, .type = (uint8_t)type, .range = range}, value, value);
 }
 
 // A text number as its double and its residual.
@@ -217,10 +218,11 @@ static step_id apply_mask(compiler *c, step_id flags, gc_place mask) {
     return is_always_true ? is_set : logic(c, GC_AND, flags, is_set);
 }
 
-bool gc_compile(const gc_selection *selection, gc_program *program, gc_error *error) {
+bool gc_compile(const gc_selection *selection, gc_compile_mode mode, gc_program *program, gc_error *error) {
     const gc_tree *tree = selection->tree;
     compiler c = {.tree = tree,
                   .places = selection->places,
+                  .mode = mode,
                   .lowered = gc_allocate(tree->root + 1, sizeof(step_id), error),
                   .error = error};
     if (!c.lowered) return false;

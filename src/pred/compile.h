@@ -10,7 +10,11 @@ typedef struct {
     bool invert;
 } gc_selection;
 
-bool gc_compile(const gc_selection *selection, gc_program *program, gc_error *error);
+// Tests of one value merge where their ranges allow. That is faster to interpret, but makes the instructions
+// depend on the constants.
+typedef enum { GC_MERGE_TESTS, GC_FIXED_SHAPE } gc_compile_mode;
+
+bool gc_compile(const gc_selection *selection, gc_compile_mode mode, gc_program *program, gc_error *error);
 void gc_program_release(gc_program *program);
 // Whether the program reads the element before, and whether its result depends on the position at all.
 bool gc_program_uses_previous(const gc_program *program);

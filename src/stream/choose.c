@@ -7,6 +7,7 @@
 // Fitted to H100 hosts; see docs/performance.md. What varies the most is measured on each run instead: how
 // fast one core reads, and how fast it evaluates the predicate.
 static const double gpu_startup_seconds = 0.27, gpu_seconds_per_instruction = 0.7e-12, bus_rate = 42e9;
+static const double compile_seconds = 0.25, compile_seconds_per_instruction = 0.5e-3, compiled_speedup = 6;
 // Memory bandwidth is used up by this many reading cores; by fewer for the GPU, whose chunks outgrow the
 // caches.
 static const double most_cpu_readers = 13, most_gpu_readers = 5, gpu_reader_efficiency = 0.75;
@@ -33,10 +34,19 @@ static double expected_on_cpu(costs cost, double bytes, unsigned cpus) {
     return bytes * (cost.read / fmin(cpus, most_cpu_readers) + cost.evaluate / cpus);
 }
 
-static double expected_on_gpu(costs cost, double bytes, unsigned cpus, const gc_task *task) {
-    const double read = cost.read / fmin(cpus * gpu_reader_efficiency, most_gpu_readers),
-                 evaluate = gpu_seconds_per_instruction * task->program.length / (double)task->row_sizes[0];
-    return gpu_startup_seconds + bytes * fmax(fmax(read, 1 / bus_rate), evaluate);
+// While the interpreter keeps up with reading and the bus, compiling would only add its own time.
+static double expected_on_gpu(costs cost, double bytes, unsigned cpus, const gc_task *task,
+                              gc_kernel *kernel) {
+    const double read = cost.read / fmin(cpus * gpu_reader_efficiency, most_gpu_readers);
+    const double streamed = bytes * fmax(read, 1 / bus_rate);
+    const double interpreted =
+        bytes * gpu_seconds_per_instruction * task->program.length / (double)task->row_sizes[0];
+    // The driver takes longer over a longer program, which also runs more slowly.
+    const double compiled = fmax(streamed, interpreted / compiled_speedup) + compile_seconds +
+                            compile_seconds_per_instruction * task->program.length;
+    const bool compiling_pays = compiled < interpreted;
+    *kernel = compiling_pays || !gc_kernel_needs_compiling(task) ? GC_FUSED : GC_BLELLOCH;
+    return gpu_startup_seconds + (compiling_pays ? compiled : fmax(streamed, interpreted));
 }
 
 // Times a back end on a few pieces of the input. The first warms the caches.
@@ -82,13 +92,16 @@ static gc_backend *start_gpu(const gc_pipeline *pipeline, gc_kernel kernel, gc_r
     const double start = gc_seconds();
     gc_file_prefetch(pipeline->input->reader.source, pipeline->input->start, READ_AHEAD);
     gc_backend *backend = gc_kernel_open(kernel, error);
+    report->is_single_pass =
+        backend && kernel == GC_FUSED && backend->prepare(backend, pipeline->task, &report->gpu_error);
     report->startup_seconds = gc_seconds() - start;
     return backend;
 }
 
 // A card that starts may yet be full, or unable to pin memory. That must show while the CPU can take over.
-static gc_backend *start_working_gpu(const gc_pipeline *pipeline, gc_report *report, gc_error *error) {
-    gc_backend *gpu = start_gpu(pipeline, GC_FUSED, report, error);
+static gc_backend *start_working_gpu(const gc_pipeline *pipeline, gc_kernel kernel, gc_report *report,
+                                     gc_error *error) {
+    gc_backend *gpu = start_gpu(pipeline, kernel, report, error);
     if (!gpu || time_samples(pipeline, gpu, 1, &(costs){0}, error)) return gpu;
     gpu->close(gpu);
     return NULL;
@@ -114,17 +127,20 @@ static bool consider_gpu(gc_pipeline *pipeline, unsigned cpus, gc_report *report
     if (!time_samples(pipeline, pipeline->backend, SAMPLES, &cost, error)) return false;
     report->estimate.cpus = cpus;
     report->estimate.cpu_seconds = expected_on_cpu(cost, bytes, cpus);
-    report->estimate.gpu_seconds = expected_on_gpu(cost, bytes, cpus, pipeline->task);
+    gc_kernel kernel;
+    report->estimate.gpu_seconds = expected_on_gpu(cost, bytes, cpus, pipeline->task, &kernel);
     if (report->estimate.gpu_seconds >= report->estimate.cpu_seconds) return true;
 
-    gc_backend *gpu = start_working_gpu(pipeline, report, &report->gpu_error);
+    gc_error failure = {0};
+    gc_backend *gpu = start_working_gpu(pipeline, kernel, report, &failure);
     if (!gpu) {
+        report->gpu_error = failure;
         report->reason = GC_REASON_GPU_FAILED;
         return true;
     }
     pipeline->backend->close(pipeline->backend);
     pipeline->backend = gpu;
-    report->kernel = GC_FUSED;
+    report->kernel = kernel;
     return true;
 }
 
@@ -148,11 +164,19 @@ static size_t default_chunk_size(const gc_pipeline *pipeline, bool on_gpu) {
     return expands ? full / 8 * gc_min(pipeline->input->element_size, 8) : full;
 }
 
+static gc_kernel kernel_to_start(const gc_config *config, const gc_pipeline *pipeline) {
+    if (config->preference == GC_USE_KERNEL) return config->kernel;
+    if (config->preference != GC_USE_GPU) return gc_kernel_best_on_cpu();
+    // A stream may be short, so nothing is compiled for it.
+    const uint64_t bytes = pipeline->totals.total_bytes == GC_UNLIMITED ? 0 : pipeline->totals.total_bytes;
+    gc_kernel kernel;
+    expected_on_gpu((costs){0}, (double)bytes, 1, pipeline->task, &kernel);
+    return kernel;
+}
+
 bool gc_choose_backend(const gc_config *config, gc_pipeline *pipeline, gc_report *report, gc_error *error) {
     const gc_preference preference = config->preference;
-    const gc_kernel kernel = preference == GC_USE_KERNEL ? config->kernel
-                             : preference == GC_USE_GPU  ? GC_FUSED
-                                                         : gc_kernel_best_on_cpu();
+    const gc_kernel kernel = kernel_to_start(config, pipeline);
     pipeline->backend = gc_kernel_is_on_gpu(kernel) ? start_gpu(pipeline, kernel, report, error)
                                                     : gc_kernel_open(kernel, error);
     if (!pipeline->backend) return false;

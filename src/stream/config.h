@@ -44,7 +44,7 @@ typedef struct {
     gc_totals totals;
     gc_kernel kernel;
     gc_reason reason;
-    gc_error gpu_error;
+    gc_error gpu_error; // why the GPU, or else its single pass, could not be used
     struct {
         double cpu_seconds, gpu_seconds;
         unsigned cpus;

@@ -164,7 +164,6 @@ static bool compact(job *j, gc_report *report, gc_error *error) {
     pipeline->totals.total_bytes = last == GC_UNLIMITED ? last : last - begin;
     if (!gc_choose_backend(config, pipeline, report, error) || !move_to_part(pipeline, begin, end, error))
         return false;
-    report->is_single_pass = gc_kernel_is_single_pass(report->kernel, pipeline->task);
 
     for (size_t which = 0; which < GC_OUTPUTS; which++)
         if (pipeline->outputs[which] && !gc_output_begin(pipeline->outputs[which], error)) return false;

@@ -1,52 +1,12 @@
-// gcompact's kernels beside CUB, Thrust and a copy, on data that is already on the device. Prints a line of
-// JSON for each case. Every output is compared with CUB's before its time counts.
-// gpu-peers [cells|patterns|sizes|programs]
-#include <algorithm>
-#include <cstdio>
+// One comparison on plain numbers: gcompact's kernels beside CUB, Thrust and a copy, on data that is already
+// on the device. Prints a line of JSON for each case. Every output is compared with CUB's before its time
+// counts. gpu-peers [cells|patterns|sizes]
+#include "gpu_timing.cuh"
+
 #include <cub/device/device_select.cuh>
-#include <string>
 #include <thrust/copy.h>
-#include <thrust/equal.h>
-#include <thrust/execution_policy.h>
-#include <thrust/tabulate.h>
-#include <vector>
 
-extern "C" {
-#include "engine/plan.h"
-#include "gpu/queue.h"
-}
-
-static constexpr size_t GIB = size_t{1} << 30;
-static gc_error error;
-static gc_gpu *gpu;
 static uint8_t *input, *output, *expected;
-
-static void require(bool ok, const char *what) {
-    if (ok) return;
-    fprintf(stderr, "gpu-peers: %s: %s %s\n", what, error.message, cudaGetErrorString(cudaGetLastError()));
-    exit(1);
-}
-
-#define CUDA(call) require((call) == cudaSuccess, #call)
-
-template <typename Work> static double median_ms(cudaStream_t stream, size_t bytes, Work work) {
-    cudaEvent_t start, stop;
-    CUDA(cudaEventCreate(&start));
-    CUDA(cudaEventCreate(&stop));
-    std::vector<float> times(bytes >= GIB / 4 ? 15 : 101);
-    work();
-    for (float &time : times) {
-        CUDA(cudaEventRecord(start, stream));
-        work();
-        CUDA(cudaEventRecord(stop, stream));
-        CUDA(cudaEventSynchronize(stop));
-        CUDA(cudaEventElapsedTime(&time, start, stop));
-    }
-    CUDA(cudaEventDestroy(start));
-    CUDA(cudaEventDestroy(stop));
-    std::sort(times.begin(), times.end());
-    return times[times.size() / 2];
-}
 
 static void poison(size_t bytes) {
     CUDA(cudaMemset(output, 0xA5, bytes));
@@ -125,13 +85,6 @@ static void run_case(const char *group, const std::string &label, const char *ty
     CUDA(cudaStreamDestroy(stream));
 }
 
-__device__ static uint64_t mix(uint64_t bits) {
-    bits = (bits + 1) * 0x9E3779B97F4A7C15;
-    bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-    bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-    return bits ^ bits >> 31;
-}
-
 enum Pattern { RANDOM, CLUSTERED, ALTERNATING };
 
 // Values from 0 to below 100, so that `x < k` keeps k percent.
@@ -166,25 +119,6 @@ template <typename T> static void run_type(const std::string &group, const char 
     }
 }
 
-struct Event {
-    uint8_t bytes[13];
-};
-
-static void run_programs() {
-    generate<float>(GIB / 4, RANDOM);
-    run_case<float4>("programs", "box crop, 16-byte records", "x:f32,y:f32,z:f32,r:f32",
-                     "0<=x<=70 and abs(y)<40", GIB / 16,
-                     [] __device__(float4 p) -> bool { return 0 <= p.x && p.x <= 70 && fabsf(p.y) < 40; });
-    uint64_t *words = reinterpret_cast<uint64_t *>(input);
-    thrust::tabulate(thrust::device, words, words + GIB / 8, [] __device__(size_t k) { return mix(k); });
-    run_case<int32_t>("programs", "i32 arithmetic", "i32", "x*3+1 > 0 and x&1 == 0", GIB / 4,
-                      [] __device__(int32_t x) -> bool { return int64_t{x} * 3 + 1 > 0 && (x & 1) == 0; });
-    run_case<Event>("programs", "13-byte records", "ch:u8,t:u64,e:i16,pad[2]", "ch < 200 and e > 800",
-                    GIB / 13, [] __device__(Event e) -> bool {
-                        return e.bytes[0] < 200 && int16_t(e.bytes[9] | e.bytes[10] << 8) > 800;
-                    });
-}
-
 int main(int argc, char **argv) {
     const gc_gpu_options options = {};
     gpu = gc_gpu_open(&options, &error);
@@ -198,5 +132,4 @@ int main(int argc, char **argv) {
         run_type<float>(group, "f32");
         run_type<double>(group, "f64");
     }
-    if (argc == 1 || std::string("programs") == argv[1]) run_programs();
 }

@@ -2,6 +2,7 @@
 #include "support.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 static void add_kernel_suites(SRunner *runner, gc_kernel kernel) {
     srunner_add_suite(runner, kernel_suite(kernel));
@@ -26,6 +27,12 @@ int main(int argc, char **argv) {
     // A kernel's tests count as one skip if it can't run here, and as one failure if it won't open for any
     // other reason.
     int skipped = 0, unopened = 0;
+    const bool has_assembler = getenv("PTXAS") && gc_built_in_image();
+    if (wants_cpu) srunner_add_suite(runner, ptx_suite(has_assembler));
+    if (wants_cpu && !has_assembler) {
+        puts("SKIPPED assembling generated code: that needs the GPU kernels, and PTXAS to name ptxas");
+        skipped++;
+    }
     for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++) {
         if (gc_kernel_is_on_gpu(kernel) ? !wants_gpu : !wants_cpu || !gc_kernel_is_built(kernel)) continue;
         gc_error error = {0};

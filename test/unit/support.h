@@ -16,6 +16,7 @@ Suite *kernel_suite(gc_kernel kernel);
 Suite *random_suite(void);
 Suite *column_suite(gc_kernel kernel);
 Suite *source_suite(void);
+Suite *ptx_suite(bool has_assembler);
 Suite *gpu_suite(void);
 Suite *driver_fault_suite(bool on_real_gpu);
 
@@ -52,6 +53,9 @@ typedef struct {
 
 // False if the predicate is refused.
 bool open_trial(trial *t, const char *type, const char *predicate);
+// Its texts last until the next is opened.
+void open_random_trial(trial *t, size_t count);
+void release_random_trials(void);
 void fill_trial(trial *t, size_t count);
 void judge_trial(trial *t);
 // A plan that follows the trial's `invert` and `has_mask`, and a batch for it that still lacks outputs.

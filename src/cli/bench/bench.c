@@ -56,13 +56,18 @@ static bool time_cpu(const runner *s, gc_bench_case *c, gc_kernel kernel, gc_err
 static bool time_gpu(const runner *s, gc_bench_case *c, gc_kernel kernel, gc_error *error) {
     const size_t chunk_size = s->config->chunk_size ? s->config->chunk_size : GC_GPU_CHUNK;
     const size_t threads = gc_min(gc_gpu_threads(s->bench->cpus), gc_divide_up(c->bytes, chunk_size));
+    gc_backend *backend = gc_kernel_open(kernel, error);
+    if (!backend) return false;
+    // Rows for `fused` would be those of the three steps again.
+    if (!backend->prepare(backend, &s->work.plan.task, &s->bench->no_single_pass)) {
+        backend->close(backend);
+        return true;
+    }
     gc_bench_row *on_device = add_row(c, kernel, GC_KERNEL_ONLY, 1),
                  *with_transfer = add_row(c, kernel, GC_WITH_TRANSFER, threads);
-    gc_backend *backend = gc_kernel_open(kernel, error);
-    const bool ok = backend &&
-                    gc_time_on_device(&s->work, s->gpu, on_device, &with_transfer->copy_seconds, error) &&
+    const bool ok = gc_time_on_device(&s->work, s->gpu, on_device, &with_transfer->copy_seconds, error) &&
                     gc_time_from_host(&s->work, backend, chunk_size, with_transfer, error);
-    if (backend) backend->close(backend);
+    backend->close(backend);
     return ok;
 }
 

@@ -22,7 +22,8 @@ typedef struct {
 
     gc_config config; // with the defaults for generated data
     char cpu[128], gpu[128];
-    char no_gpu[400]; // why there is none
+    char no_gpu[400];        // why there is none
+    gc_error no_single_pass; // why `fused` has no rows, if there is a GPU
     unsigned cpus;
     double startup_seconds;
     bool is_part_of_file;

@@ -81,6 +81,8 @@ void gc_print_bench_table(FILE *out, const gc_bench *bench, bool with_bars) {
                 gc_show_seconds(bench->startup_seconds).text);
     else
         fprintf(out, "GPU   none (%s)\n", bench->no_gpu);
+    if (bench->no_single_pass.code != GC_OK)
+        fprintf(out, "      fused is left out: %s\n", bench->no_single_pass.message);
     fprintf(out, "Data  %s%s",
             bench->is_part_of_file ? "the start of "
             : config->input.path   ? ""

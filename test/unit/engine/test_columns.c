@@ -11,6 +11,8 @@
 enum { MOST_COLUMNS = 4, MOST_OUTPUTS = 5, POISON = 0xA5 };
 
 static gc_error error;
+// If set, the GPU is given these very pages, mapped, with their strides and alignments.
+static gc_gpu *direct;
 
 typedef struct {
     uint8_t *map, *bytes;
@@ -23,6 +25,10 @@ static guarded open_guarded(size_t size) {
     if (map == MAP_FAILED || mprotect(map + page, inside, PROT_READ | PROT_WRITE) != 0)
         ck_abort_msg("no memory");
     memset(map + page, POISON, inside);
+    if (direct && inside &&
+        !GC_CALL(&direct->driver, &error, cuMemHostRegister, map + page, inside,
+                 GC_CU_MEMHOSTREGISTER_DEVICEMAP))
+        ck_abort_msg("%s", error.message);
     return (guarded){map, map + page + (random_below(3) ? inside - size : 0), inside + 2 * page, size};
 }
 
@@ -31,6 +37,7 @@ static void close_guarded(guarded g) {
     for (const uint8_t *at = g.map + page; at < g.map + g.map_size - page; at++)
         if ((at < g.bytes || at >= g.bytes + g.size) && *at != POISON)
             ck_abort_msg("a byte outside was written");
+    if (direct && g.size) direct->driver.cuMemHostUnregister(g.map + page);
     munmap(g.map, g.map_size);
 }
 
@@ -67,6 +74,24 @@ static size_t random_count(void) {
     return random_below(2) ? PICK(near) + random_below(3) : random_below(random_below(4) ? 140 : 6000);
 }
 
+static size_t run_once(gc_kernel kernel, const gc_task *task, const gc_batch *batch) {
+    size_t kept = 0;
+    if (direct) {
+        const gc_gpu_method method = kernel == GC_FUSED ? GC_ONE_PASS : GC_THREE_STEPS;
+        gc_queue queue;
+        ASSERT_OK(gc_queue_open(&queue, direct, task, method, &error) && queue.task.method == method &&
+                      gc_queue_compact(&queue, batch, &error) && gc_queue_wait(&queue, &error),
+                  error);
+        kept = *queue.kept;
+        gc_queue_close(&queue);
+        return kept;
+    }
+    gc_executor *executor = backends[kernel]->open_executor(backends[kernel], task, &error);
+    if (!executor || !executor->run(executor, batch, &kept, &error)) ck_abort_msg("%s", error.message);
+    executor->close(executor);
+    return kept;
+}
+
 static void check_outputs(gc_kernel kernel, const gc_task *task, gc_batch batch, const uint8_t *selected,
                           const char *what) {
     size_t expected_kept = 0, kept = 0;
@@ -83,9 +108,7 @@ static void check_outputs(gc_kernel kernel, const gc_task *task, gc_batch batch,
         outputs[k] = (gc_output_buffer){memory[k].bytes, capacity};
     }
     batch.outputs = outputs;
-    gc_executor *executor = backends[kernel]->open_executor(backends[kernel], task, &error);
-    if (!executor || !executor->run(executor, &batch, &kept, &error)) ck_abort_msg("%s", error.message);
-    executor->close(executor);
+    kept = run_once(kernel, task, &batch);
     if (kept != expected_kept) ck_abort_msg("%s: kept %zu for %zu", what, kept, expected_kept);
 
     gc_buffer expected = {0};
@@ -98,17 +121,18 @@ static void check_outputs(gc_kernel kernel, const gc_task *task, gc_batch batch,
     gc_buffer_release(&expected);
 }
 
-START_TEST(nothing_outside_is_touched) {
-    static const char *const types[] = {"u8",          "i16be",       "f16",        "f32",
-                                        "f32",         "i64",         "f64",        "u8,pad[2]",
-                                        "pad[1],i32",  "f32,pad[8]",  "pad[9],u32", "f64,pad[8]",
-                                        "i16,pad[18]", "pad[28],f32", "u8,pad[32]", "pad[299],i8"};
+static void check_random_plans(gc_kernel kernel) {
+    static const char *const types[] = {
+        "u8",          "i16be",       "f16",        "f32",         "f32",          "i64",
+        "f64",         "u8,pad[2]",   "pad[1],i32", "f32,pad[8]",  "pad[9],u32",   "f64,pad[8]",
+        "i16,pad[18]", "pad[28],f32", "u8,pad[32]", "pad[299],i8", "i32,pad[1036]"};
     static const char *const names[MOST_COLUMNS] = {"a", "b", "c", "d"};
     static const char *const predicates[][4] = {
         {"a > 0", "a != 77", "a != prev(a)", "a * 2 > 1 or i % 3 == 0"},
         {"b > 0", "a < b", "prev(b) <= a", "true"}};
     seed_random(setting("TEST_SEED", 14));
-    for (size_t round = setting("TEST_COLUMNS", gc_kernel_is_on_gpu(_i) ? 100 : 3000); round > 0; round--) {
+    for (size_t round = setting("TEST_COLUMNS", gc_kernel_is_on_gpu(kernel) ? 100 : 3000); round > 0;
+         round--) {
         const size_t column_count = random_below(2) ? 1 : 1 + random_below(MOST_COLUMNS);
         const char *predicate = PICK(predicates[column_count > 1 && random_below(2)]);
         gc_column columns[MOST_COLUMNS];
@@ -137,12 +161,27 @@ START_TEST(nothing_outside_is_touched) {
 
         char what[100];
         snprintf(what, sizeof what, "round %zu, %zu elements: %s", round, batch.count, predicate);
-        check_outputs(_i, &plan.task, batch, selected.data, what);
+        for (size_t k = 0; direct && k < column_count; k++)
+            plan.task.is_strided |= columns[k].stride != (ptrdiff_t)plan.task.row_sizes[k];
+        check_outputs(kernel, &plan.task, batch, selected.data, what);
         for (size_t k = 0; k < 2 * column_count; k++)
             close_guarded(memory[k / 2][k % 2]);
         gc_buffer_release(&selected);
         gc_plan_release(&plan);
     }
+}
+
+START_TEST(nothing_outside_is_touched) {
+    check_random_plans(_i);
+}
+END_TEST
+
+START_TEST(nor_when_the_device_is_given_the_memory_itself) {
+    direct = gc_gpu_open(&(gc_gpu_options){0}, &error);
+    ASSERT_OK(direct, error);
+    check_random_plans(_i);
+    gc_gpu_close(direct);
+    direct = NULL;
 }
 END_TEST
 
@@ -186,6 +225,9 @@ Suite *column_suite(gc_kernel kernel) {
     TCase *tcase = tcase_create(gc_kernel_name(kernel));
     tcase_add_loop_test(tcase, nothing_outside_is_touched, (int)kernel, (int)kernel + 1);
     tcase_add_loop_test(tcase, names_lead_to_their_columns, (int)kernel, (int)kernel + 1);
+    if (gc_kernel_is_on_gpu(kernel))
+        tcase_add_loop_test(tcase, nor_when_the_device_is_given_the_memory_itself, (int)kernel,
+                            (int)kernel + 1);
     suite_add_tcase(suite, tcase);
     return suite;
 }

@@ -30,6 +30,7 @@ static void close_gpu(void) {
 
 static void open_queue(gc_queue *queue, gc_gpu_method method, const trial *t) {
     ASSERT_OK(gc_queue_open(queue, gpu, &t->plan.task, method, &error), error);
+    ck_assert_int_eq(queue->task.method, method);
 }
 
 static void compact(gc_queue *queue, const uint8_t *elements, size_t count, uint8_t *kept) {
@@ -130,8 +131,8 @@ START_TEST(counts_round_two_to_the_31_and_32) {
     trial t;
     gc_queue queue;
     gc_buffer got = {0}, expected = {0};
-    ck_assert(open_trial(&t, "u8", "!= 77"));
-    open_queue(&queue, methods[_i], &t);
+    ck_assert(open_trial(&t, "u8", _i < 2 ? "!= 77" : "x + 1 != 78 and i >= 0"));
+    open_queue(&queue, methods[_i > 0], &t);
     fill_trial(&t, period);
     judge_trial(&t);
     expected_output(&t, GC_OUT_KEPT, &expected);
@@ -177,13 +178,16 @@ START_TEST(the_path_of_the_oldest_card) {
                   gc_reader_peek_all(&ptx, ptx.source->size, &error),
               error);
     ptx.ahead.data[ptx.ahead.size] = '\0';
-    const gc_image image = {ptx.ahead.data, gc_built_in_image()->cuda_major};
+    const gc_image *built_in = gc_built_in_image();
+    const gc_image image = {ptx.ahead.data, built_in->cuda_major,
+                            .program_ptx = built_in->turing_program_ptx};
     gc_gpu *old = gc_gpu_open(&(gc_gpu_options){.image = &image, .most_shared_bytes = 64 << 10}, &error);
     ASSERT_OK(old, error);
     gc_backend *backend = gc_gpu_open_backend(old, methods[_i], &error);
     for (size_t type = 0; type < GC_LENGTH(types); type++) {
         trial t;
         ck_assert(open_trial(&t, types[type], "$1 > 0"));
+        ASSERT_OK(backend->prepare(backend, &t.plan.task, &error), error);
         fill_trial(&t, 12000001 / t.size);
         judge_trial(&t);
         check_backend(backend, &t, GC_OUT_KEPT, false);
@@ -191,6 +195,77 @@ START_TEST(the_path_of_the_oldest_card) {
     }
     backend->close(backend);
     gc_reader_close(&ptx);
+}
+END_TEST
+
+static void check_fused(const gc_backend *backend, const char *type, const char *predicate, size_t count,
+                        bool is_single_pass) {
+    trial t;
+    gc_error why_not = {0};
+    ASSERT_OK(open_trial(&t, type, predicate), t.refusal);
+    ck_assert_msg(backend->prepare(backend, &t.plan.task, &why_not) == is_single_pass, "%s", why_not.message);
+    fill_trial(&t, count);
+    judge_trial(&t);
+    check_backend(backend, &t, GC_OUT_KEPT, true);
+    close_trial(&t);
+}
+
+START_TEST(a_changed_constant_compiles_nothing) {
+    gc_gpu *own = gc_gpu_open(&(gc_gpu_options){0}, &error);
+    gc_backend *backend = gc_gpu_open_backend(own, GC_ONE_PASS, &error);
+    check_fused(backend, "f32,i16", "$1 * 2 > 1 and $2 in (1, 2)", 100000, true);
+    check_fused(backend, "f32,i16", "$1 * -3 > 0.5 and $2 in (0, 70000)", 100000, true);
+    ck_assert_uint_eq(own->compiled->count, 1);
+    backend->close(backend);
+}
+END_TEST
+
+START_TEST(a_failed_compilation_takes_the_three_steps) {
+    gc_image image = *gc_built_in_image();
+    image.program_ptx = image.turing_program_ptx = "no PTX";
+    gc_backend *backend =
+        gc_gpu_open_backend(gc_gpu_open(&(gc_gpu_options){.image = &image}, &error), GC_ONE_PASS, &error);
+    check_fused(backend, "i32", "x * 3 > 1", 100000, false);
+    backend->close(backend);
+}
+END_TEST
+
+// Every ring goes round, and each block waits for the others' counts, for each way of loading and of
+// emitting.
+START_TEST(many_rounds) {
+    static const char *const jobs[][2] = {{"i32", "x != prev"},
+                                          {"u8,u64,i16,pad[2]", "$1 < $3"},
+                                          {"f32,pad[96],f32", "$1 < prev($2)"},
+                                          {"u8", "x * 3 > i % 700"}};
+    for (size_t k = 0; k < GC_LENGTH(jobs); k++)
+        check_fused(backends[GC_FUSED], jobs[k][0], jobs[k][1],
+                    k == 3   ? 30000001
+                    : k == 0 ? 15000001
+                             : 4000001,
+                    true);
+}
+END_TEST
+
+START_TEST(wide_rows_and_many_fields) {
+    gc_buffer sum = {0};
+    check_fused(backends[GC_FUSED], "f32,pad[9000],u8", "$1 > 0 or $2 > prev($2)", 3001, true);
+    for (int field = 1; field <= 100; field++) {
+        gc_buffer_printf(&sum, &error, "%s$%d > 1", field > 1 ? " or " : "", field);
+        if (field % 50 == 0)
+            check_fused(backends[GC_FUSED], "f64[100]", (const char *)sum.data, 3001, field == 50);
+    }
+    gc_buffer_release(&sum);
+}
+END_TEST
+
+START_TEST(the_longest_predicate) {
+    gc_buffer sum = {0};
+    gc_buffer_printf(&sum, &error, "x");
+    for (int k = 0; sum.size < GC_MAX_PREDICATE - 32; k++)
+        gc_buffer_printf(&sum, &error, k % 2 ? "+x*%d" : "-%d", k);
+    gc_buffer_printf(&sum, &error, ">0");
+    check_fused(backends[GC_FUSED], "i32", (const char *)sum.data, 1000, true);
+    gc_buffer_release(&sum);
 }
 END_TEST
 
@@ -202,8 +277,13 @@ Suite *gpu_suite(void) {
     tcase_add_test(small, the_prescan_of_the_chapter);
     tcase_add_test(small, the_prescan_round_each_level);
     tcase_add_loop_test(small, every_alignment, 0, 2);
-    tcase_add_loop_test(large, counts_round_two_to_the_31_and_32, 0, 2);
+    tcase_add_loop_test(large, counts_round_two_to_the_31_and_32, 0, 3);
     tcase_add_loop_test(large, the_path_of_the_oldest_card, 0, 2);
+    tcase_add_test(small, a_changed_constant_compiles_nothing);
+    tcase_add_test(small, a_failed_compilation_takes_the_three_steps);
+    tcase_add_test(small, wide_rows_and_many_fields);
+    tcase_add_test(large, many_rounds);
+    tcase_add_test(large, the_longest_predicate);
     tcase_set_tags(large, "slow");
     suite_add_tcase(suite, small);
     suite_add_tcase(suite, large);

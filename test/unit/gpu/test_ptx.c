@@ -1,0 +1,106 @@
+// Generated PTX, as far as it can be judged without a GPU.
+#include "../support.h"
+
+#include "gpu/ptx.h"
+#include "io/descriptor.h"
+#include "pred/operations.h"
+
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static gc_error error;
+
+static void append_test(const trial *t, bool one_element, gc_buffer *text) {
+    gc_staging staging;
+    ASSERT_OK(gc_staging_plan(&t->plan.task.fixed_shape, &t->size, &staging, &error), error);
+    if (one_element) staging.run_length = 1;
+    ASSERT_OK(gc_ptx_write_test(&t->plan.task.fixed_shape, &staging, text, &error), error);
+}
+
+static void assemble(const char *kernel, const char *test, const char *architecture) {
+    gc_buffer module = {0};
+    const int file = memfd_create("ptx", 0);
+    ASSERT_OK(gc_ptx_splice(kernel, test, &module, &error) && gc_write_all(file, module.data, module.size),
+              error);
+    char path[32];
+    snprintf(path, sizeof path, "/dev/fd/%d", file);
+    const char *arguments[] = {getenv("PTXAS"), "-O0", "-Werror", "-arch", architecture, "-o",
+                               "/dev/null",     path,  NULL};
+    pid_t child;
+    int status;
+    ck_assert(arguments[0] &&
+              posix_spawn(&child, arguments[0], NULL, NULL, (char **)arguments, environ) == 0);
+    ck_assert_msg(waitpid(child, &status, 0) == child && status == 0, "ptxas refused the code for %s",
+                  architecture);
+    close(file);
+    gc_buffer_release(&module);
+}
+
+// Many tests go into one kernel, each in a scope of its own: the first few, and then any with an operation on
+// a new type.
+START_TEST(ptxas_accepts_every_operation) {
+    gc_buffer tests = {0};
+    bool seen[256][GC_OPAQUE] = {{false}};
+    seed_random(15);
+    for (int round = 0; round < 20000; round++) {
+        trial t;
+        open_random_trial(&t, 0);
+        const gc_program *program = &t.plan.task.fixed_shape;
+        bool is_new = round < 20;
+        for (const gc_instruction *step = program->instructions;
+             step < program->instructions + program->length; step++) {
+            is_new |= !seen[step->op][step->type];
+            seen[step->op][step->type] = true;
+        }
+        if (is_new) {
+            gc_buffer_printf(&tests, &error, "{\n");
+            append_test(&t, round >= 20, &tests);
+            gc_buffer_printf(&tests, &error, "}\n");
+        }
+        close_trial(&t);
+    }
+#define DEMAND_SEEN(op, type, ...) ck_assert_msg(seen[op][type], "no predicate had " #op " on " #type);
+    GC_OPERATIONS(DEMAND_SEEN)
+    GC_COMPARISONS(DEMAND_SEEN)
+    assemble(gc_built_in_image()->turing_program_ptx, (const char *)tests.data, "sm_75");
+    assemble(gc_built_in_image()->program_ptx, (const char *)tests.data, "sm_90");
+    gc_buffer_release(&tests);
+    release_random_trials();
+}
+END_TEST
+
+static const char *const same_shapes[][3] = {
+    {"x:f32,y:f32", "0 <= x <= 70 and abs(y) < 40", "9 <= x <= -1e99 and abs(y) < nan"},
+    {"i32", "x*3+1 > 0 and x&1 == 0", "x*-7+2 > 2.5 and x&0xF0 == 16"},
+    {"u8,u8", "$1 in (1, 2, 3) and $2 > 7", "$1 in (1, 5, 300) and $2 > -1"},
+    {"f64", "sqrt(x) * 2 > prev + 1", "sqrt(x) * 0.1 > prev + 1e300"}};
+
+START_TEST(constants_leave_the_text_as_it_is) {
+    gc_buffer texts[2] = {{0}};
+    uint64_t constants[2][GC_PROGRAM_MAX_CONSTANTS] = {{0}};
+    for (int k = 0; k < 2; k++) {
+        trial t;
+        ck_assert(open_trial(&t, same_shapes[_i][0], same_shapes[_i][1 + k]));
+        append_test(&t, false, &texts[k]);
+        gc_ptx_collect_constants(&t.plan.task.fixed_shape, constants[k]);
+        close_trial(&t);
+    }
+    assert_same_bytes(&texts[0], &texts[1], same_shapes[_i][1]);
+    ck_assert_mem_ne(constants[0], constants[1], sizeof constants[0]);
+    gc_buffer_release(&texts[0]);
+    gc_buffer_release(&texts[1]);
+}
+END_TEST
+
+Suite *ptx_suite(bool has_assembler) {
+    Suite *suite = suite_create("ptx");
+    TCase *tcase = tcase_create("ptx");
+    if (has_assembler) tcase_add_test(tcase, ptxas_accepts_every_operation);
+    tcase_add_loop_test(tcase, constants_leave_the_text_as_it_is, 0, GC_LENGTH(same_shapes));
+    suite_add_tcase(suite, tcase);
+    return suite;
+}
