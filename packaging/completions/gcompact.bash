@@ -25,7 +25,7 @@ _gcompact() {
         words='--pred --mask --invert --max-count --type --from --rows --skip-bytes --skip-lines --limit
             --shard --delimiter --decimal-comma --header --no-header --comment --na --output --to --emit
             --count --rejects --backend --kernel --threads --chunk-size --stats --progress --no-progress
-            --bench --json --help --version'
+            --quiet --bench --json --help --version'
         ;;
     esac
     compopt +o default

@@ -27,6 +27,7 @@ complete -c gcompact -s k -l kernel -x -a 'scalar avx2 avx512 neon blelloch fuse
 complete -c gcompact -s j -l threads -x -d 'How many threads to use'
 complete -c gcompact -l chunk-size -x -d 'How much to read at a time'
 complete -c gcompact -l stats -d 'Report counts, the kernel and the rate'
+complete -c gcompact -s q -l quiet -d 'Give no warnings'
 complete -c gcompact -l progress -d 'Always show a progress bar'
 complete -c gcompact -l no-progress -d 'Never show a progress bar'
 complete -c gcompact -l bench -d 'Check and time every kernel'

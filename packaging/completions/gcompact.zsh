@@ -30,6 +30,7 @@ _arguments -s -S \
     {-j+,--threads=}'[how many threads to use]:threads: ' \
     '--chunk-size=[how much to read at a time]:bytes: ' \
     '--stats[report counts, the kernel and the rate]' \
+    {-q,--quiet}'[give no warnings]' \
     '(--no-progress)--progress[always show a progress bar]' \
     '(--progress)--no-progress[never show a progress bar]' \
     '--bench=-[check and time every kernel]::sizes in bytes: ' \

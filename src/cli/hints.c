@@ -25,6 +25,7 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_READ_AS_INTEGERS:
         return "read the text as such with --from text --type i64, or join conditions with 'and' and 'or'";
     case GC_HINT_TEST_OTHER_FIELD: return "name another, or use --mask";
+    case GC_HINT_GIVE_PREDICATE: return "give the test with --pred";
     case GC_HINT_SHORTEN_PREDICATE: return "shorten it, or use --mask";
     case GC_HINT_MAKE_MASK: return "make one with --emit mask";
     case GC_HINT_MASK_TOO_SHORT: return "give one flag for each, or use --limit";
@@ -112,6 +113,11 @@ void gc_print_error(FILE *out, const gc_error *error) {
     // One call, so that the messages of several processes don't mix.
     fprintf(out, "gcompact: %s%s%s%s%s%s\n", subject, error->message, words ? "; " : "", hint,
             error->excerpt[0] ? "\n" : "", error->excerpt);
+}
+
+void gc_print_warning(FILE *out, const char *message, gc_hint hint) {
+    const char *words = hint_text(hint);
+    fprintf(out, "gcompact: warning: %s%s%s\n", message, words ? "; " : "", words ? words : "");
 }
 
 int gc_exit_status(const gc_error *error) {

@@ -68,6 +68,11 @@ static bool shows_progress(const gc_request *request, bool output_is_streamed) {
     return request->progress == GC_PROGRESS_AUTO ? suits : request->progress == GC_PROGRESS_YES;
 }
 
+static void print_warning(void *context, const char *message, gc_hint hint) {
+    gc_erase_progress(context);
+    gc_print_warning(stderr, message, hint);
+}
+
 static void compact(gc_request *request, gc_error *error) {
     gc_config *config = &request->config;
     gc_start_progress(&progress, request->progress == GC_PROGRESS_YES ? 0 : 1);
@@ -97,7 +102,9 @@ int main(int argc, char **argv) {
 
     gc_error error = {0};
     gc_request request;
+    gc_warnings warnings = GC_WARNINGS(print_warning, &progress);
     if (gc_parse_options(argc, argv, &request, &error)) {
+        if (!request.quiet) request.config.warnings = &warnings;
         switch (request.action) {
         case GC_COMPACT: compact(&request, &error); break;
         case GC_BENCH: bench(&request, &error); break;
@@ -106,6 +113,7 @@ int main(int argc, char **argv) {
         }
     }
     gc_release_request(&request);
+    gc_warnings_release(&warnings);
     if (fflush(stdout) != 0 || ferror(stdout))
         gc_error_set(&error, GC_IO_FAILED, GC_NO_HINT, "(standard output): cannot write: %s; write elsewhere",
                      strerror(errno));

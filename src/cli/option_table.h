@@ -65,6 +65,7 @@ static const gc_option gc_options[] = {
     {'j', "threads", "N", "use N threads"},
     {OPTION_CHUNK_SIZE, "chunk-size", "BYTES", "read this much at a time (K, M and G may follow)"},
     {OPTION_STATS, "stats", "", "report counts, the kernel and why, and the rate"},
+    {'q', "quiet", "", "give no warnings"},
     {OPTION_PROGRESS, "progress", "", "always show a progress bar"},
     {OPTION_NO_PROGRESS, "no-progress", "", "never show one"},
     {OPTION_BENCH, "bench", "[SIZES]", "check and time every kernel, on FILE or made-up data"},

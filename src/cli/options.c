@@ -154,6 +154,7 @@ static bool read_option(parser *r) {
     case OPTION_DECIMAL_COMMA: text->decimal_comma = true; break;
     case OPTION_HEADER: text->header = GC_HEADER_YES; break;
     case OPTION_NO_HEADER: text->header = GC_HEADER_NO; break;
+    case 'q': request->quiet = true; break;
     case OPTION_STATS: request->stats = true; break;
     case OPTION_PROGRESS: request->progress = GC_PROGRESS_YES; break;
     case OPTION_NO_PROGRESS: request->progress = GC_PROGRESS_NO; break;
@@ -268,8 +269,8 @@ bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *erro
                        "quotes, and an output after -o",
                        gc_show_string(argv[optind]).text, gc_show_string(argv[optind + 1]).text);
     config->input.path = argv[optind];
-    config->predicates = (gc_predicates){GC_ITEMS(request->predicates, const char *),
-                                         GC_COUNT(request->predicates, const char *)};
+    config->predicates = (gc_predicates){.texts = GC_ITEMS(request->predicates, const char *),
+                                         .count = GC_COUNT(request->predicates, const char *)};
     config->input.text.missing = GC_ITEMS(request->missing, const char *);
     config->input.text.missing_count = GC_COUNT(request->missing, const char *);
     if (config->preference != GC_USE_KERNEL) config->preference = r.backend;

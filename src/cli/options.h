@@ -11,7 +11,7 @@ typedef struct {
     gc_config config;
     gc_bench_sizes sizes;
     gc_progress_choice progress;
-    bool stats, json;
+    bool stats, json, quiet;
     gc_buffer predicates, missing; // of const char *, behind the configuration's lists
 } gc_request;
 

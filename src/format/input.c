@@ -33,7 +33,7 @@ static bool open_format(gc_input *input, const gc_open_request *request, gc_erro
 
 bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_mentions *mentions,
                    gc_error *error) {
-    *input = (gc_input){.stop = GC_UNLIMITED, .promised = GC_UNLIMITED};
+    *input = (gc_input){.warnings = options->warnings, .stop = GC_UNLIMITED, .promised = GC_UNLIMITED};
     gc_layout type = {0};
     const gc_open_request request = {options, options->type ? &type : NULL, mentions, options->skip_lines};
     const bool ok = (!options->type || gc_layout_parse(options->type, &type, error)) &&

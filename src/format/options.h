@@ -1,6 +1,7 @@
 // What the user has said about an input.
 #pragma once
 #include "base/isa.h"
+#include "base/warning.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -31,4 +32,5 @@ typedef struct {
     uint64_t skip_bytes, skip_lines;
     uint64_t limit;
     gc_text_options text;
+    gc_warnings *warnings; // or NULL
 } gc_input_options;

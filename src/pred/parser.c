@@ -407,7 +407,12 @@ static bool parse_all(parser *p, gc_predicates predicates) {
         all = k == 0 ? one : build(p, p->token, GC_AND, all, one);
     }
     if (p->layout) p->tree->root = gc_tree_add_condition(p->tree, all, p->error);
-    if (p->error_place && p->error->code == GC_BAD_PREDICATE) point_at_error(p);
+    if (p->error_place && p->error->code == GC_BAD_PREDICATE) {
+        if (predicates.is_implied)
+            p->error->hint = GC_HINT_GIVE_PREDICATE;
+        else
+            point_at_error(p);
+    }
     return !failed(p);
 }
 

@@ -21,6 +21,7 @@ typedef struct {
     gc_preference preference;
     gc_kernel kernel;           // with GC_USE_KERNEL
     size_t threads, chunk_size; // or 0, for the default
+    gc_warnings *warnings;      // or NULL; a job hands it to its input and its predicates
     void (*on_progress)(void *context, const gc_totals *totals);
     void *context;
 } gc_config;

@@ -22,10 +22,11 @@ typedef struct {
 bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, gc_error *error) {
     // With no `x` spelled, so that a comment such as "# x y" is not taken for a header.
     static const char *const default_predicate = "!= 0";
-    const gc_predicates predicates = config->predicates.count || config->mask_path
-                                         ? config->predicates
-                                         : (gc_predicates){&default_predicate, 1};
+    gc_predicates predicates = config->predicates;
+    if (!predicates.count && !config->mask_path)
+        predicates = (gc_predicates){.texts = &default_predicate, .count = 1, .is_implied = true};
     gc_input_options options = config->input;
+    options.warnings = predicates.warnings = config->warnings;
     options.text.isa = config->preference == GC_USE_KERNEL ? gc_kernel_isa(config->kernel) : gc_isa_best();
     options.text.refuse_quoted_breaks = config->shard.parts > 1;
 

@@ -13,7 +13,8 @@ static bool compile_test(gc_mask *mask, gc_error *error) {
         return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_MAKE_MASK,
                                  "%s: a mask must hold one number for each element",
                                  gc_reader_name(&mask->input.reader));
-    return gc_bind_input(&mask->input, (gc_predicates){(const char *[]){"!= 0"}, 1}, &mask->plan, error) &&
+    return gc_bind_input(&mask->input, (gc_predicates){.texts = (const char *[]){"!= 0"}, .count = 1},
+                         &mask->plan, error) &&
            gc_plan_add_output(&mask->plan, GC_OUT_MASK, 0, error) && gc_plan_compile(&mask->plan, error);
 }
 
