@@ -130,7 +130,8 @@ bool gc_bench_run(const gc_config *config, const gc_bench_sizes *sizes, gc_bench
     const bool is_generated = !config->input.path;
     bench->config = *config;
     if (is_generated && !config->input.type) bench->config.input.type = "f32";
-    if (is_generated && !config->predicates.count) bench->config.predicates = (gc_predicates){&about_half, 1};
+    if (is_generated && !config->predicates.count)
+        bench->config.predicates = (gc_predicates){.texts = &about_half, .count = 1, .is_implied = true};
     bench->cpus = config->threads ? (unsigned)config->threads : gc_host_cpus();
     gc_host_cpu_model(bench->cpu, sizeof bench->cpu);
 
