@@ -70,6 +70,7 @@ typedef enum {
     GC_HINT_NOT_A_NUMBER,
     GC_HINT_WIDER_TYPE,
     GC_HINT_HUGE_INTEGER,
+    GC_HINT_LONG_INTEGER,
 
     // Outputs
     GC_HINT_SHARD_NEEDS_FILE,

@@ -29,7 +29,20 @@ static bool is_hex(const char *at, const char *end) {
     return end - at > 2 && at[0] == '0' && (at[1] | 0x20) == 'x';
 }
 
-// Spells the token as C does: with a full stop, and an E for Fortran's D.
+// Copies the token with a hyphen for each minus sign, U+2212, and returns its new length.
+static size_t replace_minus_signs(char copy[GC_MAX_NUMBER], const char *text, size_t length) {
+    static const char minus[] = "\xE2\x88\x92";
+    size_t copied = 0;
+    for (size_t k = 0; k < length; k++) {
+        const bool is_minus =
+            text[k] == *minus && length - k >= strlen(minus) && memcmp(text + k, minus, strlen(minus)) == 0;
+        copy[copied++] = (char)(is_minus ? '-' : text[k]);
+        if (is_minus) k += strlen(minus) - 1;
+    }
+    return copied;
+}
+
+// Spells the token as C does: with a full stop, and an E for Fortran's D. The copy may be the text itself.
 static void respell(char copy[GC_MAX_NUMBER + 1], const char *text, size_t length, char point) {
     const bool hex = is_hex(skip_sign(text, text + length), text + length);
     for (size_t k = 0; k < length; k++)
@@ -39,7 +52,7 @@ static void respell(char copy[GC_MAX_NUMBER + 1], const char *text, size_t lengt
 
 long double gc_number_precise(const char *text, size_t length, char point) {
     char copy[GC_MAX_NUMBER + 1];
-    respell(copy, text, length, point);
+    respell(copy, copy, replace_minus_signs(copy, text, length), point);
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     errno = 0;
     const long double value = strtold_l(copy, NULL, plain);
@@ -53,28 +66,54 @@ static bool read_integer(const char *at, const char *end, unsigned base, bool ne
     for (; at < end; at++)
         if (__builtin_mul_overflow(magnitude, base, &magnitude) ||
             __builtin_add_overflow(magnitude, digit_value(*at), &magnitude))
-            return false;
-    if (negative && magnitude > UINT64_C(1) << 63) return false;
+            break;
+    number->is_long_integer = at < end || (negative && magnitude > UINT64_C(1) << 63);
+    if (number->is_long_integer) return false;
     number->is_integer = true;
     number->integer = negative ? -(long double)magnitude : (long double)magnitude;
     number->value = (double)number->integer;
     return true;
 }
 
-static bool read_word(const char *at, const char *end, bool negative, gc_number *number) {
-    const size_t length = (size_t)(end - at);
-    if (length == 3 && strncasecmp(at, "nan", 3) == 0)
-        number->value = NAN;
-    else if ((length == 3 || length == 8) && strncasecmp(at, "infinity", length) == 0)
-        number->value = negative ? -INFINITY : INFINITY;
-    else
-        return false;
+static bool take_word(const char **at, const char *end, const char *word) {
+    if ((size_t)(end - *at) < strlen(word) || strncasecmp(*at, word, strlen(word)) != 0) return false;
+    *at += strlen(word);
     return true;
 }
 
-bool gc_number_parse(const char *text, size_t length, char point, gc_number *number) {
+// As in C's nan(0x7ff) and Microsoft's -nan(ind).
+static bool is_nan_payload(const char *at, const char *end) {
+    if (*at != '(' || end[-1] != ')') return false;
+    for (at++; at < end - 1; at++)
+        if (digit_value(*at) > 9 && !((*at | 0x20) >= 'a' && (*at | 0x20) <= 'z') && *at != '_') return false;
+    return true;
+}
+
+static bool take_name(double value, bool negative, gc_number *number) {
+    *number = (gc_number){.value = negative && isinf(value) ? -value : value, .is_named = true};
+    return true;
+}
+
+static bool read_word(const char *at, const char *end, bool negative, gc_number *number) {
+    if (take_word(&at, end, "nan"))
+        return (at == end || is_nan_payload(at, end)) && take_name(NAN, negative, number);
+    return (take_word(&at, end, "infinity") || take_word(&at, end, "inf")) && at == end &&
+           take_name(INFINITY, negative, number);
+}
+
+// What follows the "1." that Microsoft's older C library prints, padded to the precision: #INF, #IND00e+000.
+static bool read_windows_word(const char *at, const char *end, bool negative, gc_number *number) {
+    const bool is_infinite = take_word(&at, end, "#INF");
+    if (!is_infinite && !take_word(&at, end, "#IND") && !take_word(&at, end, "#QNAN") &&
+        !take_word(&at, end, "#SNAN"))
+        return false;
+    at = skip_digits(at, end, 1);
+    if (take_word(&at, end, "e+0")) at = skip_digits(at, end, 1);
+    return at == end && take_name(is_infinite ? INFINITY : NAN, negative, number);
+}
+
+static bool parse_ascii(const char *text, size_t length, char point, gc_number *number) {
     *number = (gc_number){0};
-    if (length == 0 || length > GC_MAX_NUMBER) return false;
     const char *end = text + length, *digits = skip_sign(text, end);
     const bool negative = *text == '-';
     if (is_hex(digits, end)) {
@@ -95,7 +134,9 @@ bool gc_number_parse(const char *text, size_t length, char point, gc_number *num
         at = skip_digits(exponent, end, 10);
         if (at == exponent) return false;
     }
-    if (at != end) return false;
+    if (at != end)
+        return has_point && at - digits == 2 && *digits == '1' &&
+               read_windows_word(at, end, negative, number);
 
     char copy[GC_MAX_NUMBER + 1];
     const size_t unsigned_length = (size_t)(end - digits);
@@ -109,6 +150,15 @@ bool gc_number_parse(const char *text, size_t length, char point, gc_number *num
     return true;
 }
 
+bool gc_number_parse(const char *text, size_t length, char point, gc_number *number) {
+    *number = (gc_number){0};
+    if (length == 0 || length > GC_MAX_NUMBER) return false;
+    if (parse_ascii(text, length, point, number)) return true;
+    char copy[GC_MAX_NUMBER];
+    const size_t shorter = replace_minus_signs(copy, text, length);
+    return shorter < length && parse_ascii(copy, shorter, point, number);
+}
+
 // Rounding twice can go wrong only if the double lies exactly between two values of a narrower type,
 // and then its low bits are all zero.
 static bool may_be_a_tie(double value) {
@@ -118,7 +168,8 @@ static bool may_be_a_tie(double value) {
 bool gc_number_as(gc_type type, const gc_number *number, const char *text, size_t length, char point,
                   uint64_t *bits) {
     long double value = gc_number_exact(number);
-    if (type != GC_F64 && !number->is_integer && (!gc_is_float(type) || may_be_a_tie(number->value)))
+    if (type != GC_F64 && !number->is_integer && !number->is_named &&
+        (!gc_is_float(type) || may_be_a_tie(number->value)))
         value = gc_number_precise(text, length, point);
     if (gc_is_float(type)) {
         *bits = gc_bits_of(type, value);

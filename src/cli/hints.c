@@ -83,7 +83,7 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_THOUSANDS: return "remove any thousands separators, or give the --delimiter";
     case GC_HINT_BINARY_BYTES: return "if the input is binary, give its --type";
     case GC_HINT_NOT_ASCII:
-        return "it holds a character outside ASCII, such as a typographic minus, a no-break space or a "
+        return "it holds a character outside ASCII, such as a dash, a no-break space or a "
                "byte-order mark; correct it, name it with --na, or if the input is binary give its --type";
     case GC_HINT_OTHER_SEPARATOR:
         return "correct it, give the --delimiter, or pass over a title with --skip-lines";
@@ -92,6 +92,7 @@ static const char *hint_text(gc_hint hint) {
                "a title --skip-lines";
     case GC_HINT_WIDER_TYPE: return "use a --type that holds it";
     case GC_HINT_HUGE_INTEGER: return "read it with --from text --type i64 (or u64, or f64 to round it)";
+    case GC_HINT_LONG_INTEGER: return "to round it, read it with --from text --type f64";
 
     case GC_HINT_SHARD_NEEDS_FILE: return "--shard needs a file that it can seek in; save the stream first";
     case GC_HINT_REPLACE_BY_NAME: return "to replace the input, name it with --output";

@@ -183,6 +183,13 @@ static bool is_word(gc_token token, const char *word) {
     return token.length == strlen(word) && strncasecmp(token.text, word, token.length) == 0;
 }
 
+static gc_node_id build_constant(parser *p, gc_token token, const gc_number *number) {
+    const long double exact = number->is_integer || number->is_named
+                                  ? gc_number_exact(number)
+                                  : gc_number_precise(token.text, token.length, '.');
+    return gc_tree_add_constant(p->tree, number->value, exact, number->is_integer, p->error);
+}
+
 // What a word means when no field has that name; false if nothing.
 static bool build_builtin(parser *p, gc_token word, bool previous, gc_node_id *id) {
     const symbol *function = find_symbol(word, FUNCTION_LEVEL);
@@ -200,7 +207,7 @@ static bool build_builtin(parser *p, gc_token word, bool previous, gc_node_id *i
     } else if (is_word(word, "true") || is_word(word, "false")) {
         *id = gc_tree_add_truth(p->tree, is_word(word, "true"), p->error);
     } else if (gc_number_parse(word.text, word.length, '.', &number)) {
-        *id = gc_tree_add_constant(p->tree, number.value, number.value, false, p->error);
+        *id = build_constant(p, word, &number);
     } else {
         return false;
     }
@@ -281,9 +288,7 @@ static gc_node_id parse_constant(parser *p) {
     if (!gc_number_parse(token.text, token.length, '.', &number))
         return REFUSE(p, token, "this is not a number; if it is a field's name, quote it as `%s`",
                       gc_show(token.text, token.length).text);
-    const long double exact =
-        number.is_integer ? number.integer : gc_number_precise(token.text, token.length, '.');
-    return gc_tree_add_constant(p->tree, number.value, exact, number.is_integer, p->error);
+    return build_constant(p, token, &number);
 }
 
 static gc_node_id parse_unary(parser *p) {

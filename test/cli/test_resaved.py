@@ -58,7 +58,8 @@ class Resaving:
         self.assert_same("# exported today\n" + self.clean.replace("\n", "\n# checked\n", 3))
 
     def test_typographic_minus(self):
-        self.assert_explained(self.clean.replace("-", "\u2212"), "minus")
+        self.assert_same(self.clean.replace("-", "\u2212"))
+        self.assert_explained(self.clean.replace("-", "\u2013"), "dash")
 
 
 class Readings(Resaving, Case):

@@ -91,7 +91,7 @@ class FlatArrays(TextCase):
             self.gives(lines(1, token, 2), "isnan", lines(token), "--na", token)
 
     def test_characters_that_are_hard_to_see_are_pointed_out(self):
-        for token in ["\u22121.5", "1.5\u00a0", "\ufeff1"]:
+        for token in ["\u20131.5", "1.5\u00a0", "\ufeff1"]:
             self.stops(lines(1, token), ">0", [":2:", "outside ASCII"])
 
     def test_decimal_commas(self):

@@ -13,7 +13,7 @@ bool gc_cell_is_number(const gc_text *text, gc_cell cell) {
 }
 
 bool gc_cell_is_missing(const gc_text *text, gc_cell cell) {
-    static const char *const usual[] = {"", "NA", "N/A", "#N/A", "null", "None"};
+    static const char *const usual[] = {"", "NA", "N/A", "#N/A", "<NA>", "null", "None"};
     for (size_t k = 0; k < GC_LENGTH(usual); k++)
         if (strlen(usual[k]) == cell.length && strncasecmp(usual[k], cell.text, cell.length) == 0)
             return true;
@@ -78,7 +78,7 @@ bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t
                            gc_show(cell.text, cell.length).text,
                            gc_is_float(type) ? "a mask" : gc_type_name(type),
                            gc_is_float(type) ? "" : ", or use a float type");
-        number = (gc_number){.value = NAN};
+        number = (gc_number){.value = NAN, .is_named = true};
     }
 
     if (type != GC_NUMBER) {
@@ -92,6 +92,10 @@ bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t
     if (use->in_arithmetic && number.is_integer && fabsl(number.integer) > 0x1p53L)
         return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_HUGE_INTEGER,
                                  "'%s' is beyond 2^53, where a double loses digits",
+                                 gc_show(cell.text, cell.length).text);
+    if (use->in_arithmetic && number.is_long_integer)
+        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_LONG_INTEGER,
+                                 "'%s' is beyond 2^53, where a double loses digits, and too long for 64 bits",
                                  gc_show(cell.text, cell.length).text);
     const double parts[2] = {number.value, number.is_integer ? (double)(number.integer - number.value) : 0};
     memcpy(out, &parts[0], 8);

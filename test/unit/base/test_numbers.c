@@ -16,6 +16,13 @@ START_TEST(spellings) {
                 {"-0X1d", -29},
                 {"INF", INFINITY},
                 {"-Infinity", -INFINITY},
+                {"-1.#INF00", -INFINITY},
+                {"1.#INF00e+000", INFINITY},
+                {"-nan(ind)", NAN},
+                {"1.#QNAN0", NAN},
+                {"\u22122.5e\u22121", -0.25},
+                {"\u22120x1d", -29},
+                {"\u22121e999", -INFINITY},
                 {"1e999999", INFINITY},
                 {"7e-450", 0},
                 {"3e-315", 3e-315},
@@ -23,9 +30,10 @@ START_TEST(spellings) {
                 {"18446744073709551616", 0x1p64},
                 {"0x10000000000000000", 0x1p64},
                 {"5.099999999999999645", 5.1}};
-    static const char *const bad[] = {"",   "-",       ".",      "e5",  "1e",  "1e+",
-                                      "0x", "0x1.8",   "1_000",  "1,5", "--1", "4.25-112",
-                                      "1f", "infinit", "nan(1)", "1 2", ".nan"};
+    static const char *const bad[] = {
+        "",      "-",   ".",        "e5",      "1e",       "1e+",   "0x",     "0x1.8",  "1_000",
+        "1,5",   "--1", "4.25-112", "1f",      "infinit",  "nan(1", "nan(-)", "2.#INF", "1.#INF1",
+        "1#INF", "1.#", "\u2212",   "1\u2212", "\u2212-1", "1 2",   ".nan"};
     gc_number number;
     for (size_t k = 0; k < GC_LENGTH(good); k++) {
         ck_assert_msg(gc_number_parse(good[k].text, strlen(good[k].text), '.', &number), "%s", good[k].text);
