@@ -2,6 +2,7 @@
 
 #include "base/bits.h"
 #include "base/charconv.h"
+#include "base/shortest.h"
 
 #include <errno.h>
 #include <float.h>
@@ -184,19 +185,17 @@ bool gc_number_as(gc_type type, const gc_number *number, const char *text, size_
 
 // --- Numbers to text ---
 
-// No library prints 16-bit floats, so try ever more digits: the nearest decimal, then the one above it,
-// which can win just above a power of two.
-static double shortest_decimal(gc_type type, double magnitude) {
-    const uint64_t bits = gc_bits_of(type, magnitude);
-    for (int exponent = (int)floor(log10(magnitude));; exponent--) {
-        const long double unit = powl(10, abs(exponent));
-        const long double nearest = rintl(exponent < 0 ? magnitude * unit : magnitude / unit);
-        for (int above = 0; above < 2; above++) {
-            const double decimal =
-                (double)(exponent < 0 ? (nearest + above) / unit : (nearest + above) * unit);
-            if (gc_bits_of(type, decimal) == bits) return decimal;
-        }
-    }
+// As d.ddde+dd, like the library's wider floats.
+static char *short_float_to_chars(char *first, gc_type type, uint32_t bits) {
+    const gc_decimal decimal = gc_shortest_decimal(type, bits);
+    char *end = gc_unsigned_to_chars(first + 1, decimal.digits);
+    const int decimals = (int)(end - first) - 2, exponent = decimal.exponent + decimals;
+    first[0] = first[1];
+    first[1] = '.';
+    if (decimals == 0) end = first + 1;
+    const char tail[] = {'e', exponent < 0 ? '-' : '+', (char)('0' + abs(exponent) / 10),
+                         (char)('0' + abs(exponent) % 10)};
+    return mempcpy(end, tail, sizeof tail);
 }
 
 // Turns d.ddde+dd into Python's layout, which is positional from 1e-4 to below 1e16.
@@ -237,9 +236,8 @@ char *gc_number_format(char *out, gc_type type, uint64_t bits) {
 
     char scientific[GC_MAX_FORMATTED];
     const bool is_16_bits = gc_type_width(type) == 2 && magnitude != 0;
-    const char *end =
-        type == GC_F32
-            ? gc_float_to_chars(scientific, (float)magnitude)
-            : gc_double_to_chars(scientific, is_16_bits ? shortest_decimal(type, magnitude) : magnitude);
+    const char *end = is_16_bits       ? short_float_to_chars(scientific, type, (uint32_t)bits)
+                      : type == GC_F32 ? gc_float_to_chars(scientific, (float)magnitude)
+                                       : gc_double_to_chars(scientific, magnitude);
     return lay_out(out, scientific, end);
 }
