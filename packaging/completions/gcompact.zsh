@@ -18,6 +18,9 @@ _arguments -s -S \
     '--decimal-comma[read 1,5 as one and a half]' \
     '(--no-header)--header[the first line is a header]' \
     '(--header)--no-header[the first line is data]' \
+    '--header-lines=[how many lines the header takes]:lines: ' \
+    '--keep-preamble[copy all that stands above the first row]' \
+    '--quote=[the quote character]:character: ' \
     '--comment=[what starts a comment line]:character: ' \
     '*--na=[one more spelling of a missing value]:token: ' \
     {-o+,--output=}'[write to a file, whole or not at all]:output:_files' \

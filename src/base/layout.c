@@ -15,6 +15,10 @@ static size_t field_count(const gc_layout *layout) {
     return GC_COUNT(layout->fields, gc_field);
 }
 
+static size_t first_item_of(const gc_layout *layout, size_t field) {
+    return GC_ITEMS(layout->first_items, const size_t)[field];
+}
+
 bool gc_layout_add_field(gc_layout *layout, const char *name, size_t name_length, gc_field field,
                          gc_error *error) {
     field.name = NULL;
@@ -24,8 +28,11 @@ bool gc_layout_add_field(gc_layout *layout, const char *name, size_t name_length
         if (!field.name) return false;
         memcpy(field.name, name, name_length);
     }
-    if (!gc_buffer_append(&layout->fields, &field, sizeof field, error)) {
+    if (!gc_name_index_add(&layout->index, name, name_length, error) ||
+        !gc_buffer_append(&layout->first_items, &layout->items, sizeof layout->items, error) ||
+        !gc_buffer_append(&layout->fields, &field, sizeof field, error)) {
         free(field.name);
+        gc_layout_truncate(layout, field_count(layout), layout->size);
         return false;
     }
     layout->size += field.items * gc_type_width(field.type);
@@ -57,12 +64,16 @@ void gc_layout_truncate(gc_layout *layout, size_t count, size_t size) {
         layout->items -= begin(layout)[k].items;
     }
     layout->fields.size = count * sizeof(gc_field);
+    layout->first_items.size = count * sizeof(size_t);
+    gc_name_index_truncate(&layout->index, count);
     layout->size = size;
 }
 
 void gc_layout_release(gc_layout *layout) {
     gc_layout_truncate(layout, 0, 0);
     gc_buffer_release(&layout->fields);
+    gc_buffer_release(&layout->first_items);
+    gc_name_index_release(&layout->index);
     *layout = (gc_layout){0};
 }
 
@@ -75,11 +86,13 @@ size_t gc_element_items(const gc_layout *layout) {
 }
 
 gc_field gc_layout_item(const gc_layout *layout, size_t index) {
-    size_t within = index % layout->items;
-    const gc_field *field = begin(layout);
-    for (; within >= field->items; field++)
-        within -= field->items;
-    gc_field item = *field;
+    size_t within = index % layout->items, field = 0;
+    for (size_t after = field_count(layout); after - field > 1;) {
+        const size_t middle = (field + after) / 2;
+        *(first_item_of(layout, middle) <= within ? &field : &after) = middle;
+    }
+    within -= first_item_of(layout, field);
+    gc_field item = begin(layout)[field];
     item.offset += index / layout->items * layout->size + within * gc_type_width(item.type);
     item.items = 1;
     return item;
@@ -105,12 +118,12 @@ size_t gc_layout_find(const gc_layout *layout, const char *name, size_t length, 
                       size_t *items) {
     size_t found = 0;
     for (int exact = 1; exact >= 0 && !found && layout->row <= 1; exact--) {
-        size_t item = 0;
-        for (size_t k = 0; k < field_count(layout); item += begin(layout)[k++].items) {
+        for (size_t k = gc_name_index_first(&layout->index, name, length); k != GC_NO_NAME;
+             k = gc_name_index_next(&layout->index, k)) {
             const char *own = begin(layout)[k].name;
             if (!own || (exact ? strncmp : strncasecmp)(own, name, length) != 0 || own[length]) continue;
-            if (found++) continue;
-            *first_item = item;
+            found++;
+            *first_item = first_item_of(layout, k);
             *items = begin(layout)[k].items;
         }
     }
@@ -124,7 +137,7 @@ gc_name_list gc_layout_list_names(const gc_layout *layout) {
     size_t listed = 0;
     for (size_t k = 0; k < field_count(layout) && layout->row <= 1 && listed <= MOST_LISTED; k++) {
         const char *name = begin(layout)[k].name;
-        if (name)
+        if (name && !gc_is_binary(name, strlen(name)))
             end += sprintf(end, "%s, ", listed++ < MOST_LISTED ? gc_show(name, strlen(name)).text : "...");
     }
     end += sprintf(end, "%s$1", listed ? "or " : "");
@@ -196,10 +209,10 @@ static bool add_typed(gc_layout *layout, word name, word type, size_t items, gc_
 static bool check_names(const gc_layout *layout, gc_error *error) {
     for (size_t k = 0; k < field_count(layout); k++) {
         const char *name = begin(layout)[k].name;
-        for (size_t other = 0; name && other < k; other++)
-            if (begin(layout)[other].name && strcmp(name, begin(layout)[other].name) == 0)
-                return gc_fail(error, GC_BAD_TYPE, "two fields are named '%s'; give each its own name",
-                               gc_show_string(name).text);
+        size_t item, items;
+        if (name && gc_layout_find(layout, name, strlen(name), &item, &items) > 1)
+            return gc_fail(error, GC_BAD_TYPE, "two fields are named '%s'; give each its own name",
+                           gc_show_string(name).text);
     }
     return true;
 }

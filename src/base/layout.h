@@ -1,6 +1,6 @@
 // What one element is made of: a scalar, a record, or a row of either.
 #pragma once
-#include "base/buffer.h"
+#include "base/name_index.h"
 #include "base/types.h"
 
 enum { GC_MAX_RECORD = 16 << 20 };
@@ -14,11 +14,13 @@ typedef struct {
 } gc_field;
 
 typedef struct {
-    gc_buffer fields; // of gc_field; padding has none
-    size_t size;      // of one record
-    size_t items;     // in one record
-    size_t row;       // records in an element; 0 unless rows of an array are the elements
-    bool is_complex;  // the whole record is one complex number
+    gc_buffer fields;      // of gc_field; padding has none
+    gc_buffer first_items; // of size_t: the number of each field's first item
+    gc_name_index index;   // of the fields' names, which therefore must not be changed
+    size_t size;           // of one record
+    size_t items;          // in one record
+    size_t row;            // records in an element; 0 unless rows of an array are the elements
+    bool is_complex;       // the whole record is one complex number
 } gc_layout;
 
 // Parses a comma list of [NAME:]TYPE[[N]], such as "t:u64,pos:f32[3],pad[12]".

@@ -1,6 +1,5 @@
 #include "base/show.h"
 
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -16,6 +15,18 @@ size_t gc_utf8_length(const char *text, size_t available) {
     for (size_t k = 2; k < length; k++)
         if ((bytes[k] & 0xC0) != 0x80) return 0;
     return length;
+}
+
+bool gc_is_binary(const char *text, size_t length) {
+    size_t invalid = 0;
+    for (size_t at = 0; at < length;) {
+        const unsigned char byte = (unsigned char)text[at];
+        if ((byte < ' ' && byte != '\t' && byte != '\n' && byte != '\r') || byte == 0x7F) return true;
+        const size_t character = gc_utf8_length(text + at, length - at);
+        invalid += !character;
+        at += character ? character : 1;
+    }
+    return 3 * invalid > length + 1;
 }
 
 static gc_shown show(const char *text, size_t length, size_t room) {

@@ -37,8 +37,8 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_OMIT_TYPE: return "leave --type out";
     case GC_HINT_OMIT_FORMAT: return "leave out --from %s";
     case GC_HINT_OMIT_TEXT_OPTIONS:
-        return "--header, --no-header, --comment, --na and --decimal-comma are for text; leave them out, or "
-               "add --from text";
+        return "--header, --no-header, --header-lines, --keep-preamble, --comment, --quote, --na and "
+               "--decimal-comma are for text; leave them out, or add --from text";
     case GC_HINT_FORCE_RAW: return "or use --from raw with --type if it is a plain array";
     case GC_HINT_SKIP_RIFF_HEADER:
         return "pass over its header with --skip-bytes, often 44, or use --from raw with --type if it is a "
@@ -54,11 +54,15 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_ROW_OR_COMMENT: return "add --comment '' if it is a row, or --comment '#' if not";
     case GC_HINT_COMMENT_OR_HEADER:
         return "for this one use its names or leave out --header, and for that add --comment '#'";
-    case GC_HINT_DISTANT_COMMENT: return "test a column as $1, $2, or add --no-header";
-    case GC_HINT_FIND_HEADER:
-        return "if the header is further down use --skip-lines, and if it is split wrongly, --delimiter; "
-               "quote an odd name as `a-b`";
+    case GC_HINT_DISTANT_COMMENT:
+        return "if units stand under it add --header-lines, or else test a column as $1, $2, or add "
+               "--no-header";
+    case GC_HINT_FIND_HEADER: return "if the header is further down, use --skip-lines";
+    case GC_HINT_SPLIT_HEADER:
+        return "give the --delimiter if the header is split wrongly, or quote a whole name as `a-b`";
+    case GC_HINT_CHECK_NAME: return "use one of them";
     case GC_HINT_NO_LINES: return "check the input, and any --skip-lines";
+    case GC_HINT_FEWER_HEADER_LINES: return "lower --header-lines";
     case GC_HINT_EMPTY_TABLE: return "if it is the header of an empty table, add --header";
     case GC_HINT_LONG_PREAMBLE: return "remove them, or use --skip-lines";
     case GC_HINT_MISSING_COLUMN:
@@ -67,7 +71,20 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_UNEVEN_ROW:
         return "quote fields that hold the separator, give the --delimiter, or pass over a title with "
                "--skip-lines";
-    case GC_HINT_OPEN_QUOTE_IN_SHARD: return "--shard can't be used with quoted line breaks";
+    case GC_HINT_UNITS_OR_UNEVEN:
+        return "if it holds units or a count add --header-lines %s, or else fill it in or give the "
+               "--delimiter";
+    case GC_HINT_OPEN_QUOTE:
+        return "close it or double it, or if quotes are ordinary characters add --quote ''";
+    case GC_HINT_QUOTE_SPANS_ROWS:
+        return "add --quote '' if quotes are ordinary characters, or --quote '\"' if this is one field";
+    case GC_HINT_BLANK_IS_MISSING: return "add --na '' if they are missing values";
+    case GC_HINT_SKIP_COUNT_LINE: return "if it is a count, pass over it with --skip-lines";
+    case GC_HINT_YEARS: return "add --header if they are the columns' names, or --no-header if not";
+    case GC_HINT_ALL_COMMENTS: return "add --comment '' if they are rows, or --comment '#' if not";
+    case GC_HINT_OPEN_QUOTE_IN_SHARD:
+        return "--shard can't be used with quoted line breaks; if quotes are ordinary characters, add "
+               "--quote ''";
     case GC_HINT_OMIT_SHARD: return "run without --shard";
 
     case GC_HINT_COMMA_IN_NUMBER:
@@ -83,13 +100,18 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_THOUSANDS: return "remove any thousands separators, or give the --delimiter";
     case GC_HINT_BINARY_BYTES: return "if the input is binary, give its --type";
     case GC_HINT_NOT_ASCII:
-        return "it holds a character outside ASCII, such as a dash, a no-break space or a "
-               "byte-order mark; correct it, name it with --na, or if the input is binary give its --type";
+        return "it holds a character outside ASCII, such as a dash, a no-break space or a byte-order mark; "
+               "correct it, or name it with --na";
     case GC_HINT_OTHER_SEPARATOR:
         return "correct it, give the --delimiter, or pass over a title with --skip-lines";
-    case GC_HINT_NOT_A_NUMBER:
+    case GC_HINT_NOT_A_NUMBER: return "correct it, or name it with --na if it marks a missing value";
+    case GC_HINT_HEADER_OR_TITLE:
         return "correct it, or name it with --na if it marks a missing value; for a header add --header, for "
                "a title --skip-lines";
+    case GC_HINT_UNITS_OR_MISSING:
+        return "if this row holds units add --header-lines %s, or else correct it or name it with --na";
+    case GC_HINT_PERCENT_SIGN: return "remove the percent sign, as with tr -d %%";
+    case GC_HINT_CURRENCY_SIGN: return "remove the currency sign";
     case GC_HINT_WIDER_TYPE: return "use a --type that holds it";
     case GC_HINT_HUGE_INTEGER: return "read it with --from text --type i64 (or u64, or f64 to round it)";
     case GC_HINT_LONG_INTEGER: return "to round it, read it with --from text --type f64";
@@ -100,6 +122,8 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_WRITE_AS_TEXT: return "write it with --to text";
     case GC_HINT_WRITE_AS_BINARY: return "use --to npy or --to raw";
     case GC_HINT_WRITE_AS_RAW_OR_TEXT: return "write it with --to raw or --to text";
+    case GC_HINT_CHOOSE_FORMAT: return "change the name, or choose the format with --to";
+    case GC_HINT_KEEP_PREAMBLE: return "add --keep-preamble to copy them";
     }
     return NULL;
 }

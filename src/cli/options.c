@@ -2,12 +2,11 @@
 #include "cli/options.h"
 
 #include "base/bits.h"
+#include "cli/arguments.h"
 #include "cli/choices.h"
-#include "cli/option_table.h"
 
 #include <ctype.h>
 #include <errno.h>
-#include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -18,6 +17,7 @@ typedef struct {
     gc_request *request;
     const gc_option *option; // the one being read
     const char *value;
+    const char *files[2]; // the first two operands
     gc_preference backend;
     bool has_emit;
     const gc_option *not_for_bench; // the last such option
@@ -88,6 +88,21 @@ static bool read_character(const parser *r, bool may_be_empty, char *character) 
                                : "one ASCII character other than a quote, '\\t', or ' ' for runs of blanks");
 }
 
+// It can't be part of a number, nor a separator that might be detected.
+static bool read_quote(const parser *r, gc_text_options *text) {
+    text->has_quote = true;
+    text->quote = *r->value;
+    return !text->quote ||
+           (!r->value[1] && ispunct((unsigned char)text->quote) && !strchr(",;.+-[]", text->quote)) ||
+           refuse_value(r, "one ASCII punctuation mark other than , ; . + - [ ], or '' for none");
+}
+
+static bool read_header_lines(const parser *r, gc_text_options *text) {
+    if (!read_size(r, 0, INT64_MAX, &text->header_lines)) return false;
+    text->header = text->header_lines ? GC_HEADER_YES : GC_HEADER_NO;
+    return true;
+}
+
 static bool read_shard(const parser *r, gc_shard *shard) {
     const char *at = r->value;
     uint64_t part, parts;
@@ -139,6 +154,8 @@ static bool read_option(parser *r) {
     case OPTION_SHARD: return read_shard(r, &config->shard);
     case 'd': return read_character(r, false, &text->delimiter);
     case OPTION_COMMENT: text->has_comment = true; return read_character(r, true, &text->comment);
+    case OPTION_QUOTE: return read_quote(r, text);
+    case OPTION_HEADER_LINES: return read_header_lines(r, text);
     case OPTION_BENCH: request->action = GC_BENCH; return read_bench_sizes(r, &request->sizes);
     case 'b':
         if (!read_choice(r, &choice)) return false;
@@ -153,7 +170,11 @@ static bool read_option(parser *r) {
     case OPTION_ROWS: config->input.rows = true; break;
     case OPTION_DECIMAL_COMMA: text->decimal_comma = true; break;
     case OPTION_HEADER: text->header = GC_HEADER_YES; break;
-    case OPTION_NO_HEADER: text->header = GC_HEADER_NO; break;
+    case OPTION_NO_HEADER:
+        text->header = GC_HEADER_NO;
+        text->header_lines = 0;
+        break;
+    case OPTION_KEEP_PREAMBLE: text->keep_preamble = true; break;
     case 'q': request->quiet = true; break;
     case OPTION_STATS: request->stats = true; break;
     case OPTION_PROGRESS: request->progress = GC_PROGRESS_YES; break;
@@ -165,36 +186,11 @@ static bool read_option(parser *r) {
     return true;
 }
 
-static const gc_option *find_option(int key) {
-    for (size_t k = 0; k < GC_LENGTH(gc_options); k++)
-        if (key && gc_options[k].key == key) return &gc_options[k];
-    return NULL;
-}
-
 static bool suits_bench(int key) {
     static const int others[] = {'o',         'e',          'c',         'm', OPTION_TO, OPTION_REJECTS,
                                  OPTION_MASK, OPTION_SHARD, OPTION_STATS};
     for (size_t k = 0; k < GC_LENGTH(others); k++)
         if (key == others[k]) return false;
-    return true;
-}
-
-static bool refuse_option(int key, const char *last_word, gc_error *error) {
-    const gc_option *known = find_option(optopt);
-    if (known)
-        return gc_fail(error, GC_BAD_REQUEST, "--%s %s; see gcompact --help", known->name,
-                       key == ':' ? "needs a value" : "takes no value");
-    return gc_fail(error, GC_BAD_REQUEST,
-                   "'%s' is not an option, or is short for several; see gcompact --help",
-                   gc_show_string(optopt ? (const char[]){'-', (char)optopt, '\0'} : last_word).text);
-}
-
-// getopt would take "-count" for "-c -o unt", and write a file of that name.
-static bool check_dashes(const char *word, gc_error *error) {
-    const char *name = word + 1;
-    for (const gc_option *option = gc_options; option < gc_options + GC_LENGTH(gc_options); option++)
-        if (option->key && strlen(name) > 2 && strncmp(option->name, name, strlen(name)) == 0)
-            return gc_fail(error, GC_BAD_REQUEST, "'%s' needs two dashes; write --%s", word, option->name);
     return true;
 }
 
@@ -204,26 +200,19 @@ static bool only_prints(const gc_request *request) {
 }
 
 static bool read_options(parser *r, int argc, char **argv) {
-    struct option longs[GC_LENGTH(gc_options) + 1] = {{0}}, *next_long = longs;
-    char shorts[2 * GC_LENGTH(gc_options) + 2] = ":", *next_short = shorts + 1;
-    for (const gc_option *option = gc_options; option < gc_options + GC_LENGTH(gc_options); option++) {
-        const int takes = !option->argument[0]         ? no_argument
-                          : option->argument[0] == '[' ? optional_argument
-                                                       : required_argument;
-        if (option->key) *next_long++ = (struct option){option->name, takes, NULL, option->key};
-        if (!option->key || option->key >= FIRST_LONG_ONLY_OPTION) continue;
-        *next_short++ = (char)option->key;
-        if (takes) *next_short++ = ':';
+    gc_arguments arguments = {.count = argc, .words = argv};
+    for (gc_argument argument;
+         !only_prints(r->request) && gc_next_argument(&arguments, &argument, r->error);) {
+        if (!argument.option) {
+            if (!r->files[1]) r->files[r->files[0] != NULL] = argument.value;
+            continue;
+        }
+        r->option = argument.option;
+        r->value = argument.value;
+        if (!read_option(r)) return false;
+        if (!suits_bench(r->option->key)) r->not_for_bench = r->option;
     }
-    for (int key; !only_prints(r->request) && (key = getopt_long(argc, argv, shorts, longs, NULL)) != -1;) {
-        r->option = find_option(key);
-        r->value = optarg;
-        if (!r->option) return refuse_option(key, argv[optind - 1], r->error);
-        const bool is_joined = optarg && optarg != argv[optind - 1];
-        if ((is_joined && !check_dashes(argv[optind - 1], r->error)) || !read_option(r)) return false;
-        if (!suits_bench(key)) r->not_for_bench = r->option;
-    }
-    return true;
+    return r->error->code == GC_OK;
 }
 
 bool gc_is_standard_input(const char *path) {
@@ -238,6 +227,11 @@ static bool check_together(const parser *r) {
         return gc_fail(r->error, GC_BAD_REQUEST,
                        "the %s kernel is not on that --backend; give just one of the two",
                        gc_kernel_name(config->kernel));
+    const gc_text_options *text = &config->input.text;
+    if (text->quote && (text->quote == text->delimiter || text->quote == gc_comment_of(text)))
+        return gc_fail(r->error, GC_BAD_REQUEST,
+                       "'%c' can't be both the --quote and the %s; give each its own", text->quote,
+                       text->quote == text->delimiter ? "--delimiter" : "--comment");
     if (config->shard.parts && (config->emit == GC_EMIT_SCAN || config->max_count != GC_UNLIMITED))
         return gc_fail(r->error, GC_BAD_REQUEST,
                        "%s depends on what earlier parts keep; run it without --shard",
@@ -263,12 +257,12 @@ bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *erro
     parser r = {.request = request, .error = error};
     if (!read_options(&r, argc, argv)) return false;
     if (only_prints(request)) return true;
-    if (argc - optind > 1)
+    if (r.files[1])
         return gc_fail(error, GC_BAD_REQUEST,
                        "only one FILE can be read, not '%s' and '%s'; a predicate goes after -p, in "
                        "quotes, and an output after -o",
-                       gc_show_string(argv[optind]).text, gc_show_string(argv[optind + 1]).text);
-    config->input.path = argv[optind];
+                       gc_show_string(r.files[0]).text, gc_show_string(r.files[1]).text);
+    config->input.path = r.files[0];
     config->predicates = (gc_predicates){.texts = GC_ITEMS(request->predicates, const char *),
                                          .count = GC_COUNT(request->predicates, const char *)};
     config->input.text.missing = GC_ITEMS(request->missing, const char *);

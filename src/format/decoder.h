@@ -28,7 +28,7 @@ typedef struct {
     void (*encode)(const gc_decoder *self, gc_chunk *chunk, gc_picked picked, bool as_text,
                    gc_buffer *encoded);
     // Gives the chunk's error, if any, with its place.
-    bool (*finish)(gc_decoder *self, const gc_reader *reader, const gc_chunk *chunk, gc_error *error);
+    bool (*finish)(gc_decoder *self, const gc_chunk *chunk, gc_error *error);
     // Moves *offset on to where an element may begin.
     bool (*find_boundary)(const gc_reader *reader, uint64_t *offset, gc_error *error);
     // The bytes from `from` to the boundary `to` will not be decoded.
@@ -39,5 +39,7 @@ typedef struct {
 
 struct gc_decoder {
     const gc_decoder_methods *methods;
-    gc_layout packed; // of a whole element, when it is written as binary
+    gc_layout packed;   // of a whole element, when it is written as binary
+    bool may_have_gaps; // what it passes over may have been meant as missing values
+    bool warns_of_gaps; // set by whoever knows that such values would change the result
 };

@@ -20,16 +20,11 @@ bool gc_format_suits_name(const gc_format *format, const char *path) {
     return false;
 }
 
-// A pause within a magic mustn't hide it.
-static bool peek_head(gc_reader *reader, gc_error *error) {
+static bool peek_head(gc_reader *reader, const gc_input_options *options, gc_error *error) {
     if (!gc_reader_peek(reader, GC_SNIFFED_BYTES, error)) return false;
-    for (const gc_format *const *format = gc_formats; *format; format++) {
-        const char *magic = (*format)->magic;
-        const bool may_match = magic && memcmp(gc_reader_ahead(reader), magic,
-                                               gc_min(gc_reader_ahead_size(reader), strlen(magic))) == 0;
-        if (may_match && !gc_reader_peek_all(reader, strlen(magic), error)) return false;
-    }
-    return true;
+    for (const gc_format *const *format = gc_formats; *format; format++)
+        if ((*format)->magic && !gc_sniff_await_magic(reader, (*format)->magic, error)) return false;
+    return !options->is_mask || gc_sniff_await_numbers(reader, error);
 }
 
 static int bid_of(const gc_format *format, const gc_reader *reader, const gc_input_options *options) {
@@ -38,7 +33,7 @@ static int bid_of(const gc_format *format, const gc_reader *reader, const gc_inp
 }
 
 const gc_format *gc_format_for_input(gc_reader *reader, const gc_input_options *options, gc_error *error) {
-    if (!peek_head(reader, error)) return NULL;
+    if (!peek_head(reader, options, error)) return NULL;
     if (options->format) return options->format;
     const gc_format *best = NULL;
     int best_bid = GC_NO_BID;

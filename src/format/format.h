@@ -22,6 +22,7 @@ typedef struct {
     const gc_layout *type; // the one given, or NULL
     const gc_mentions *mentions;
     uint64_t lines_skipped;
+    const gc_buffer *skipped; // those lines, if the preamble is to be kept
 } gc_open_request;
 
 typedef struct {

@@ -6,10 +6,12 @@
 
 #include <inttypes.h>
 
-static bool skip_preamble(gc_reader *reader, const gc_input_options *options, gc_error *error) {
+static bool skip_preamble(gc_reader *reader, const gc_input_options *options, gc_buffer *skipped,
+                          gc_error *error) {
     uint64_t bytes, lines;
     if (!gc_reader_skip_bytes(reader, options->skip_bytes, &bytes, error) ||
-        !gc_reader_skip_lines(reader, options->skip_lines, &lines, error))
+        !gc_reader_skip_lines(reader, options->skip_lines, &lines,
+                              options->text.keep_preamble ? skipped : NULL, error))
         return false;
     if (bytes < options->skip_bytes)
         return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_SKIP_FEWER_BYTES,
@@ -23,8 +25,9 @@ static bool open_format(gc_input *input, const gc_open_request *request, gc_erro
     input->format = gc_format_for_input(&input->reader, request->options, error);
     if (!input->format) return false;
     const gc_text_options *text = &request->options->text;
-    const bool has_text_options =
-        text->has_comment || text->decimal_comma || text->header != GC_HEADER_GUESS || text->missing_count;
+    const bool has_text_options = text->has_comment || text->has_quote || text->keep_preamble ||
+                                  text->decimal_comma || text->header != GC_HEADER_GUESS ||
+                                  text->missing_count;
     if (has_text_options && !input->format->takes_text_options)
         return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_OMIT_TEXT_OPTIONS,
                                  "%s: this is read as binary", gc_input_name(input));
@@ -35,11 +38,15 @@ bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_me
                    gc_error *error) {
     *input = (gc_input){.warnings = options->warnings, .stop = GC_UNLIMITED, .promised = GC_UNLIMITED};
     gc_layout type = {0};
-    const gc_open_request request = {options, options->type ? &type : NULL, mentions, options->skip_lines};
+    gc_buffer skipped = {0};
+    const gc_open_request request = {options, options->type ? &type : NULL, mentions, options->skip_lines,
+                                     &skipped};
     const bool ok = (!options->type || gc_layout_parse(options->type, &type, error)) &&
                     gc_reader_open(&input->reader, gc_file_open(options->path, error), error) &&
-                    skip_preamble(&input->reader, options, error) && open_format(input, &request, error);
+                    skip_preamble(&input->reader, options, &skipped, error) &&
+                    open_format(input, &request, error);
     gc_layout_release(&type);
+    gc_buffer_release(&skipped);
     if (!ok) return false;
 
     input->start = input->reader.position;

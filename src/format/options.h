@@ -14,14 +14,26 @@ typedef struct {
     char delimiter; // '\0' to detect it
     bool has_comment;
     char comment; // if given; '\0' for none
+    bool has_quote;
+    char quote; // likewise
     bool decimal_comma;
     gc_header header;
+    uint64_t header_lines; // or 0, for one
+    bool keep_preamble;
     const char *const *missing; // more spellings of a missing value
     size_t missing_count;
     bool refuse_missing;
     bool refuse_quoted_breaks;
     gc_isa isa; // of the kernels that parse
 } gc_text_options;
+
+static inline char gc_comment_of(const gc_text_options *options) {
+    return (char)(options->has_comment ? options->comment : '#');
+}
+
+static inline char gc_quote_of(const gc_text_options *options) {
+    return (char)(options->has_quote ? options->quote : '"');
+}
 
 typedef struct {
     const char *path;

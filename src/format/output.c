@@ -1,9 +1,21 @@
 #include "format/output.h"
 
+#include "format/foreign.h"
 #include "io/spool.h"
 
 #include <fcntl.h>
 #include <unistd.h>
+
+extern const gc_format gc_raw_format;
+
+// A format with a magic is promised by its name. "Raw" is too, but only if the user has asked for no other.
+static const char *promised_by_name(const gc_output_options *options) {
+    const gc_format *named = gc_format_for_output(options->path, false, NULL);
+    if (named) return named->magic ? named->name : NULL;
+    const bool says_raw =
+        gc_path_has_extension(options->path, "raw") || gc_path_has_extension(options->path, "bin");
+    return says_raw && !options->format ? gc_raw_format.name : gc_foreign_by_name(options->path);
+}
 
 bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, const gc_output_options *options,
                     gc_error *error) {
@@ -18,6 +30,10 @@ bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, con
         .separator = (char)(options->delimiter ? options->delimiter : by_name),
         .layout = input->decoder ? &input->decoder->packed : &input->layout,
         .spool = -1};
+    const char *promised = promised_by_name(options);
+    if (promised && strcmp(promised, output->format->name) != 0)
+        gc_warn(input->warnings, GC_HINT_CHOOSE_FORMAT, "%s: the name says %s, but %s is written",
+                sink->name.text, promised, output->format->name);
     if (options->has_values) return true;
     output->layout = &output->number_layout;
     return gc_layout_add_field(&output->number_layout, "", 0,

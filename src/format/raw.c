@@ -1,4 +1,5 @@
 // Raw input and output: packed elements, and nothing else.
+#include "format/foreign.h"
 #include "format/input.h"
 #include "format/sniff.h"
 
@@ -8,11 +9,12 @@ static int bid(const gc_reader *reader, const gc_input_options *options) {
     return GC_BID_AS_LAST_RESORT;
 }
 
-static bool check_guess(const gc_reader *reader, gc_error *error) {
+static bool check_guess(gc_reader *reader, gc_error *error) {
+    if (!gc_sniff_await_lines(reader, error) || !gc_foreign_refuse(reader, false, error)) return false;
     if (gc_sniff_is_lines(reader) || gc_sniff_is_numbers(reader))
         return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_TEXT_OR_RAW, "%s: this looks like text",
                                  gc_reader_name(reader));
-    return gc_sniff_refuse_foreign(reader, error);
+    return gc_foreign_refuse(reader, true, error);
 }
 
 static bool open_raw(gc_input *input, const gc_open_request *request, gc_error *error) {

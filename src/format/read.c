@@ -128,8 +128,7 @@ void gc_chunk_read(gc_input *input, gc_chunk *chunk, size_t size) {
 
 bool gc_chunk_finish(gc_input *input, const gc_chunk *chunk, gc_error *error) {
     if (chunk->error.code != GC_OK && !chunk->error_at) return gc_error_pass_on(error, &chunk->error);
-    return !input->decoder || !chunk->state ||
-           input->decoder->methods->finish(input->decoder, &input->reader, chunk, error);
+    return !input->decoder || !chunk->state || input->decoder->methods->finish(input->decoder, chunk, error);
 }
 
 void gc_chunk_release(const gc_input *input, gc_chunk *chunk) {

@@ -23,54 +23,58 @@ static bool has_digit(const gc_reader *reader) {
     return count_of(reader, "0123456789") > 0;
 }
 
-bool gc_sniff_is_numbers(const gc_reader *reader) {
-    const size_t mark = gc_sniff_starts_with(reader, "\xEF\xBB\xBF") ? 3 : 0;
-    return has_digit(reader) && mark + count_of(reader, "0123456789+-.eE,;[] \t\r\n") == head_size(reader);
+static bool may_grow(const gc_reader *reader) {
+    return head_size(reader) < GC_SNIFFED_BYTES && !reader->has_ended;
 }
 
-const char *gc_sniff_control_byte(const gc_reader *reader) {
-    for (size_t k = 0; k < head_size(reader); k++) {
-        const unsigned char byte = (unsigned char)gc_reader_ahead(reader)[k];
-        if (byte < '\t' || (byte > '\r' && byte < 0x1C)) return gc_reader_ahead(reader) + k;
+bool gc_sniff_await_magic(gc_reader *reader, const char *magic, gc_error *error) {
+    while (may_grow(reader) && head_size(reader) < strlen(magic) &&
+           memcmp(gc_reader_ahead(reader), magic, head_size(reader)) == 0)
+        if (!gc_reader_peek(reader, GC_SNIFFED_BYTES, error)) return false;
+    return true;
+}
+
+static bool has_only_number_bytes(const gc_reader *reader) {
+    const size_t mark = gc_sniff_starts_with(reader, GC_BYTE_ORDER_MARK) ? strlen(GC_BYTE_ORDER_MARK) : 0;
+    return mark + count_of(reader, "0123456789+-.eE,;[] \t\r\n") == head_size(reader);
+}
+
+bool gc_sniff_await_numbers(gc_reader *reader, gc_error *error) {
+    if (!gc_sniff_await_magic(reader, GC_BYTE_ORDER_MARK, error)) return false;
+    while (may_grow(reader) && has_only_number_bytes(reader))
+        if (!gc_reader_peek(reader, GC_SNIFFED_BYTES, error)) return false;
+    return true;
+}
+
+bool gc_sniff_is_numbers(const gc_reader *reader) {
+    return has_digit(reader) && has_only_number_bytes(reader);
+}
+
+const char *gc_sniff_control_byte(const char *bytes, size_t size) {
+    for (size_t k = 0; k < size; k++) {
+        const unsigned char byte = (unsigned char)bytes[k];
+        if (byte < '\t' || (byte > '\r' && byte < 0x1C)) return bytes + k;
     }
     return NULL;
 }
 
-static bool is_utf8(const gc_reader *reader) {
+static bool may_be_text(const gc_reader *reader) {
     // The head may end within a character.
-    const size_t size = head_size(reader), checked = size == GC_SNIFFED_BYTES ? size - 3 : size;
+    const size_t size = head_size(reader);
+    const size_t checked = size == GC_SNIFFED_BYTES || !reader->has_ended ? size - gc_min(size, 3) : size;
     for (size_t at = 0, length; at < checked; at += length) {
         length = gc_utf8_length(gc_reader_ahead(reader) + at, size - at);
         if (!length) return false;
     }
+    return !gc_sniff_control_byte(gc_reader_ahead(reader), size);
+}
+
+bool gc_sniff_await_lines(gc_reader *reader, gc_error *error) {
+    while (may_grow(reader) && may_be_text(reader))
+        if (!gc_reader_peek(reader, GC_SNIFFED_BYTES, error)) return false;
     return true;
 }
 
 bool gc_sniff_is_lines(const gc_reader *reader) {
-    return !gc_sniff_control_byte(reader) && is_utf8(reader) && has_digit(reader) && count_of(reader, "\r\n");
-}
-
-bool gc_sniff_refuse_foreign(const gc_reader *reader, gc_error *error) {
-    static const struct {
-        const char *magic, *name, *remedy;
-    } containers[] = {
-        {"\x1F\x8B\x08", "gzip", "pipe it through 'gzip -dc'"},
-        {"\x28\xB5\x2F\xFD", "zstd", "pipe it through 'zstd -dc'"},
-        {"\xFD"
-         "7zXZ",
-         "xz", "pipe it through 'xz -dc'"},
-        {"BZh", "bzip2", "pipe it through 'bzip2 -dc'"},
-        {"PK\3\4", "zip (or npz, xlsx)", "take a member out with 'unzip -p'"},
-        {"\x89HDF\r\n", "HDF5", "take a dataset out with 'h5dump -b LE -d NAME -o FILE'"},
-        {"PAR1", "Parquet", "export it as CSV, with duckdb for instance"},
-
-    };
-    for (size_t k = 0; k < GC_LENGTH(containers); k++)
-        if (gc_sniff_starts_with(reader, containers[k].magic))
-            return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_FORCE_RAW,
-                                     "%s: this looks like a %s file; %s", gc_reader_name(reader),
-                                     containers[k].name, containers[k].remedy);
-    return !gc_sniff_starts_with(reader, "RIFF") ||
-           gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_SKIP_RIFF_HEADER,
-                             "%s: this looks like a RIFF (WAV) file", gc_reader_name(reader));
+    return may_be_text(reader) && has_digit(reader) && count_of(reader, "\r\n");
 }

@@ -1,15 +1,23 @@
-// What the first bytes of an input look like. They must be ahead in the reader.
+// What the first bytes of an input look like. A verdict must not depend on where a stream pauses, so each has
+// a function that waits until more bytes could not change it.
 #pragma once
 #include "io/reader.h"
 
+#define GC_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 enum { GC_SNIFFED_BYTES = 512 };
 
+// Waits while the bytes so far are the start of this magic.
+bool gc_sniff_await_magic(gc_reader *reader, const char *magic, gc_error *error);
 bool gc_sniff_starts_with(const gc_reader *reader, const char *magic);
+
 // Nothing but digits and separators.
+bool gc_sniff_await_numbers(gc_reader *reader, gc_error *error);
 bool gc_sniff_is_numbers(const gc_reader *reader);
-// Lines of UTF-8 that hold a digit.
+
+// Lines of UTF-8 that hold a digit. Waiting for this settles gc_sniff_is_numbers too.
+bool gc_sniff_await_lines(gc_reader *reader, gc_error *error);
 bool gc_sniff_is_lines(const gc_reader *reader);
+
 // The first byte that text seldom holds, or NULL.
-const char *gc_sniff_control_byte(const gc_reader *reader);
-// Fails, with a remedy, on the magic of a format that gcompact doesn't read.
-bool gc_sniff_refuse_foreign(const gc_reader *reader, gc_error *error);
+const char *gc_sniff_control_byte(const char *bytes, size_t size);

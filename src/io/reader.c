@@ -118,7 +118,8 @@ bool gc_reader_skip_bytes(gc_reader *reader, uint64_t size, uint64_t *skipped, g
     return true;
 }
 
-bool gc_reader_skip_lines(gc_reader *reader, uint64_t lines, uint64_t *skipped, gc_error *error) {
+bool gc_reader_skip_lines(gc_reader *reader, uint64_t lines, uint64_t *skipped, gc_buffer *copy,
+                          gc_error *error) {
     bool within_line = false;
     for (*skipped = 0; *skipped < lines;) {
         if (gc_reader_ahead_size(reader) == 0 && !gc_reader_peek(reader, SKIP_STEP, error)) return false;
@@ -128,6 +129,7 @@ bool gc_reader_skip_lines(gc_reader *reader, uint64_t lines, uint64_t *skipped, 
         }
         const char byte = *gc_reader_ahead(reader);
         gc_reader_consume(reader, 1);
+        if (copy && !gc_buffer_append(copy, &byte, 1, error)) return false;
         if (byte == '\r' && !gc_reader_peek(reader, 1, error)) return false;
         within_line = byte != '\n' &&
                       (byte != '\r' || (gc_reader_ahead_size(reader) && *gc_reader_ahead(reader) == '\n'));

@@ -46,9 +46,11 @@ static inline bool gc_reader_is_exhausted(const gc_reader *reader) {
 
 // Passes over bytes that are ahead.
 void gc_reader_consume(gc_reader *reader, size_t size);
-// Pass over any number of bytes or lines, and say how many there were.
+// Pass over any number of bytes or lines, and say how many there were. The lines are added to `copy`, unless
+// it is NULL.
 bool gc_reader_skip_bytes(gc_reader *reader, uint64_t size, uint64_t *skipped, gc_error *error);
-bool gc_reader_skip_lines(gc_reader *reader, uint64_t lines, uint64_t *skipped, gc_error *error);
+bool gc_reader_skip_lines(gc_reader *reader, uint64_t lines, uint64_t *skipped, gc_buffer *copy,
+                          gc_error *error);
 
 // For a stream: reads up to `size` bytes, fewer at the end or a pause.
 bool gc_reader_read(gc_reader *reader, uint8_t *bytes, size_t size, size_t *got, gc_error *error);

@@ -162,7 +162,7 @@ static gc_node_id parse_column(parser *p, bool previous) {
     const size_t item = strtoull(token.text + 1, NULL, 10) - 1;
     if (item == SIZE_MAX) return REFUSE(p, token, "fields are numbered from $1");
     if (!p->layout) {
-        gc_buffer_append(&p->mentions->columns, &item, sizeof item, p->error);
+        gc_mentions_add_column(p->mentions, item, p->error);
         return 0;
     }
     if (item >= gc_element_items(p->layout)) return refuse_listing_fields(p, token, "there is no such field");
@@ -214,17 +214,6 @@ static bool build_builtin(parser *p, gc_token word, bool previous, gc_node_id *i
     return true;
 }
 
-static gc_node_id mention(parser *p, gc_name name) {
-    for (size_t k = 0; k < GC_COUNT(p->mentions->names, gc_name); k++) {
-        gc_name *known = GC_ITEMS(p->mentions->names, gc_name) + k;
-        if (known->length != name.length || memcmp(known->text, name.text, name.length) != 0) continue;
-        known->is_optional &= name.is_optional;
-        return 0;
-    }
-    gc_buffer_append(&p->mentions->names, &name, sizeof name, p->error);
-    return 0;
-}
-
 static gc_node_id parse_name(parser *p, bool previous) {
     if (p->token.kind == GC_TOKEN_COLUMN) return parse_column(p, previous);
     const gc_token token = take(p);
@@ -235,7 +224,10 @@ static gc_node_id parse_name(parser *p, bool previous) {
     const size_t matches = p->layout ? gc_layout_find(p->layout, name.text, name.length, &item, &items) : 0;
     name.is_optional = !matches && subscript == SIZE_MAX && build_builtin(p, token, previous, &id);
 
-    if (!p->layout) return mention(p, name);
+    if (!p->layout) {
+        gc_mentions_add_name(p->mentions, name, p->error);
+        return 0;
+    }
     if (name.is_optional) return id;
     if (matches != 1)
         return refuse_listing_fields(p, token,
@@ -427,11 +419,6 @@ bool gc_find_mentions(gc_predicates predicates, gc_mentions *mentions, gc_error 
         parse_all(&(parser){.tree = &constants, .mentions = mentions, .error = error}, predicates);
     gc_tree_release(&constants);
     return ok;
-}
-
-void gc_mentions_release(gc_mentions *mentions) {
-    gc_buffer_release(&mentions->names);
-    gc_buffer_release(&mentions->columns);
 }
 
 bool gc_parse_predicates(gc_predicates predicates, const gc_layout *layout, gc_tree *tree, gc_error *error) {

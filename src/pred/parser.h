@@ -14,6 +14,5 @@ typedef struct {
 
 // Checks the syntax alone.
 bool gc_find_mentions(gc_predicates predicates, gc_mentions *mentions, gc_error *error);
-void gc_mentions_release(gc_mentions *mentions);
 
 bool gc_parse_predicates(gc_predicates predicates, const gc_layout *layout, gc_tree *tree, gc_error *error);

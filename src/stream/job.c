@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "io/descriptor.h"
 #include "stream/choose.h"
+#include "stream/gaps.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -116,7 +117,7 @@ static bool open_job(job *j, gc_error *error) {
         return false;
     pipeline->task = &j->plan.task;
     pipeline->limit = gc_input_is_packed(&j->input) ? GC_UNLIMITED : config->input.limit;
-    return true;
+    return gc_watch_for_gaps(pipeline, &j->plan, error);
 }
 
 // The index of an element that is not packed is known only by going through those before it, writing nothing.

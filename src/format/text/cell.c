@@ -13,6 +13,7 @@ bool gc_cell_is_number(const gc_text *text, gc_cell cell) {
 }
 
 bool gc_cell_is_missing(const gc_text *text, gc_cell cell) {
+    if (text->is_vcf && cell.length == 1 && *cell.text == '.') return true;
     static const char *const usual[] = {"", "NA", "N/A", "#N/A", "<NA>", "null", "None"};
     for (size_t k = 0; k < GC_LENGTH(usual); k++)
         if (strlen(usual[k]) == cell.length && strncasecmp(usual[k], cell.text, cell.length) == 0)
@@ -43,13 +44,28 @@ static bool holds_only(gc_cell cell, const char *characters) {
     return true;
 }
 
+// A number with this sign before or after it.
+static bool has_sign(const gc_text *text, gc_cell cell, const char *sign) {
+    const size_t length = strlen(sign);
+    if (cell.length <= length) return false;
+    const char *end = cell.text + cell.length;
+    return (memcmp(cell.text, sign, length) == 0 &&
+            gc_cell_is_number(text, gc_trimmed(&text->dialect, cell.text + length, end))) ||
+           (memcmp(end - length, sign, length) == 0 &&
+            gc_cell_is_number(text, gc_trimmed(&text->dialect, cell.text, end - length)));
+}
+
 static gc_hint hint_for(const gc_text *text, gc_cell cell) {
     gc_number number;
     if (text->point == '.' && gc_number_parse(cell.text, cell.length, ',', &number))
         return GC_HINT_DECIMAL_COMMA;
     if (text->point == ',' && gc_number_parse(cell.text, cell.length, '.', &number))
         return GC_HINT_DECIMAL_POINT;
-    if (memchr(cell.text, '\0', cell.length)) return GC_HINT_BINARY_BYTES;
+    if (has_sign(text, cell, "%")) return GC_HINT_PERCENT_SIGN;
+    static const char *const currencies[] = {"$", "\u20AC", "\u00A3", "\u00A5"};
+    for (size_t k = 0; k < GC_LENGTH(currencies); k++)
+        if (has_sign(text, cell, currencies[k])) return GC_HINT_CURRENCY_SIGN;
+    if (!text->has_header && gc_is_binary(cell.text, cell.length)) return GC_HINT_BINARY_BYTES;
     if (!is_ascii(cell)) return GC_HINT_NOT_ASCII;
     // Commas cut "1,5 2,5" into pieces such as "5 2".
     if (text->dialect.delimiter == ',' && !text->options.delimiter && memchr(cell.text, ' ', cell.length) &&

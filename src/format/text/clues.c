@@ -3,6 +3,7 @@
 #include "base/number.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <string.h>
 
 bool gc_line_has_number(const gc_lookahead *h, const gc_line *l) {
@@ -39,10 +40,7 @@ bool gc_line_is_sentence(const gc_lookahead *h, const gc_line *l) {
 }
 
 static bool is_tested(const gc_lookahead *h, size_t column) {
-    const gc_buffer *columns = &h->mentions->columns;
-    for (size_t k = 0; k < GC_COUNT(*columns, size_t); k++)
-        if (GC_ITEMS(*columns, size_t)[k] == column) return true;
-    return columns->size == 0;
+    return h->mentions->columns.size == 0 || gc_mentions_has_column(h->mentions, column);
 }
 
 bool gc_line_looks_like_header(const gc_lookahead *h, const gc_line *l) {
@@ -56,26 +54,106 @@ bool gc_line_looks_like_header(const gc_lookahead *h, const gc_line *l) {
     return has_word;
 }
 
-static bool spells(gc_cell cell, const gc_name *name) {
+static bool read_integer(const gc_lookahead *h, gc_cell cell, double *value) {
+    gc_number number;
+    const bool is_integer =
+        gc_number_parse(cell.text, cell.length, h->text->point, &number) && number.is_integer;
+    *value = number.value;
+    return is_integer;
+}
+
+bool gc_line_looks_like_frame_header(const gc_lookahead *h, const gc_line *l) {
+    bool has_word = false, has_number = false, counts_from_zero = true;
+    gc_cell_iterator w;
+    GC_FOR_EACH_CELL(h, l, w) {
+        if (w.column == 0 && w.cell.length) return false;
+        if (w.column == 0 || w.column >= l->row.filled) continue;
+        double value;
+        counts_from_zero &= read_integer(h, w.cell, &value) && value == (double)(w.column - 1);
+        has_number |= gc_cell_is_number(h->text, w.cell);
+        has_word |= is_word(h, w.cell);
+    }
+    return has_number ? counts_from_zero : has_word;
+}
+
+bool gc_line_starts_filled(const gc_lookahead *h, const gc_line *l) {
+    gc_cell_iterator w;
+    return gc_first_cell(h, l, &w) && w.cell.length;
+}
+
+bool gc_line_has_row_name(const gc_lookahead *h, const gc_line *header, const gc_line *row) {
+    gc_cell_iterator w;
+    return !header->is_comment && !row->is_comment && row->row.filled == header->row.filled + 1 &&
+           row->row.filled > header->row.fields && gc_first_cell(h, row, &w) &&
+           (w.cell.is_quoted || is_word(h, w.cell));
+}
+
+bool gc_line_is_lone_integer(const gc_lookahead *h, const gc_line *l) {
+    gc_cell_iterator w;
+    return l->row.filled == 1 && gc_first_cell(h, l, &w) && read_integer(h, w.cell, &(double){0});
+}
+
+bool gc_line_holds_years(const gc_lookahead *h, const gc_line *l) {
+    enum { FIRST_YEAR = 1700, LAST_YEAR = 2200 };
+    size_t count = 0;
+    double last = 0, step = 0;
+    gc_cell_iterator w;
+    GC_FOR_EACH_CELL(h, l, w) {
+        if (!gc_cell_is_number(h->text, w.cell)) continue;
+        double year;
+        if (!read_integer(h, w.cell, &year) || year < FIRST_YEAR || year > LAST_YEAR) return false;
+        if (count == 1) step = copysign(1, year - last);
+        if (count++ && year != last + step) return false;
+        last = year;
+    }
+    return count >= 2;
+}
+
+static bool spells(gc_cell cell, char quote, const gc_name *name) {
     size_t matched = 0, at = 0;
-    for (; at < cell.length && matched < name->length; at += 1U + (cell.is_quoted && cell.text[at] == '"'))
+    for (; at < cell.length && matched < name->length; at += 1U + (cell.is_quoted && cell.text[at] == quote))
         if (tolower((uint8_t)cell.text[at]) != tolower((uint8_t)name->text[matched++])) return false;
     return at == cell.length && matched == name->length;
 }
 
-bool gc_line_holds_names(const gc_lookahead *h, const gc_line *l) {
-    for (size_t k = 0; k < GC_COUNT(h->mentions->names, gc_name); k++) {
-        const gc_name *name = GC_ITEMS(h->mentions->names, gc_name) + k;
-        if (h->needs_names && name->is_optional) continue;
-        bool found = false;
-        gc_cell_iterator w;
-        GC_FOR_EACH_CELL(h, l, w) {
-            found = spells(w.cell, name) && !(name->is_optional && gc_cell_is_number(h->text, w.cell));
-            if (found) break;
-        }
-        if (found != h->needs_names) return found;
+static bool is_sought(const gc_lookahead *h, const gc_name *name) {
+    return !h->needs_names || !name->is_optional;
+}
+
+// True if this finds name number k for the first time.
+static bool find_name(const gc_lookahead *h, const gc_cell_iterator *w, size_t k) {
+    const gc_name *name = GC_ITEMS(h->mentions->names, gc_name) + k;
+    if (h->is_found[k] || !is_sought(h, name) || !spells(w->cell, w->dialect.quote, name) ||
+        (name->is_optional && gc_cell_is_number(h->text, w->cell)))
+        return false;
+    return h->is_found[k] = true;
+}
+
+size_t gc_line_find_names(const gc_lookahead *h, const gc_line *l) {
+    const gc_name_index *index = &h->mentions->index;
+    const size_t count = GC_COUNT(h->mentions->names, gc_name);
+    if (count == 0) return 0;
+    memset(h->is_found, 0, count * sizeof *h->is_found);
+    size_t found = 0;
+    gc_cell_iterator w;
+    GC_FOR_EACH_CELL(h, l, w) {
+        // Doubled quotes hide a name from the index.
+        if (w.cell.is_quoted && memchr(w.cell.text, w.dialect.quote, w.cell.length))
+            for (size_t k = 0; k < count; k++)
+                found += find_name(h, &w, k);
+        for (size_t k = gc_name_index_first(index, w.cell.text, w.cell.length); k != GC_NO_NAME;
+             k = gc_name_index_next(index, k))
+            found += find_name(h, &w, k);
     }
-    return h->needs_names;
+    return found;
+}
+
+bool gc_line_holds_names(const gc_lookahead *h, const gc_line *l) {
+    const size_t found = gc_line_find_names(h, l);
+    if (!h->needs_names || !found) return found > 0;
+    for (size_t k = 0; k < GC_COUNT(h->mentions->names, gc_name); k++)
+        if (!h->is_found[k] && is_sought(h, GC_ITEMS(h->mentions->names, gc_name) + k)) return false;
+    return true;
 }
 
 bool gc_comment_looks_like_row(const gc_lookahead *h, const gc_line *comment, const gc_line *row) {

@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-static bool has_quote(const char *start, const char *end) {
-    return memchr(start, '"', (size_t)(end - start)) != NULL;
+static const char *find_quote(const gc_dialect *dialect, const char *start, const char *end) {
+    return dialect->quote ? memchr(start, dialect->quote, (size_t)(end - start)) : NULL;
 }
 
 // A carriage return at the very end may be half of a line end.
@@ -20,10 +20,10 @@ static const char *last_line_start(const char *start, const char *end) {
 
 // A byte of the first line whose quotes may hide a line end, or NULL.
 static const char *find_doubtful_line(const gc_text *text, const char *start, const char *end) {
-    const char *quote = memchr(start, '"', (size_t)(end - start));
-    return quote && text->kernels ? text->kernels->find_irregular_quote(
-                                        text->dialect.delimiter, last_line_start(start, quote + 1), end)
-                                  : quote;
+    const char *quote = find_quote(&text->dialect, start, end);
+    return quote && text->kernels
+               ? text->kernels->find_irregular_quote(&text->dialect, last_line_start(start, quote + 1), end)
+               : quote;
 }
 
 // Only a walk from the start can tell which line ends are inside quotes.
@@ -54,7 +54,7 @@ static const char *last_field_start(const gc_dialect *dialect, const char *line,
     if (end[-1] == '\r') return first < end - 1 ? end - 1 : line;
 
     const char *cut = end;
-    if (has_quote(first, end)) {
+    if (find_quote(dialect, first, end)) {
         gc_cursor cursor = {.dialect = dialect, .at = line, .end = end};
         cut = line;
         for (gc_cell cell; gc_next_cell(&cursor, &cell) && !cursor.is_done;)
@@ -63,7 +63,7 @@ static const char *last_field_start(const gc_dialect *dialect, const char *line,
     while (cut > first && !(dialect->classes[(uint8_t)cut[-1]] & GC_ENDS_FIELD))
         cut--;
     // A field that is already too long for a number is handed over now, so that parsing refuses it.
-    if (!has_quote(cut, end) && gc_trimmed(dialect, cut, end).length > GC_MAX_NUMBER) return end;
+    if (!find_quote(dialect, cut, end) && gc_trimmed(dialect, cut, end).length > GC_MAX_NUMBER) return end;
     return cut > first ? cut : line;
 }
 

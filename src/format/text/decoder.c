@@ -1,8 +1,10 @@
 #include "format/text/decoder.h"
 
 #include "base/bits.h"
+#include "format/sniff.h"
+#include "format/text/guesses.h"
+#include "format/text/opening.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 static bool bind(gc_decoder *self, const gc_use *uses, size_t count, gc_place *places, size_t *record_size,
@@ -16,6 +18,8 @@ static bool bind(gc_decoder *self, const gc_use *uses, size_t count, gc_place *p
 static size_t cut(gc_decoder *self, gc_chunk *chunk) {
     gc_text *text = (gc_text *)self;
     gc_text_state(chunk)->starts_mid_line = text->is_mid_line;
+    gc_text_state(chunk)->gap = NULL;
+    gc_text_check_guesses(text, chunk);
     if (chunk->is_last) return chunk->size;
     chunk->bytes[chunk->size] = '\n';
     const char *start = (const char *)chunk->bytes;
@@ -36,28 +40,8 @@ static void encode(const gc_decoder *self, gc_chunk *chunk, gc_picked picked, bo
     gc_text_encode((const gc_text *)self, chunk, picked, as_text, encoded);
 }
 
-static bool add_skipped_lines(const gc_text *text, const gc_reader *reader, uint64_t *lines,
-                              gc_error *error) {
-    char bytes[16384], last = '\0';
-    for (uint64_t offset = text->skipped_from; offset < text->skipped_to; offset += sizeof bytes) {
-        const size_t size = gc_min(sizeof bytes, text->skipped_to - offset);
-        if (!gc_reader_read_at(reader, (uint8_t *)bytes, size, offset, error)) return false;
-        const bool splits_line_end = last == '\r' && bytes[0] == '\n';
-        *lines += gc_count_lines(bytes, bytes + size) - splits_line_end;
-        last = bytes[size - 1];
-    }
-    return true;
-}
-
-static bool finish(gc_decoder *self, const gc_reader *reader, const gc_chunk *chunk, gc_error *error) {
-    gc_text *text = (gc_text *)self;
-    if (chunk->error.code == GC_OK) {
-        text->lines += gc_text_state(chunk)->lines;
-        return true;
-    }
-    uint64_t line = text->lines + gc_count_lines((const char *)chunk->bytes, chunk->error_at) + 1;
-    return add_skipped_lines(text, reader, &line, error) &&
-           gc_error_wrap(error, &chunk->error, "%s:%" PRIu64 ": ", gc_reader_name(reader), line);
+static bool finish(gc_decoder *self, const gc_chunk *chunk, gc_error *error) {
+    return gc_text_finish((gc_text *)self, chunk, error);
 }
 
 // Each read begins one byte early, to see whether a line ends just before the offset.
@@ -82,6 +66,7 @@ static void skip(gc_decoder *self, uint64_t from, uint64_t to) {
     text->skipped_from = from;
     text->skipped_to = to;
     text->is_mid_line = false;
+    if (from < to) text->lone_integer_line = 0;
 }
 
 static void release_chunk_state(void *state) {
@@ -91,14 +76,15 @@ static void release_chunk_state(void *state) {
 static void close_text(gc_decoder *self) {
     gc_text *text = (gc_text *)self;
     gc_layout_release(&self->packed);
-    gc_buffer_release(&text->header);
+    gc_buffer_release(&text->opening);
     gc_buffer_release(&text->missing_values);
     gc_buffer_release(&text->uses);
     gc_buffer_release(&text->columns);
     free(text);
 }
 
-gc_text *gc_text_open_decoder(gc_input *input, const gc_open_request *request, gc_error *error) {
+gc_text *gc_text_open_decoder(gc_input *input, const gc_open_request *request, bool is_guess,
+                              gc_error *error) {
     static const gc_decoder_methods methods = {
         sizeof(gc_text_chunk), bind,      cut, decode, encode, finish, find_line_start, skip,
         release_chunk_state,   close_text};
@@ -109,13 +95,14 @@ gc_text *gc_text_open_decoder(gc_input *input, const gc_open_request *request, g
     field.name = NULL;
     *text = (gc_text){.decoder.methods = &methods,
                       .options = request->options->text,
+                      .input = input,
+                      .point = request->options->text.decimal_comma ? ',' : '.',
+                      .may_be_binary_until = is_guess ? input->reader.position + GC_SNIFFED_BYTES : 0,
                       .type = field.type,
                       .written_as = field,
                       .lines = request->lines_skipped};
     input->decoder = &text->decoder;
-    if (!gc_text_read_header(text, &input->reader, request->mentions, request->options->rows, &input->layout,
-                             error))
-        return NULL;
+    if (!gc_text_read_opening(text, input, request, error)) return NULL;
 
     if (field.type == GC_NUMBER) field.type = GC_F64;
     text->decoder.packed.row = text->dialect.is_flat ? 0 : gc_text_width(text);

@@ -5,8 +5,8 @@
 #include <string.h>
 #include <strings.h>
 
-gc_dialect gc_make_dialect(char delimiter, char comment, bool is_flat) {
-    gc_dialect dialect = {.delimiter = delimiter, .comment = comment, .is_flat = is_flat};
+gc_dialect gc_make_dialect(char delimiter, char comment, char quote, bool is_flat) {
+    gc_dialect dialect = {.delimiter = delimiter, .comment = comment, .quote = quote, .is_flat = is_flat};
     for (const char *blank = is_flat ? " \t[]" : " \t"; *blank; blank++)
         dialect.classes[(uint8_t)*blank] = delimiter == ' ' ? GC_BLANK | GC_ENDS_FIELD : GC_BLANK;
     if (delimiter != ' ') dialect.classes[(uint8_t)delimiter] = GC_ENDS_FIELD;
@@ -16,9 +16,9 @@ gc_dialect gc_make_dialect(char delimiter, char comment, bool is_flat) {
 
 // Returns the closing quote, or where the search for it ended.
 static const char *find_closing_quote(gc_cursor *cursor, const char *at) {
-    for (;; at++) {
-        if (*at == '"' && at[1] != '"') return at;
-        if (*at == '"') {
+    for (const char quote = cursor->dialect->quote;; at++) {
+        if (*at == quote && at[1] != quote) return at;
+        if (*at == quote) {
             at++;
         } else if (gc_is_line_end(*at)) {
             cursor->has_open_quote = at >= cursor->end || cursor->dialect->is_flat;
@@ -36,7 +36,7 @@ bool gc_next_cell(gc_cursor *cursor, gc_cell *cell) {
     const gc_dialect *dialect = cursor->dialect;
     if (cursor->is_done) return false;
     const char *start = gc_skip_blanks(dialect, cursor->at);
-    const char *closing = *start == '"' ? find_closing_quote(cursor, start + 1) : NULL;
+    const char *closing = gc_is_quote(dialect, *start) ? find_closing_quote(cursor, start + 1) : NULL;
     const char *at = closing ? closing : start;
     while (!(dialect->classes[(uint8_t)*at] & GC_ENDS_FIELD))
         at++;

@@ -9,11 +9,12 @@ enum { GC_BLANK = 1, GC_ENDS_FIELD = 2 };
 typedef struct {
     char delimiter; // ' ' for runs of blanks
     char comment;   // '\0' for none
+    char quote;     // likewise
     bool is_flat;   // brackets are blanks, and quotes don't span lines
     uint8_t classes[256];
 } gc_dialect;
 
-gc_dialect gc_make_dialect(char delimiter, char comment, bool is_flat);
+gc_dialect gc_make_dialect(char delimiter, char comment, char quote, bool is_flat);
 
 // A field without its blanks and quotes.
 typedef struct {
@@ -43,8 +44,17 @@ typedef struct {
 gc_row gc_split_row(const gc_dialect *dialect, const char *start, const char *end, const size_t *columns,
                     size_t column_count, gc_cell *cells);
 
+// Whether it has the model's number of fields, not counting empty ones at the end of either.
+static inline bool gc_row_fits(const gc_row *row, const gc_row *model) {
+    return row->fields >= model->filled && row->filled <= model->fields;
+}
+
 static inline bool gc_is_line_end(char c) {
     return c == '\n' || c == '\r';
+}
+
+static inline bool gc_is_quote(const gc_dialect *dialect, char c) {
+    return c == dialect->quote && c;
 }
 
 static inline const char *gc_skip_blanks(const gc_dialect *dialect, const char *at) {

@@ -1,9 +1,9 @@
 // Text as a format: flat lists of numbers, and tables.
+#include "base/bits.h"
+#include "format/foreign.h"
 #include "format/output.h"
 #include "format/sniff.h"
 #include "format/text/decoder.h"
-
-#include <inttypes.h>
 
 extern const gc_format gc_text_format;
 
@@ -13,17 +13,17 @@ static int bid(const gc_reader *reader, const gc_input_options *options) {
     return options->type ? GC_NO_BID : GC_BID_BY_OPTIONS;
 }
 
-static bool check_bytes(const gc_reader *reader, bool is_guess, gc_error *error) {
-    if (gc_sniff_starts_with(reader, "\xFF\xFE") || gc_sniff_starts_with(reader, "\xFE\xFF"))
-        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_CONVERT_UTF16, "%s: this looks like UTF-16 text",
-                                 gc_reader_name(reader));
-    const char *control = is_guess ? gc_sniff_control_byte(reader) : NULL;
-    if (!control) return true;
-    return gc_sniff_refuse_foreign(reader, error) &&
-           gc_fail_with_hint(
-               error, GC_BAD_DATA, GC_HINT_RAW_OR_TEXT,
-               "%s: byte %" PRIu64 " is %s, so this looks like binary, not text", gc_reader_name(reader),
-               reader->position + (uint64_t)(control - gc_reader_ahead(reader)), gc_show(control, 1).text);
+static bool check_magic(gc_reader *reader, bool is_guess, gc_error *error) {
+    static const char *const utf16_marks[] = {"\xFF\xFE", "\xFE\xFF"};
+    for (size_t k = 0; k < GC_LENGTH(utf16_marks); k++) {
+        if (!gc_sniff_await_magic(reader, utf16_marks[k], error)) return false;
+        if (gc_sniff_starts_with(reader, utf16_marks[k]))
+            return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_CONVERT_UTF16,
+                                     "%s: this looks like UTF-16 text", gc_reader_name(reader));
+    }
+    const size_t size = gc_min(gc_reader_ahead_size(reader), GC_SNIFFED_BYTES);
+    return !is_guess ||
+           gc_foreign_refuse(reader, gc_sniff_control_byte(gc_reader_ahead(reader), size), error);
 }
 
 static bool open_text(gc_input *input, const gc_open_request *request, gc_error *error) {
@@ -33,8 +33,9 @@ static bool open_text(gc_input *input, const gc_open_request *request, gc_error 
                        "%s is text, which takes one type for all its numbers, not a record; name columns by "
                        "the header or as $1, $2",
                        gc_input_name(input));
-    return check_bytes(&input->reader, !request->options->format, error) &&
-           gc_text_open_decoder(input, request, error);
+    const bool is_guess = !request->options->format;
+    return check_magic(&input->reader, is_guess, error) &&
+           gc_text_open_decoder(input, request, is_guess, error);
 }
 
 // A table keeps its header.
@@ -46,7 +47,11 @@ static bool format_header(const gc_output *output, uint64_t count, gc_buffer *he
                                  gc_input_name(output->input));
     if (!output->has_values || output->input->format != &gc_text_format) return true;
     const gc_text *text = (const gc_text *)output->input->decoder;
-    return gc_buffer_append(header, text->header.data, text->header.size, error);
+    if (text->is_vcf && !text->options.keep_preamble && !output->omits_header)
+        gc_warn(output->input->warnings, GC_HINT_KEEP_PREAMBLE,
+                "%s: this is a VCF, but its rows are written without its ## lines",
+                gc_input_name(output->input));
+    return gc_buffer_append(header, text->opening.data, text->opening.size, error);
 }
 
 const gc_format gc_text_format = {.name = "text",

@@ -5,34 +5,31 @@
 
 #include <inttypes.h>
 
-typedef struct gc_line gc_line;
-
-typedef struct gc_lookahead {
-    gc_text *text;
-    gc_reader *reader;
-    const gc_mentions *mentions;
-    bool needs_names; // the predicate has a name that only a header can explain
-    bool may_be_flat;
-
-    gc_error *error;
-    // Sees each comment above the first row before it is consumed.
-    void (*on_leading_comment)(struct gc_lookahead *h, const gc_line *comment);
-    struct {
-        uint64_t line;
-        size_t fields;
-    } naming_comment; // the last of them to hold the predicate's names
-} gc_lookahead;
-
-struct gc_line {
+typedef struct {
     bool exists, is_comment;
     uint64_t start, fields_start, next;
     char delimiter; // the one that this line would fix
     gc_row row;
-};
+} gc_line;
 
-// The next line that is neither blank nor a comment, and the comment just above it. Before the first row,
-// what is passed over is consumed too.
-bool gc_lookahead_row(gc_lookahead *h, uint64_t place, bool is_first, gc_line *row, gc_line *comment);
+typedef struct {
+    gc_text *text;
+    gc_reader *reader;
+    const gc_mentions *mentions;
+    bool *is_found;   // scratch: a flag for each of the mentioned names
+    bool needs_names; // the predicate has a name that only a header can explain
+    bool may_be_flat;
+    gc_error *error;
+} gc_lookahead;
+
+// The line at this place, split by `delimiter`, or by its own if that is '\0'. If it `is_first` and is surely
+// flat numbers, it may be unfinished.
+bool gc_lookahead_line(gc_lookahead *h, uint64_t place, char delimiter, bool is_first, gc_line *l);
+bool gc_line_is_blank(const gc_lookahead *h, const gc_line *l, bool is_first);
+// The next line that is neither blank nor a comment, and the comment just above it.
+bool gc_lookahead_row(gc_lookahead *h, uint64_t place, gc_line *row, gc_line *comment);
+// The next line that the parser would not pass over, if `model` set the separator and the width.
+bool gc_lookahead_row_under(gc_lookahead *h, const gc_line *model, uint64_t place, gc_line *row);
 void gc_line_split(const gc_lookahead *h, gc_line *l, char delimiter);
 void gc_lookahead_consume_to(gc_lookahead *h, uint64_t place);
 

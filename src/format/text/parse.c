@@ -54,7 +54,7 @@ bool gc_text_bind(gc_text *text, const gc_use *uses, size_t use_count, gc_place 
 }
 
 size_t gc_text_width(const gc_text *text) {
-    return text->dialect.is_flat ? 1 : gc_max(text->header.size ? text->model.filled : text->model.fields, 1);
+    return text->dialect.is_flat ? 1 : gc_max(text->has_header ? text->model.filled : text->model.fields, 1);
 }
 
 static bool has_simd_numbers(const gc_text *text) {
@@ -111,15 +111,32 @@ static const char *step_flat(const gc_text *text, gc_text_scan *scan, gc_error *
     return NULL;
 }
 
-static bool has_model_fields(const gc_text *text, const gc_row *row) {
-    return row->fields >= text->model.filled && row->filled <= text->model.fields;
+// Tab-separated text is often written with no quoting, so two stray quotes can swallow the rows between them.
+static bool spans_full_rows(const gc_text *text, const char *start, const char *end) {
+    if (text->dialect.delimiter != '\t' || text->options.has_quote || text->model.fields < 2) return false;
+    gc_dialect unquoted = text->dialect;
+    unquoted.quote = '\0';
+    for (gc_row line; start < end; start = line.next) {
+        line = gc_split_row(&unquoted, start, end, NULL, 0, NULL);
+        if (!gc_row_fits(&line, &text->model) && !gc_is_blank_line(start)) return false;
+    }
+    return true;
 }
 
-static bool check_row(const gc_text *text, const gc_row *row, gc_error *error) {
+bool gc_text_check_quotes(const gc_text *text, const char *start, const gc_row *row, gc_error *error) {
     if (row->has_open_quote || row->has_stray_quote)
-        return gc_fail_with_hint(
-            error, GC_BAD_DATA, text->options.refuse_quoted_breaks ? GC_HINT_OPEN_QUOTE_IN_SHARD : GC_NO_HINT,
-            GC_OPEN_QUOTE);
+        return gc_fail_with_hint(error, GC_BAD_DATA,
+                                 text->options.refuse_quoted_breaks ? GC_HINT_OPEN_QUOTE_IN_SHARD
+                                                                    : GC_HINT_OPEN_QUOTE,
+                                 "a quote that opens here is never closed");
+    return !row->has_quoted_break || !spans_full_rows(text, start, row->next) ||
+           gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_QUOTE_SPANS_ROWS,
+                             "a quote that opens here spans lines that are each a full row");
+}
+
+static bool check_row(const gc_text *text, const char *start, const gc_row *row, gc_error *error) {
+    if (row->fields == 0) return true; // a blank line that stands for a missing value
+    if (!gc_text_check_quotes(text, start, row, error)) return false;
     if (row->has_quoted_break && text->options.refuse_quoted_breaks)
         return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_OMIT_SHARD,
                                  "a quoted line break could be taken for the start of a part");
@@ -129,25 +146,31 @@ static bool check_row(const gc_text *text, const gc_row *row, gc_error *error) {
     if (text->may_be_ragged && row->fields < needed)
         return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_SHORT_ROW,
                                  "the row has %zu field%s, but $%zu is tested", row->fields, plural, needed);
-    return text->may_be_ragged || has_model_fields(text, row) ||
+    return text->may_be_ragged || gc_row_fits(row, &text->model) ||
            gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_UNEVEN_ROW,
                              "the row has %zu field%s, but the %s has %zu", row->fields, plural,
-                             text->header.size ? "header" : "first row", text->model.fields);
+                             text->has_header && !text->has_row_names ? "header" : "first row",
+                             text->model.fields);
 }
 
 // Passes over a comment or blank line, if that is what this is. A line of tabs may be a row of empty fields.
 static bool skip_non_row(const gc_text *text, gc_text_scan *scan, gc_error *error) {
     const gc_dialect *dialect = &text->dialect;
     const bool is_comment = gc_is_comment(dialect, scan->at);
-    if (!is_comment && !gc_is_blank_line(scan->at)) return false;
+    if (!is_comment && (text->blank_is_missing || !gc_is_blank_line(scan->at))) return false;
     const char *next = gc_next_line(scan->at, scan->end);
     const gc_row row = gc_split_row(dialect, scan->at, next - 1 + (next == scan->end), NULL, 0, NULL);
-    if (dialect->delimiter != ' ' && row.fields > 1 && (has_model_fields(text, &row) || row.has_open_quote)) {
+    if (dialect->delimiter != ' ' && row.fields > 1 &&
+        (gc_row_fits(&row, &text->model) || row.has_open_quote)) {
         if (!is_comment) return false;
         if (!text->options.has_comment)
             gc_error_set(error, GC_BAD_DATA, GC_HINT_ROW_OR_COMMENT, GC_AMBIGUOUS_COMMENT);
     }
     if (next - scan->at > GC_MAX_ROW) gc_error_set(error, GC_BAD_DATA, GC_NO_HINT, GC_LONG_ROW);
+    if (!is_comment && !scan->gap) {
+        scan->gap = scan->at;
+        scan->rows_before_gap = scan->count;
+    }
     scan->at = next;
     return true;
 }
@@ -185,7 +208,7 @@ static const char *step_table(const gc_text *text, gc_text_scan *scan, gc_cell *
     const gc_row row = gc_split_row(&text->dialect, start, scan->end, GC_ITEMS(text->columns, size_t),
                                     GC_COUNT(text->columns, size_t), cells);
     if ((row.next - start > GC_MAX_ROW && !gc_fail(error, GC_BAD_DATA, GC_LONG_ROW)) ||
-        !check_row(text, &row, error))
+        !check_row(text, start, &row, error))
         return start;
     scan->spans[scan->count] = gc_span_of(scan, start, (size_t)(row.next - start));
     return take_rows(text, scan, 1, cells, error);
@@ -207,5 +230,7 @@ void gc_text_parse(const gc_text *text, gc_chunk *chunk) {
     }
     free(cells);
     chunk->count = scan.count;
+    gc_text_state(chunk)->gap = scan.gap;
+    gc_text_state(chunk)->rows_before_gap = scan.rows_before_gap;
     gc_text_state(chunk)->lines = gc_count_lines(start, scan.end);
 }

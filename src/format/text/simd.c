@@ -141,12 +141,13 @@ GC_INLINE quoting follow_quotes(quoting before, uint64_t quotes, uint64_t stops,
     return (quoting){inside, may_precede, inside & (line_ends | (quotes & ~may_open))};
 }
 
-static const char *find_irregular_quote(char delimiter, const char *start, const char *end) {
+static const char *find_irregular_quote(const gc_dialect *dialect, const char *start, const char *end) {
+    const char delimiter = dialect->delimiter, quote = dialect->quote;
     quoting quoted = at_line_start;
     for (const char *at = start; at < end; at += TWO_WINDOWS) {
         const gc_window first = gc_load_window(at), second = gc_load_window(at + WINDOW);
         const uint64_t line_ends = find_bytes(first, second, '\n') | find_bytes(first, second, '\r');
-        quoted = follow_quotes(quoted, find_bytes(first, second, '"'),
+        quoted = follow_quotes(quoted, find_bytes(first, second, quote),
                                line_ends | find_bytes(first, second, delimiter), line_ends);
         if (!quoted.irregular) continue;
         const char *irregular = at + gc_lowest_bit(quoted.irregular);
@@ -155,16 +156,17 @@ static const char *find_irregular_quote(char delimiter, const char *start, const
     return NULL;
 }
 
-GC_INLINE gc_cell unquoted_cell(const gc_dialect *dialect, const char *start, const char *end) {
+GC_INLINE gc_cell unquoted_cell(const gc_dialect *dialect, char quote, const char *start, const char *end) {
     gc_cell cell = gc_trimmed(dialect, start, end);
-    if (*cell.text != '"' || cell.text[cell.length - 1] != '"') return cell;
+    if (!quote || *cell.text != quote || cell.text[cell.length - 1] != quote) return cell;
     cell = gc_trimmed(dialect, cell.text + 1, cell.text + cell.length - 1);
     cell.is_quoted = true;
     return cell;
 }
 
 // Fields are counted two windows at a time; only the tested ones are looked for.
-GC_INLINE const char *split_row(const gc_text *text, const char *start, const char *end, gc_cell *cells) {
+GC_INLINE const char *split_row(const gc_text *text, char quote, const char *start, const char *end,
+                                gc_cell *cells) {
     const size_t *column = GC_ITEMS(text->columns, size_t),
                  *last_column = column + GC_COUNT(text->columns, size_t);
     const char delimiter = text->dialect.delimiter, *open_field = start;
@@ -174,7 +176,7 @@ GC_INLINE const char *split_row(const gc_text *text, const char *start, const ch
         const gc_window first = gc_load_window(at), second = gc_load_window(at + WINDOW);
         const uint64_t line_ends = find_bytes(first, second, '\n') | find_bytes(first, second, '\r');
         const uint64_t in_row = line_ends ^ (line_ends - 1); // up to and with the first line end
-        const uint64_t quotes = find_bytes(first, second, '"') & in_row;
+        const uint64_t quotes = quote ? find_bytes(first, second, quote) & in_row : 0;
         uint64_t stops = line_ends | find_bytes(first, second, delimiter);
         if (delimiter == ' ') stops |= find_bytes(first, second, '\t');
         if (quotes || quoted.inside) {
@@ -193,8 +195,9 @@ GC_INLINE const char *split_row(const gc_text *text, const char *start, const ch
             for (; field < *column; field++)
                 field_ends &= field_ends - 1;
             const uint64_t below_its_end = (field_ends - 1) & ~field_ends, before = stops & below_its_end;
-            *cells++ = unquoted_cell(&text->dialect, before ? at + gc_highest_bit(before) + 1 : open_field,
-                                     at + gc_lowest_bit(field_ends));
+            *cells++ =
+                unquoted_cell(&text->dialect, quote, before ? at + gc_highest_bit(before) + 1 : open_field,
+                              at + gc_lowest_bit(field_ends));
         }
         if (line_ends) {
             const bool is_like_model = fields == text->model.fields && column == last_column;
@@ -204,17 +207,24 @@ GC_INLINE const char *split_row(const gc_text *text, const char *start, const ch
     }
 }
 
-static size_t split_rows(const gc_text *text, const gc_text_scan *scan, size_t most, gc_cell *cells) {
+GC_INLINE size_t split_rows_quoted_by(const gc_text *text, char quote, const gc_text_scan *scan, size_t most,
+                                      gc_cell *cells) {
     const size_t tested = GC_COUNT(text->columns, size_t);
     size_t rows = 0;
     for (const char *at = scan->at, *next; rows < most && at < scan->end; at = next, rows++) {
         const char first = *gc_skip_blanks(&text->dialect, at);
         const bool may_be_no_row = first == text->dialect.comment || (uint8_t)first <= ' ';
-        next = may_be_no_row ? NULL : split_row(text, at, scan->end, cells + rows * tested);
+        next = may_be_no_row ? NULL : split_row(text, quote, at, scan->end, cells + rows * tested);
         if (!next || next - at > GC_MAX_ROW) break;
         scan->spans[scan->count + rows] = gc_span_of(scan, at, (size_t)(next - at));
     }
     return rows;
+}
+
+// The usual quote gets a copy of the loop in which it is a constant.
+static size_t split_rows(const gc_text *text, const gc_text_scan *scan, size_t most, gc_cell *cells) {
+    return text->dialect.quote == '"' ? split_rows_quoted_by(text, '"', scan, most, cells)
+                                      : split_rows_quoted_by(text, text->dialect.quote, scan, most, cells);
 }
 
 const gc_text_kernels gc_text_simd_kernels = {read_flat, find_irregular_quote, split_rows, read_cell};

@@ -10,6 +10,8 @@ typedef struct {
     uint8_t *elements;
     gc_span *spans;
     size_t count, room;
+    const char *gap; // as in gc_text_chunk
+    size_t rows_before_gap;
 } gc_text_scan;
 
 static inline gc_span gc_span_of(const gc_text_scan *scan, const char *start, size_t length) {
@@ -21,7 +23,7 @@ struct gc_text_kernels {
     void (*read_flat)(const gc_text *text, gc_text_scan *scan);
     // Quotes are regular if they open at a field's very start and close on the same line. Returns a byte of
     // the first line in which they are not, or NULL. `start` must start a line.
-    const char *(*find_irregular_quote)(char delimiter, const char *start, const char *end);
+    const char *(*find_irregular_quote)(const gc_dialect *dialect, const char *start, const char *end);
     // Splits rows while they have regular quotes and just the model's number of fields, and returns how many.
     // Fills in their tested cells and their spans, but doesn't advance.
     size_t (*split_rows)(const gc_text *text, const gc_text_scan *scan, size_t most, gc_cell *cells);

@@ -1,11 +1,9 @@
 // Text input. The tested fields of each element are parsed into a record, which back ends treat as any other.
 #pragma once
-#include "format/decoder.h"
-#include "format/options.h"
+#include "format/input.h"
 #include "format/text/fields.h"
 
 #define GC_AMBIGUOUS_COMMENT "this line starts with '#' but has a row's fields"
-#define GC_OPEN_QUOTE "a quote that opens here is never closed; close it, or double it"
 #define GC_LONG_ROW "the row is longer than the limit of 64 MiB; check its quotes and line ends"
 
 // Where an element stands in its chunk: a number, or a row with its line end.
@@ -17,6 +15,8 @@ typedef struct {
     gc_buffer spans;
     uint64_t lines;
     bool starts_mid_line; // of flat text
+    const char *gap;      // the first blank line that was passed over, or NULL
+    size_t rows_before_gap;
 } gc_text_chunk;
 
 static inline gc_text_chunk *gc_text_state(const gc_chunk *chunk) {
@@ -32,9 +32,14 @@ typedef struct {
     char point;
     gc_type type;        // GC_NUMBER if none was given
     gc_field written_as; // in binary output
-    gc_buffer header;    // its line, whole; empty if there is none
-    gc_row model;        // the header or the first row, whose number of fields the rows must have
+    const gc_input *input;
+    gc_buffer opening; // what is copied above the rows: the header's lines, or the whole preamble
+    bool has_header;
+    bool has_row_names; // the header names all columns but the first
+    bool is_vcf;
+    gc_row model; // the header or the first row, whose number of fields the rows must have
     bool may_be_ragged;
+    bool blank_is_missing;    // a blank line is a row
     gc_buffer missing_values; // of long double: the given spellings that are numbers
 
     gc_buffer uses;    // of gc_use, by ascending column
@@ -42,20 +47,30 @@ typedef struct {
     size_t element_size;
     const gc_text_kernels *kernels; // or NULL, if only the plain path may be used
 
+    // Offsets up to which a guess that was made during a pause must still be checked.
+    uint64_t may_be_binary_until, may_hold_tab_until;
+
+    // For messages.
+    uint64_t first_row_end; // an offset
+    bool first_row_may_be_units;
+    uint64_t lone_integer_line; // of such a first row, until the second has been seen; else 0
+    uint64_t gap_line;          // of a blank line that no row has followed yet; else 0
+    uint64_t rows;              // in the finished chunks
+
     bool is_mid_line; // after the last cut
     uint64_t lines;   // before the next chunk to be finished, apart from those that were skipped:
     uint64_t skipped_from, skipped_to;
 } gc_text;
 
-// Settles the dialect and the header, and consumes all before the first element. `options`, `type` and
-// `lines` must be set.
-bool gc_text_read_header(gc_text *text, gc_reader *reader, const gc_mentions *mentions, bool rows,
-                         gc_layout *layout, gc_error *error);
 bool gc_text_bind(gc_text *text, const gc_use *uses, size_t count, gc_place *places, gc_error *error);
 
 // How much of the text is whole elements. *mid_line says how it starts, and then how the rest does.
 size_t gc_text_cut(const gc_text *text, const char *start, const char *end, bool *mid_line);
 void gc_text_parse(const gc_text *text, gc_chunk *chunk);
+// For a row that was split in the text's dialect. The error has no place.
+bool gc_text_check_quotes(const gc_text *text, const char *start, const gc_row *row, gc_error *error);
+// In order: gives the chunk's warnings, and its error with the line.
+bool gc_text_finish(gc_text *text, const gc_chunk *chunk, gc_error *error);
 void gc_text_encode(const gc_text *text, gc_chunk *chunk, gc_picked picked, bool as_text, gc_buffer *encoded);
 
 bool gc_cell_is_number(const gc_text *text, gc_cell cell);

@@ -49,7 +49,7 @@ START_TEST(a_stacked_stream_can_be_skipped_in_and_spooled) {
     uint64_t lines;
     uint8_t bytes[5];
     ASSERT_OK(gc_reader_open(&reader, &stacked.source, &error) &&
-                  gc_reader_skip_lines(&reader, 2, &lines, &error),
+                  gc_reader_skip_lines(&reader, 2, &lines, NULL, &error),
               error);
     ck_assert(!gc_reader_is_seekable(&reader) && lines == 2 && reader.position == 4);
     ASSERT_OK(gc_spool_reader(&reader, &error) && gc_reader_read_at(&reader, bytes, sizeof bytes, 5, &error),

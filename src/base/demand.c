@@ -1,0 +1,52 @@
+#include "base/demand.h"
+
+bool gc_mentions_add_name(gc_mentions *mentions, gc_name name, gc_error *error) {
+    for (size_t k = gc_name_index_first(&mentions->index, name.text, name.length); k != GC_NO_NAME;
+         k = gc_name_index_next(&mentions->index, k)) {
+        gc_name *known = GC_ITEMS(mentions->names, gc_name) + k;
+        if (known->length != name.length || memcmp(known->text, name.text, name.length) != 0) continue;
+        known->is_optional &= name.is_optional;
+        return true;
+    }
+    return gc_buffer_append(&mentions->names, &name, sizeof name, error) &&
+           gc_name_index_add(&mentions->index, name.text, name.length, error);
+}
+
+static size_t columns_below(const gc_mentions *mentions, size_t column) {
+    size_t low = 0, high = GC_COUNT(mentions->columns, size_t);
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (GC_ITEMS(mentions->columns, size_t)[middle] < column)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+bool gc_mentions_has_column(const gc_mentions *mentions, size_t column) {
+    const size_t place = columns_below(mentions, column);
+    return place < GC_COUNT(mentions->columns, size_t) &&
+           GC_ITEMS(mentions->columns, size_t)[place] == column;
+}
+
+bool gc_mentions_add_column(gc_mentions *mentions, size_t column, gc_error *error) {
+    if (gc_mentions_has_column(mentions, column)) return true;
+    const size_t place = columns_below(mentions, column), count = GC_COUNT(mentions->columns, size_t);
+    if (!gc_buffer_append(&mentions->columns, &column, sizeof column, error)) return false;
+    size_t *at = GC_ITEMS(mentions->columns, size_t) + place;
+    memmove(at + 1, at, (count - place) * sizeof *at);
+    *at = column;
+    return true;
+}
+
+size_t gc_mentions_width(const gc_mentions *mentions) {
+    const size_t count = GC_COUNT(mentions->columns, size_t);
+    return count ? GC_ITEMS(mentions->columns, size_t)[count - 1] + 1 : 0;
+}
+
+void gc_mentions_release(gc_mentions *mentions) {
+    gc_buffer_release(&mentions->names);
+    gc_name_index_release(&mentions->index);
+    gc_buffer_release(&mentions->columns);
+}

@@ -1,0 +1,93 @@
+#include "format/text/names.h"
+
+#include "format/text/clues.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+static bool unquote(gc_cell cell, char quote, gc_buffer *name, gc_error *error) {
+    if (!gc_buffer_reset(name, cell.length, error)) return false;
+    name->size = 0;
+    for (size_t k = 0; k < cell.length; k++) {
+        name->data[name->size++] = (uint8_t)cell.text[k];
+        k += cell.is_quoted && cell.text[k] == quote && cell.text[k + 1] == quote;
+    }
+    return true;
+}
+
+bool gc_line_add_names(const gc_lookahead *h, const gc_line *l, gc_layout *layout) {
+    gc_buffer name = {0};
+    bool ok = true;
+    gc_cell_iterator w;
+    GC_FOR_EACH_CELL(h, l, w) {
+        if (!ok || w.column >= l->row.filled) break;
+        if (w.cell.is_quoted) {
+            ok = unquote(w.cell, w.dialect.quote, &name, h->error);
+            w.cell = (gc_cell){(const char *)name.data, name.size, false};
+        }
+        ok = ok && gc_layout_add_field(layout, w.cell.text, w.cell.length,
+                                       (gc_field){.type = h->text->type, .items = 1}, h->error);
+    }
+    gc_buffer_release(&name);
+    return ok;
+}
+
+static bool is_in_word(char c) {
+    return isalnum((uint8_t)c) || c == '_' || c == '.' || c & 0x80;
+}
+
+// As "mass" is in "site|mass" and in "mass (g)".
+static bool is_part_of_a_name(const gc_lookahead *h, const gc_line *l, const gc_name *name) {
+    const char *start = gc_lookahead_at(h, l->start), *end = gc_lookahead_at(h, l->next);
+    for (const char *at = start;
+         name->length && (at = memmem(at, (size_t)(end - at), name->text, name->length)); at += name->length)
+        if ((at == start || !is_in_word(at[-1])) && !is_in_word(at[name->length])) return true;
+    return false;
+}
+
+static bool has_readable_name(const gc_layout *layout) {
+    for (size_t k = 0; k < GC_COUNT(layout->fields, gc_field); k++) {
+        const char *name = GC_ITEMS(layout->fields, gc_field)[k].name;
+        if (name && *name && !gc_is_binary(name, strlen(name))) return true;
+    }
+    return false;
+}
+
+static bool refuse_listing(gc_lookahead *h, const gc_line *likeliest, const char *missing, gc_hint hint) {
+    const char *input = gc_reader_name(h->reader);
+    gc_layout seen = {0};
+    if (gc_line_add_names(h, likeliest, &seen)) {
+        if (has_readable_name(&seen))
+            gc_error_set(h->error, GC_BAD_REQUEST, hint, "%s: no header holds%s; the names seen are %s",
+                         input, missing, gc_layout_list_names(&seen).text);
+        else
+            gc_error_set(h->error, GC_BAD_REQUEST, seen.items ? GC_HINT_BINARY_BYTES : GC_HINT_FIND_HEADER,
+                         "%s: no header holds%s", input, missing);
+    }
+    gc_layout_release(&seen);
+    return false;
+}
+
+bool gc_line_refuse_names(gc_lookahead *h, const gc_line *likeliest, bool gave_up) {
+    enum { MOST_LISTED = 8 };
+    const bool has_some = gc_line_find_names(h, likeliest) > 0;
+    const bool may_be_title =
+        gave_up || gc_line_has_number(h, likeliest) || (!has_some && likeliest->row.filled < 2);
+    gc_hint hint = may_be_title ? GC_HINT_FIND_HEADER : GC_HINT_CHECK_NAME;
+    char missing[MOST_LISTED * 80] = "", *end = missing; // gc_show keeps each short enough
+    for (size_t k = 0, listed = 0; k < GC_COUNT(h->mentions->names, gc_name) && listed < MOST_LISTED; k++) {
+        const gc_name *name = GC_ITEMS(h->mentions->names, gc_name) + k;
+        if (name->is_optional || h->is_found[k]) continue;
+        end += sprintf(end, "%s '%.70s'", listed++ ? " or" : "", gc_show(name->text, name->length).text);
+        if (likeliest->exists && is_part_of_a_name(h, likeliest, name)) hint = GC_HINT_SPLIT_HEADER;
+    }
+    // A title or a comment may hold every name, and yet not be the header.
+    if (!*missing)
+        return GC_FAIL_AT(h, likeliest, GC_BAD_REQUEST, GC_HINT_FIND_HEADER,
+                          "no header holds the names; '%s' has them, but does not fit the rows",
+                          gc_line_show(h, likeliest).text);
+    if (likeliest->exists) return refuse_listing(h, likeliest, missing, hint);
+    return gc_fail_with_hint(h->error, GC_BAD_REQUEST, GC_HINT_NO_LINES,
+                             "%s: no header holds%s, as there are no lines to read",
+                             gc_reader_name(h->reader), missing);
+}
