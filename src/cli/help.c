@@ -23,7 +23,7 @@ static const char reference[] =
     "Types       i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 c64 c128; i16be is big-endian\n"
     "Names       x (the element), i (its position), $1, energy, pos[0], `Body Mass (g)`\n"
     "Operators   or and not  < <= > >= == != in  | ^ & << >>  + - * / %  ~\n"
-    "Functions   abs sqrt floor ceil min max isnan isinf isfinite prev\n"
+    "Functions   abs sqrt floor ceil min max isnan isinf isfinite prev index\n"
     "\n"
     "Exit status: 0 success, even if nothing is kept; 1 bad data or a failure; 2 a wrong\n"
     "command line. 'man gcompact' has the whole story.\n";

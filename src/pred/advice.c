@@ -2,6 +2,8 @@
 
 #include "base/bits.h"
 
+#include <stdlib.h>
+
 const char *gc_advice_on(gc_token token, const char *otherwise) {
     static const char no_strings[] =
         "only numbers can be tested, not strings; quote a field's name as `a name`";
@@ -22,4 +24,69 @@ const char *gc_advice_on(gc_token token, const char *otherwise) {
     for (size_t k = 0; k < GC_LENGTH(mistakes); k++)
         if (gc_token_is(token, mistakes[k].spelling)) return mistakes[k].advice;
     return otherwise;
+}
+
+typedef struct {
+    size_t digits;
+    long value;
+} date_part;
+
+static bool is_day_and_month(date_part day, date_part month) {
+    return day.digits <= 2 && month.digits <= 2 && day.value >= 1 && day.value <= 31 && month.value >= 1 &&
+           month.value <= 12;
+}
+
+// 2048/2/2 is arithmetic, so a date that isn't written in full must be in living memory.
+static bool is_date(date_part year, date_part month, date_part day) {
+    const bool is_in_full = month.digits == 2 && day.digits == 2;
+    return year.digits == 4 && is_day_and_month(day, month) &&
+           (is_in_full ? year.value >= 1500 : year.value >= 1900 && year.value <= 2040);
+}
+
+bool gc_starts_date(gc_token number) {
+    const char separator = number.text[number.length], *at = number.text;
+    if (separator != '-' && separator != '/') return false;
+    date_part parts[3] = {{0}};
+    size_t count = 0;
+    do {
+        at += count > 0;
+        const size_t digits = strspn(at, "0123456789");
+        parts[count++] = (date_part){digits, digits ? strtol(at, NULL, 10) : 0};
+        at += digits;
+    } while (count < GC_LENGTH(parts) && *at == separator);
+    if (*at == '.' || (*at | 0x20) == 'e') return false;
+    // Only its leading zero tells 2024-01 from a subtraction.
+    if (count == 2)
+        return parts[1].value < 10 && is_date(parts[0], parts[1], parts[1]) && parts[1].digits == 2;
+    return is_date(parts[0], parts[1], parts[2]) || is_date(parts[2], parts[1], parts[0]) ||
+           is_date(parts[2], parts[0], parts[1]);
+}
+
+static bool is_bare_operand(gc_token token) {
+    return token.kind == GC_TOKEN_WORD || token.kind == GC_TOKEN_NUMBER;
+}
+
+// The end of the operand that one operator joins to `end` with no blanks, or NULL.
+static const char *join_next_part(const char *end) {
+    if (!*end || !strchr("-+*/%&|^", *end)) return NULL;
+    const gc_token part = gc_next_token(end + 1);
+    return part.text == end + 1 && is_bare_operand(part) ? part.text + part.length : NULL;
+}
+
+void gc_warn_of_split_names(const char *predicate, const gc_layout *layout, gc_warnings *warnings) {
+    enum { MOST_PARTS = 8 };
+    for (gc_token first = gc_next_token(predicate); first.kind != GC_TOKEN_END;
+         first = gc_next_token(first.text + first.length)) {
+        const char *end = first.text + first.length;
+        for (int parts = 1; is_bare_operand(first) && parts < MOST_PARTS && (end = join_next_part(end));
+             parts++) {
+            size_t item, items;
+            if (!gc_layout_find(layout, first.text, (size_t)(end - first.text), &item, &items)) continue;
+            const gc_shown name = gc_show(first.text, (size_t)(end - first.text));
+            gc_warn(warnings, GC_NO_HINT,
+                    "predicate: %s is a field's name, but is read as arithmetic; write `%s` for the field, "
+                    "or put blanks round the operator",
+                    name.text, name.text);
+        }
+    }
 }

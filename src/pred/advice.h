@@ -1,6 +1,12 @@
-// Advice on tokens that people bring from other languages.
+// Advice on what people bring from other languages, and on text that reads as they did not mean it.
 #pragma once
+#include "base/layout.h"
+#include "base/warning.h"
 #include "pred/lexer.h"
 
 // What to write in place of this token, if it is one of them; else `otherwise`.
 const char *gc_advice_on(gc_token token, const char *otherwise);
+// Whether this number is the start of a date, such as 2024-01-31 or 31/1/2024.
+bool gc_starts_date(gc_token number);
+// Warns where a field's whole name, such as S/N, is read as arithmetic on its parts.
+void gc_warn_of_split_names(const char *predicate, const gc_layout *layout, gc_warnings *warnings);

@@ -19,6 +19,7 @@ typedef struct {
     const gc_layout *layout; // NULL while only collecting mentions
     gc_tree *tree;
     gc_mentions *mentions;
+    gc_warnings *warnings; // NULL while only collecting mentions
     gc_error *error;
     const char *error_place;
 } parser;
@@ -214,6 +215,16 @@ static bool build_builtin(parser *p, gc_token word, bool previous, gc_node_id *i
     return true;
 }
 
+// A field I hides the position i, and a field X the whole element.
+static void warn_of_hidden_name(const parser *p, gc_token token, size_t item) {
+    const bool is_i = gc_token_is(token, "i");
+    if (!is_i && !(gc_token_is(token, "x") && gc_element_items(p->layout) > 1)) return;
+    const char *field = gc_layout_item(p->layout, item).name;
+    if (*field != *token.text)
+        gc_warn(p->warnings, GC_NO_HINT, "predicate: %c is taken as the field %s; write %s for that%s",
+                *token.text, field, field, is_i ? ", or index() for the position" : "");
+}
+
 static gc_node_id parse_name(parser *p, bool previous) {
     if (p->token.kind == GC_TOKEN_COLUMN) return parse_column(p, previous);
     const gc_token token = take(p);
@@ -234,6 +245,7 @@ static gc_node_id parse_name(parser *p, bool previous) {
                                      matches ? "several fields have this name" : "no field has this name");
     if (subscript == SIZE_MAX ? items != 1 : subscript >= items)
         return REFUSE(p, token, "this field has %zu items; choose one with [0] to [%zu]", items, items - 1);
+    warn_of_hidden_name(p, token, item);
     return build_item(p, token, item + (subscript == SIZE_MAX ? 0 : subscript), previous);
 }
 
@@ -254,9 +266,11 @@ static gc_node_id parse_call(parser *p) {
     if (gc_token_is(name, "prev")) {
         value =
             is_name(p->token) ? parse_name(p, true) : REFUSE(p, p->token, "prev takes the name of a field");
+    } else if (gc_token_is(name, "index")) {
+        value = gc_tree_add_index(p->tree, p->error);
     } else if (!function) {
         return REFUSE(p, name,
-                      "no such function; use abs sqrt floor ceil min max isnan isinf isfinite or prev, "
+                      "no such function; use abs sqrt floor ceil min max isnan isinf isfinite prev or index, "
                       "or quote a field's name as `mass (g)`");
     } else if (gc_arity(function->op) == 1) {
         value = parse_nested(p, OR_LEVEL);
@@ -275,6 +289,11 @@ static gc_node_id parse_call(parser *p) {
 static gc_node_id parse_constant(parser *p) {
     const gc_token token = take(p);
     gc_number number;
+    if (gc_starts_date(token))
+        return REFUSE(
+            p, token,
+            "this looks like a date, but would be read as arithmetic; a date is text and needs quotes, a "
+            "field's name needs backquotes, and arithmetic needs blanks round its operators");
     if (token.length > GC_MAX_NUMBER)
         return REFUSE(p, token, "this number is longer than the limit of 4 KiB");
     if (!gc_number_parse(token.text, token.length, '.', &number))
@@ -355,15 +374,36 @@ static gc_node_id parse_comparison(parser *p) {
     return chain;
 }
 
+// As the 2 in "x == 1 or 2". The operand began at `start`.
+static void warn_of_bare_number(const parser *p, gc_token start, gc_node_id operand, gc_token logic) {
+    if (!p->warnings || failed(p)) return;
+    const gc_node *node = gc_node_at(p->tree, operand);
+    if (node->op != GC_CONSTANT || node->type == GC_BOOL) return;
+    size_t length = (size_t)((logic.text > start.text ? logic : p->token).text - start.text);
+    while (strchr(" \t\r\n", start.text[length - 1]))
+        length--;
+    gc_warn(
+        p->warnings, GC_NO_HINT,
+        "predicate: %s on its own beside '%.*s' is always %s; to test for several values, write x in (1, 2)",
+        gc_show(start.text, length).text, (int)logic.length, logic.text, node->exact != 0 ? "true" : "false");
+}
+
 static gc_node_id parse_level(parser *p, int level) {
     if (failed(p)) return 0;
     if (level == COMPARISON_LEVEL) return parse_comparison(p);
     if (level == UNARY_LEVEL) return parse_unary(p);
+    const gc_token start = p->token;
     gc_node_id left = parse_level(p, level + 1);
     for (const symbol *infix; !failed(p) && (infix = find_symbol(p->token, level));) {
         const gc_token at = take(p);
         if (level == BIT_AND_LEVEL || level == BIT_OR_LEVEL) p->bitwise = at;
-        left = build(p, at, infix->op, left, parse_level(p, level + 1));
+        const gc_token right_start = p->token;
+        const gc_node_id right = parse_level(p, level + 1);
+        if (level == OR_LEVEL || level == AND_LEVEL) {
+            warn_of_bare_number(p, start, left, at);
+            warn_of_bare_number(p, right_start, right, at);
+        }
+        left = build(p, at, infix->op, left, right);
     }
     return left;
 }
@@ -401,6 +441,7 @@ static bool parse_all(parser *p, gc_predicates predicates) {
                    gc_advice_on(
                        p->token,
                        "expected an operator here, such as 'and' or '>'; quote an odd name as `a name`"));
+        if (p->warnings && !failed(p)) gc_warn_of_split_names(p->text, p->layout, p->warnings);
         all = k == 0 ? one : build(p, p->token, GC_AND, all, one);
     }
     if (p->layout) p->tree->root = gc_tree_add_condition(p->tree, all, p->error);
@@ -423,5 +464,7 @@ bool gc_find_mentions(gc_predicates predicates, gc_mentions *mentions, gc_error 
 
 bool gc_parse_predicates(gc_predicates predicates, const gc_layout *layout, gc_tree *tree, gc_error *error) {
 
-    return parse_all(&(parser){.layout = layout, .tree = tree, .error = error}, predicates);
+    return parse_all(
+        &(parser){.layout = layout, .tree = tree, .warnings = predicates.warnings, .error = error},
+        predicates);
 }
