@@ -30,11 +30,13 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_MAKE_MASK: return "make one with --emit mask";
     case GC_HINT_MASK_TOO_SHORT: return "give one flag for each, or use --limit";
     case GC_HINT_MASK_TOO_LONG: return "give one flag for each (with --rows, for each row)";
+    case GC_HINT_MASK_SHAPE: return "save the mask in the input's shape, or flattened";
 
     case GC_HINT_SKIP_FEWER_BYTES: return "lower --skip-bytes";
     case GC_HINT_SKIP_FEWER_LINES: return "lower --skip-lines";
     case GC_HINT_GIVE_TYPE: return "add --type, as in --type f32";
     case GC_HINT_OMIT_TYPE: return "leave --type out";
+    case GC_HINT_READ_AS_BF16: return "if its two bytes are a bfloat16, read it with --type bf16";
     case GC_HINT_OMIT_FORMAT: return "leave out --from %s";
     case GC_HINT_OMIT_TEXT_OPTIONS:
         return "--header, --no-header, --header-lines, --keep-preamble, --comment, --quote, --na and "

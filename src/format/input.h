@@ -4,17 +4,24 @@
 #include "format/decoder.h"
 #include "format/format.h"
 
+typedef struct {
+    const uint64_t *lengths;
+    size_t axes; // 0 if the format states no shape
+} gc_shape;
+
 struct gc_input {
     gc_reader reader;
     const gc_format *format;
-    gc_warnings *warnings; // or NULL
-    void *state;           // the format's own
-    gc_decoder *decoder;   // NULL if the elements are packed
-    gc_layout layout;      // as predicates see an element
-    size_t element_size;   // as the engine does
-    uint64_t start;        // the first element's position
-    uint64_t stop;         // where to stop reading, if before the end
-    uint64_t promised;     // the count in a header, or GC_UNLIMITED
+    gc_warnings *warnings;   // or NULL
+    void *state;             // the format's own
+    gc_decoder *decoder;     // NULL if the elements are packed
+    gc_layout layout;        // as predicates see an element
+    size_t element_size;     // as the engine does
+    uint64_t start;          // the first element's position
+    uint64_t stop;           // where to stop reading, if before the end
+    uint64_t promised;       // the count in a header, or GC_UNLIMITED
+    gc_shape shape;          // of the array of elements
+    gc_hint untestable_hint; // a better remedy, if a predicate tests bytes that hold no number
 
     gc_buffer carry;   // an unfinished element
     size_t retry_size; // how much carry there must be before it is worth looking for its end again

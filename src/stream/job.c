@@ -108,7 +108,8 @@ static bool open_job(job *j, gc_error *error) {
     if (!gc_job_open_input(config, &j->input, &j->plan, error)) return false;
     if (config->mask_path) {
         pipeline->mask = &j->mask;
-        if (!gc_mask_open(&j->mask, config->mask_path, error) || !gc_plan_add_mask(&j->plan, error))
+        if (!gc_mask_open(&j->mask, config->mask_path, &j->input, error) ||
+            !gc_plan_add_mask(&j->plan, error))
             return false;
     }
     j->plan.invert = config->invert;

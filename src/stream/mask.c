@@ -4,6 +4,7 @@
 #include "engine/kernels.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum { CHUNK_SIZE = 128 << 10 };
 
@@ -18,14 +19,50 @@ static bool compile_test(gc_mask *mask, gc_error *error) {
            gc_plan_add_output(&mask->plan, GC_OUT_MASK, 0, error) && gc_plan_compile(&mask->plan, error);
 }
 
-bool gc_mask_open(gc_mask *mask, const char *path, gc_error *error) {
+// Moves on to the next axis that is longer than 1, and gives its length; 0 if there is none.
+static uint64_t next_long_axis(gc_shape shape, size_t *axis) {
+    while (*axis < shape.axes)
+        if (shape.lengths[(*axis)++] > 1) return shape.lengths[*axis - 1];
+    return 0;
+}
+
+// A flat array suits any shape, and axes of length 1 change no element's place.
+static bool shapes_agree(gc_shape a, gc_shape b) {
+    size_t axis_a = 0, axis_b = 0;
+    bool same = true;
+    for (size_t seen = 0;; seen++) {
+        const uint64_t length_a = next_long_axis(a, &axis_a), length_b = next_long_axis(b, &axis_b);
+        same &= length_a == length_b;
+        if (!length_a || !length_b) return same || seen < 2;
+    }
+}
+
+static gc_shown show_shape(gc_shape shape) {
+    gc_shown shown = {""};
+    for (size_t axis = 0; axis < shape.axes; axis++) {
+        const size_t used = strlen(shown.text);
+        snprintf(shown.text + used, sizeof shown.text - used, "%s%" PRIu64, axis ? ", " : "",
+                 shape.lengths[axis]);
+    }
+    return shown;
+}
+
+static bool check_shape(const gc_input *mask, const gc_input *masked, gc_error *error) {
+    return shapes_agree(mask->shape, masked->shape) ||
+           gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_MASK_SHAPE,
+                             "%s: the mask has the shape (%s), but the input has (%s)", gc_input_name(mask),
+                             show_shape(mask->shape).text, show_shape(masked->shape).text);
+}
+
+bool gc_mask_open(gc_mask *mask, const char *path, const gc_input *masked, gc_error *error) {
     const gc_kernel kernel = gc_kernel_best_on_cpu();
     const gc_input_options options = {.path = path,
                                       .is_mask = true,
                                       .limit = GC_UNLIMITED,
                                       .text = {.refuse_missing = true, .isa = gc_kernel_isa(kernel)}};
     *mask = (gc_mask){0};
-    if (!gc_input_open(&mask->input, &options, &(gc_mentions){0}, error) || !compile_test(mask, error))
+    if (!gc_input_open(&mask->input, &options, &(gc_mentions){0}, error) ||
+        !check_shape(&mask->input, masked, error) || !compile_test(mask, error))
         return false;
     mask->backend = gc_kernel_open(kernel, error);
     mask->executor =

@@ -14,7 +14,7 @@ typedef struct {
 } gc_mask;
 
 // A mask must be closed even if opening it failed.
-bool gc_mask_open(gc_mask *mask, const char *path, gc_error *error);
+bool gc_mask_open(gc_mask *mask, const char *path, const gc_input *masked, gc_error *error);
 void gc_mask_close(gc_mask *mask);
 
 // Gives the next `count` flags, a byte each, or passes over them if `flags` is NULL. Fewer than `count` is an

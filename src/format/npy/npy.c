@@ -16,6 +16,7 @@ static bool take_rows(gc_input *input, const gc_npy *npy, gc_error *error) {
                        gc_input_name(input), row ? "larger than the limit of 16 MiB" : "empty");
     input->layout.row = row;
     input->promised = npy->shape[0];
+    input->shape.axes = 1;
     return true;
 }
 
@@ -27,6 +28,23 @@ static bool transpose(gc_input *input, const gc_npy *npy, gc_error *error) {
                                    : gc_fortran_stack(reader, npy, input->layout.size, error);
 }
 
+// NumPy has no bf16, so JAX and ml_dtypes save it as two bytes of no type.
+static bool is_two_plain_bytes(const gc_npy *npy, const gc_layout *layout) {
+    return layout->size == 2 && *npy->descr.data != '[' && gc_layout_has(layout, GC_OPAQUE);
+}
+
+static bool apply_type(gc_input *input, const gc_npy *npy, const gc_layout *type, gc_error *error) {
+    if (gc_layout_has_same_items(type, &input->layout)) return true;
+    const bool may_be_bf16 = is_two_plain_bytes(npy, &input->layout);
+    if (!may_be_bf16 || type->size != 2 || !gc_layout_has(type, GC_BF16))
+        return gc_fail_with_hint(
+            error, GC_BAD_REQUEST, may_be_bf16 ? GC_HINT_READ_AS_BF16 : GC_HINT_OMIT_TYPE,
+            "%s: this npy file holds %s, which is not the type given", gc_input_name(input),
+            gc_show((const char *)npy->descr.data, npy->descr.size).text);
+    gc_layout_release(&input->layout);
+    return gc_layout_add_field(&input->layout, "", 0, gc_layout_item(type, 0), error);
+}
+
 static bool open_npy(gc_input *input, const gc_open_request *request, gc_error *error) {
     if (!gc_sniff_starts_with(&input->reader, gc_npy_format.magic)) {
         gc_error_set(error, GC_BAD_DATA, GC_HINT_OMIT_FORMAT, "%s: this does not start as an npy file does",
@@ -36,11 +54,9 @@ static bool open_npy(gc_input *input, const gc_open_request *request, gc_error *
     }
     gc_npy *npy = input->state = gc_allocate(1, sizeof *npy, error);
     if (!npy || !gc_npy_read_header(&input->reader, npy, &input->layout, error)) return false;
-    if (request->type && !gc_layout_has_same_items(request->type, &input->layout))
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_OMIT_TYPE,
-                                 "%s: this npy file holds %s, which is not the type given",
-                                 gc_input_name(input),
-                                 gc_show((const char *)npy->descr.data, npy->descr.size).text);
+    if (request->type && !apply_type(input, npy, request->type, error)) return false;
+    if (is_two_plain_bytes(npy, &input->layout)) input->untestable_hint = GC_HINT_READ_AS_BF16;
+    input->shape = (gc_shape){npy->shape, npy->axes};
     input->promised = gc_npy_count(npy, 0);
     const bool names_columns = request->mentions->columns.size > 0;
     const bool wants_rows = request->options->rows ? npy->axes >= 2 : names_columns && npy->axes == 2;

@@ -2,6 +2,7 @@
 #include "format/npy/header.h"
 
 #include "base/bits.h"
+#include "format/npy/type_names.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -160,14 +161,17 @@ static bool add_simple(parser *r, literal type, uint64_t items, bool is_whole, b
     const char *at = type.text, *end = at + type.length;
     gc_field field = {.big_endian = at < end && *at == '>', .items = items};
     at += at < end && strchr("<>|=", *at);
-    const char kind = (char)(at < end ? *at++ : '?');
+    const char *unit = end > at && end[-1] == ']' ? memchr(at, '[', (size_t)(end - at)) : NULL;
+    if (unit) end = unit;
+    const char *usual = gc_npy_usual_spelling(at, (size_t)(end - at));
+    if (usual) end = (at = usual) + strlen(usual);
+    const char kind = (char)(at < end ? *at++ : '\0');
     const uint64_t size = times(read_digits(&at, end), kind == 'U' ? 4 : 1);
     if (kind == 'O' || (is_whole && (kind == 'S' || kind == 'U')))
         return gc_fail(r->error, GC_BAD_DATA,
                        "the array holds %s ('%s'), not numbers; convert it with astype and save it again",
                        kind == 'O' ? "Python objects" : "strings", gc_show(type.text, type.length).text);
-    const bool has_unit = (kind == 'm' || kind == 'M') && at < end && *at == '[' && end[-1] == ']';
-    if (!has_size(kind, size) || (at < end && !has_unit))
+    if (!has_size(kind, size) || at < end || (unit && kind != 'm' && kind != 'M'))
         return gc_fail(r->error, GC_BAD_DATA,
                        "'%s' is not a type that the npy format has; save the array again with numpy.save",
                        gc_show(type.text, type.length).text);
