@@ -18,8 +18,15 @@
 // Global, since a signal handler must remove the temporary files and the progress bar.
 static gc_sink sinks[GC_OUTPUTS];
 static gc_progress progress;
+static pthread_t main_thread;
 
 static void die_cleanly(int number) {
+    // The main thread holds signals while it renames, and a driver's thread must not act on one meanwhile.
+    const bool is_own_fault = number == SIGBUS || number == SIGABRT || number == SIGPIPE;
+    if (!is_own_fault && !pthread_equal(pthread_self(), main_thread)) {
+        pthread_kill(main_thread, number);
+        return;
+    }
     for (size_t k = 0; k < GC_OUTPUTS; k++)
         if (sinks[k].temporary[0]) unlink(sinks[k].temporary);
     gc_erase_progress(&progress);
@@ -47,6 +54,7 @@ static void die_cleanly_on(int number) {
 static void handle_signals(void) {
     static const int fatal[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1,  SIGUSR2,
                                 SIGXCPU, SIGBUS, SIGABRT, SIGPWR,  SIGIO,   SIGPROF, SIGVTALRM};
+    main_thread = pthread_self();
     for (size_t k = 0; k < GC_LENGTH(fatal); k++)
         die_cleanly_on(fatal[k]);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)

@@ -1,13 +1,15 @@
 #include "io/sink.h"
 
+#include "base/host.h"
 #include "io/descriptor.h"
+#include "io/permissions.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/xattr.h>
 #include <unistd.h>
 
 static const char *remedy(int code) {
@@ -17,7 +19,6 @@ static const char *remedy(int code) {
     case EFBIG: return "make room or write elsewhere";
     case EIO: return "check the disk, or write elsewhere";
     case EPIPE: return "check the command that reads it";
-
     case EBUSY: return "a mounted file can't be replaced, so write to it with >";
     default: return "check the name, its directory and their permissions";
     }
@@ -79,39 +80,51 @@ static bool follow_links(char target[PATH_MAX], const char *path, int *descripto
     return false;
 }
 
-// With an access list, the mode's group bits are a ceiling for its entries, and alone would grant too much.
-static void copy_access_list(const gc_sink *sink) {
-    static const char name[] = "system.posix_acl_access";
-    char list[65536]; // Linux's XATTR_SIZE_MAX, which musl's headers lack
-    const ssize_t size = getxattr(sink->target, name, list, sizeof list);
-    if (size >= 0)
-        fsetxattr(sink->fd, name, list, (size_t)size, 0);
-    else
-        fremovexattr(sink->fd, name); // one inherited from the directory
+// Where the C library can't ask, the rename itself will tell.
+static int refusal_by_attributes(const char *path) {
+#ifdef STATX_ATTR_MOUNT_ROOT
+    struct statx status;
+    if (statx(AT_FDCWD, path, 0, 0, &status) != 0) return 0;
+    if (status.stx_attributes & STATX_ATTR_APPEND) return EPERM;
+    if (status.stx_attributes & STATX_ATTR_MOUNT_ROOT && !S_ISDIR(status.stx_mode)) return EBUSY;
+#endif
+    (void)path;
+    return 0;
 }
 
-// Failures are ignored: some file systems have no owners or modes at all.
-static void set_permissions(const gc_sink *sink) {
-    if (!sink->existed) {
-        const mode_t mask = umask(0);
-        umask(mask);
-        fchmod(sink->fd, 0666 & ~mask);
-        return;
-    }
-    // Only root can give a file away, but its group may still be kept.
-    if (fchown(sink->fd, sink->status.st_uid, sink->status.st_gid) != 0)
-        (void)!fchown(sink->fd, (uid_t)-1, sink->status.st_gid);
-    copy_access_list(sink);
-    fchmod(sink->fd, sink->status.st_mode & 07777);
+// False, with errno set, if a rename to the target is bound to fail.
+static bool can_rename_to(const char *target) {
+    char directory[PATH_MAX];
+    struct stat parent, file;
+    if (!place_beside(directory, target, ".") || access(directory, W_OK) != 0 ||
+        stat(directory, &parent) != 0)
+        return false;
+    if ((errno = refusal_by_attributes(directory))) return false;
+    if (lstat(target, &file) != 0) return errno == ENOENT;
+    const uid_t user = geteuid();
+    const bool is_protected =
+        parent.st_mode & S_ISVTX && user != 0 && user != file.st_uid && user != parent.st_uid;
+    errno = S_ISDIR(file.st_mode) ? EISDIR : is_protected ? EPERM : refusal_by_attributes(target);
+    return errno == 0;
 }
 
+// mkostemp would not do: only the mode given to open is cut down by the umask or the directory's default
+// access list, as it is for the shell's >. A replacement stays private until it has the old file's rights.
 static int open_temporary(gc_sink *sink) {
-    if ((sink->existed && access(sink->target, W_OK) != 0) ||
-        !place_beside(sink->temporary, sink->target, ".gcompact-XXXXXX"))
-        return -1;
-    const int fd = mkostemp(sink->temporary, O_CLOEXEC);
-    if (fd < 0) sink->temporary[0] = '\0';
-    return fd;
+    enum { MOST_ATTEMPTS = 100 };
+    if ((sink->existed && access(sink->target, W_OK) != 0) || !can_rename_to(sink->target)) return -1;
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        char name[32];
+        snprintf(name, sizeof name, ".gcompact-%06x",
+                 (unsigned)((uint64_t)(gc_seconds() * 1e9) ^ (uint64_t)getpid() << 8) & 0xFFFFFF);
+        if (!place_beside(sink->temporary, sink->target, name)) return -1;
+        const int fd =
+            open(sink->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, sink->existed ? 0600 : 0666);
+        if (fd >= 0) return fd;
+        sink->temporary[0] = '\0';
+        if (errno != EEXIST) break;
+    }
+    return -1;
 }
 
 // A descriptor that the caller left closed may since have been taken by one of our own files. Those have
@@ -138,7 +151,8 @@ bool gc_sink_open(gc_sink *sink, const char *path, gc_error *error) {
                                : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     if (sink->fd < 0) return gc_sink_fail(sink, error);
     sink->is_terminal = !is_regular && isatty(sink->fd);
-    if (sink->temporary[0]) set_permissions(sink);
+    sink->has_narrower_rights =
+        sink->temporary[0] && sink->existed && !gc_copy_permissions(sink->fd, sink->target, &sink->status);
     if (!is_regular && S_ISFIFO(sink->status.st_mode)) gc_widen_pipe(sink->fd);
     return true;
 }
@@ -164,10 +178,33 @@ bool gc_sink_close(gc_sink *sink, bool durable, gc_error *error) {
     return result == 0 || gc_sink_fail(sink, error);
 }
 
-bool gc_sink_publish(gc_sink *sink, gc_error *error) {
-    if (sink->temporary[0] && rename(sink->temporary, sink->target) != 0) return gc_sink_fail(sink, error);
-    sink->temporary[0] = '\0';
+static bool rename_all(gc_sink *const sinks[], size_t count, gc_error *error) {
+    for (size_t k = 0; k < count; k++)
+        if (sinks[k]->temporary[0] && !can_rename_to(sinks[k]->target)) return gc_sink_fail(sinks[k], error);
+    const gc_sink *published = NULL;
+    for (size_t k = 0; k < count; k++) {
+        gc_sink *sink = sinks[k];
+        if (!sink->temporary[0]) continue;
+        if (rename(sink->temporary, sink->target) != 0) {
+            gc_error cause = {0};
+            gc_sink_fail(sink, &cause);
+            return published
+                       ? gc_error_wrap(error, &cause, "%s is already written, but ", published->name.text)
+                       : gc_error_pass_on(error, &cause);
+        }
+        sink->temporary[0] = '\0';
+        published = sink;
+    }
     return true;
+}
+
+bool gc_sinks_publish(gc_sink *const sinks[], size_t count, gc_error *error) {
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    const bool ok = rename_all(sinks, count, error);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return ok;
 }
 
 void gc_sink_abandon(gc_sink *sink) {

@@ -10,6 +10,7 @@ typedef struct {
     gc_shown name;
     struct stat status; // of what was there before
     bool existed, is_terminal;
+    bool has_narrower_rights; // than the file that it replaces, whose group or access list it could not have
     char target[PATH_MAX];
     char temporary[PATH_MAX]; // empty for a direct write; a signal handler may unlink it at any moment
 } gc_sink;
@@ -22,6 +23,7 @@ bool gc_sink_is_same(const gc_sink *a, const gc_sink *b);
 
 // Closing can fail, so every sink is closed before any is published. `durable` waits for the disk.
 bool gc_sink_close(gc_sink *sink, bool durable, gc_error *error);
-bool gc_sink_publish(gc_sink *sink, gc_error *error);
+// Renames them in order, once none is bound to fail. The calling thread takes no signal meanwhile.
+bool gc_sinks_publish(gc_sink *const sinks[], size_t count, gc_error *error);
 // Removes whatever has not been published.
 void gc_sink_abandon(gc_sink *sink);

@@ -50,6 +50,11 @@ static bool open_sinks(job *j, gc_error *error) {
     while (j->sink_count < wanted) {
         gc_sink *sink = &j->sinks[j->sink_count];
         if (!gc_sink_open(sink, j->config->output_paths[j->sink_count++], error)) return false;
+        if (sink->has_narrower_rights)
+            gc_warn(j->config->warnings, GC_NO_HINT,
+                    "%s: its group or access list can't be kept, so fewer people will have access; write to "
+                    "it with > to keep them",
+                    sink->name.text);
         const bool is_read = overwrites(sink, &j->input.reader) ||
                              (j->pipeline.mask && overwrites(sink, &j->mask.input.reader));
         if (is_read && j->config->shard.parts > 1 && sink->temporary[0])
@@ -198,9 +203,10 @@ static bool publish(job *j, gc_error *error) {
             !gc_sink_close(sink, replaces_input && sink->temporary[0], error))
             return false;
     }
-    for (size_t k = 1; k <= j->sink_count; k++)
-        if (!gc_sink_publish(&j->sinks[(last + k) % j->sink_count], error)) return false;
-    return true;
+    gc_sink *in_order[GC_OUTPUTS];
+    for (size_t k = 0; k < j->sink_count; k++)
+        in_order[k] = &j->sinks[(last + 1 + k) % j->sink_count];
+    return gc_sinks_publish(in_order, j->sink_count, error);
 }
 
 static void close_job(job *j) {

@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <pthread.h>
 #include <signal.h>
+#include <stdarg.h>
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdio.h>
@@ -94,9 +95,12 @@ SHIM(calloc);
 SHIM(aligned_alloc);
 SHIM(pthread_create);
 
-// gcompact creates files only with mkostemp, so there is no mode to pass on.
 int __wrap_open(const char *path, int flags, ...) {
-    INTERCEPT(open, EMFILE, -1, __real_open(path, flags));
+    va_list rest;
+    va_start(rest, flags);
+    const mode_t mode = flags & O_CREAT ? va_arg(rest, mode_t) : 0;
+    va_end(rest);
+    INTERCEPT(open, EMFILE, -1, __real_open(path, flags, mode));
 }
 
 ssize_t __wrap_read(int fd, void *bytes, size_t size) {
