@@ -1,11 +1,13 @@
 #include "base/host.h"
 
 #include "base/bits.h"
+#include "base/cgroup.h"
 
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -22,11 +24,10 @@ static const char *after_label(const char *path, const char *label, char line[LI
     return found ? line + strlen(label) : "";
 }
 
-// Absent numbers are 0.
-static void read_numbers(const char *path, const char *label, uint64_t numbers[2]) {
-    char line[LINE], *rest;
-    numbers[0] = strtoull(after_label(path, label, line), &rest, 10);
-    numbers[1] = strtoull(rest, NULL, 10);
+// 0 if it is absent.
+static uint64_t read_kibibytes(const char *path, const char *label) {
+    char line[LINE];
+    return 1024 * strtoull(after_label(path, label, line), NULL, 10);
 }
 
 void gc_host_cpu_model(char *name, size_t size) {
@@ -41,17 +42,23 @@ unsigned gc_host_cpus(void) {
     cpu_set_t allowed;
     const long cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
                                                                           : sysconf(_SC_NPROCESSORS_ONLN);
-    uint64_t quota[2];
-    read_numbers("/sys/fs/cgroup/cpu.max", "", quota);
-    return (unsigned)gc_min((uint64_t)cpus,
-                            quota[0] && quota[1] ? gc_divide_up(quota[0], quota[1]) : UINT64_MAX);
+    return (unsigned)gc_min((uint64_t)cpus, gc_cgroup_cpus(""));
 }
 
 uint64_t gc_host_free_memory(void) {
-    uint64_t available[2], limit[2];
-    read_numbers("/proc/meminfo", "MemAvailable:", available);
-    read_numbers("/sys/fs/cgroup/memory.max", "", limit);
-    return gc_min(available[0] ? available[0] * 1024 : UINT64_MAX, limit[0] ? limit[0] : UINT64_MAX);
+    const uint64_t available = read_kibibytes("/proc/meminfo", "MemAvailable:");
+    return gc_min(available ? available : UINT64_MAX, gc_cgroup_memory(""));
+}
+
+static uint64_t left_under(const struct rlimit *limit, const char *label) {
+    if (limit->rlim_cur == RLIM_INFINITY) return UINT64_MAX;
+    return limit->rlim_cur - gc_min(limit->rlim_cur, read_kibibytes("/proc/self/status", label));
+}
+
+uint64_t gc_host_free_address_space(void) {
+    struct rlimit all, data;
+    if (getrlimit(RLIMIT_AS, &all) != 0 || getrlimit(RLIMIT_DATA, &data) != 0) return UINT64_MAX;
+    return gc_min(left_under(&all, "VmSize:"), left_under(&data, "VmData:"));
 }
 
 double gc_seconds(void) {

@@ -7,9 +7,11 @@
 #include "cli/stats.h"
 
 #include "base/bits.h"
+#include "base/host.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -68,6 +70,13 @@ static void occupy_closed_streams(void) {
         if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
+// glibc reserves 64 MiB for each thread's own heap, which counts against `ulimit -v`.
+static void spare_address_space(void) {
+#ifdef M_ARENA_MAX
+    if (gc_host_free_address_space() != UINT64_MAX) mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 static bool shows_progress(const gc_request *request, bool output_is_streamed) {
     // A bar would flicker among results on the same terminal, and write over numbers being typed.
     const bool is_typed = request->action == GC_COMPACT && gc_is_standard_input(request->config.input.path) &&
@@ -105,6 +114,7 @@ static void bench(const gc_request *request, gc_error *error) {
 int main(int argc, char **argv) {
     occupy_closed_streams();
     handle_signals();
+    spare_address_space();
     // The driver starts faster with fewer hardware queues.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
 

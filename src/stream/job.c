@@ -170,8 +170,9 @@ static bool compact(job *j, gc_report *report, gc_error *error) {
     if (config->shard.parts && !gc_shard_find(&j->input, config->shard, &begin, &end, error)) return false;
     const uint64_t last = gc_min(end, j->input.reader.source->size);
     pipeline->totals.total_bytes = last == GC_UNLIMITED ? last : last - begin;
-    if (!gc_choose_backend(config, pipeline, report, error) || !move_to_part(pipeline, begin, end, error))
-        return false;
+    if (!gc_choose_backend(config, pipeline, report, error)) return false;
+    report->threads = pipeline->threads = gc_pipeline_affordable_threads(pipeline);
+    if (!move_to_part(pipeline, begin, end, error)) return false;
     report->is_single_pass = gc_kernel_is_single_pass(report->kernel, pipeline->task);
 
     for (size_t which = 0; which < GC_OUTPUTS; which++)

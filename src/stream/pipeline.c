@@ -4,12 +4,14 @@
 #include "stream/pipeline.h"
 
 #include "base/bits.h"
+#include "base/host.h"
+#include "base/number.h"
 #include "engine/turns.h"
 #include "pred/compile.h"
 
 #include <stdlib.h>
 
-enum { SLOTS_PER_WORKER = 2 };
+enum { SLOTS_PER_WORKER = 2, STACK_SIZE = 1 << 20 };
 
 typedef struct {
     gc_chunk chunk;
@@ -281,9 +283,13 @@ static void *work(void *self);
 
 // Threads start only once there is a second chunk. If one can't start, the others do its share.
 static void start_workers(run *r) {
+    pthread_attr_t attributes;
+    if (pthread_attr_init(&attributes) != 0) return;
+    pthread_attr_setstacksize(&attributes, STACK_SIZE);
     while (r->started < r->pipeline->threads &&
-           pthread_create(&r->workers[r->started].thread, NULL, work, &r->workers[r->started]) == 0)
+           pthread_create(&r->workers[r->started].thread, &attributes, work, &r->workers[r->started]) == 0)
         r->started++;
+    pthread_attr_destroy(&attributes);
 }
 
 static void *work(void *self) {
@@ -325,6 +331,35 @@ static void release_worker(worker *w) {
 bool gc_depends_on_place(const gc_pipeline *pipeline) {
     return pipeline->mask || gc_task_has_output(pipeline->task, GC_OUT_INDEX) ||
            pipeline->limit != GC_UNLIMITED || gc_program_uses_position(&pipeline->task->program);
+}
+
+// Generous, except for rows that are longer than a chunk.
+static uint64_t bytes_per_slot(const gc_pipeline *pipeline) {
+    const gc_input *input = pipeline->input;
+    const bool is_packed = gc_input_is_packed(input);
+    const uint64_t bytes = gc_max(pipeline->chunk_size, input->element_size);
+    // As text, a value takes two bytes at least, and gets a record and a span.
+    const uint64_t elements =
+        bytes / (is_packed ? input->element_size : 2 * gc_max(input->element_size / 16, 1));
+    uint64_t per_element = is_packed ? 1 : 1 + input->element_size + sizeof(uint64_t);
+    for (size_t k = 0; k < pipeline->task->output_count; k++)
+        per_element += gc_output_item_size(pipeline->task, k);
+    for (size_t which = 0; which < GC_OUTPUTS; which++) {
+        const gc_output *output = pipeline->outputs[which];
+        if (!output) continue;
+        if (gc_output_needs_flags(output))
+            per_element += sizeof(double);
+        else if (gc_output_is_text(output))
+            per_element += gc_element_items(output->layout) * GC_MAX_FORMATTED;
+    }
+    return 2 * bytes + elements * per_element;
+}
+
+size_t gc_pipeline_affordable_threads(const gc_pipeline *pipeline) {
+    if (pipeline->threads == 1) return 1;
+    // Half is left for buffers that are growing, and for long rows.
+    const uint64_t per_worker = STACK_SIZE + sizeof(worker) + SLOTS_PER_WORKER * bytes_per_slot(pipeline);
+    return gc_max(gc_min(pipeline->threads, gc_host_free_address_space() / 2 / per_worker), 1);
 }
 
 bool gc_pipeline_run(gc_pipeline *pipeline, gc_error *error) {

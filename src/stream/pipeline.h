@@ -31,5 +31,7 @@ typedef struct {
 
 // Whether a chunk can't be selected without knowing of those before it.
 bool gc_depends_on_place(const gc_pipeline *pipeline);
+// As many of its threads as a limit on the address space has room for.
+size_t gc_pipeline_affordable_threads(const gc_pipeline *pipeline);
 // Runs from the input's position to its stop.
 bool gc_pipeline_run(gc_pipeline *pipeline, gc_error *error);
