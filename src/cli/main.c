@@ -7,9 +7,11 @@
 #include "cli/stats.h"
 
 #include "base/bits.h"
+#include "base/host.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -18,8 +20,15 @@
 // Global, since a signal handler must remove the temporary files and the progress bar.
 static gc_sink sinks[GC_OUTPUTS];
 static gc_progress progress;
+static pthread_t main_thread;
 
 static void die_cleanly(int number) {
+    // The main thread holds signals while it renames, and a driver's thread must not act on one meanwhile.
+    const bool is_own_fault = number == SIGBUS || number == SIGABRT || number == SIGPIPE;
+    if (!is_own_fault && !pthread_equal(pthread_self(), main_thread)) {
+        pthread_kill(main_thread, number);
+        return;
+    }
     for (size_t k = 0; k < GC_OUTPUTS; k++)
         if (sinks[k].temporary[0]) unlink(sinks[k].temporary);
     gc_erase_progress(&progress);
@@ -47,6 +56,7 @@ static void die_cleanly_on(int number) {
 static void handle_signals(void) {
     static const int fatal[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1,  SIGUSR2,
                                 SIGXCPU, SIGBUS, SIGABRT, SIGPWR,  SIGIO,   SIGPROF, SIGVTALRM};
+    main_thread = pthread_self();
     for (size_t k = 0; k < GC_LENGTH(fatal); k++)
         die_cleanly_on(fatal[k]);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
@@ -60,12 +70,24 @@ static void occupy_closed_streams(void) {
         if (fcntl(fd, F_GETFD) < 0) open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
 }
 
+// glibc reserves 64 MiB for each thread's own heap, which counts against `ulimit -v`.
+static void spare_address_space(void) {
+#ifdef M_ARENA_MAX
+    if (gc_host_free_address_space() != UINT64_MAX) mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 static bool shows_progress(const gc_request *request, bool output_is_streamed) {
     // A bar would flicker among results on the same terminal, and write over numbers being typed.
     const bool is_typed = request->action == GC_COMPACT && gc_is_standard_input(request->config.input.path) &&
                           isatty(STDIN_FILENO);
     const bool suits = isatty(STDERR_FILENO) && !(output_is_streamed && isatty(STDOUT_FILENO)) && !is_typed;
     return request->progress == GC_PROGRESS_AUTO ? suits : request->progress == GC_PROGRESS_YES;
+}
+
+static void print_warning(void *context, const char *message, gc_hint hint) {
+    gc_erase_progress(context);
+    gc_print_warning(stderr, message, hint);
 }
 
 static void compact(gc_request *request, gc_error *error) {
@@ -92,12 +114,15 @@ static void bench(const gc_request *request, gc_error *error) {
 int main(int argc, char **argv) {
     occupy_closed_streams();
     handle_signals();
+    spare_address_space();
     // The driver starts faster with fewer hardware queues.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
 
     gc_error error = {0};
     gc_request request;
+    gc_warnings warnings = GC_WARNINGS(print_warning, &progress);
     if (gc_parse_options(argc, argv, &request, &error)) {
+        if (!request.quiet) request.config.warnings = &warnings;
         switch (request.action) {
         case GC_COMPACT: compact(&request, &error); break;
         case GC_BENCH: bench(&request, &error); break;
@@ -106,6 +131,7 @@ int main(int argc, char **argv) {
         }
     }
     gc_release_request(&request);
+    gc_warnings_release(&warnings);
     if (fflush(stdout) != 0 || ferror(stdout))
         gc_error_set(&error, GC_IO_FAILED, GC_NO_HINT, "(standard output): cannot write: %s; write elsewhere",
                      strerror(errno));

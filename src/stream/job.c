@@ -4,6 +4,7 @@
 #include "base/host.h"
 #include "io/descriptor.h"
 #include "stream/choose.h"
+#include "stream/gaps.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -22,10 +23,11 @@ typedef struct {
 bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, gc_error *error) {
     // With no `x` spelled, so that a comment such as "# x y" is not taken for a header.
     static const char *const default_predicate = "!= 0";
-    const gc_predicates predicates = config->predicates.count || config->mask_path
-                                         ? config->predicates
-                                         : (gc_predicates){&default_predicate, 1};
+    gc_predicates predicates = config->predicates;
+    if (!predicates.count && !config->mask_path)
+        predicates = (gc_predicates){.texts = &default_predicate, .count = 1, .is_implied = true};
     gc_input_options options = config->input;
+    options.warnings = predicates.warnings = config->warnings;
     options.text.isa = config->preference == GC_USE_KERNEL ? gc_kernel_isa(config->kernel) : gc_isa_best();
     options.text.refuse_quoted_breaks = config->shard.parts > 1;
 
@@ -48,6 +50,11 @@ static bool open_sinks(job *j, gc_error *error) {
     while (j->sink_count < wanted) {
         gc_sink *sink = &j->sinks[j->sink_count];
         if (!gc_sink_open(sink, j->config->output_paths[j->sink_count++], error)) return false;
+        if (sink->has_narrower_rights)
+            gc_warn(j->config->warnings, GC_NO_HINT,
+                    "%s: its group or access list can't be kept, so fewer people will have access; write to "
+                    "it with > to keep them",
+                    sink->name.text);
         const bool is_read = overwrites(sink, &j->input.reader) ||
                              (j->pipeline.mask && overwrites(sink, &j->mask.input.reader));
         if (is_read && j->config->shard.parts > 1 && sink->temporary[0])
@@ -106,7 +113,8 @@ static bool open_job(job *j, gc_error *error) {
     if (!gc_job_open_input(config, &j->input, &j->plan, error)) return false;
     if (config->mask_path) {
         pipeline->mask = &j->mask;
-        if (!gc_mask_open(&j->mask, config->mask_path, error) || !gc_plan_add_mask(&j->plan, error))
+        if (!gc_mask_open(&j->mask, config->mask_path, &j->input, error) ||
+            !gc_plan_add_mask(&j->plan, error))
             return false;
     }
     j->plan.invert = config->invert;
@@ -115,7 +123,7 @@ static bool open_job(job *j, gc_error *error) {
         return false;
     pipeline->task = &j->plan.task;
     pipeline->limit = gc_input_is_packed(&j->input) ? GC_UNLIMITED : config->input.limit;
-    return true;
+    return gc_watch_for_gaps(pipeline, &j->plan, error);
 }
 
 // The index of an element that is not packed is known only by going through those before it, writing nothing.
@@ -162,8 +170,9 @@ static bool compact(job *j, gc_report *report, gc_error *error) {
     if (config->shard.parts && !gc_shard_find(&j->input, config->shard, &begin, &end, error)) return false;
     const uint64_t last = gc_min(end, j->input.reader.source->size);
     pipeline->totals.total_bytes = last == GC_UNLIMITED ? last : last - begin;
-    if (!gc_choose_backend(config, pipeline, report, error) || !move_to_part(pipeline, begin, end, error))
-        return false;
+    if (!gc_choose_backend(config, pipeline, report, error)) return false;
+    report->threads = pipeline->threads = gc_pipeline_affordable_threads(pipeline);
+    if (!move_to_part(pipeline, begin, end, error)) return false;
 
     for (size_t which = 0; which < GC_OUTPUTS; which++)
         if (pipeline->outputs[which] && !gc_output_begin(pipeline->outputs[which], error)) return false;
@@ -194,9 +203,10 @@ static bool publish(job *j, gc_error *error) {
             !gc_sink_close(sink, replaces_input && sink->temporary[0], error))
             return false;
     }
-    for (size_t k = 1; k <= j->sink_count; k++)
-        if (!gc_sink_publish(&j->sinks[(last + k) % j->sink_count], error)) return false;
-    return true;
+    gc_sink *in_order[GC_OUTPUTS];
+    for (size_t k = 0; k < j->sink_count; k++)
+        in_order[k] = &j->sinks[(last + 1 + k) % j->sink_count];
+    return gc_sinks_publish(in_order, j->sink_count, error);
 }
 
 static void close_job(job *j) {

@@ -13,7 +13,8 @@ bool gc_cell_is_number(const gc_text *text, gc_cell cell) {
 }
 
 bool gc_cell_is_missing(const gc_text *text, gc_cell cell) {
-    static const char *const usual[] = {"", "NA", "N/A", "#N/A", "null", "None"};
+    if (text->is_vcf && cell.length == 1 && *cell.text == '.') return true;
+    static const char *const usual[] = {"", "NA", "N/A", "#N/A", "<NA>", "null", "None"};
     for (size_t k = 0; k < GC_LENGTH(usual); k++)
         if (strlen(usual[k]) == cell.length && strncasecmp(usual[k], cell.text, cell.length) == 0)
             return true;
@@ -43,13 +44,28 @@ static bool holds_only(gc_cell cell, const char *characters) {
     return true;
 }
 
+// A number with this sign before or after it.
+static bool has_sign(const gc_text *text, gc_cell cell, const char *sign) {
+    const size_t length = strlen(sign);
+    if (cell.length <= length) return false;
+    const char *end = cell.text + cell.length;
+    return (memcmp(cell.text, sign, length) == 0 &&
+            gc_cell_is_number(text, gc_trimmed(&text->dialect, cell.text + length, end))) ||
+           (memcmp(end - length, sign, length) == 0 &&
+            gc_cell_is_number(text, gc_trimmed(&text->dialect, cell.text, end - length)));
+}
+
 static gc_hint hint_for(const gc_text *text, gc_cell cell) {
     gc_number number;
     if (text->point == '.' && gc_number_parse(cell.text, cell.length, ',', &number))
         return GC_HINT_DECIMAL_COMMA;
     if (text->point == ',' && gc_number_parse(cell.text, cell.length, '.', &number))
         return GC_HINT_DECIMAL_POINT;
-    if (memchr(cell.text, '\0', cell.length)) return GC_HINT_BINARY_BYTES;
+    if (has_sign(text, cell, "%")) return GC_HINT_PERCENT_SIGN;
+    static const char *const currencies[] = {"$", "\u20AC", "\u00A3", "\u00A5"};
+    for (size_t k = 0; k < GC_LENGTH(currencies); k++)
+        if (has_sign(text, cell, currencies[k])) return GC_HINT_CURRENCY_SIGN;
+    if (!text->has_header && gc_is_binary(cell.text, cell.length)) return GC_HINT_BINARY_BYTES;
     if (!is_ascii(cell)) return GC_HINT_NOT_ASCII;
     // Commas cut "1,5 2,5" into pieces such as "5 2".
     if (text->dialect.delimiter == ',' && !text->options.delimiter && memchr(cell.text, ' ', cell.length) &&
@@ -78,7 +94,7 @@ bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t
                            gc_show(cell.text, cell.length).text,
                            gc_is_float(type) ? "a mask" : gc_type_name(type),
                            gc_is_float(type) ? "" : ", or use a float type");
-        number = (gc_number){.value = NAN};
+        number = (gc_number){.value = NAN, .is_named = true};
     }
 
     if (type != GC_NUMBER) {
@@ -92,6 +108,10 @@ bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t
     if (use->in_arithmetic && number.is_integer && fabsl(number.integer) > 0x1p53L)
         return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_HUGE_INTEGER,
                                  "'%s' is beyond 2^53, where a double loses digits",
+                                 gc_show(cell.text, cell.length).text);
+    if (use->in_arithmetic && number.is_long_integer)
+        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_LONG_INTEGER,
+                                 "'%s' is beyond 2^53, where a double loses digits, and too long for 64 bits",
                                  gc_show(cell.text, cell.length).text);
     const double parts[2] = {number.value, number.is_integer ? (double)(number.integer - number.value) : 0};
     memcpy(out, &parts[0], 8);
