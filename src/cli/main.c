@@ -1,9 +1,9 @@
 // Runs the request, prints what went wrong, and chooses the exit status.
 #include "cli/bench/report.h"
-#include "cli/display.h"
 #include "cli/help.h"
 #include "cli/hints.h"
 #include "cli/options.h"
+#include "cli/progress.h"
 #include "cli/stats.h"
 
 #include "base/bits.h"
@@ -31,7 +31,7 @@ static void die_cleanly(int number) {
     }
     for (size_t k = 0; k < GC_OUTPUTS; k++)
         if (sinks[k].temporary[0]) unlink(sinks[k].temporary);
-    gc_erase_progress(&progress);
+    gc_end_progress(&progress);
     if (number == SIGBUS) {
         // Every thread that reads the mapping may come here; the first speaks and ends the run.
         static atomic_flag has_spoken = ATOMIC_FLAG_INIT;
@@ -85,19 +85,17 @@ static bool shows_progress(const gc_request *request, bool output_is_streamed) {
     return request->progress == GC_PROGRESS_AUTO ? suits : request->progress == GC_PROGRESS_YES;
 }
 
-static void print_warning(void *context, const char *message, gc_hint hint) {
-    gc_erase_progress(context);
-    gc_print_warning(stderr, message, hint);
-}
-
 static void compact(gc_request *request, gc_error *error) {
     gc_config *config = &request->config;
     gc_start_progress(&progress, request->progress == GC_PROGRESS_YES ? 0 : 1);
     config->context = &progress;
-    if (shows_progress(request, !config->output_paths[GC_MAIN_OUTPUT] && config->emit != GC_EMIT_COUNT))
+    if (shows_progress(request, !config->output_paths[GC_MAIN_OUTPUT] && config->emit != GC_EMIT_COUNT)) {
         config->on_progress = gc_show_job_progress;
+        gc_start_progress_clock(&progress);
+    }
     gc_report report = {0};
     const bool ok = gc_job_run(config, sinks, &report, error);
+    gc_stop_progress(&progress);
     if (ok && request->stats) gc_print_stats(config, &report);
 }
 
@@ -106,7 +104,7 @@ static void bench(const gc_request *request, gc_error *error) {
     gc_bench results = {.on_step = shows_progress(request, false) ? gc_show_step_progress : NULL,
                         .context = &progress};
     const bool ok = gc_bench_run(&request->config, &request->sizes, &results, error);
-    gc_erase_progress(&progress);
+    gc_stop_progress(&progress);
     if (ok && request->json) gc_print_bench_json(stdout, &results);
     if (ok && !request->json) gc_print_bench_table(stdout, &results, isatty(STDOUT_FILENO));
 }
@@ -120,7 +118,7 @@ int main(int argc, char **argv) {
 
     gc_error error = {0};
     gc_request request;
-    gc_warnings warnings = GC_WARNINGS(print_warning, &progress);
+    gc_warnings warnings = GC_WARNINGS(gc_show_warning, &progress);
     if (gc_parse_options(argc, argv, &request, &error)) {
         if (!request.quiet) request.config.warnings = &warnings;
         switch (request.action) {

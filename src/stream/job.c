@@ -174,6 +174,7 @@ static bool compact(job *j, gc_report *report, gc_error *error) {
     report->threads = pipeline->threads = gc_pipeline_affordable_threads(pipeline);
     if (!move_to_part(pipeline, begin, end, error)) return false;
 
+    gc_pipeline_report_progress(pipeline, NULL); // a header may go to the terminal
     for (size_t which = 0; which < GC_OUTPUTS; which++)
         if (pipeline->outputs[which] && !gc_output_begin(pipeline->outputs[which], error)) return false;
     if (!gc_pipeline_run(pipeline, error)) return false;

@@ -224,14 +224,14 @@ static bool process(worker *w, slot *s) {
     return true;
 }
 
-static void report_progress(const gc_pipeline *pipeline, const gc_totals *totals) {
+void gc_pipeline_report_progress(const gc_pipeline *pipeline, const gc_totals *totals) {
     if (pipeline->on_progress) pipeline->on_progress(pipeline->context, totals);
 }
 
 static bool write_piece(run *r, const slot *s, size_t which) {
     gc_output *output = r->pipeline->outputs[which];
     const gc_buffer *bytes = s->pieces[which].bytes;
-    if (bytes->size && output->sink->is_terminal) report_progress(r->pipeline, NULL);
+    if (bytes->size && output->sink->is_terminal) gc_pipeline_report_progress(r->pipeline, NULL);
     return gc_output_write(output, bytes->data, bytes->size, s->pieces[which].count, r->error);
 }
 
@@ -244,7 +244,7 @@ static void write_slot(run *r, const slot *s) {
     pipeline->totals.bytes += s->chunk.size;
     pipeline->totals.elements += s->chunk.count;
     pipeline->totals.kept += s->kept;
-    report_progress(pipeline, &pipeline->totals);
+    gc_pipeline_report_progress(pipeline, &pipeline->totals);
     if (ok && gc_chunk_finish(pipeline->input, &s->chunk, r->error) && !s->chunk.is_last) return;
 
     gc_turns_stop(&r->turns);
@@ -376,6 +376,7 @@ bool gc_pipeline_run(gc_pipeline *pipeline, gc_error *error) {
              .ring_lock = GC_BRIEF_LOCK,
              .ring = gc_allocate(pipeline->threads * SLOTS_PER_WORKER, sizeof(slot *), error)};
     if (r.workers && r.ring) {
+        gc_pipeline_report_progress(pipeline, &pipeline->totals);
         for (size_t k = 0; k < pipeline->threads; k++)
             prepare_worker(&r, &r.workers[k]);
         work(&r.workers[0]);
@@ -384,7 +385,7 @@ bool gc_pipeline_run(gc_pipeline *pipeline, gc_error *error) {
         for (size_t k = 0; k < r.started; k++)
             release_worker(&r.workers[k]);
     }
-    report_progress(pipeline, NULL);
+    gc_pipeline_report_progress(pipeline, NULL);
     free(r.workers);
     free(r.ring);
     return error->code == GC_OK;

@@ -19,7 +19,8 @@ typedef struct {
     gc_output_kind kinds[GC_OUTPUTS]; // what each output gets from the task, unless it needs the flags
     size_t threads, chunk_size;
     uint64_t limit, max_count;
-    // May be NULL. Never called on two threads at once. With no totals, it must clear the terminal's line.
+    // May be NULL. Never called on two threads at once. With no totals, it must clear the terminal's line,
+    // and leave it clear until it gets totals again.
     void (*on_progress)(void *context, const gc_totals *totals);
     void *context;
 
@@ -33,5 +34,6 @@ typedef struct {
 bool gc_depends_on_place(const gc_pipeline *pipeline);
 // As many of its threads as a limit on the address space has room for.
 size_t gc_pipeline_affordable_threads(const gc_pipeline *pipeline);
+void gc_pipeline_report_progress(const gc_pipeline *pipeline, const gc_totals *totals);
 // Runs from the input's position to its stop.
 bool gc_pipeline_run(gc_pipeline *pipeline, gc_error *error);

@@ -120,19 +120,22 @@ class Terminal:
             os.close(self.device)
 
     def bars(self):
-        return re.findall(r"\r([^\r\n\x1b]+)\x1b\[K", self.received)
+        return re.findall(r"\n([^\r\n\x1b]+)\x1b\[A", self.received)
 
     def screen(self):
-        rows, column = [""], 0
-        for piece in re.findall(r"\r|\n|\x1b\[K|[^\r\n\x1b]+", self.received):
+        rows, row, column = [""], 0, 0
+        for piece in re.findall(r"\r|\n|\x1b\[[AJ]|[^\r\n\x1b]+", self.received):
             if piece == "\r":
                 column = 0
             elif piece == "\n":
-                rows.append("")
-            elif piece == "\x1b[K":
-                rows[-1] = rows[-1][:column]
+                row += 1
+                rows += [""] * (row == len(rows))
+            elif piece == "\x1b[A":
+                row -= 1
+            elif piece == "\x1b[J":
+                rows[row:] = [rows[row][:column]]
             else:
-                rows[-1] = rows[-1][:column] + piece + rows[-1][column + len(piece) :]
+                rows[row] = rows[row][:column] + piece + rows[row][column + len(piece) :]
                 column += len(piece)
         return "\n".join(rows)
 
@@ -163,7 +166,7 @@ class ProgressBar(LiveCase):
         run, terminal = self.start_on_terminal("-c")
         count = self.feed_until(run, terminal, terminal.bars)
         self.assertGreaterEqual(time.monotonic() - started, 1)  # a slow machine only adds to this
-        self.assertRegex(terminal.bars()[0], r"^[\d.]+ \w+ read, [\d.]+ \w+/s, \d+ kept$")
+        self.assertRegex(terminal.bars()[0], r"^[\d.]+ \w+ read, [\d.]+ \w+/s, \d+ kept, \d+ s$")
         self.assertEqual(self.finish(run, terminal), f"{count}\n")
 
     def test_it_stays_away_where_it_is_unwanted(self):
@@ -193,6 +196,25 @@ class ProgressBar(LiveCase):
         run.stdin.write(b"oops\n")
         self.assertRegex(self.finish(run, terminal, status=1), r"\Agcompact: [^\n]*oops[^\n]*\n\Z")
 
+    def test_it_goes_on_while_the_input_is_silent(self):
+        run, terminal = self.start_on_terminal("--progress", "-c")
+        deadline = time.monotonic() + PATIENCE
+        while len({bar.split(", ")[-1] for bar in terminal.bars()}) < 2:
+            self.assertLess(time.monotonic(), deadline, terminal.received)
+            terminal.listen(0.05)
+        self.assertEqual(self.finish(run, terminal), "0\n")
+
+    def test_it_leaves_a_warning_and_the_words_of_other_commands_whole(self):
+        run, terminal = self.start_on_terminal("--progress", "-c", "-p", "v != 5")
+        run.stdin.write(b"v\n")
+        self.feed_until(run, terminal, terminal.bars)
+        run.send_signal(signal.SIGSTOP)  # so that the test's own words are not cut by a drawing
+        os.waitpid(run.pid, os.WUNTRACED)
+        os.write(terminal.device, b"zcat: oh\n")
+        run.send_signal(signal.SIGCONT)
+        run.stdin.write(b"\n1\n")
+        self.assertRegex(self.finish(run, terminal), r"\Azcat: oh\ngcompact: warning: [^\n]*blank[^\n]*\n\d+\n\Z")
+
     def test_a_signal_clears_it(self):
         run, terminal = self.start_on_terminal("--progress", "-o", "kept", *OPEN_TO_SIGNALS)
         self.feed_until(run, terminal, terminal.bars)
@@ -203,7 +225,7 @@ class ProgressBar(LiveCase):
     def test_it_fits_the_width(self):
         self.write("in", b"\1" * 8192)
         for columns, pattern in [
-            (200, r"\[#{10} {10}\]  50%  4 KiB read, [\d.]+ \w+/s, 4096 kept"),
+            (200, r"\[#{10} {10}\]  50%  4 KiB read, [\d.]+ \w+/s, 4096 kept, \d+ s"),
             (36, r"\[#{4} {5}\]  50%  4 KiB read"),
             (16, r"\[##  \]  50%"),
             (4, r"\[ \]"),
