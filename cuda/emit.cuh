@@ -31,6 +31,18 @@ __device__ inline void list_positions(SharedAddress list, uint32_t flags, unsign
     __syncwarp();
 }
 
+// The same, a run at a time. Where runs are nearly full, lanes that each list their own would all store to one bank.
+__device__ inline void list_dense_positions(SharedAddress list, uint32_t flags, unsigned before, unsigned run_length) {
+    __syncwarp();
+#pragma unroll 4
+    for (unsigned owner = 0; owner < 32; owner++) {
+        const uint32_t run_flags = __shfl_sync(ALL_LANES, flags, owner);
+        const unsigned rank = __shfl_sync(ALL_LANES, before, owner) + __popc(run_flags & low_bits_32(lane_index()));
+        if (run_flags >> lane_index() & 1) shared_at<uint16_t>(list + rank * sizeof(uint16_t)) = uint16_t(owner * run_length + lane_index());
+    }
+    __syncwarp();
+}
+
 // A slice's rows, in a stage or in their column. DEPTH loads go out before any is used.
 struct StagedRows {
     template <typename Unit> static constexpr int DEPTH = 4;
@@ -161,6 +173,8 @@ __device__ inline void write_for_each_element(const gc_launch_output &output, co
     }
 }
 
+constexpr unsigned DENSE_SLICE = 800; // of at most 1024 positions
+
 // Which positions the list holds. Outputs that follow one another share it.
 enum class Listed { NOTHING, KEPT, REJECTS };
 
@@ -183,7 +197,8 @@ __device__ inline void emit_slice(const gc_launch_output &output, const Selected
             flags = ~flags & low_bits_32(min(int(slice.length - run_start), int(slice.run_length)));
             before = run_start - before;
         }
-        list_positions(list, flags, before, slice.run_length);
+        if (picked > DENSE_SLICE) list_dense_positions(list, flags, before, slice.run_length);
+else list_positions(list, flags, before, slice.run_length);
         in_list = wanted;
     }
     if (output.kind == GC_OUT_INDEX)

@@ -27,14 +27,14 @@ typedef struct {
 
 bool gc_fused_is_built_in(const gc_task *task) {
     const gc_instruction *test = gc_task_lone_test(task);
-    return test && !task->is_strided && task->output_count == 1 && task->outputs->kind == GC_OUT_KEPT &&
+    return test && task->output_count == 1 && task->outputs->kind == GC_OUT_KEPT &&
            task->outputs->column == test->column;
 }
 
 bool gc_fused_prepare(gc_fused *fused, const gc_gpu *gpu, const gc_task *task, gc_error *error) {
     fused->generated = NULL;
     if (gpu->fused_blocks == 0) return gc_fail(error, GC_UNAVAILABLE, "this GPU lacks cooperative launch");
-    if (gc_fused_is_built_in(task)) return true;
+    if (gc_fused_is_built_in(task) && !task->is_strided) return true;
     gc_buffer test = {0};
     if (gc_staging_plan(&task->fixed_shape, task->row_sizes, &fused->staging, error) &&
         gc_ptx_write_test(&task->fixed_shape, &fused->staging, &test, error))
@@ -210,6 +210,7 @@ static bool enqueue_generated(const gc_fused *fused, const gc_gpu *gpu, const gc
 
 bool gc_fused_enqueue(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task, const gc_device_run *run,
                       gc_error *error) {
-    return fused->generated ? enqueue_generated(fused, gpu, task, run, error)
-                            : enqueue_built_in(gpu, task, run, error);
+    const size_t column = task->output_count ? task->outputs->column : 0;
+    const bool can_use_built_in = gc_fused_is_built_in(task) && run->batch->columns[column].stride == (ptrdiff_t)task->row_sizes[column];
+    return can_use_built_in ? enqueue_built_in(gpu, task, run, error) : enqueue_generated(fused, gpu, task, run, error);
 }
