@@ -106,6 +106,7 @@ clean:
 .PHONY: all demo clean FORCE
 .DELETE_ON_ERROR:
 
+include optional.mk
 -include test/rules.mk packaging/rules.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
 endif

@@ -60,8 +60,8 @@ expect fused "$program" --version
 expect " 13.0 " cat "$dir/clang/cuda-settings"
 
 # Debian has no C++ library for musl. Its own serves, given two of glibc's symbols that only exceptions use.
-echo "musl"
-make -s BUILD="$dir/musl" CFLAGS='-O0 -Werror' NVCC= CC=musl-gcc LINK='musl-gcc -Wl,--gc-sections' \
-    LDLIBS="$(g++ -print-file-name=libstdc++.a) -Wl,--defsym=_dl_find_object=abort,--defsym=__libc_single_threaded=0" \
-    >/dev/null
+echo "musl, which has none of the optional libraries"
+expect "Built without libisal" make -s BUILD="$dir/musl" CFLAGS='-O0 -Werror' NVCC= CC=musl-gcc \
+    LINK='musl-gcc -Wl,--gc-sections' \
+    LDLIBS="$(g++ -print-file-name=libstdc++.a) -Wl,--defsym=_dl_find_object=abort,--defsym=__libc_single_threaded=0"
 expect 2.5 "$dir/musl/gcompact" --threads 2 --type f32 --to text --from text --pred '>0' <<<$'-1\n2.5'

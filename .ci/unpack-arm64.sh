@@ -19,3 +19,7 @@ mkdir -p "$dir"
 for package in *.deb; do
     dpkg-deb --extract "$package" "$dir"
 done
+# An absolute link must lead into DIR too.
+find "$dir" -lname '/*' | while read -r link; do
+    ln -sfnr "$dir$(readlink "$link")" "$link"
+done

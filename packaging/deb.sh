@@ -1,7 +1,8 @@
 #!/bin/sh
-# deb.sh STAGE VERSION DIR: makes a Debian package in DIR of what `make install` put under STAGE.
+# deb.sh STAGE VERSION DIR [SONAME]...: makes a Debian package in DIR of what `make install` put under STAGE.
+# It recommends the packages of the libraries that the program loads on demand.
 set -eu
-usage='usage: deb.sh STAGE VERSION DIR'
+usage='usage: deb.sh STAGE VERSION DIR [SONAME]...'
 stage=$(realpath "${1:?$usage}") version=${2:?$usage} dir=$(realpath "${3:?$usage}")
 license=$(realpath "$(dirname "$0")/../LICENSE")
 # The format demands an address. The project has none, so this one is of the kind reserved for examples.
@@ -26,6 +27,8 @@ END
 mkdir debian && : >debian/control
 depends=$(dpkg-shlibdeps -O usr/bin/gcompact)
 rm -r debian
+shift 3
+recommends=$(for soname; do dpkg-query --search "*/$soname"; done | cut -d : -f 1 | sort -u | xargs | sed 's/ /, /g')
 
 find usr -type f -print0 | sort -z | xargs -0 md5sum >DEBIAN/md5sums
 cat >DEBIAN/control <<END
@@ -43,4 +46,5 @@ Description: grep for arrays, on the CPU or a GPU
  tables in constant memory, with SIMD kernels on the CPU, or with CUDA
  kernels where it was built with them and finds an NVIDIA driver.
 END
+[ -z "$recommends" ] || echo "Recommends: $recommends" >>DEBIAN/control
 dpkg-deb --root-owner-group -Zxz --build "$stage" "$dir"

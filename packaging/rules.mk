@@ -28,6 +28,6 @@ deb: all
 	$(RM) -r $(BUILD)/deb
 	umask 022 && $(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb PREFIX=/usr \
 		ZSH_COMPLETIONS=/usr/share/zsh/vendor-completions
-	packaging/deb.sh $(BUILD)/deb $(VERSION) $(BUILD)
+	packaging/deb.sh $(BUILD)/deb $(VERSION) $(BUILD) $(SONAMES)
 
 .PHONY: install uninstall dist deb

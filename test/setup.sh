@@ -8,6 +8,11 @@ here=$(dirname "$0")
 system='' python=''
 command -v c++ >/dev/null || system='gcc g++'
 for goal; do
+    # Every goal that builds the program: the libraries that optional.mk looks for.
+    case $goal in
+    format | dist | clean | uninstall) ;;
+    *) system="$system libisal-dev? libzstd-dev liblzma-dev liblzf-dev? libminizip-dev libjansson-dev" ;;
+    esac
     case $goal in
     test | test-gpu)
         system="$system check libsubunit-dev parallel groff-base zsh fish" python="$python numpy" ;;
