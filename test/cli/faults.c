@@ -4,6 +4,8 @@
 //   FAULT=signal    SIGTERM comes just after that call
 //   FAULT=shrink    the file FAULT_FILE is cut to FAULT_SIZE bytes just before that call
 //   FAULT=stutter   every read and write is short, interrupted or put off
+//   FAULT=pause     a pipe falls silent after FAULT_AT bytes, or after each if that is 0, for longer than any
+//                   wait that has a limit
 // The name of the call that was hit goes to the file FAULT_LOG.
 #include <errno.h>
 #include <fcntl.h>
@@ -50,6 +52,7 @@ typedef enum { PROCEED, FAIL, SIGNAL_AFTER } verdict;
 static verdict enter(const char *call) {
     static _Atomic long calls;
     const long turn = count(&calls), chosen = number("FAULT_AT");
+    if (fault_is("pause")) return PROCEED;
     if (turn != chosen) return turn > chosen && fault_is("onward") ? FAIL : PROCEED;
     record(call);
     if (fault_is("shrink") && truncate(setting("FAULT_FILE"), number("FAULT_SIZE")) != 0) abort();
@@ -79,6 +82,17 @@ static bool may_transfer(size_t *size, int refusal) {
     return true;
 }
 
+static _Atomic long bytes_read;
+
+static bool is_at_pause(void) {
+    return fault_is("pause") && bytes_read && (!number("FAULT_AT") || bytes_read == number("FAULT_AT"));
+}
+
+static size_t size_before_pause(size_t size) {
+    const long left = number("FAULT_AT") ? number("FAULT_AT") - bytes_read : 1;
+    return left > 0 && (size_t)left < size ? (size_t)left : size;
+}
+
 #define SHIM(call) __typeof__(call) __real_##call, __wrap_##call
 SHIM(open);
 SHIM(read);
@@ -104,6 +118,11 @@ int __wrap_open(const char *path, int flags, ...) {
 }
 
 ssize_t __wrap_read(int fd, void *bytes, size_t size) {
+    if (fault_is("pause")) {
+        const ssize_t got = __real_read(fd, bytes, size_before_pause(size));
+        bytes_read += got;
+        return got;
+    }
     INTERCEPT(read, EIO, -1, may_transfer(&size, EAGAIN) ? __real_read(fd, bytes, size) : -1);
 }
 
@@ -116,6 +135,7 @@ ssize_t __wrap_write(int fd, const void *bytes, size_t size) {
 }
 
 int __wrap_poll(struct pollfd *waits, nfds_t length, int timeout) {
+    if (timeout >= 0 && is_at_pause()) return record("poll"), 0;
     INTERCEPT(poll, ENOMEM, -1, may_transfer(&(size_t){0}, EINTR) ? __real_poll(waits, length, timeout) : -1);
 }
 

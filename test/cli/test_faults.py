@@ -151,6 +151,8 @@ class Faults(Case):
         else:
             self.assert_one_message(run)
             self.assert_nothing_lost(run, right, may_have_published=call == "rename")
+            for name in OUTPUT_NAMES:
+                self.assertEqual(f"{name} is already written" in run.stderr.decode(), self.found[name] != OLD)
 
     def test_each_call_fails_once(self):
         hits = self.each_call("once", JOBS, self.judge_failure)
@@ -166,6 +168,7 @@ class Faults(Case):
         def judge(run, right, _call):
             self.assertEqual((run.returncode, run.stderr), (-signal.SIGTERM, b""))
             self.assert_nothing_lost(run, right, may_have_published=True)
+            self.assertIn({"-": right["-"], **self.found}, [{"-": right["-"], **FILES}, right], "only one is new")
 
         self.each_call("signal", [job for job in JOBS if "--rejects" in job.arguments or "npy" in job.arguments], judge)
 

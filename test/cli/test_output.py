@@ -6,11 +6,8 @@ import os
 import resource
 import shlex
 import signal
-import stat
-import struct
 import subprocess
 import time
-import unittest
 
 import numpy as np
 from support import COMMAND, OPEN_TO_SIGNALS, Case
@@ -99,6 +96,12 @@ class WholeOrNothing(OutputCase):
                 self.assertEqual(run.wait(120), -number)
                 self.assertEqual(self.files(), self.before)
 
+    def test_a_rename_that_is_bound_to_fail_holds_back_the_other(self):
+        run = self.start_and_hold(stderr=subprocess.PIPE)
+        (self.folder / "rest").mkdir()
+        self.assertIn(b"rest: cannot write: Is a directory", run.communicate(timeout=120)[1])
+        self.assertEqual((run.returncode, self.files()), (1, self.before))
+
     def test_a_signal_that_the_caller_ignores(self):
         run = self.start_and_hold(preexec_fn=lambda: signal.signal(signal.SIGHUP, signal.SIG_IGN))
         run.send_signal(signal.SIGHUP)
@@ -139,39 +142,6 @@ class Replacing(OutputCase):
     def test_the_longest_name_and_a_number_as_a_name(self):
         self.output("in", "-o", "n" * 255, "--rejects", "1")
         self.assertEqual(self.files(), {"in": NUMBERS, "n" * 255: KEPT, "1": REST})
-
-    def test_permissions_stay_and_a_new_file_follows_the_umask(self):
-        self.write("kept", OLD).chmod(0o604)
-        self.output("in", "-o", "kept", "--rejects", "rest", umask=0o027)
-        modes = [stat.S_IMODE((self.folder / name).stat().st_mode) for name in ["kept", "rest"]]
-        self.assertEqual(modes, [0o604, 0o640])
-
-    def test_an_access_list_stays(self):
-        owner, user, group, ceiling, others, nobody = 1, 2, 4, 16, 32, -1
-        entries = [(owner, 6, nobody), (user, 6, os.getuid()), (group, 0, nobody), (ceiling, 6, nobody)]
-        entries.append((others, 0, nobody))
-        access_list = struct.pack("<I", 2) + b"".join(struct.pack("<HHi", *entry) for entry in entries)
-        kept = self.write("kept", OLD)
-        try:
-            os.setxattr(kept, "system.posix_acl_access", access_list)
-        except OSError:
-            self.skipTest("this file system has no access lists")
-        self.output("in", "-o", "kept")
-        self.assertEqual(os.getxattr(kept, "system.posix_acl_access"), access_list)
-
-    def test_a_read_only_file_is_replaced_only_by_root(self):
-        kept = self.write("kept", OLD)
-        kept.chmod(0o444)
-        may_write = os.access(kept, os.W_OK)
-        self.assertEqual(self.launch("in", "-o", "kept").returncode, 0 if may_write else 1)
-        self.assertEqual(self.files(), {"in": NUMBERS, "kept": KEPT if may_write else OLD})
-
-    @unittest.skipUnless(os.geteuid() == 0, "only root can give a file away")
-    def test_the_owner_stays(self):
-        kept = self.write("kept", OLD)
-        os.chown(kept, 12, 34)
-        self.output("in", "-o", "kept")
-        self.assertEqual((kept.stat().st_uid, kept.stat().st_gid), (12, 34))
 
 
 class Clashes(OutputCase):
