@@ -4,6 +4,7 @@ import os
 import resource
 import struct
 import subprocess
+import unittest
 
 from support import COMMAND, EMULATOR, Case
 
@@ -112,6 +113,11 @@ class Rows(LimitCase):
         header, first, second = (",".join(f"{start}{k}" for k in range(10000)) + "\n" for start in ["c", "", "-"])
         self.works("-p", "c9999 < 0", stdin=header + first + second, expected=(header + second).encode())
 
+    def test_a_thousand_names_among_a_hundred_thousand(self):
+        header, first, second = (",".join(f"{start}{k}" for k in range(100_000)) + "\n" for start in ["c", "", "-"])
+        predicate = " and ".join(f"C{k} < 0" for k in range(99, 100_000, 100))
+        self.works("-p", predicate, "-e", "index", stdin=header + first + second, expected=b"1\n")
+
 
 class Binary(LimitCase):
     def test_record(self):
@@ -128,6 +134,18 @@ class Binary(LimitCase):
         self.works("--to", "text", stdin=npy("'|u1'", b"\7", MIB - 12), expected=b"7\n")
         self.refused(stdin=npy("'|u1'", b"\7", MIB + 1), limit="1 MiB")
         self.refused(stdin=b"\x93NUMPY\2\0\xff\xff\xff\xff", limit="1 MiB")
+
+
+@unittest.skipUnless(IS_NATIVE, "sanitizers and emulators reserve address space of their own")
+class AddressSpace(Case):
+    def test_many_threads_fit_where_two_do(self):
+        def apply_cap():
+            resource.setrlimit(resource.RLIMIT_AS, (96 * MIB, 96 * MIB))
+
+        path = self.write("in", b"1\n0\n" * 4 * MIB)
+        for threads in [2, 64, 1024]:
+            got = self.output("-b", "cpu", "-j", threads, "--to", "raw", path, preexec_fn=apply_cap)
+            self.assertTrue(got == struct.pack("<d", 1) * 4 * MIB, threads)
 
 
 class Messages(Case):
@@ -151,7 +169,7 @@ class Messages(Case):
     def test_tokens_and_column_names(self):
         token = os.fsencode(self.HOSTILE)
         self.assert_tame("-f", "text", "-d", ",", "-p", "b", stdin=b"a,b\n1," + token)
-        self.assert_tame("-f", "text", "-p", "b", stdin=b"a," + token + b"\n1,2\n", status=2)
+        self.refusal("-f", "text", "-p", "b", stdin=b"a," + token + b"\n1,2\n", status=2, naming=["are a, or $1 to"])
         self.assert_tame("-f", "text", "-p", "$3", stdin=token + b",a\n1,2\n", status=2)
 
     def test_arguments(self):

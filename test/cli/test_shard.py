@@ -70,7 +70,7 @@ class Parts(Case):
     def test_a_boundary_at_every_byte(self):
         content = "v\r\n1\r\n\r\n22\r3\n4"
         self.write("in", content)
-        self.assertEqual(b"".join(self.parts(len(content), "in", "-p", "v>i")), b"v\r\n1\r\n22\r3\n4\n")
+        self.assertEqual(b"".join(self.parts(len(content), "in", "-qp", "v>i")), b"v\r\n1\r\n22\r3\n4\n")
 
     def test_more_parts_than_elements(self):
         for content in [b"", b"\1\2"]:

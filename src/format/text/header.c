@@ -1,6 +1,5 @@
 // Unless the user says that there is no header, the first of these rules that applies finds it:
-//   1. by_names_above_units  a comment with the predicate's names, as far above the rows as the header is
-//   long
+//   1. by_names_above_units  a comment with the predicate's names, a header's length above the rows
 //   2. by_names              the line that holds those names, under any titles, or the comment just above it
 //   3. by_words              the first line, if the user says so or its tested fields are words
 //   4. by_index_column       the first line, if it is ",a,b" or ",0,1" and the next starts with a value
@@ -74,6 +73,7 @@ static gc_line line_with_names(const gc_lookahead *h, const gc_line *row, const 
 }
 
 static bool is_likelier_header(const gc_lookahead *h, const gc_line *row, const gc_line *other) {
+    if (gc_line_hides_a_name(h, other) && !gc_line_find_names(h, row)) return false;
     if (row->delimiter != other->delimiter) return row->delimiter != ' ';
     const size_t ours = gc_line_find_names(h, row), theirs = gc_line_find_names(h, other);
     return ours != theirs ? ours > theirs : row->row.filled > other->row.filled;

@@ -45,6 +45,15 @@ static bool is_part_of_a_name(const gc_lookahead *h, const gc_line *l, const gc_
     return false;
 }
 
+bool gc_line_hides_a_name(const gc_lookahead *h, const gc_line *l) {
+    if (!l->exists || gc_line_find_names(h, l)) return false;
+    for (size_t k = 0; k < GC_COUNT(h->mentions->names, gc_name); k++) {
+        const gc_name *name = GC_ITEMS(h->mentions->names, gc_name) + k;
+        if (!name->is_optional && is_part_of_a_name(h, l, name)) return true;
+    }
+    return false;
+}
+
 static bool has_readable_name(const gc_layout *layout) {
     for (size_t k = 0; k < GC_COUNT(layout->fields, gc_field); k++) {
         const char *name = GC_ITEMS(layout->fields, gc_field)[k].name;
