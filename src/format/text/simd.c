@@ -116,7 +116,10 @@ static void read_flat(const gc_text *text, gc_text_scan *shared) {
         if (__builtin_expect(ending == '\r', 0)) at += *at == '\n';
         scan.at = at;
     }
-    *shared = scan;
+    // Only what changed, so that no other field takes up a register in the loop.
+    shared->at = scan.at;
+    shared->at_line_start = scan.at_line_start;
+    shared->count = scan.count;
 }
 
 GC_INLINE uint64_t find_bytes(gc_window first, gc_window second, char byte) {
