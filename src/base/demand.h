@@ -10,15 +10,18 @@ typedef struct {
 
 // What a reader must know of the predicate to find a table's header, before there is a layout.
 typedef struct {
-    gc_buffer names;     // of gc_name, pointing into the predicates
-    gc_name_index index; // of those
-    gc_buffer columns;   // of size_t, ascending: k - 1 for each $k
+    gc_buffer names;          // of gc_name, pointing into the predicates
+    gc_name_index index;      // of those
+    gc_buffer columns;        // of size_t, ascending: k - 1 for each $k
+    gc_buffer number_columns; // likewise: those of them that must hold numbers
 } gc_mentions;
 
 // Each name or column is held once. A name is optional only if every mention of it is.
 bool gc_mentions_add_name(gc_mentions *mentions, gc_name name, gc_error *error);
 bool gc_mentions_add_column(gc_mentions *mentions, size_t column, gc_error *error);
-bool gc_mentions_has_column(const gc_mentions *mentions, size_t column);
+// One that may hold anything, and so says nothing of whether a line is a header.
+bool gc_mentions_add_text_column(gc_mentions *mentions, size_t column, gc_error *error);
+bool gc_mentions_has_number_column(const gc_mentions *mentions, size_t column);
 // The k of the highest $k, or 0.
 size_t gc_mentions_width(const gc_mentions *mentions);
 void gc_mentions_release(gc_mentions *mentions);

@@ -35,7 +35,7 @@ bool gc_layout_add_field(gc_layout *layout, const char *name, size_t name_length
         gc_layout_truncate(layout, field_count(layout), layout->size);
         return false;
     }
-    layout->size += field.items * gc_type_width(field.type);
+    layout->size += field.items * gc_field_width(&field);
     layout->items += field.items;
     return true;
 }
@@ -85,15 +85,20 @@ size_t gc_element_items(const gc_layout *layout) {
     return layout->items * gc_max(layout->row, 1);
 }
 
-gc_field gc_layout_item(const gc_layout *layout, size_t index) {
-    size_t within = index % layout->items, field = 0;
+size_t gc_layout_field_of(const gc_layout *layout, size_t *item) {
+    size_t field = 0;
     for (size_t after = field_count(layout); after - field > 1;) {
         const size_t middle = (field + after) / 2;
-        *(first_item_of(layout, middle) <= within ? &field : &after) = middle;
+        *(first_item_of(layout, middle) <= *item ? &field : &after) = middle;
     }
-    within -= first_item_of(layout, field);
-    gc_field item = begin(layout)[field];
-    item.offset += index / layout->items * layout->size + within * gc_type_width(item.type);
+    *item -= first_item_of(layout, field);
+    return field;
+}
+
+gc_field gc_layout_item(const gc_layout *layout, size_t index) {
+    size_t within = index % layout->items;
+    gc_field item = begin(layout)[gc_layout_field_of(layout, &within)];
+    item.offset += index / layout->items * layout->size + within * gc_field_width(&item);
     item.items = 1;
     return item;
 }

@@ -11,7 +11,15 @@ typedef struct {
     bool big_endian;
     size_t offset;
     size_t items; // more than one for a sub-array
+    struct {
+        uint32_t size; // of one item
+        char type[20]; // as NumPy spells it; if empty, an item is one byte
+    } opaque;
 } gc_field;
+
+static inline size_t gc_field_width(const gc_field *field) {
+    return *field->opaque.type ? field->opaque.size : gc_type_width(field->type);
+}
 
 typedef struct {
     gc_buffer fields;      // of gc_field; padding has none
@@ -36,6 +44,8 @@ void gc_layout_release(gc_layout *layout);
 
 size_t gc_element_size(const gc_layout *layout);
 size_t gc_element_items(const gc_layout *layout);
+// The number of the field that holds a record's item. *item becomes its number within that field.
+size_t gc_layout_field_of(const gc_layout *layout, size_t *item);
 // Item number `index` of an element, from 0, as a field of its own.
 gc_field gc_layout_item(const gc_layout *layout, size_t index);
 bool gc_layout_has(const gc_layout *layout, gc_type type);

@@ -39,7 +39,7 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_READ_AS_BF16: return "if its two bytes are a bfloat16, read it with --type bf16";
     case GC_HINT_OMIT_FORMAT: return "leave out --from %s";
     case GC_HINT_OMIT_TEXT_OPTIONS:
-        return "--header, --no-header, --header-lines, --keep-preamble, --comment, --quote, --na and "
+        return "--no-header, --header-lines, --keep-preamble, --comment, --quote, --na and "
                "--decimal-comma are for text; leave them out, or add --from text";
     case GC_HINT_FORCE_RAW: return "or use --from raw with --type if it is a plain array";
     case GC_HINT_SKIP_RIFF_HEADER:
@@ -66,6 +66,7 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_NO_LINES: return "check the input, and any --skip-lines";
     case GC_HINT_FEWER_HEADER_LINES: return "lower --header-lines";
     case GC_HINT_EMPTY_TABLE: return "if it is the header of an empty table, add --header";
+    case GC_HINT_HEADER_OR_ROW: return "add --header or --no-header";
     case GC_HINT_LONG_PREAMBLE: return "remove them, or use --skip-lines";
     case GC_HINT_MISSING_COLUMN:
         return "correct that, give the --delimiter, or pass over a title with --skip-lines";
@@ -117,6 +118,21 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_WIDER_TYPE: return "use a --type that holds it";
     case GC_HINT_HUGE_INTEGER: return "read it with --from text --type i64 (or u64, or f64 to round it)";
     case GC_HINT_LONG_INTEGER: return "to round it, read it with --from text --type f64";
+
+    case GC_HINT_SPELL_SELECT:
+        return "write it as in --select 'i,$2,mass', where the quotes keep the shell from taking $2";
+    case GC_HINT_SELECT_BY_NUMBER: return "write numbers as in --select '$1,$3', and such a name as '`2024`'";
+    case GC_HINT_SELECT_LISTED: return "give --select some of those, or index() for the position";
+    case GC_HINT_SPELL_NAMES: return "write it as in --names x,y,z";
+    case GC_HINT_OMIT_NAMES: return "leave out --names";
+    case GC_HINT_NAMES_OR_HEADER:
+        return "leave out --names, or pass over the header with --skip-lines instead of --header";
+    case GC_HINT_NAMES_NEED_ROWS:
+        return "--names needs rows: a 2-D array, or raw input with a --type such as 'f32[4]'";
+    case GC_HINT_COUNT_NAMES: return "give --names one for each";
+    case GC_HINT_HEADER_NEEDS_TEXT:
+        return "--header puts the names above such text; add --to text, or --from text if the input is text, "
+               "or leave it out";
 
     case GC_HINT_SHARD_NEEDS_FILE: return "--shard needs a file that it can seek in; save the stream first";
     case GC_HINT_REPLACE_BY_NAME: return "to replace the input, name it with --output";

@@ -137,6 +137,8 @@ static bool read_option(parser *r) {
     switch (r->option->key) {
     case 'p': return gc_buffer_append(&request->predicates, &r->value, sizeof r->value, r->error);
     case OPTION_NA: return gc_buffer_append(&request->missing, &r->value, sizeof r->value, r->error);
+    case 's': return gc_buffer_append(&request->fields, &r->value, sizeof r->value, r->error);
+    case OPTION_NAMES: return read_once(r, &config->input.names);
     case 't': return read_once(r, &config->input.type);
     case 'o': return read_once(r, &config->output_paths[GC_MAIN_OUTPUT]);
     case OPTION_REJECTS: return read_once(r, &config->output_paths[GC_REJECTS_OUTPUT]);
@@ -187,7 +189,7 @@ static bool read_option(parser *r) {
 }
 
 static bool suits_bench(int key) {
-    static const int others[] = {'o',         'e',          'c',         'm', OPTION_TO, OPTION_REJECTS,
+    static const int others[] = {'o',         's',          'e',         'c', 'm', OPTION_TO, OPTION_REJECTS,
                                  OPTION_MASK, OPTION_SHARD, OPTION_STATS};
     for (size_t k = 0; k < GC_LENGTH(others); k++)
         if (key == others[k]) return false;
@@ -236,6 +238,12 @@ static bool check_together(const parser *r) {
         return gc_fail(r->error, GC_BAD_REQUEST,
                        "%s depends on what earlier parts keep; run it without --shard",
                        config->emit == GC_EMIT_SCAN ? "--emit scan" : "--max-count");
+    const bool has_no_fields =
+        config->emit == GC_EMIT_INDEX || config->emit == GC_EMIT_MASK || config->emit == GC_EMIT_SCAN;
+    if (config->fields.count && has_no_fields && !config->output_paths[GC_REJECTS_OUTPUT])
+        return gc_fail(r->error, GC_BAD_REQUEST,
+                       "--select chooses among the values' fields, but this --emit writes no values; for "
+                       "positions beside them, leave it out and add i to the list");
     if (config->mask_path && gc_is_standard_input(config->mask_path) &&
         gc_is_standard_input(config->input.path))
         return gc_fail(r->error, GC_BAD_REQUEST,
@@ -265,6 +273,8 @@ bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *erro
     config->input.path = r.files[0];
     config->predicates = (gc_predicates){.texts = GC_ITEMS(request->predicates, const char *),
                                          .count = GC_COUNT(request->predicates, const char *)};
+    config->fields =
+        (gc_field_lists){GC_ITEMS(request->fields, const char *), GC_COUNT(request->fields, const char *)};
     config->input.text.missing = GC_ITEMS(request->missing, const char *);
     config->input.text.missing_count = GC_COUNT(request->missing, const char *);
     if (config->preference != GC_USE_KERNEL) config->preference = r.backend;
@@ -274,4 +284,5 @@ bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *erro
 void gc_release_request(gc_request *request) {
     gc_buffer_release(&request->predicates);
     gc_buffer_release(&request->missing);
+    gc_buffer_release(&request->fields);
 }

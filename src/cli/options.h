@@ -12,7 +12,7 @@ typedef struct {
     gc_bench_sizes sizes;
     gc_progress_choice progress;
     bool stats, json, quiet;
-    gc_buffer predicates, missing; // of const char *, behind the configuration's lists
+    gc_buffer predicates, missing, fields; // of const char *, behind the configuration's lists
 } gc_request;
 
 // A request must be released even if this fails.

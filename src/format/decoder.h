@@ -3,6 +3,7 @@
 #pragma once
 #include "base/demand.h"
 #include "format/chunk.h"
+#include "format/projection.h"
 #include "io/reader.h"
 
 typedef struct gc_decoder gc_decoder;
@@ -11,6 +12,8 @@ typedef struct gc_decoder gc_decoder;
 typedef struct {
     const uint64_t *flags;
     bool opposite;
+    size_t count;
+    uint64_t first_index; // of the chunk; known only if an output has positions
 } gc_picked;
 
 // Those with a const decoder are called from many threads at once. The others are called in the order of the
@@ -27,6 +30,11 @@ typedef struct {
     // chunk early.
     void (*encode)(const gc_decoder *self, gc_chunk *chunk, gc_picked picked, bool as_text,
                    gc_buffer *encoded);
+    // Likewise for some of their fields: as text with this separator, unless the rows have their own; or
+    // packed,
+    // if it is '\0'.
+    void (*project)(const gc_decoder *self, gc_chunk *chunk, gc_picked picked,
+                    const gc_projection *projection, char separator, gc_buffer *encoded);
     // Gives the chunk's error, if any, with its place.
     bool (*finish)(gc_decoder *self, const gc_chunk *chunk, gc_error *error);
     // Moves *offset on to where an element may begin.

@@ -3,6 +3,7 @@
 
 #include "base/bits.h"
 #include "base/number.h"
+#include "format/gather.h"
 
 static bool append_numbers(const gc_field *field, const uint8_t *record, char separator, gc_buffer *encoded,
                            gc_error *error) {
@@ -34,21 +35,34 @@ static bool encode_as_text(const gc_output *output, const gc_buffer *packed, gc_
     return true;
 }
 
-const gc_buffer *gc_output_encode(const gc_output *output, gc_chunk *chunk, gc_picked picked,
-                                  const gc_buffer *packed, gc_buffer *encoded) {
+// A decoder copies text as it was spelled.
+static void take_from_decoder(const gc_output *output, gc_chunk *chunk, gc_picked picked,
+                              gc_buffer *encoded) {
     const gc_decoder *decoder = output->input->decoder;
+    const bool as_text = gc_output_is_text(output);
+    if (output->projection)
+        decoder->methods->project(decoder, chunk, picked, output->projection,
+                                  (char)(as_text ? output->separator : '\0'), encoded);
+    else
+        decoder->methods->encode(decoder, chunk, picked, as_text, encoded);
+}
+
+const gc_buffer *gc_output_encode(const gc_output *output, gc_chunk *chunk, gc_picked picked,
+                                  gc_buffer *packed, gc_buffer *encoded) {
+    const gc_input *input = output->input;
     encoded->size = 0;
-    if (gc_output_needs_flags(output)) {
-        if (chunk->count)
-            decoder->methods->encode(decoder, chunk, picked, gc_output_is_text(output), encoded);
+    if (output->has_values && input->decoder) {
+        if (chunk->count) take_from_decoder(output, chunk, picked, encoded);
         return encoded;
     }
-    if (!gc_output_is_text(output)) return packed;
     gc_error error;
     error.code = GC_OK;
-    if (!encode_as_text(output, packed, encoded, &error)) {
+    const bool is_text = gc_output_is_text(output);
+    if ((output->projection &&
+         !gc_gather(&output->copies, chunk, input->element_size, picked, packed, &error)) ||
+        (is_text && !encode_as_text(output, packed, encoded, &error))) {
         chunk->error = error;
         chunk->error_at = NULL;
     }
-    return encoded;
+    return is_text ? encoded : packed;
 }

@@ -23,6 +23,7 @@ typedef struct {
     const gc_mentions *mentions;
     uint64_t lines_skipped;
     const gc_buffer *skipped; // those lines, if the preamble is to be kept
+    size_t name_count;        // of the names that its columns will be given
 } gc_open_request;
 
 typedef struct {

@@ -2,6 +2,7 @@
 #include "format/input.h"
 
 #include "base/bits.h"
+#include "format/column_names.h"
 #include "io/file.h"
 
 #include <inttypes.h>
@@ -26,12 +27,14 @@ static bool open_format(gc_input *input, const gc_open_request *request, gc_erro
     if (!input->format) return false;
     const gc_text_options *text = &request->options->text;
     const bool has_text_options = text->has_comment || text->has_quote || text->keep_preamble ||
-                                  text->decimal_comma || text->header != GC_HEADER_GUESS ||
+                                  text->decimal_comma || text->header == GC_HEADER_NO || text->header_lines ||
                                   text->missing_count;
     if (has_text_options && !input->format->takes_text_options)
         return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_OMIT_TEXT_OPTIONS,
                                  "%s: this is read as binary", gc_input_name(input));
-    return input->format->open(input, request, error);
+    input->wants_names = text->header == GC_HEADER_YES && !input->format->takes_text_options;
+    return request->options->names ? gc_open_with_names(input, request, error)
+                                   : input->format->open(input, request, error);
 }
 
 bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_mentions *mentions,
@@ -39,8 +42,8 @@ bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_me
     *input = (gc_input){.warnings = options->warnings, .stop = GC_UNLIMITED, .promised = GC_UNLIMITED};
     gc_layout type = {0};
     gc_buffer skipped = {0};
-    const gc_open_request request = {options, options->type ? &type : NULL, mentions, options->skip_lines,
-                                     &skipped};
+    const gc_open_request request = {
+        options, options->type ? &type : NULL, mentions, options->skip_lines, &skipped, .name_count = 0};
     const bool ok = (!options->type || gc_layout_parse(options->type, &type, error)) &&
                     gc_reader_open(&input->reader, gc_file_open(options->path, error), error) &&
                     skip_preamble(&input->reader, options, &skipped, error) &&

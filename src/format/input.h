@@ -22,6 +22,7 @@ struct gc_input {
     uint64_t promised;       // the count in a header, or GC_UNLIMITED
     gc_shape shape;          // of the array of elements
     gc_hint untestable_hint; // a better remedy, if a predicate tests bytes that hold no number
+    bool wants_names; // it has no header to copy, and text made from it is to start with its fields' names
 
     gc_buffer carry;   // an unfinished element
     size_t retry_size; // how much carry there must be before it is worth looking for its end again

@@ -39,6 +39,7 @@ typedef struct {
     const char *path;
     const gc_format *format; // or NULL, to find out
     const char *type;        // as spelled, or NULL
+    const char *names;       // a list for the columns, or NULL
     bool rows;
     bool is_mask; // bytes, unless it looks like another format
     uint64_t skip_bytes, skip_lines;

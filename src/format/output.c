@@ -1,9 +1,11 @@
 #include "format/output.h"
 
 #include "format/foreign.h"
+#include "format/gather.h"
 #include "io/spool.h"
 
 #include <fcntl.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 extern const gc_format gc_raw_format;
@@ -15,6 +17,16 @@ static const char *promised_by_name(const gc_output_options *options) {
     const bool says_raw =
         gc_path_has_extension(options->path, "raw") || gc_path_has_extension(options->path, "bin");
     return says_raw && !options->format ? gc_raw_format.name : gc_foreign_by_name(options->path);
+}
+
+static bool choose_fields(gc_output *output, gc_field_lists fields, gc_error *error) {
+    const gc_input *input = output->input;
+    gc_projection *projection = output->projection = gc_allocate(1, sizeof *projection, error);
+    if (!projection) return false;
+    *projection = (gc_projection){.named = &input->layout, .stored = output->layout};
+    output->layout = &projection->layout;
+    return gc_projection_add_lists(projection, fields, input->warnings, error) &&
+           (!gc_input_is_packed(input) || gc_plan_gather(projection, &output->copies, error));
 }
 
 bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, const gc_output_options *options,
@@ -34,7 +46,7 @@ bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, con
     if (promised && strcmp(promised, output->format->name) != 0)
         gc_warn(input->warnings, GC_HINT_CHOOSE_FORMAT, "%s: the name says %s, but %s is written",
                 sink->name.text, promised, output->format->name);
-    if (options->has_values) return true;
+    if (options->has_values) return !options->fields.count || choose_fields(output, options->fields, error);
     output->layout = &output->number_layout;
     return gc_layout_add_field(&output->number_layout, "", 0,
                                (gc_field){.type = options->number_type, .items = 1}, error);
@@ -86,4 +98,7 @@ bool gc_output_end(gc_output *output, gc_error *error) {
 void gc_output_release(gc_output *output) {
     if (output->spool >= 0) close(output->spool);
     gc_layout_release(&output->number_layout);
+    if (output->projection) gc_projection_release(output->projection);
+    free(output->projection);
+    gc_buffer_release(&output->copies);
 }

@@ -8,8 +8,9 @@ typedef struct {
     const gc_format *format; // or NULL, for the default
     bool has_values;         // the input's own elements; else numbers of this type:
     gc_type number_type;
-    char delimiter;    // between a record's fields, as text; '\0' for the default
-    bool omits_header; // one that states no count, since an earlier part has it
+    gc_field_lists fields; // of the values; all of them if there are no lists
+    char delimiter;        // between a record's fields, as text; '\0' for the default
+    bool omits_header;     // one that states no count, since an earlier part has it
 } gc_output_options;
 
 struct gc_output {
@@ -20,6 +21,8 @@ struct gc_output {
     char separator;
     const gc_layout *layout; // of one element, as binary
     gc_layout number_layout;
+    gc_projection *projection; // or NULL, unless fields are chosen
+    gc_buffer copies;          // for gc_gather
 
     off_t header_offset;
     int spool; // holds the elements until their count is known, if the sink can't seek; else -1
@@ -38,12 +41,17 @@ static inline bool gc_output_is_text(const gc_output *output) {
     return output->format->writer->is_text;
 }
 
-// Whether the elements are taken from the chunk's own bytes, by their flags. If not, the engine packs them.
-static inline bool gc_output_needs_flags(const gc_output *output) {
-    return output->has_values && !gc_input_is_packed(output->input);
+// Whether it gets the input's elements, with all their fields.
+static inline bool gc_output_has_whole_elements(const gc_output *output) {
+    return output->has_values && !output->projection;
 }
 
-// The bytes to write for a chunk: `packed` itself, or else `encoded`, filled from that or from the picked
-// elements. A failure becomes the chunk's error, and may end the chunk early.
+// Whether the elements are taken from the chunk's own bytes, by their flags. If not, the engine packs them.
+static inline bool gc_output_needs_flags(const gc_output *output) {
+    return output->projection || (output->has_values && !gc_input_is_packed(output->input));
+}
+
+// The bytes to write for a chunk: `packed` or `encoded`. Unless the output needs flags, `packed` comes with
+// the engine's items. A failure becomes the chunk's error, and may end the chunk early.
 const gc_buffer *gc_output_encode(const gc_output *output, gc_chunk *chunk, gc_picked picked,
-                                  const gc_buffer *packed, gc_buffer *encoded);
+                                  gc_buffer *packed, gc_buffer *encoded);

@@ -148,7 +148,7 @@ static bool consider_gpu(gc_pipeline *pipeline, unsigned cpus, gc_report *report
 // keep two threads within 32 MiB only if the records are small and the text is merely copied out.
 static size_t cpu_text_chunk_size(const gc_pipeline *pipeline) {
     const gc_output *output = pipeline->outputs[GC_MAIN_OUTPUT];
-    const bool is_copied = output && output->has_values && gc_output_is_text(output) &&
+    const bool is_copied = output && gc_output_has_whole_elements(output) && gc_output_is_text(output) &&
                            !pipeline->outputs[GC_REJECTS_OUTPUT] && !pipeline->mask;
     return is_copied && pipeline->input->element_size <= sizeof(double) ? GC_CPU_CHUNK : GC_CPU_CHUNK / 2;
 }
@@ -157,8 +157,8 @@ static size_t cpu_text_chunk_size(const gc_pipeline *pipeline) {
 static size_t default_chunk_size(const gc_pipeline *pipeline, bool on_gpu) {
     if (!gc_input_is_packed(pipeline->input)) return on_gpu ? GC_GPU_CHUNK : cpu_text_chunk_size(pipeline);
     const size_t full = on_gpu ? GC_GPU_CHUNK : GC_CPU_CHUNK;
-    bool expands =
-        gc_task_has_output(pipeline->task, GC_OUT_INDEX) || gc_task_has_output(pipeline->task, GC_OUT_SCAN);
+    bool expands = pipeline->writes_positions || gc_task_has_output(pipeline->task, GC_OUT_INDEX) ||
+                   gc_task_has_output(pipeline->task, GC_OUT_SCAN);
     for (size_t which = 0; which < GC_OUTPUTS; which++)
         expands |= pipeline->outputs[which] && gc_output_is_text(pipeline->outputs[which]);
     return expands ? full / 8 * gc_min(pipeline->input->element_size, 8) : full;

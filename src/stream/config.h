@@ -14,6 +14,7 @@ typedef struct {
     const char *mask_path; // or NULL
     bool invert;
     gc_emit emit;
+    gc_field_lists fields;                // to write, of the kept and the rejected elements
     const char *output_paths[GC_OUTPUTS]; // NULL for standard output, and for no rejects
     const gc_format *output_format;       // or NULL, for the default
     uint64_t max_count;

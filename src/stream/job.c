@@ -24,7 +24,7 @@ bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, 
     // With no `x` spelled, so that a comment such as "# x y" is not taken for a header.
     static const char *const default_predicate = "!= 0";
     gc_predicates predicates = config->predicates;
-    if (!predicates.count && !config->mask_path)
+    if (!predicates.count && !config->mask_path && !config->fields.count)
         predicates = (gc_predicates){.texts = &default_predicate, .count = 1, .is_implied = true};
     gc_input_options options = config->input;
     options.warnings = predicates.warnings = config->warnings;
@@ -34,6 +34,7 @@ bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, 
     *input = (gc_input){0};
     gc_mentions mentions = {0};
     const bool ok = gc_find_mentions(predicates, &mentions, error) &&
+                    gc_projection_mention(config->fields, false, &mentions, error) &&
                     gc_input_open(input, &options, &mentions, error) &&
                     gc_bind_input(input, predicates, plan, error);
     gc_mentions_release(&mentions);
@@ -86,12 +87,26 @@ static bool open_output(job *j, size_t which, gc_output_kind kind, gc_error *err
                                        .format = config->output_format,
                                        .has_values = gc_output_has_rows(kind),
                                        .number_type = kind == GC_OUT_MASK ? GC_BOOL : GC_I64,
+                                       .fields = config->fields,
                                        .delimiter = config->input.text.delimiter,
                                        .omits_header = config->shard.part > 1};
     gc_output *output = j->pipeline.outputs[which] = &j->outputs[which];
     j->pipeline.kinds[which] = kind;
-    return gc_output_open(output, &j->input, &j->sinks[which], &options, error) &&
-           (gc_output_needs_flags(output) || gc_plan_add_output(&j->plan, kind, 0, error));
+    if (!gc_output_open(output, &j->input, &j->sinks[which], &options, error)) return false;
+    j->pipeline.writes_positions |= output->projection && output->projection->has_position;
+    return gc_output_needs_flags(output) || gc_plan_add_output(&j->plan, kind, 0, error);
+}
+
+static bool check_names_are_written(const job *j, gc_error *error) {
+    bool has_text = false;
+    for (size_t which = 0; which < GC_OUTPUTS; which++) {
+        const gc_output *output = j->pipeline.outputs[which];
+        has_text |= output && output->has_values && gc_output_is_text(output);
+    }
+    return has_text || !j->input.wants_names ||
+           gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_HEADER_NEEDS_TEXT,
+                             "%s: this is read as binary, and no values are written as text",
+                             gc_input_name(&j->input));
 }
 
 static bool open_outputs(job *j, gc_error *error) {
@@ -118,7 +133,8 @@ static bool open_job(job *j, gc_error *error) {
             return false;
     }
     j->plan.invert = config->invert;
-    if (!open_sinks(j, error) || !open_outputs(j, error) || !gc_plan_compile(&j->plan, error) ||
+    if (!open_sinks(j, error) || !open_outputs(j, error) || !check_names_are_written(j, error) ||
+        !gc_plan_compile(&j->plan, error) ||
         !gc_buffer_reset(&pipeline->previous, j->input.element_size, error))
         return false;
     pipeline->task = &j->plan.task;

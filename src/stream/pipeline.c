@@ -180,8 +180,9 @@ static uint64_t tally(run *r, slot *s) {
 
 static void encode(const gc_pipeline *pipeline, slot *s, size_t which) {
     const gc_output_kind kind = pipeline->kinds[which];
-    const gc_picked picked = {flags_of(s), .opposite = kind == GC_OUT_REJECTS};
     s->pieces[which].count = gc_output_items(kind, s->chunk.count, s->kept);
+    const gc_picked picked = {flags_of(s), .opposite = kind == GC_OUT_REJECTS, s->pieces[which].count,
+                              s->first_index};
     s->pieces[which].bytes =
         gc_output_encode(pipeline->outputs[which], &s->chunk, picked, &s->results[kind], &s->encoded[which]);
 }
@@ -329,7 +330,7 @@ static void release_worker(worker *w) {
 }
 
 bool gc_depends_on_place(const gc_pipeline *pipeline) {
-    return pipeline->mask || gc_task_has_output(pipeline->task, GC_OUT_INDEX) ||
+    return pipeline->mask || pipeline->writes_positions || gc_task_has_output(pipeline->task, GC_OUT_INDEX) ||
            pipeline->limit != GC_UNLIMITED || gc_program_uses_position(&pipeline->task->program);
 }
 
@@ -348,8 +349,8 @@ static uint64_t bytes_per_slot(const gc_pipeline *pipeline) {
         const gc_output *output = pipeline->outputs[which];
         if (!output) continue;
         if (gc_output_needs_flags(output))
-            per_element += sizeof(double);
-        else if (gc_output_is_text(output))
+            per_element += output->projection ? output->layout->size : sizeof(double);
+        if (gc_output_is_text(output) && (is_packed || !output->has_values))
             per_element += gc_element_items(output->layout) * GC_MAX_FORMATTED;
     }
     return 2 * bytes + elements * per_element;

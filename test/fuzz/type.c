@@ -8,7 +8,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     gc_npy npy = {0};
     if (gc_layout_parse(type, &layout, &error)) {
         demand_sound_layout(&layout);
-        if (gc_npy_describe(&layout, &npy, &error))
+        if (gc_npy_describe(&layout, false, &npy, &error))
             demand_npy_round_trip(&npy, &layout);
         else
             DEMAND(gc_layout_has(&layout, GC_BF16));

@@ -22,7 +22,8 @@ bool gc_npy_parse_dictionary(const char *text, size_t length, gc_npy *npy, gc_la
 uint64_t gc_npy_count(const gc_npy *npy, size_t first_axis);
 
 // The type and shape with which to write elements of this layout; the first length is left for the writer.
-bool gc_npy_describe(const gc_layout *layout, gc_npy *npy, gc_error *error);
+// A record of one field is a plain array if that has no name, or if it `drops_lone_name`.
+bool gc_npy_describe(const gc_layout *layout, bool drops_lone_name, gc_npy *npy, gc_error *error);
 
 // The header's size doesn't depend on the first length, so it can be rewritten in place.
 bool gc_npy_format_header(const gc_npy *npy, gc_buffer *header, gc_error *error);

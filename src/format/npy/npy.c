@@ -72,8 +72,8 @@ static void close_npy(void *state) {
 // Elements that came from an npy file keep its own spelling of their type, which says more than a layout can.
 static bool describe(const gc_output *output, gc_npy *npy, gc_error *error) {
     const gc_input *input = output->input;
-    if (!output->has_values || input->format != &gc_npy_format)
-        return gc_npy_describe(output->layout, npy, error);
+    if (!gc_output_has_whole_elements(output) || input->format != &gc_npy_format)
+        return gc_npy_describe(output->layout, output->projection != NULL, npy, error);
     const gc_npy *original = input->state;
     *npy = *original;
     npy->descr = (gc_buffer){0};

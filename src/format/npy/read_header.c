@@ -5,6 +5,8 @@
 #include "format/npy/type_names.h"
 
 #include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -145,10 +147,14 @@ static bool count_field_memory(parser *r, size_t name_length) {
 
 // Bytes that can't be tested. Unless they are padding they get a field, so that testing them is refused by
 // name.
-static bool add_opaque(parser *r, uint64_t item_size, uint64_t items, bool is_padding) {
+static bool add_opaque(parser *r, literal type, uint64_t item_size, uint64_t items, bool is_padding) {
     if (!check_room(r, times(item_size, items))) return false;
     const size_t end = r->layout->size + item_size * items;
-    const gc_field field = {.type = GC_OPAQUE, .items = item_size ? items : 1};
+    gc_field field = {.type = GC_OPAQUE, .items = item_size ? items : 1, .opaque.size = (uint32_t)item_size};
+    if (type.length && type.length < sizeof field.opaque.type && !memchr(type.text, '\'', type.length))
+        memcpy(field.opaque.type, type.text, type.length);
+    else
+        snprintf(field.opaque.type, sizeof field.opaque.type, "|V%" PRIu32, field.opaque.size);
     if (items && !is_padding &&
         !gc_layout_add_field(r->layout, (const char *)r->name.data, r->name.size, field, r->error))
         return false;
@@ -184,7 +190,7 @@ static bool add_simple(parser *r, literal type, uint64_t items, bool is_whole, b
     }
     if (items && find_numeric_type(kind, size, &field.type))
         return gc_layout_add_field(r->layout, name, r->name.size, field, r->error);
-    return add_opaque(r, size, items, kind == 'V' && is_unnamed && !is_whole);
+    return add_opaque(r, type, size, items, kind == 'V' && is_unnamed && !is_whole);
 }
 
 // The character for the escape that follows a backslash, as Python's repr writes them.
@@ -242,7 +248,7 @@ static bool repeat_record(parser *r, size_t first_field, size_t start, uint64_t 
     if (items == 1) return true;
     if (items == 0 || count == 0 || times(count, items) > MAX_REPEATED_FIELDS) {
         gc_layout_truncate(layout, first_field, start);
-        return count_field_memory(r, r->name.size) && add_opaque(r, size, items, count == 0);
+        return count_field_memory(r, r->name.size) && add_opaque(r, (literal){0}, size, items, count == 0);
     }
     if (!check_room(r, size * (items - 1))) return false;
     for (size_t k = 0; k < count * (items - 1); k++) {

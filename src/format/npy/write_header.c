@@ -5,12 +5,14 @@
 
 #include <inttypes.h>
 
-static bool append_type(gc_npy *npy, gc_type type, bool big_endian, bool is_complex, gc_error *error) {
+static bool append_type(gc_npy *npy, const gc_field *field, bool is_complex, gc_error *error) {
+    const gc_type type = field->type;
+    if (*field->opaque.type) return gc_buffer_printf(&npy->descr, error, "'%s'", field->opaque.type);
     if (type == GC_BF16)
         return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_WRITE_AS_RAW_OR_TEXT,
                                  "NumPy has no bf16 type");
     const size_t width = gc_type_width(type);
-    const char *order = width == 1 ? "|" : big_endian ? ">" : "<";
+    const char *order = width == 1 ? "|" : field->big_endian ? ">" : "<";
     if (is_complex) return gc_buffer_printf(&npy->descr, error, "'%sc%zu'", order, 2 * width);
     return gc_buffer_printf(&npy->descr, error, "'%s%c%zu'", order, gc_type_name(type)[0], width);
 }
@@ -42,15 +44,16 @@ static bool append_padding(gc_npy *npy, size_t size, gc_error *error) {
     return size == 0 || gc_buffer_printf(&npy->descr, error, "('', '|V%zu'), ", size);
 }
 
-bool gc_npy_describe(const gc_layout *layout, gc_npy *npy, gc_error *error) {
+bool gc_npy_describe(const gc_layout *layout, bool drops_lone_name, gc_npy *npy, gc_error *error) {
     const gc_field *fields = GC_ITEMS(layout->fields, const gc_field);
     const size_t count = GC_COUNT(layout->fields, gc_field);
     npy->axes = 1;
     if (layout->row) npy->shape[npy->axes++] = layout->row;
-    if (layout->is_complex) return append_type(npy, fields->type, fields->big_endian, true, error);
-    if (count == 1 && !fields->name && layout->size == fields->items * gc_type_width(fields->type)) {
+    if (layout->is_complex) return append_type(npy, fields, true, error);
+    if (count == 1 && (!fields->name || drops_lone_name) &&
+        layout->size == fields->items * gc_field_width(fields)) {
         if (fields->items > 1) npy->shape[npy->axes++] = fields->items;
-        return append_type(npy, fields->type, fields->big_endian, false, error);
+        return append_type(npy, fields, false, error);
     }
 
     bool ok = gc_buffer_append(&npy->descr, "[", 1, error);
@@ -61,11 +64,10 @@ bool gc_npy_describe(const gc_layout *layout, gc_npy *npy, gc_error *error) {
              gc_buffer_append(&npy->descr, "('", 2, error) &&
              (field->name ? append_name(npy, field->name, error)
                           : append_default_name(npy, layout, k, error)) &&
-             gc_buffer_append(&npy->descr, "', ", 3, error) &&
-             append_type(npy, field->type, field->big_endian, false, error) &&
+             gc_buffer_append(&npy->descr, "', ", 3, error) && append_type(npy, field, false, error) &&
              (field->items == 1 || gc_buffer_printf(&npy->descr, error, ", (%zu,)", field->items)) &&
              gc_buffer_append(&npy->descr, "), ", 3, error);
-        end = field->offset + field->items * gc_type_width(field->type);
+        end = field->offset + field->items * gc_field_width(field);
     }
     return ok && append_padding(npy, layout->size - end, error) &&
            gc_buffer_append(&npy->descr, "]", 1, error);

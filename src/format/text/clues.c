@@ -40,7 +40,7 @@ bool gc_line_is_sentence(const gc_lookahead *h, const gc_line *l) {
 }
 
 static bool is_tested(const gc_lookahead *h, size_t column) {
-    return h->mentions->columns.size == 0 || gc_mentions_has_column(h->mentions, column);
+    return h->mentions->number_columns.size == 0 || gc_mentions_has_number_column(h->mentions, column);
 }
 
 bool gc_line_looks_like_header(const gc_lookahead *h, const gc_line *l) {

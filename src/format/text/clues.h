@@ -6,7 +6,7 @@ bool gc_line_has_number(const gc_lookahead *h, const gc_line *l);
 bool gc_line_has_word(const gc_lookahead *h, const gc_line *l);
 // Words and numbers with blanks between, such as "Survey of 2024".
 bool gc_line_is_sentence(const gc_lookahead *h, const gc_line *l);
-// Its tested fields are all words.
+// Its fields that are tested as numbers are all words; or, if there are none, all its fields are.
 bool gc_line_looks_like_header(const gc_lookahead *h, const gc_line *l);
 // An empty field, and then names or 0, 1, 2...: a data frame's header, above its index.
 bool gc_line_looks_like_frame_header(const gc_lookahead *h, const gc_line *l);

@@ -4,6 +4,7 @@
 #include "format/sniff.h"
 #include "format/text/guesses.h"
 #include "format/text/opening.h"
+#include "format/text/project.h"
 
 #include <stdlib.h>
 
@@ -38,6 +39,11 @@ static void decode(const gc_decoder *self, gc_chunk *chunk) {
 static void encode(const gc_decoder *self, gc_chunk *chunk, gc_picked picked, bool as_text,
                    gc_buffer *encoded) {
     gc_text_encode((const gc_text *)self, chunk, picked, as_text, encoded);
+}
+
+static void project(const gc_decoder *self, gc_chunk *chunk, gc_picked picked,
+                    const gc_projection *projection, char separator, gc_buffer *encoded) {
+    gc_text_project((const gc_text *)self, chunk, picked, projection, separator, encoded);
 }
 
 static bool finish(gc_decoder *self, const gc_chunk *chunk, gc_error *error) {
@@ -86,7 +92,7 @@ static void close_text(gc_decoder *self) {
 gc_text *gc_text_open_decoder(gc_input *input, const gc_open_request *request, bool is_guess,
                               gc_error *error) {
     static const gc_decoder_methods methods = {
-        sizeof(gc_text_chunk), bind,      cut, decode, encode, finish, find_line_start, skip,
+        sizeof(gc_text_chunk), bind,      cut, decode, encode, project, finish, find_line_start, skip,
         release_chunk_state,   close_text};
     gc_text *text = gc_allocate(1, sizeof *text, error);
     if (!text) return NULL;

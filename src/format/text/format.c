@@ -4,6 +4,7 @@
 #include "format/output.h"
 #include "format/sniff.h"
 #include "format/text/decoder.h"
+#include "format/text/project.h"
 
 extern const gc_format gc_text_format;
 
@@ -38,6 +39,18 @@ static bool open_text(gc_input *input, const gc_open_request *request, gc_error 
            gc_text_open_decoder(input, request, is_guess, error);
 }
 
+static bool append_names(const gc_output *output, gc_buffer *header, gc_error *error) {
+    const gc_layout *layout = &output->input->layout;
+    const gc_projection *projection = output->projection;
+    const size_t items = gc_element_items(output->layout);
+    for (size_t k = 0; k < items; k++)
+        if (!gc_append_heading(layout, projection ? gc_projection_source(projection, k) : k,
+                               output->separator, header, error))
+            return false;
+    if (items) header->data[header->size - 1] = '\n';
+    return true;
+}
+
 // A table keeps its header.
 static bool format_header(const gc_output *output, uint64_t count, gc_buffer *header, gc_error *error) {
     (void)count;
@@ -45,13 +58,17 @@ static bool format_header(const gc_output *output, uint64_t count, gc_buffer *he
         return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_WRITE_AS_BINARY,
                                  "%s: a field that holds no plain number can't be written as text",
                                  gc_input_name(output->input));
-    if (!output->has_values || output->input->format != &gc_text_format) return true;
+    if (!output->has_values) return true;
+    if (output->input->format != &gc_text_format)
+        return !output->input->wants_names || append_names(output, header, error);
     const gc_text *text = (const gc_text *)output->input->decoder;
     if (text->is_vcf && !text->options.keep_preamble && !output->omits_header)
         gc_warn(output->input->warnings, GC_HINT_KEEP_PREAMBLE,
                 "%s: this is a VCF, but its rows are written without its ## lines",
                 gc_input_name(output->input));
-    return gc_buffer_append(header, text->opening.data, text->opening.size, error);
+    return output->projection
+               ? gc_text_project_opening(text, output->projection, output->separator, header, error)
+               : gc_buffer_append(header, text->opening.data, text->opening.size, error);
 }
 
 const gc_format gc_text_format = {.name = "text",

@@ -1,7 +1,9 @@
 // Unless the user says that there is no header, the first of these rules that applies finds it:
 //   1. by_names_above_units  a comment with the predicate's names, a header's length above the rows
 //   2. by_names              the line that holds those names, under any titles, or the comment just above it
-//   3. by_words              the first line, if the user says so or its tested fields are words
+//   3. by_words              the first line, if the user says so or its tested fields are words. If no $k
+//   must
+//                            hold numbers, all must be words, and the next line must hold a number
 //   4. by_index_column       the first line, if it is ",a,b" or ",0,1" and the next starts with a value
 //   5. by_row_names          the first line, if it has words and no number, and the next has a row name too
 // Where none does, check_headerless refuses or warns of a first row that might have been meant otherwise.
@@ -107,6 +109,11 @@ static bool by_names(search *s) {
     return header->exists || !h->needs_names || gc_line_refuse_names(h, &likeliest, titles > MAX_TITLES);
 }
 
+// Columns are given by number, and any of them may hold words in every row.
+static bool has_only_text_columns(const gc_lookahead *h) {
+    return h->mentions->columns.size && !h->mentions->number_columns.size;
+}
+
 static bool by_words(search *s) {
     gc_lookahead *h = s->h;
     const gc_line *first = &s->top->first, *comment = &s->top->comment;
@@ -118,6 +125,7 @@ static bool by_words(search *s) {
                           "the header could be '%s' or the line below", gc_line_show(h, comment).text);
     gc_line second, unused;
     if (!gc_lookahead_row(h, first->next, &second, &unused)) return false;
+    if (!is_told && has_only_text_columns(h) && !gc_line_has_number(h, &second)) return true;
     if (!second.exists && !is_told)
         return GC_FAIL_AT(h, first, GC_BAD_DATA, GC_HINT_EMPTY_TABLE, "'%s' is not a number",
                           gc_line_show(h, first).text);
@@ -150,6 +158,8 @@ static bool by_row_names(search *s) {
 
 static bool check_commas(gc_lookahead *h, const gc_line *first) {
     if (h->text->options.delimiter || first->delimiter != ',' || gc_mentions_width(h->mentions) > 1 ||
+        h->name_count > 1 ||
+
         !gc_commas_may_be_in_numbers(h, first))
         return true;
     gc_line second, unused;
@@ -187,6 +197,9 @@ static bool check_headerless(const search *s) {
                                  gc_reader_name(h->reader), s->naming_comment_line);
     if (!options->has_comment && !h->may_be_flat && gc_comment_looks_like_row(h, comment, first))
         return GC_FAIL_AT(h, comment, GC_BAD_DATA, GC_HINT_ROW_OR_COMMENT, "%s", GC_AMBIGUOUS_COMMENT);
+    if (options->header == GC_HEADER_GUESS && has_only_text_columns(h) && !gc_line_has_number(h, first))
+        return GC_FAIL_AT(h, first, GC_BAD_DATA, GC_HINT_HEADER_OR_ROW, "'%s' could be a header or a row",
+                          gc_line_show(h, first).text);
     if (!check_commas(h, first)) return false;
     if (options->header == GC_HEADER_GUESS && !h->may_be_flat) warn_of_first_row(h, first);
     return true;

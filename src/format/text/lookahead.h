@@ -19,6 +19,7 @@ typedef struct {
     bool *is_found;   // scratch: a flag for each of the mentioned names
     bool needs_names; // the predicate has a name that only a header can explain
     bool may_be_flat;
+    size_t name_count; // how many names the user gives to the columns
     gc_error *error;
 } gc_lookahead;
 

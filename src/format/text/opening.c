@@ -125,6 +125,10 @@ static bool adopt_header(gc_lookahead *h, gc_line header, gc_layout *layout) {
         if (!gc_layout_add_field(layout, "", 0, (gc_field){.type = text->type, .items = 1}, h->error))
             return false;
     }
+    const uint64_t copied_from = text->options.keep_preamble ? h->reader->position : header.start;
+    text->header_start = text->opening.size + (header.start - copied_from);
+    text->header_end = text->opening.size + (end - copied_from);
+    text->header_delimiter = header.delimiter;
     return check_width(h, text->has_row_names ? &first : &header) && gc_line_add_names(h, &header, layout) &&
            copy_opening(h, header.start, text->options.keep_preamble ? first.start : end);
 }
@@ -143,16 +147,17 @@ static bool read_opening(gc_lookahead *h, bool rows, gc_layout *layout) {
     if (!read_declarations(h, &place) || !gc_find_header(h, place, &top) ||
         !(top.header.exists ? adopt_header(h, top.header, layout) : adopt_first_row(h, &top.first)))
         return false;
-    text->may_be_ragged =
-        text->dialect.delimiter == ' ' && !top.is_named && (rows || h->mentions->columns.size);
+    text->may_be_ragged = text->dialect.delimiter == ' ' && !top.is_named && !h->name_count &&
+                          (rows || h->mentions->columns.size);
     text->decoder.may_have_gaps =
         !text->dialect.is_flat && text->model.fields == 1 && !text->blank_is_missing;
     if (layout->items) return true;
 
     // With no rows at all, any column may be named.
     const size_t fields = text->dialect.is_flat ? 1
-                          : top.first.exists    ? text->model.fields
-                                                : gc_min(gc_mentions_width(h->mentions), GC_MAX_ROW);
+                          : top.first.exists
+                              ? text->model.fields
+                              : gc_min(gc_max(gc_mentions_width(h->mentions), h->name_count), GC_MAX_ROW);
     return gc_layout_add_field(layout, "", 0, (gc_field){.type = text->type, .items = gc_max(fields, 1)},
                                h->error);
 }
@@ -164,6 +169,7 @@ bool gc_text_read_opening(gc_text *text, gc_input *input, const gc_open_request 
     gc_lookahead h = {.text = text,
                       .reader = &input->reader,
                       .mentions = mentions,
+                      .name_count = request->name_count,
                       .is_found = gc_allocate(names, sizeof(bool), error),
                       .error = error};
     for (size_t k = 0; k < names; k++)

@@ -61,6 +61,14 @@ static bool has_simd_numbers(const gc_text *text) {
     return text->kernels && (text->type == GC_NUMBER || text->type == GC_F64);
 }
 
+bool gc_text_read_cell(const gc_text *text, const gc_use *use, const gc_cell *cell, uint8_t *out,
+                       gc_error *error) {
+    const bool is_double =
+        use->field.type == GC_NUMBER || (use->field.type == GC_F64 && !use->field.big_endian);
+    return (text->kernels && is_double && text->kernels->read_cell(text, use, cell, out)) ||
+           gc_cell_parse(text, use, *cell, out, error);
+}
+
 // Assumes that the rest is as dense as what has been read. Growing in many small steps would fragment the
 // heap.
 static size_t expected_count(const gc_text *text, const gc_text_scan *scan) {

@@ -34,6 +34,8 @@ typedef struct {
     gc_field written_as; // in binary output
     const gc_input *input;
     gc_buffer opening; // what is copied above the rows: the header's lines, or the whole preamble
+    size_t header_start, header_end; // in that
+    char header_delimiter;
     bool has_header;
     bool has_row_names; // the header names all columns but the first
     bool is_vcf;
@@ -77,5 +79,8 @@ bool gc_cell_is_number(const gc_text *text, gc_cell cell);
 bool gc_cell_is_missing(const gc_text *text, gc_cell cell);
 // Writes one cell as `use` asks. The error has no place.
 bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t *out, gc_error *error);
+// Likewise, by the SIMD path if that can.
+bool gc_text_read_cell(const gc_text *text, const gc_use *use, const gc_cell *cell, uint8_t *out,
+                       gc_error *error);
 // The values in an element, when all of it is written as binary.
 size_t gc_text_width(const gc_text *text);

@@ -1,0 +1,18 @@
+// What an output calls the fields that it writes.
+#pragma once
+#include "base/layout.h"
+
+// In place of an item's number.
+#define GC_POSITION SIZE_MAX
+
+// "i", unless a field hides that.
+const char *gc_position_name(const gc_layout *layout);
+// Appends what a predicate would call an item of the layout, or GC_POSITION: energy, pos[1], $3, x, i.
+// Control bytes are escaped.
+bool gc_append_label(const gc_layout *layout, size_t item, gc_buffer *label, gc_error *error);
+// As a field of RFC 4180.
+bool gc_append_quoted(gc_buffer *line, const char *text, size_t length, gc_error *error);
+// Appends a label and the separator. The label is quoted if a reader would otherwise split it or pass it
+// over.
+bool gc_append_heading(const gc_layout *layout, size_t item, char separator, gc_buffer *line,
+                       gc_error *error);
