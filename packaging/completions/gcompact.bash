@@ -15,8 +15,8 @@ _gcompact() {
     -b | --backend) words='auto cpu gpu' ;;
     -k | --kernel) words='scalar avx2 avx512 neon blelloch fused' ;;
     -o | --output | --mask | --rejects) return ;;
-    -[pmdj] | --pred | --max-count | --skip-bytes | --skip-lines | --limit | --shard | --delimiter | \
-        --header-lines | --comment | --quote | --na | --threads | --chunk-size)
+    -[pmdjs] | --pred | --max-count | --skip-bytes | --skip-lines | --limit | --shard | --delimiter | \
+        --select | --names | --header-lines | --comment | --quote | --na | --threads | --chunk-size)
         compopt +o default
         return
         ;;
@@ -25,7 +25,7 @@ _gcompact() {
         words='--pred --mask --invert --max-count --type --from --rows --skip-bytes --skip-lines --limit
             --shard --delimiter --decimal-comma --header --no-header --comment --na --output --to --emit
             --count --rejects --backend --kernel --threads --chunk-size --stats --progress --no-progress
-            --header-lines --keep-preamble --quote --quiet --bench --json --help --version'
+            --header-lines --keep-preamble --quote --quiet --select --names --bench --json --help --version'
         ;;
     esac
     compopt +o default

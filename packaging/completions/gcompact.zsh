@@ -10,13 +10,14 @@ _arguments -s -S \
     {-t+,--type=}"[element type or record layout]:type:($types)" \
     {-f+,--from=}'[input format]:format:(text raw npy)' \
     '--rows[each line, or row of a 2-D array, is an element]' \
+    '--names=[name the columns]:names: ' \
     '--skip-bytes=[pass over the first bytes]:bytes: ' \
     '--skip-lines=[pass over the first lines]:lines: ' \
     '--limit=[read only the first elements]:count: ' \
     '--shard=[do one part of a file]:K/N: ' \
     {-d+,--delimiter=}'[field separator]:character: ' \
     '--decimal-comma[read 1,5 as one and a half]' \
-    '(--no-header)--header[the first line is a header]' \
+    '(--no-header)--header[the first line is a header; for binary input, write one]' \
     '(--header)--no-header[the first line is data]' \
     '--header-lines=[how many lines the header takes]:lines: ' \
     '--keep-preamble[copy all that stands above the first row]' \
@@ -25,6 +26,7 @@ _arguments -s -S \
     '*--na=[one more spelling of a missing value]:token: ' \
     {-o+,--output=}'[write to a file, whole or not at all]:output:_files' \
     '--to=[output format]:format:(text raw npy)' \
+    '*'{-s+,--select=}'[write only these fields]:fields: ' \
     {-e+,--emit=}'[what to write]:result:(values index mask scan count)' \
     {-c,--count}'[write how many are kept]' \
     '--rejects=[write the elements not kept to a file]:rejects:_files' \
