@@ -100,6 +100,12 @@ static void calculate(const gc_instruction *step, void *restrict result, const v
 #undef OPERATION
 #undef FOR_EACH
 
+static void look_up(const uint64_t *restrict table, const uint64_t *restrict keys, size_t count,
+                    uint8_t *restrict found) {
+    for (size_t k = 0; k < count; k++)
+        found[k] = gc_table_contains(table, keys[k]);
+}
+
 static size_t count_flags(const uint64_t *flags, size_t words) {
     size_t count = 0;
     for (size_t word = 0; word < words; word++)
@@ -132,6 +138,9 @@ static void interpret(const gc_cpu_kernels *kernels, const gc_program *program, 
         } else if (step->op == GC_IS_FIRST) {
             memset(result, 0, words * sizeof *result);
             result[0] = block->first == 0 && !block->batch->has_previous;
+        } else if (step->op == GC_LOOKUP) {
+            look_up(program->tables + step->constant, (const uint64_t *)left, count, spare->bytes);
+            kernels->select[0](&is_one, spare->bytes, words, result);
         } else if (gc_is_comparison(step->op)) {
             calculate(step, spare->bytes, left, right, count);
             kernels->select[0](&is_one, spare->bytes, words, result);

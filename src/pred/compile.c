@@ -3,6 +3,7 @@
 #include "pred/compile.h"
 
 #include "base/bits.h"
+#include "pred/keys.h"
 #include "pred/range.h"
 #include "pred/schedule.h"
 
@@ -20,9 +21,15 @@ typedef struct {
 } compiler;
 
 static step_id add(compiler *c, gc_instruction instruction, step_id left, step_id right) {
-    const gc_step step = {instruction, left, right};
+    const gc_step step = {instruction, left, right, false};
     if (c->error->code != GC_OK || !gc_buffer_append(&c->steps, &step, sizeof step, c->error)) return 0;
     return (step_id)(GC_COUNT(c->steps, gc_step) - 1);
+}
+
+// Marks a test that has just been added, and passes it on.
+static step_id variable_if(bool is_variable, compiler *c, step_id test) {
+    if (c->error->code == GC_OK && is_variable) GC_ITEMS(c->steps, gc_step)[test].is_variable = true;
+    return test;
 }
 
 static step_id operate(compiler *c, gc_op op, gc_type type, step_id left, step_id right) {
@@ -65,7 +72,8 @@ static step_id logic(compiler *c, gc_op op, step_id left, step_id right) {
     const gc_step a = GC_ITEMS(c->steps, gc_step)[left], b = GC_ITEMS(c->steps, gc_step)[right];
     gc_instruction merged = a.instruction;
 
-    if (test_same_subject(&a, &b) && (op == GC_NOT || (op != GC_XOR && c->mode == GC_MERGE_TESTS))) {
+    const bool may_merge = op != GC_XOR && c->mode == GC_MERGE_TESTS && !a.is_variable && !b.is_variable;
+    if (test_same_subject(&a, &b) && (op == GC_NOT || may_merge)) {
         // `not a` is a's opposite; `a or b` is the opposite of what their opposites share.
         gc_range other = b.instruction.range;
         if (op == GC_OR) {
@@ -74,7 +82,7 @@ static step_id logic(compiler *c, gc_op op, step_id left, step_id right) {
         }
         if (op == GC_NOT || gc_range_intersect(&merged.range, &other)) {
             if (op != GC_AND) merged.range = gc_range_opposite(merged.range);
-            return add(c, merged, a.left, a.right);
+            return variable_if(a.is_variable, c, add(c, merged, a.left, a.right));
         }
     }
     return operate(c, op, GC_BOOL, left, right);
@@ -93,28 +101,37 @@ static step_id value_as(compiler *c, gc_node_id id, gc_type domain) {
     return domain == GC_F64 && own != GC_F64 ? operate(c, GC_TO_F64, own, value, value) : value;
 }
 
+static step_id test_value(compiler *c, step_id value, gc_type type, gc_range range) {
+    return add(c, (gc_instruction){.op = GC_TEST, .type = (uint8_t)type, .range = range}, value, value);
+}
+
 // Tests `value op constant`, or `abs(value) op constant` for a float. Where only some bits of a field count,
 // as in `abs(x)` and `x & 0xF0`, the test reads the field itself.
 static step_id test(compiler *c, gc_node_id id, bool absolute, gc_op op, long double bound) {
     const gc_node *node = gc_node_at(c->tree, id);
     if (node->op == GC_ABS && gc_is_float(node->type)) return test(c, node->left, true, op, bound);
 
-    uint64_t keep = UINT64_MAX;
-    if (node->op == GC_BIT_AND) {
-        const gc_node *field = gc_node_at(c->tree, node->left), *bits = gc_node_at(c->tree, node->right);
-        const size_t value_bits = 8 * gc_type_width(field->type) - gc_is_signed(field->type);
-        if (field->op == GC_FIELD && field->type != GC_BOOL && bits->op == GC_CONSTANT && bits->exact >= 0 &&
-            bits->exact <= (long double)gc_low_bits(value_bits)) {
-            keep = (uint64_t)bits->exact;
-            node = field;
-        }
+    const gc_node *field = gc_node_at(c->tree, node->left), *mask = gc_node_at(c->tree, node->right);
+    if (node->op == GC_BIT_AND && field->op == GC_FIELD && field->type != GC_BOOL &&
+        mask->op == GC_CONSTANT) {
+        const gc_range range =
+            gc_range_for_bits(field->type, gc_bits_of(GC_U64, mask->exact), node->domain, op, bound);
+        return variable_if(mask->is_variable, c, access_field(c, GC_TEST_FIELD, field, 0, range));
     }
     const gc_type type = node->op == GC_FIELD ? node->type : gc_widened(node->type);
     gc_range range = gc_range_for(type, op, bound);
-    range.keep &= absolute ? gc_range_ones(range.width) >> 1 : keep;
-    if (node->op == GC_FIELD) return access_field(c, GC_TEST_FIELD, node, 0, range);
-    const step_id value = value_as(c, id, type);
-    return add(c, (gc_instruction){.op = GC_TEST, .type = (uint8_t)type, .range = range}, value, value);
+    if (absolute) range.keep &= gc_range_ones(range.width) >> 1;
+    return node->op == GC_FIELD ? access_field(c, GC_TEST_FIELD, node, 0, range)
+                                : test_value(c, value_as(c, id, type), type, range);
+}
+
+// The GPU's code for a test of a bool field has its range built in, so a variable one tests the value.
+static step_id compare_with_constant(compiler *c, gc_op op, gc_node_id id, const gc_node *bound) {
+    const bool is_flag = gc_node_at(c->tree, id)->type == GC_BOOL;
+    return variable_if(bound->is_variable, c,
+                       is_flag && bound->is_variable ? test_value(c, value_as(c, id, GC_I64), GC_I64,
+                                                                  gc_range_for(GC_I64, op, bound->exact))
+                                                     : test(c, id, false, op, bound->exact));
 }
 
 // A text number as its double and its residual.
@@ -153,13 +170,50 @@ static step_id compare(compiler *c, gc_op op, gc_type domain, gc_node_id a, gc_n
     const gc_node *left = gc_node_at(c->tree, a), *right = gc_node_at(c->tree, b);
     const bool is_text = left->type == GC_NUMBER || right->type == GC_NUMBER;
     if (right->op == GC_CONSTANT && !(is_text && gc_is_huge_integer(right->exact)))
-        return test(c, a, false, op, right->exact);
+        return compare_with_constant(c, op, a, right);
     if (op == GC_NOT_EQUAL) return negate(c, compare(c, GC_EQUAL, domain, a, b));
     if (op == GC_GREATER || op == GC_GREATER_EQUAL)
         return compare(c, op == GC_GREATER ? GC_LESS : GC_LESS_EQUAL, domain, b, a);
     if (domain == GC_NUMBER) return is_text ? compare_numbers(c, op, a, b) : compare_integers(c, op, a, b);
     const step_id left_value = value_as(c, a, domain);
     return operate(c, op, domain, left_value, value_as(c, b, domain));
+}
+
+static step_id find_in_table(compiler *c, step_id key, size_t table) {
+    return add(c, (gc_instruction){.op = GC_LOOKUP, .type = GC_U64, .constant = table}, key, key);
+}
+
+// The integer that a text number's double and residual add up to, modulo 2^64. Adding 1.5 * 2^52 to a small
+// whole double leaves its value in the low bits; this is done to the upper half, and then to the rest.
+static step_id huge_key(compiler *c, const step_id parts[2]) {
+    const long double low_bias = 0x1.8p52L, high_bias = low_bias * 0x1p32L;
+    const step_id high = operate(c, GC_ADD, GC_F64, parts[0], constant(c, GC_F64, high_bias));
+    step_id low = operate(c, GC_SUBTRACT, GC_F64, high, constant(c, GC_F64, high_bias));
+    low = operate(c, GC_SUBTRACT, GC_F64, parts[0], low);
+    low = operate(c, GC_ADD, GC_F64, low, parts[1]);
+    low = operate(c, GC_ADD, GC_F64, low, constant(c, GC_F64, low_bias));
+    low = operate(c, GC_SUBTRACT, GC_U64, low, constant(c, GC_F64, low_bias));
+    return operate(c, GC_ADD, GC_U64, operate(c, GC_SHIFT_LEFT, GC_U64, high, constant(c, GC_U64, 32)), low);
+}
+
+static step_id look_up(compiler *c, const gc_node *node) {
+    const gc_lookup *lookup = gc_lookup_of(c->tree, node);
+    const gc_node_id id = node->left;
+    const step_id plain = find_in_table(c, value_as(c, id, gc_key_type(gc_node_at(c->tree, id)->type)),
+                                        lookup->tables[GC_PLAIN_KEYS]);
+    if (!lookup->has_huge_keys) return plain;
+
+    step_id parts[2], huge[2];
+    split_number(c, id, parts);
+    const step_id key = huge_key(c, parts);
+    for (int negative = 0; negative < 2; negative++) {
+        const step_id has_sign =
+            test(c, id, false, negative ? GC_LESS_EQUAL : GC_GREATER_EQUAL, negative ? -0x1p53L : 0x1p53L);
+        huge[negative] = logic(c, GC_AND, has_sign,
+                               find_in_table(c, key, lookup->tables[GC_HUGE_POSITIVE_KEYS + negative]));
+    }
+    const step_id fits = test(c, id, true, GC_LESS_EQUAL, 0x1p64L);
+    return logic(c, GC_OR, plain, logic(c, GC_AND, fits, logic(c, GC_OR, huge[0], huge[1])));
 }
 
 static step_id classify(compiler *c, const gc_node *node) {
@@ -191,6 +245,7 @@ static step_id lower(compiler *c, gc_node_id id) {
     case GC_AND:
     case GC_OR:
     case GC_XOR: return logic(c, node->op, c->lowered[node->left], c->lowered[node->right]);
+    case GC_LOOKUP: return answer_for_first(c, node, look_up(c, node));
     case GC_IS_NAN:
     case GC_IS_INF:
     case GC_IS_FINITE: return answer_for_first(c, node, classify(c, node));
@@ -214,7 +269,7 @@ static step_id apply_mask(compiler *c, step_id flags, gc_place mask) {
                                                 .range = gc_range_for(GC_U8, GC_NOT_EQUAL, 0)},
                                0, 0);
     const gc_node *root = gc_node_at(c->tree, c->tree->root);
-    const bool is_always_true = root->op == GC_CONSTANT && root->exact != 0;
+    const bool is_always_true = root->op == GC_CONSTANT && root->exact != 0 && !root->is_variable;
     return is_always_true ? is_set : logic(c, GC_AND, flags, is_set);
 }
 
@@ -232,6 +287,8 @@ bool gc_compile(const gc_selection *selection, gc_compile_mode mode, gc_program 
     if (selection->mask) kept = apply_mask(&c, kept, *selection->mask);
     if (selection->invert) kept = negate(&c, kept);
     const bool ok = error->code == GC_OK && gc_schedule(GC_ITEMS(c.steps, gc_step), kept, program, error);
+    program->tables = GC_ITEMS(tree->tables, const uint64_t);
+    program->table_words = GC_COUNT(tree->tables, uint64_t);
     free(c.lowered);
     gc_buffer_release(&c.steps);
     return ok;

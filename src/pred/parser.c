@@ -10,7 +10,11 @@
 #include <stdlib.h>
 #include <strings.h>
 
+// Up to this many constants, a range test for each is faster than a lookup.
+enum { MOST_TESTED_ITEMS = 16 };
+
 typedef struct {
+    gc_predicates predicates;
     const char *text;
     gc_token token;
     int depth;
@@ -185,10 +189,7 @@ static bool is_word(gc_token token, const char *word) {
 }
 
 static gc_node_id build_constant(parser *p, gc_token token, const gc_number *number) {
-    const long double exact = number->is_integer || number->is_named
-                                  ? gc_number_exact(number)
-                                  : gc_number_precise(token.text, token.length, '.');
-    return gc_tree_add_constant(p->tree, number->value, exact, number->is_integer, p->error);
+    return gc_tree_add_constant(p->tree, gc_constant_of(number, token.text, token.length), p->error);
 }
 
 // What a word means when no field has that name; false if nothing.
@@ -225,8 +226,51 @@ static void warn_of_hidden_name(const parser *p, gc_token token, size_t item) {
                 *token.text, field, field, is_i ? ", or index() for the position" : "");
 }
 
+static const gc_parameter *find_parameter(const parser *p, gc_token token) {
+    if (token.kind != GC_TOKEN_WORD && token.kind != GC_TOKEN_QUOTED) return NULL;
+    const size_t quotes = token.kind == GC_TOKEN_QUOTED;
+    const gc_token name = {token.kind, token.text + quotes, token.length - 2 * quotes};
+    for (size_t k = 0; k < p->predicates.parameter_count; k++)
+        if (gc_token_is(name, p->predicates.parameters[k].name)) return &p->predicates.parameters[k];
+    return NULL;
+}
+
+static gc_node_id parse_parameter(parser *p, const gc_parameter *parameter) {
+    const gc_token token = take(p);
+    if (parameter->kind == GC_LIST_PARAMETER)
+        return REFUSE(p, token, "this parameter is a list; test it as in 'x in %s'",
+                      gc_show(token.text, token.length).text);
+    const gc_constant value = {parameter->value, (double)parameter->value,
+                               parameter->kind == GC_INTEGER_PARAMETER};
+    return gc_tree_add_variable(p->tree, value, p->error);
+}
+
+static bool is_fields_name(const gc_layout *layout, const char *name) {
+    size_t item, items;
+    if (strcmp(name, "x") == 0 && gc_element_items(layout) == 1) return true;
+    return gc_layout_find(layout, name, strlen(name), &item, &items) &&
+           strcmp(gc_layout_item(layout, item).name, name) == 0;
+}
+
+static bool check_parameters(const parser *p) {
+    const gc_parameter *parameters = p->predicates.parameters;
+    for (size_t k = 0; k < p->predicates.parameter_count; k++) {
+        const char *name = parameters[k].name;
+        if (p->layout && is_fields_name(p->layout, name))
+            return gc_fail(p->error, GC_BAD_PREDICATE, "the parameter '%s' has a field's name; rename it",
+                           gc_show_string(name).text);
+        for (size_t earlier = 0; earlier < k; earlier++)
+            if (strcmp(parameters[earlier].name, name) == 0)
+                return gc_fail(p->error, GC_BAD_PREDICATE, "two parameters are named '%s'; rename one",
+                               gc_show_string(name).text);
+    }
+    return true;
+}
+
 static gc_node_id parse_name(parser *p, bool previous) {
     if (p->token.kind == GC_TOKEN_COLUMN) return parse_column(p, previous);
+    const gc_parameter *parameter = find_parameter(p, p->token);
+    if (parameter) return parse_parameter(p, parameter);
     const gc_token token = take(p);
     const size_t quotes = token.kind == GC_TOKEN_QUOTED, subscript = parse_subscript(p);
     gc_name name = {token.text + quotes, token.length - 2 * quotes, false};
@@ -324,19 +368,57 @@ static gc_node_id parse_unary(parser *p) {
                                                                                    : parse_name(p, false);
 }
 
+static gc_node_id build_lookup(parser *p, gc_token at, gc_node_id value, gc_list list, bool must_copy) {
+    return p->layout ? placed(p, at, gc_tree_add_lookup(p->tree, value, list, must_copy, p->error)) : 0;
+}
+
+// Whether the value equals any of the items, which are nodes.
+static gc_node_id build_any_equal(parser *p, gc_token at, gc_node_id value, const gc_buffer *items) {
+    const gc_node_id *ids = GC_ITEMS(*items, const gc_node_id);
+    gc_buffer constants = {0};
+    for (size_t k = 0; k < GC_COUNT(*items, gc_node_id); k++) {
+        const gc_constant constant = gc_constant_in(gc_node_at(p->tree, ids[k]));
+        if (gc_node_at(p->tree, ids[k])->op == GC_CONSTANT)
+            gc_buffer_append(&constants, &constant, sizeof constant, p->error);
+    }
+    const gc_list list = {GC_NUMBER, constants.data, GC_COUNT(constants, gc_constant)};
+    const bool is_long = list.count > MOST_TESTED_ITEMS;
+    gc_node_id any =
+        is_long ? build_lookup(p, at, value, list, true) : gc_tree_add_truth(p->tree, false, p->error);
+    gc_buffer_release(&constants);
+    for (size_t k = 0; k < GC_COUNT(*items, gc_node_id); k++) {
+        if (is_long && gc_node_at(p->tree, ids[k])->op == GC_CONSTANT) continue;
+        const gc_node_id equal = build(p, at, GC_EQUAL, value, ids[k]);
+        any = k == 0 && !is_long ? equal : build(p, at, GC_OR, any, equal);
+    }
+    return any;
+}
+
+static gc_node_id parse_list(parser *p, gc_token at, gc_node_id value) {
+    const gc_parameter *parameter = find_parameter(p, p->token);
+    if (parameter && parameter->kind != GC_LIST_PARAMETER)
+        return REFUSE(p, p->token, "this parameter is one number, not a list; test it with '=='");
+    if (parameter) return build_lookup(p, take(p), value, parameter->list, false);
+
+    const char *closing = accept(p, "[") ? "]" : ")";
+    if (*closing == ')') expect(p, "(");
+    gc_buffer items = {0};
+    while (!failed(p) && !gc_token_is(p->token, closing)) {
+        const gc_node_id item = parse_nested(p, BIT_OR_LEVEL);
+        gc_buffer_append(&items, &item, sizeof item, p->error);
+        if (!accept(p, ",")) break;
+    }
+    expect(p, closing);
+    const gc_node_id any = p->layout && !failed(p) ? build_any_equal(p, at, value, &items) : 0;
+    gc_buffer_release(&items);
+    return any;
+}
+
 static gc_node_id parse_membership(parser *p, gc_node_id value) {
     const gc_token at = p->token;
     const bool negated = accept(p, "not");
     take(p);
-    const char *closing = accept(p, "[") ? "]" : ")";
-    if (*closing == ')') expect(p, "(");
-    gc_node_id any = gc_tree_add_truth(p->tree, false, p->error);
-    for (bool first = true; !failed(p) && !gc_token_is(p->token, closing); first = false) {
-        const gc_node_id equal = build(p, at, GC_EQUAL, value, parse_nested(p, BIT_OR_LEVEL));
-        any = first ? equal : build(p, at, GC_OR, any, equal);
-        if (!accept(p, ",")) break;
-    }
-    expect(p, closing);
+    const gc_node_id any = parse_list(p, at, value);
     return negated ? build(p, at, GC_NOT, any, any) : any;
 }
 
@@ -378,7 +460,7 @@ static gc_node_id parse_comparison(parser *p) {
 static void warn_of_bare_number(const parser *p, gc_token start, gc_node_id operand, gc_token logic) {
     if (!p->warnings || failed(p)) return;
     const gc_node *node = gc_node_at(p->tree, operand);
-    if (node->op != GC_CONSTANT || node->type == GC_BOOL) return;
+    if (node->op != GC_CONSTANT || node->type == GC_BOOL || node->is_variable) return;
     size_t length = (size_t)((logic.text > start.text ? logic : p->token).text - start.text);
     while (strchr(" \t\r\n", start.text[length - 1]))
         length--;
@@ -425,6 +507,8 @@ static void point_at_error(const parser *p) {
 }
 
 static bool parse_all(parser *p, gc_predicates predicates) {
+    p->predicates = predicates;
+    if (!check_parameters(p)) return false;
     gc_node_id all = predicates.count ? 0 : gc_tree_add_truth(p->tree, true, p->error);
     size_t length = 0;
     for (size_t k = 0; k < predicates.count && !failed(p); k++) {
@@ -463,7 +547,6 @@ bool gc_find_mentions(gc_predicates predicates, gc_mentions *mentions, gc_error 
 }
 
 bool gc_parse_predicates(gc_predicates predicates, const gc_layout *layout, gc_tree *tree, gc_error *error) {
-
     return parse_all(
         &(parser){.layout = layout, .tree = tree, .warnings = predicates.warnings, .error = error},
         predicates);

@@ -1,4 +1,5 @@
-// A compiled predicate: flat and free of pointers, so that the CPU and the GPU run the same one.
+// A compiled predicate. Its instructions and tables hold no pointers, so that the CPU and the GPU run the
+// same one.
 #pragma once
 #include "base/types.h"
 
@@ -33,6 +34,35 @@ GC_SHARED gc_range gc_range_opposite(gc_range range) {
     return range;
 }
 
+// A table is a set of 64-bit keys, as a cuckoo hash table in 64-bit words:
+//
+//     word 0          n, the number of buckets; 0 for the empty set
+//     word 1          the hash's seed
+//     words 2 + 2b..  the two keys of bucket b, for b below n
+//
+// A key is in one of two buckets. Spare slots repeat a member, so no key has to stand for "empty".
+enum { GC_TABLE_BUCKETS, GC_TABLE_SEED, GC_TABLE_SLOTS };
+
+// Each half of the hash chooses a bucket.
+GC_SHARED uint64_t gc_table_hash(uint64_t key, uint64_t seed) {
+    const uint64_t product = (key ^ seed) * UINT64_C(0x9E3779B97F4A7C15);
+    return (product ^ product >> 32) * UINT64_C(0xD6E8FEB86659FD93);
+}
+
+// The word at which a bucket starts.
+GC_SHARED uint64_t gc_table_bucket(uint32_t half_hash, uint64_t buckets) {
+    return GC_TABLE_SLOTS + 2 * (half_hash * buckets >> 32);
+}
+
+GC_SHARED bool gc_table_contains(const uint64_t *table, uint64_t key) {
+    const uint64_t buckets = table[GC_TABLE_BUCKETS];
+    if (buckets == 0) return false;
+    const uint64_t hash = gc_table_hash(key, table[GC_TABLE_SEED]);
+    const uint64_t *first = table + gc_table_bucket((uint32_t)(hash >> 32), buckets),
+                   *second = table + gc_table_bucket((uint32_t)hash, buckets);
+    return (first[0] == key) | (first[1] == key) | (second[0] == key) | (second[1] == key);
+}
+
 typedef enum {
     // No operand.
     GC_CONSTANT,
@@ -42,6 +72,7 @@ typedef enum {
     GC_TEST_FIELD,
     // One operand.
     GC_TEST,
+    GC_LOOKUP, // gc_table_contains(program.tables + constant, the operand's 64 bits); its type is GC_U64
     GC_NOT,
     GC_FROM_FLAG,
     GC_TO_F64,
@@ -86,6 +117,7 @@ static inline int gc_arity(gc_op op) {
     case GC_IS_FIRST:
     case GC_TEST_FIELD: return 0;
     case GC_TEST:
+    case GC_LOOKUP:
     case GC_NOT:
     case GC_FROM_FLAG:
     case GC_TO_F64:
@@ -128,4 +160,8 @@ typedef struct {
 typedef struct {
     gc_instruction *instructions;
     uint32_t length, registers;
+    // The lookups' tables, one after another, each of an even number of words. They may be large, so all
+    // programs compiled from one tree share them, and the tree frees them.
+    const uint64_t *tables;
+    size_t table_words;
 } gc_program;

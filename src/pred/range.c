@@ -7,6 +7,7 @@ typedef struct {
     gc_type type;
     uint64_t ones, sign, flip;
     uint64_t least_key, last_rank;
+    long double sign_weight; // what a signed integer's top bit adds to it, if a mask has changed that; or 0
 } ordering;
 
 static ordering order_of(gc_type type) {
@@ -22,13 +23,18 @@ static ordering order_of(gc_type type) {
     return order;
 }
 
+static long double value_at(const ordering *order, uint64_t rank) {
+    const uint64_t key = (order->least_key + rank) & order->ones;
+    if (order->sign_weight != 0 && key & order->sign) return order->sign_weight + (key ^ order->sign);
+    return gc_value_of(order->type, key & order->sign ? key ^ order->flip : key);
+}
+
 // How many values lie below the constant, or at most at it.
 static unsigned __int128 count_below(const ordering *order, long double constant, bool or_equal) {
     unsigned __int128 low = 0, high = (unsigned __int128)order->last_rank + 1;
     while (low < high) {
         const unsigned __int128 middle = (low + high) / 2;
-        const uint64_t key = (order->least_key + (uint64_t)middle) & order->ones;
-        const long double value = gc_value_of(order->type, key & order->sign ? key ^ order->flip : key);
+        const long double value = value_at(order, (uint64_t)middle);
         if (value < constant || (or_equal && value == constant))
             low = middle + 1;
         else
@@ -41,10 +47,9 @@ gc_range gc_range_constant(size_t width, bool truth) {
     return (gc_range){.low = !truth, .width = (uint8_t)width};
 }
 
-gc_range gc_range_for(gc_type type, gc_op comparison, long double constant) {
-    if (comparison == GC_NOT_EQUAL) return gc_range_opposite(gc_range_for(type, GC_EQUAL, constant));
-    const ordering order = order_of(type);
-    const size_t width = gc_type_width(type);
+static gc_range range_in(ordering order, gc_op comparison, long double constant) {
+    if (comparison == GC_NOT_EQUAL) return gc_range_opposite(range_in(order, GC_EQUAL, constant));
+    const size_t width = gc_type_width(order.type);
     unsigned __int128 first = 0, past = (unsigned __int128)order.last_rank + 1;
     if (comparison != GC_LESS && comparison != GC_LESS_EQUAL)
         first = count_below(&order, constant, comparison == GC_GREATER);
@@ -58,6 +63,22 @@ gc_range gc_range_for(gc_type type, gc_op comparison, long double constant) {
                       .low = (order.least_key + (uint64_t)first) & order.ones,
                       .span = (uint64_t)(past - first - 1),
                       .width = (uint8_t)width};
+}
+
+gc_range gc_range_for(gc_type type, gc_op comparison, long double constant) {
+    return range_in(order_of(type), comparison, constant);
+}
+
+// Widening copies the sign into all higher bits, so the mask's bits up there all come and go with the sign.
+gc_range gc_range_for_bits(gc_type type, uint64_t mask, gc_type domain, gc_op comparison,
+                           long double constant) {
+    ordering order = order_of(type);
+    const uint64_t from_sign = gc_is_signed(type) ? mask & ~(order.sign - 1) : 0;
+    order.sign_weight = gc_value_of(domain, from_sign);
+    if (order.sign_weight > 0) order.least_key = 0;
+    gc_range range = range_in(order, comparison, constant);
+    range.keep &= from_sign ? mask | order.sign : mask;
+    return range;
 }
 
 bool gc_range_intersect(gc_range *range, const gc_range *other) {

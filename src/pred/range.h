@@ -5,6 +5,9 @@
 
 // The values of `type` for which `value op constant` holds.
 gc_range gc_range_for(gc_type type, gc_op comparison, long double constant);
+// Likewise for `(value & mask) op constant`, where an integer is first widened to `domain`.
+gc_range gc_range_for_bits(gc_type type, uint64_t mask, gc_type domain, gc_op comparison,
+                           long double constant);
 gc_range gc_range_constant(size_t width, bool truth);
 // Narrows `range` to what `other` passes too; false if that is no single range.
 bool gc_range_intersect(gc_range *range, const gc_range *other);

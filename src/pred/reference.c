@@ -129,26 +129,61 @@ static long double read_field(const gc_use *use, gc_place place, const gc_batch 
     return residual == 0 ? value : value + residual;
 }
 
+static int order_values(const void *left, const void *right) {
+    const long double a = *(const long double *)left, b = *(const long double *)right;
+    return (a > b) - (a < b);
+}
+
+// What a lookup's operand is compared with, in order, and without NaN.
+static bool sort_list(const gc_tree *tree, const gc_node *node, gc_buffer *sorted, gc_error *error) {
+    const gc_list *list = &gc_lookup_of(tree, node)->list;
+    if (!gc_buffer_reserve(sorted, list->count * sizeof(long double), error)) return false;
+    for (size_t k = 0; k < list->count; k++) {
+        const long double item =
+            gc_constant_to_compare(gc_list_item(list, k), gc_node_at(tree, node->left)->type);
+        if (!isnan(item) && !gc_buffer_append(sorted, &item, sizeof item, error)) return false;
+    }
+    qsort(sorted->data, GC_COUNT(*sorted, long double), sizeof(long double), order_values);
+    return true;
+}
+
+static bool is_in(const gc_buffer *sorted, long double value) {
+    return !isnan(value) &&
+           bsearch(&value, sorted->data, GC_COUNT(*sorted, long double), sizeof value, order_values);
+}
+
+static bool is_selected(const gc_tree *tree, const gc_place *places, const gc_batch *batch, size_t row,
+                        const gc_buffer *lists, long double *values) {
+    for (gc_node_id id = 0; id <= tree->root; id++) {
+        const gc_node *node = gc_node_at(tree, id);
+        if (node->op == GC_CONSTANT)
+            values[id] = node->exact;
+        else if (node->op == GC_INDEX)
+            values[id] = (long double)(batch->first_index + row);
+        else if (node->op == GC_FIELD)
+            values[id] =
+                read_field(gc_use_of(tree, node), places[node->use], batch, (ptrdiff_t)row - node->previous);
+        else if (node->op == GC_LOOKUP)
+            values[id] = is_in(&lists[id], values[node->left]);
+        else
+            values[id] = gc_reference_apply(node->op, node->domain, values[node->left], values[node->right]);
+    }
+    return values[tree->root] != 0;
+}
+
 bool gc_reference_select(const gc_tree *tree, const gc_place *places, const gc_batch *batch,
                          uint8_t *selected, gc_error *error) {
     long double *values = gc_allocate(tree->root + 1, sizeof *values, error);
-    if (!values) return false;
-    for (size_t k = 0; k < batch->count; k++) {
-        for (gc_node_id id = 0; id <= tree->root; id++) {
-            const gc_node *node = gc_node_at(tree, id);
-            if (node->op == GC_CONSTANT)
-                values[id] = node->exact;
-            else if (node->op == GC_INDEX)
-                values[id] = (long double)(batch->first_index + k);
-            else if (node->op == GC_FIELD)
-                values[id] = read_field(gc_use_of(tree, node), places[node->use], batch,
-                                        (ptrdiff_t)k - node->previous);
-            else
-                values[id] =
-                    gc_reference_apply(node->op, node->domain, values[node->left], values[node->right]);
-        }
-        selected[k] = values[tree->root] != 0;
-    }
+    gc_buffer *lists = gc_allocate(tree->root + 1, sizeof *lists, error);
+    bool ok = values && lists;
+    for (gc_node_id id = 0; ok && id <= tree->root; id++)
+        if (gc_node_at(tree, id)->op == GC_LOOKUP)
+            ok = sort_list(tree, gc_node_at(tree, id), &lists[id], error);
+    for (size_t row = 0; ok && row < batch->count; row++)
+        selected[row] = is_selected(tree, places, batch, row, lists, values);
+    for (gc_node_id id = 0; lists && id <= tree->root; id++)
+        gc_buffer_release(&lists[id]);
+    free(lists);
     free(values);
-    return true;
+    return ok;
 }

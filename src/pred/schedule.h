@@ -7,6 +7,7 @@
 typedef struct {
     gc_instruction instruction;
     uint32_t left, right;
+    bool is_variable; // a test whose range depends on a parameter
 } gc_step;
 
 // Steps that `root` doesn't need are left out.

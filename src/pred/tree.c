@@ -1,6 +1,9 @@
 #include "pred/tree.h"
 
 #include "pred/fold.h"
+#include "pred/keys.h"
+
+#include <stdlib.h>
 
 static gc_node_id add(gc_tree *tree, gc_node node, gc_error *error) {
     if (error->code != GC_OK || !gc_buffer_append(&tree->nodes, &node, sizeof node, error)) return 0;
@@ -16,11 +19,29 @@ bool gc_is_huge_integer(long double constant) {
     return fabsl(constant) >= 0x1p53L && fabsl(constant) <= 0x1p64L;
 }
 
-gc_node_id gc_tree_add_constant(gc_tree *tree, double rounded, long double exact, bool is_integer,
-                                gc_error *error) {
-    const gc_type type = !is_integer ? GC_F64 : exact > INT64_MAX ? GC_U64 : GC_I64;
-    if (is_integer && exact == 0) exact = rounded = 0; // integers have no -0
-    return add(tree, (gc_node){.op = GC_CONSTANT, .type = type, .rounded = rounded, .exact = exact}, error);
+static gc_node constant_node(gc_constant constant) {
+    const gc_type type = !constant.is_integer ? GC_F64 : constant.exact > INT64_MAX ? GC_U64 : GC_I64;
+    if (constant.is_integer && constant.exact == 0)
+        constant.exact = constant.rounded = 0; // integers have no -0
+    return (gc_node){.op = GC_CONSTANT, .type = type, .rounded = constant.rounded, .exact = constant.exact};
+}
+
+gc_constant gc_constant_in(const gc_node *node) {
+    return (gc_constant){node->exact, node->rounded, !gc_is_float(node->type)};
+}
+
+gc_node_id gc_tree_add_constant(gc_tree *tree, gc_constant constant, gc_error *error) {
+    return add(tree, constant_node(constant), error);
+}
+
+// Marks a constant that has just been added, and passes it on.
+static gc_node_id variable_if(bool is_variable, gc_tree *tree, gc_node_id constant, const gc_error *error) {
+    if (error->code == GC_OK) GC_ITEMS(tree->nodes, gc_node)[constant].is_variable = is_variable;
+    return constant;
+}
+
+gc_node_id gc_tree_add_variable(gc_tree *tree, gc_constant constant, gc_error *error) {
+    return variable_if(true, tree, gc_tree_add_constant(tree, constant, error), error);
 }
 
 gc_node_id gc_tree_add_truth(gc_tree *tree, bool truth, gc_error *error) {
@@ -53,13 +74,17 @@ gc_node_id gc_tree_add_condition(gc_tree *tree, gc_node_id operand, gc_error *er
     if (error->code != GC_OK) return 0;
     const gc_node *node = gc_node_at(tree, operand);
     if (node->type == GC_BOOL && !node->previous) return operand;
-    return gc_tree_add_operation(tree, GC_NOT_EQUAL, operand, gc_tree_add_constant(tree, 0, 0, true, error),
-                                 error);
+    return gc_tree_add_operation(tree, GC_NOT_EQUAL, operand,
+                                 gc_tree_add_constant(tree, (gc_constant){.is_integer = true}, error), error);
 }
 
 void gc_tree_release(gc_tree *tree) {
     gc_buffer_release(&tree->nodes);
     gc_buffer_release(&tree->uses);
+    for (size_t k = 0; k < GC_COUNT(tree->lookups, gc_lookup); k++)
+        free(GC_ITEMS(tree->lookups, gc_lookup)[k].own_items);
+    gc_buffer_release(&tree->lookups);
+    gc_buffer_release(&tree->tables);
 }
 
 // The type in which two operands meet. A constant takes the precision of a float that it meets.
@@ -74,25 +99,29 @@ static gc_type common_type(const gc_node *a, const gc_node *b) {
     return a->type == b->type ? a->type : GC_F32;
 }
 
-static long double constant_as(const gc_node *constant, gc_type type) {
-    if (!gc_is_float(type)) return constant->exact;
-    return gc_type_width(type) == 8 ? constant->rounded
-                                    : gc_value_of(type, gc_bits_of(type, constant->exact));
+static long double constant_as(gc_constant constant, gc_type type) {
+    if (!gc_is_float(type)) return constant.exact;
+    return gc_type_width(type) == 8 ? constant.rounded : gc_value_of(type, gc_bits_of(type, constant.exact));
 }
 
 // Gives an operand that is a constant the value that it has in `type`.
 static gc_node_id convert_constant(gc_tree *tree, gc_node_id id, gc_type type, gc_error *error) {
     gc_node node = *gc_node_at(tree, id);
     if (node.op != GC_CONSTANT || !gc_is_float(type)) return id;
-    node.exact = constant_as(&node, type);
+    node.exact = constant_as(gc_constant_in(&node), type);
     node.type = type;
     return add(tree, node, error);
 }
 
-static long double constant_to_compare(const gc_node *constant, gc_type other) {
-    if (other == GC_NUMBER && !gc_is_float(constant->type)) return constant->exact;
+long double gc_constant_to_compare(gc_constant constant, gc_type other) {
+    if (other == GC_NUMBER && constant.is_integer) return constant.exact;
     const long double rounded = constant_as(constant, other);
-    return isinf(rounded) || rounded == 0 ? constant->exact : rounded;
+    return isinf(rounded) || rounded == 0 ? constant.exact : rounded;
+}
+
+static bool compare_constants(gc_op op, const gc_node *a, const gc_node *b) {
+    const gc_type type = common_type(a, b);
+    return gc_fold_comparison(op, constant_as(gc_constant_in(a), type), constant_as(gc_constant_in(b), type));
 }
 
 static gc_use *text_use(gc_tree *tree, const gc_node *node) {
@@ -119,17 +148,15 @@ static gc_node_id build_comparison(gc_tree *tree, gc_op op, gc_node_id left, gc_
                                    gc_error *error) {
     const gc_node a = *gc_node_at(tree, left);
     gc_node b = *gc_node_at(tree, right);
-    if (a.op == GC_CONSTANT && b.op == GC_CONSTANT) {
-        const gc_type type = common_type(&a, &b);
-        return gc_tree_add_truth(tree, gc_fold_comparison(op, constant_as(&a, type), constant_as(&b, type)),
-                                 error);
-    }
+    if (a.op == GC_CONSTANT && b.op == GC_CONSTANT)
+        return variable_if(a.is_variable || b.is_variable, tree,
+                           gc_tree_add_truth(tree, compare_constants(op, &a, &b), error), error);
     gc_node node = {.op = op, .type = GC_BOOL, .domain = GC_NUMBER, .left = left, .right = right};
     if (a.op == GC_CONSTANT) return build_comparison(tree, mirrored(op), node.right, node.left, error);
 
     gc_use *use = text_use(tree, &a), *other_use = text_use(tree, &b);
     if (b.op == GC_CONSTANT) {
-        b.exact = constant_to_compare(&b, a.type);
+        b.exact = gc_constant_to_compare(gc_constant_in(&b), a.type);
         if (gc_is_float(a.type)) b.type = GC_F64; // rounding may have taken it past every integer type
         node.right = add(tree, b, error);
         if (use) {
@@ -147,6 +174,38 @@ static gc_node_id build_comparison(gc_tree *tree, gc_op op, gc_node_id left, gc_
     return add(tree, node, error);
 }
 
+static bool holds_constant(const gc_list *list, const gc_node *constant) {
+    for (size_t k = 0; k < list->count; k++) {
+        const gc_node item = constant_node(gc_list_item(list, k));
+        if (compare_constants(GC_EQUAL, constant, &item)) return true;
+    }
+    return false;
+}
+
+gc_node_id gc_tree_add_lookup(gc_tree *tree, gc_node_id value, gc_list list, bool must_copy,
+                              gc_error *error) {
+    if (error->code != GC_OK) return 0;
+    const gc_node *operand = gc_node_at(tree, value);
+    if (operand->op == GC_CONSTANT)
+        return variable_if(true, tree, gc_tree_add_truth(tree, holds_constant(&list, operand), error), error);
+
+    gc_lookup lookup = {.list = list};
+    if (!gc_keys_build_tables(&lookup, operand->type, &tree->tables, error)) return 0;
+    if (must_copy && (lookup.own_items = gc_allocate(list.count, sizeof(gc_constant), error)))
+        lookup.list.items = memcpy(lookup.own_items, list.items, list.count * sizeof(gc_constant));
+    const uint32_t number = (uint32_t)GC_COUNT(tree->lookups, gc_lookup);
+    if (!gc_buffer_append(&tree->lookups, &lookup, sizeof lookup, error)) free(lookup.own_items);
+
+    gc_use *use = text_use(tree, operand);
+    if (use) {
+        use->needs_value = true;
+        use->needs_residual |= lookup.has_huge_keys;
+    }
+    return add(tree,
+               (gc_node){.op = GC_LOOKUP, .type = GC_BOOL, .left = value, .right = value, .use = number},
+               error);
+}
+
 // Whole constants stay exact while a 64-bit type holds them, so that `1 << 63` and `-0x8000000000000000`
 // mean what they say. Returns `wrapped` where none does.
 static long double without_wrapping(gc_op op, long double a, long double b, long double wrapped) {
@@ -162,14 +221,14 @@ static long double without_wrapping(gc_op op, long double a, long double b, long
 static gc_node_id fold(gc_tree *tree, const gc_node *node, const gc_node *a, const gc_node *b,
                        gc_error *error) {
     const bool is_integer = !gc_is_float(node->domain);
-    long double result =
-        gc_fold(node->op, node->domain, constant_as(a, node->domain), constant_as(b, node->domain));
+    long double result = gc_fold(node->op, node->domain, constant_as(gc_constant_in(a), node->domain),
+                                 constant_as(gc_constant_in(b), node->domain));
     if (node->type == GC_BOOL) return gc_tree_add_truth(tree, result != 0, error);
     if (node->op == GC_NEGATE)
-        return gc_tree_add_constant(tree, -a->rounded, -a->exact, is_integer && -a->exact >= INT64_MIN,
-                                    error);
+        return gc_tree_add_constant(
+            tree, (gc_constant){-a->exact, -a->rounded, is_integer && -a->exact >= INT64_MIN}, error);
     if (is_integer) result = without_wrapping(node->op, a->exact, b->exact, result);
-    return gc_tree_add_constant(tree, (double)result, result, is_integer, error);
+    return gc_tree_add_constant(tree, (gc_constant){result, (double)result, is_integer}, error);
 }
 
 static bool is_bitwise(gc_op op) {
@@ -222,7 +281,8 @@ gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_no
                     .type = classifies ? GC_BOOL : type,
                     .domain = gc_widened(type),
                     .previous = !classifies && (a.previous || b.previous)};
-    if (a.op == GC_CONSTANT && b.op == GC_CONSTANT) return fold(tree, &node, &a, &b, error);
+    if (a.op == GC_CONSTANT && b.op == GC_CONSTANT)
+        return variable_if(a.is_variable || b.is_variable, tree, fold(tree, &node, &a, &b, error), error);
     if (!classifies) {
         note_arithmetic(tree, &a);
         note_arithmetic(tree, &b);
