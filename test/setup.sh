@@ -15,7 +15,7 @@ for goal; do
     esac
     case $goal in
     test | test-gpu)
-        system="$system check libsubunit-dev parallel groff-base zsh fish" python="$python numpy" ;;
+        system="$system check libsubunit-dev parallel groff-base zsh fish zstd" python="$python numpy" ;;
     test-programs | sanitize-gpu)
         system="$system check libsubunit-dev" ;;
     fuzz | fuzzers)

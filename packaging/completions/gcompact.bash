@@ -23,7 +23,7 @@ _gcompact() {
     *)
         [[ $current == -* ]] || return
         words='--pred --mask --invert --max-count --type --from --rows --skip-bytes --skip-lines --limit
-            --shard --delimiter --decimal-comma --header --no-header --comment --na --output --to --emit
+            --decompress --shard --delimiter --decimal-comma --header --no-header --comment --na --output --to --emit
             --count --rejects --backend --kernel --threads --chunk-size --stats --progress --no-progress
             --header-lines --keep-preamble --quote --quiet --select --names --bench --json --help --version'
         ;;

@@ -8,6 +8,7 @@ complete -c gcompact -s t -l type -x -a 'i8 u8 {{i,u}{16,32,64},f16,bf16,f32,f64
 complete -c gcompact -s f -l from -x -a 'text raw npy' -d 'Input format'
 complete -c gcompact -l rows -d 'Each line, or row of a 2-D array, is an element'
 complete -c gcompact -l names -x -d 'Name the columns'
+complete -c gcompact -s z -l decompress -d 'Unpack even raw input'
 complete -c gcompact -l skip-bytes -x -d 'Pass over the first bytes'
 complete -c gcompact -l skip-lines -x -d 'Pass over the first lines'
 complete -c gcompact -l limit -x -d 'Read only the first elements'

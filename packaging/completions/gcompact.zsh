@@ -11,6 +11,7 @@ _arguments -s -S \
     {-f+,--from=}'[input format]:format:(text raw npy)' \
     '--rows[each line, or row of a 2-D array, is an element]' \
     '--names=[name the columns]:names: ' \
+    '(-z --decompress)'{-z,--decompress}'[unpack even raw input]' \
     '--skip-bytes=[pass over the first bytes]:bytes: ' \
     '--skip-lines=[pass over the first lines]:lines: ' \
     '--limit=[read only the first elements]:count: ' \

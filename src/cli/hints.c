@@ -42,6 +42,9 @@ static const char *hint_text(gc_hint hint) {
         return "--no-header, --header-lines, --keep-preamble, --comment, --quote, --na and "
                "--decimal-comma are for text; leave them out, or add --from text";
     case GC_HINT_FORCE_RAW: return "or use --from raw with --type if it is a plain array";
+    case GC_HINT_FORCE_UNPACKED_RAW:
+        return "or use --decompress --from raw with --type if it is a plain array";
+    case GC_HINT_DECOMPRESS: return "add --decompress to unpack them";
     case GC_HINT_SKIP_RIFF_HEADER:
         return "pass over its header with --skip-bytes, often 44, or use --from raw with --type if it is a "
                "plain array";
@@ -135,6 +138,7 @@ static const char *hint_text(gc_hint hint) {
                "or leave it out";
 
     case GC_HINT_SHARD_NEEDS_FILE: return "--shard needs a file that it can seek in; save the stream first";
+    case GC_HINT_SHARD_NEEDS_UNPACKING: return "--shard needs a file that it can seek in; unpack it first";
     case GC_HINT_REPLACE_BY_NAME: return "to replace the input, name it with --output";
     case GC_HINT_OUTPUT_NOT_WRITABLE: return "open it for writing, or name a file with --output";
     case GC_HINT_WRITE_AS_TEXT: return "write it with --to text";

@@ -48,6 +48,7 @@ static const gc_option gc_options[] = {
     {0, 0, "", "", "Input"},
     {'t', 1, "type", "TYPE", "element type or record: f32, i16be, x:f32,y:f32,pad[4]"},
     {'f', 1, "from", "FORMAT", " (default: by content, name and --type)"},
+    {'z', 2, "decompress", "", "unpack gzip, zstd or xz even with --from raw or --skip-bytes"},
     {OPTION_ROWS, 1, "rows", "", "each line, or row of a 2-D array, is an element"},
     {OPTION_NAMES, 2, "names", "LIST", "name the columns of a 2-D array, or of text with no header"},
     {OPTION_SKIP_BYTES, 1, "skip-bytes", "N", "pass over the first N bytes"},

@@ -169,6 +169,7 @@ static bool read_option(parser *r) {
         config->preference = GC_USE_KERNEL;
         break;
     case 'v': config->invert = true; break;
+    case 'z': config->input.decompress = true; break;
     case OPTION_ROWS: config->input.rows = true; break;
     case OPTION_DECIMAL_COMMA: text->decimal_comma = true; break;
     case OPTION_HEADER: text->header = GC_HEADER_YES; break;

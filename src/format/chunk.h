@@ -1,6 +1,6 @@
 // A piece of the input on its way from bytes to elements.
 #pragma once
-#include "base/buffer.h"
+#include "io/source.h"
 
 // The longest element that a decoder will wait for the end of.
 enum { GC_MAX_ROW = 64 << 20 };
@@ -9,7 +9,8 @@ typedef struct {
     gc_buffer storage; // has room before the bytes, for what an earlier chunk hands on
     uint8_t *bytes;
     size_t size;
-    uint64_t offset; // of the bytes, in the input
+    uint64_t offset;  // of the bytes, in the input
+    gc_blocks blocks; // the last of the bytes, until the chunk is loaded
     bool is_last;
     bool has_paused;        // a live input gave less than was asked
     bool precedes_long_row; // one that is over GC_MAX_ROW

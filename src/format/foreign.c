@@ -14,9 +14,6 @@ typedef struct {
 
 // clang-format off
 static const foreign_format formats[] = {
-    {"gzip", {"gz", "bgz"}, {"\x1F\x8B\x08"}, .remedy = "pipe it through 'gzip -dc'"},
-    {"zstd", {"zst"}, {"\x28\xB5\x2F\xFD"}, .remedy = "pipe it through 'zstd -dc'"},
-    {"xz", {"xz"}, {"\3757zXZ"}, .remedy = "pipe it through 'xz -dc'"},
     {"bzip2", {"bz2"}, {"BZh"}, .remedy = "pipe it through 'bzip2 -dc'"},
     {"zip (or npz, xlsx)", {"zip", "npz", "xlsx"}, {"PK\3\4"}, .remedy = "take a member out with 'unzip -p'"},
     {"HDF5", {"h5", "hdf5"}, {"\x89HDF\r\n"}, .remedy = "take a dataset out with 'h5dump -b LE -d NAME -o FILE'"},

@@ -1,6 +1,7 @@
 #include "format/format.h"
 
 #include "base/bits.h"
+#include "format/compressed.h"
 #include "format/sniff.h"
 
 #include <strings.h>
@@ -10,7 +11,8 @@ extern const gc_format gc_text_format, gc_raw_format, gc_npy_format;
 const gc_format *const gc_formats[] = {&gc_text_format, &gc_raw_format, &gc_npy_format, NULL};
 
 bool gc_path_has_extension(const char *path, const char *extension) {
-    const char *dot = path ? strrchr(path, '.') : NULL;
+    char room[PATH_MAX];
+    const char *dot = path ? strrchr(gc_path_unpacked(path, room), '.') : NULL;
     return dot && strcasecmp(dot + 1, extension) == 0;
 }
 
@@ -21,7 +23,7 @@ bool gc_format_suits_name(const gc_format *format, const char *path) {
 }
 
 static bool peek_head(gc_reader *reader, const gc_input_options *options, gc_error *error) {
-    if (!gc_reader_peek(reader, GC_SNIFFED_BYTES, error)) return false;
+    if (!gc_sniff_peek(reader, error)) return false;
     for (const gc_format *const *format = gc_formats; *format; format++)
         if ((*format)->magic && !gc_sniff_await_magic(reader, (*format)->magic, error)) return false;
     return !options->is_mask || gc_sniff_await_numbers(reader, error);

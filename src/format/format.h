@@ -57,4 +57,5 @@ const gc_format *gc_format_for_input(gc_reader *reader, const gc_input_options *
 // The path may be NULL.
 const gc_format *gc_format_for_output(const char *path, bool is_terminal, const gc_format *of_input);
 bool gc_format_suits_name(const gc_format *format, const char *path);
+// That of a compression is passed over.
 bool gc_path_has_extension(const char *path, const char *extension);

@@ -3,6 +3,7 @@
 
 #include "base/bits.h"
 #include "format/column_names.h"
+#include "format/compressed.h"
 #include "io/file.h"
 
 #include <inttypes.h>
@@ -46,6 +47,7 @@ bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_me
         options, options->type ? &type : NULL, mentions, options->skip_lines, &skipped, .name_count = 0};
     const bool ok = (!options->type || gc_layout_parse(options->type, &type, error)) &&
                     gc_reader_open(&input->reader, gc_file_open(options->path, error), error) &&
+                    gc_unpack_if_compressed(&input->reader, options, error) &&
                     skip_preamble(&input->reader, options, &skipped, error) &&
                     open_format(input, &request, error);
     gc_layout_release(&type);

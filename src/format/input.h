@@ -55,7 +55,7 @@ bool gc_input_fail_cut_short(const gc_input *input, uint64_t found, gc_error *er
 
 // 1. Takes the next `size` bytes or so; those of a stream are read at once.
 void gc_chunk_claim(gc_input *input, gc_chunk *chunk, size_t size);
-// 2. Reads those of a file.
+// 2. Reads those of a file, or unpacks a stream's blocks.
 void gc_chunk_load(const gc_input *input, gc_chunk *chunk);
 // 3. Hands an unfinished element on to the next chunk. Files of packed elements have none, and may skip this.
 bool gc_input_needs_cutting(const gc_input *input);

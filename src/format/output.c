@@ -4,7 +4,6 @@
 #include "format/gather.h"
 #include "io/spool.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -67,7 +66,7 @@ bool gc_output_begin(gc_output *output, gc_error *error) {
     const gc_sink *sink = output->sink;
     if (!output->format->writer->states_count)
         return write_header(output, 0, output->omits_header ? NULL : sink, error);
-    output->header_offset = fcntl(sink->fd, F_GETFL) & O_APPEND ? -1 : lseek(sink->fd, 0, SEEK_CUR);
+    output->header_offset = gc_sink_tell(sink);
     // Until the true count replaces it, an impossible one keeps an unfinished file from loading.
     if (output->header_offset >= 0) return write_header(output, INT64_MAX, sink, error);
     if (!write_header(output, 0, NULL, error)) return false;

@@ -33,16 +33,20 @@ void gc_chunk_claim(gc_input *input, gc_chunk *chunk, size_t size) {
     } else {
         if (!gc_buffer_reset(&chunk->storage, headroom(input) + size, &chunk->error)) return;
         chunk->bytes = chunk->storage.data + headroom(input);
-        if (!gc_reader_read(reader, chunk->bytes, size, &chunk->size, &chunk->error)) return;
-        chunk->has_paused = chunk->size < size;
+        if (!gc_reader_read(reader, chunk->bytes, size, &chunk->size, &chunk->blocks, &chunk->error)) return;
+        // Whole blocks seldom fill a chunk exactly.
+        chunk->has_paused = chunk->size < (chunk->blocks.size ? size / 2 : size);
     }
     chunk->is_last = gc_reader_is_exhausted(reader) || reader->position == input->stop;
 }
 
 void gc_chunk_load(const gc_input *input, gc_chunk *chunk) {
-    if (!gc_reader_is_seekable(&input->reader) || chunk->error.code != GC_OK ||
-        !gc_buffer_reset(&chunk->storage, headroom(input) + chunk->size, &chunk->error))
+    if (chunk->error.code != GC_OK) return;
+    if (!gc_reader_is_seekable(&input->reader)) {
+        gc_reader_unpack(&input->reader, &chunk->blocks, &chunk->error);
         return;
+    }
+    if (!gc_buffer_reset(&chunk->storage, headroom(input) + chunk->size, &chunk->error)) return;
     chunk->bytes = chunk->storage.data + headroom(input);
     gc_reader_read_at(&input->reader, chunk->bytes, chunk->size, chunk->offset, &chunk->error);
 }
@@ -135,5 +139,6 @@ void gc_chunk_release(const gc_input *input, gc_chunk *chunk) {
     if (chunk->state) input->decoder->methods->release_chunk_state(chunk->state);
     free(chunk->state);
     gc_buffer_release(&chunk->storage);
+    gc_buffer_release(&chunk->blocks.packed);
     gc_buffer_release(&chunk->decoded);
 }

@@ -8,8 +8,17 @@ static size_t head_size(const gc_reader *reader) {
     return gc_min(gc_reader_ahead_size(reader), GC_SNIFFED_BYTES);
 }
 
+bool gc_sniff_peek(gc_reader *reader, gc_error *error) {
+    return (reader->has_paused && head_size(reader)) || gc_reader_peek(reader, GC_SNIFFED_BYTES, error);
+}
+
 bool gc_sniff_starts_with(const gc_reader *reader, const char *magic) {
     return head_size(reader) >= strlen(magic) && memcmp(gc_reader_ahead(reader), magic, strlen(magic)) == 0;
+}
+
+bool gc_sniff_ends_within(const gc_reader *reader, const char *magic) {
+    return reader->has_ended && head_size(reader) < strlen(magic) &&
+           memcmp(gc_reader_ahead(reader), magic, head_size(reader)) == 0;
 }
 
 static size_t count_of(const gc_reader *reader, const char *characters) {

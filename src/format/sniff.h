@@ -7,9 +7,14 @@
 
 enum { GC_SNIFFED_BYTES = 512 };
 
+// Looks ahead at the first bytes, unless a stream has given some and paused.
+bool gc_sniff_peek(gc_reader *reader, gc_error *error);
+
 // Waits while the bytes so far are the start of this magic.
 bool gc_sniff_await_magic(gc_reader *reader, const char *magic, gc_error *error);
 bool gc_sniff_starts_with(const gc_reader *reader, const char *magic);
+// Whether the whole input is a part of it, or empty.
+bool gc_sniff_ends_within(const gc_reader *reader, const char *magic);
 
 // Nothing but digits and separators.
 bool gc_sniff_await_numbers(gc_reader *reader, gc_error *error);

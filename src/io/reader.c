@@ -28,14 +28,32 @@ void gc_reader_stack(gc_reader *reader, gc_source *above) {
     gc_reader_seek(reader, above->start);
 }
 
+bool gc_reader_hand_over(gc_reader *reader, gc_reader *below, gc_source *above, gc_error *error) {
+    *below = *reader;
+    return gc_reader_open(reader, above, error);
+}
+
 void gc_reader_cancel(const gc_reader *reader) {
     if (reader->source->methods->cancel) reader->source->methods->cancel(reader->source);
 }
 
+static bool take_blocks(gc_reader *reader, uint8_t *bytes, size_t size, size_t *got, gc_blocks *blocks,
+                        gc_error *error) {
+    gc_source *source = reader->source;
+    blocks->destination = bytes + *got;
+    if (source->methods->take_blocks && !source->methods->take_blocks(source, size - *got, blocks, error))
+        return false;
+    *got += blocks->size;
+    return true;
+}
+
 // Adds to *got. Waits without limit for the first byte, and then only briefly.
-static bool read_stream(gc_reader *reader, uint8_t *bytes, size_t size, size_t *got, gc_error *error) {
+static bool read_stream(gc_reader *reader, uint8_t *bytes, size_t size, size_t *got, gc_blocks *blocks,
+                        gc_error *error) {
     double deadline = gc_seconds() + pause_seconds;
     while (*got < size && !reader->has_ended) {
+        if (blocks && !take_blocks(reader, bytes, size, got, blocks, error)) return false;
+        if (blocks && blocks->size) break;
         const bool is_first = *got == 0;
         const double left = deadline - gc_seconds();
         gc_read_result result = GC_READ_TIMED_OUT;
@@ -56,13 +74,27 @@ bool gc_reader_read_at(const gc_reader *reader, uint8_t *bytes, size_t size, uin
     return reader->source->methods->read_at(reader->source, bytes, size, offset, error);
 }
 
-bool gc_reader_read(gc_reader *reader, uint8_t *bytes, size_t size, size_t *got, gc_error *error) {
+bool gc_reader_read(gc_reader *reader, uint8_t *bytes, size_t size, size_t *got, gc_blocks *blocks,
+                    gc_error *error) {
+    blocks->size = blocks->packed.size = 0;
     *got = gc_min(size, gc_reader_ahead_size(reader));
     memcpy(bytes, gc_reader_ahead(reader), *got);
     reader->ahead_start += *got;
-    const bool ok = read_stream(reader, bytes, size, got, error);
+    const bool ok = read_stream(reader, bytes, size, got, blocks, error);
     reader->position += *got;
     return ok;
+}
+
+bool gc_reader_unpack(const gc_reader *reader, const gc_blocks *blocks, gc_error *error) {
+    return !blocks->size || reader->source->methods->unpack_blocks(reader->source, blocks, error);
+}
+
+static bool make_room_ahead(gc_reader *reader, size_t size, gc_error *error) {
+    const size_t have = gc_reader_ahead_size(reader);
+    memmove(reader->ahead.data, gc_reader_ahead(reader), have);
+    reader->ahead.size = have;
+    reader->ahead_start = 0;
+    return gc_buffer_reserve(&reader->ahead, size, error);
 }
 
 bool gc_reader_peek(gc_reader *reader, size_t size, gc_error *error) {
@@ -70,18 +102,15 @@ bool gc_reader_peek(gc_reader *reader, size_t size, gc_error *error) {
     const size_t have = gc_reader_ahead_size(reader);
     bool ok = true;
     if (have < size && !reader->has_ended) {
-        memmove(ahead->data, gc_reader_ahead(reader), have);
-        ahead->size = have;
-        reader->ahead_start = 0;
         size_t got = 0;
         size = gc_min(size, reader->source->size - reader->position);
-        if (!gc_buffer_reserve(ahead, size, error)) return false;
+        if (!make_room_ahead(reader, size, error)) return false;
         if (gc_reader_is_seekable(reader)) {
             got = size - have;
             ok = gc_reader_read_at(reader, ahead->data + have, got, reader->position + have, error);
             reader->has_ended = reader->position + size == reader->source->size;
         } else {
-            ok = read_stream(reader, ahead->data + have, size - have, &got, error);
+            ok = read_stream(reader, ahead->data + have, size - have, &got, NULL, error);
         }
         ahead->size += got;
     }
@@ -94,6 +123,20 @@ bool gc_reader_peek_all(gc_reader *reader, size_t size, gc_error *error) {
         if (!gc_reader_peek(reader, size, error)) return false;
     } while (gc_reader_ahead_size(reader) < size && !reader->has_ended);
     return true;
+}
+
+gc_read_result gc_reader_peek_once(gc_reader *reader, size_t size, int timeout_ms, gc_error *error) {
+    gc_buffer *ahead = &reader->ahead;
+    if (gc_reader_is_seekable(reader) || reader->has_ended || gc_reader_ahead_size(reader) >= size)
+        return !gc_reader_peek(reader, size, error) ? GC_READ_FAILED
+               : reader->has_ended                  ? GC_READ_ENDED
+                                                    : GC_READ_SOME;
+    if (!make_room_ahead(reader, size, error)) return GC_READ_FAILED;
+    const gc_read_result result = reader->source->methods->read(
+        reader->source, ahead->data + ahead->size, size - ahead->size, timeout_ms, &ahead->size, error);
+    reader->has_ended = result == GC_READ_ENDED;
+    ahead->data[ahead->size] = '\n';
+    return result;
 }
 
 void gc_reader_consume(gc_reader *reader, size_t size) {

@@ -17,6 +17,9 @@ bool gc_reader_open(gc_reader *reader, gc_source *source, gc_error *error);
 void gc_reader_close(gc_reader *reader);
 // Goes on from the start of `above`, which has taken over the reader's source.
 void gc_reader_stack(gc_reader *reader, gc_source *above);
+// Likewise, for a source that reads through a reader of its own: `below` takes this one's place, with the
+// bytes ahead.
+bool gc_reader_hand_over(gc_reader *reader, gc_reader *below, gc_source *above, gc_error *error);
 
 static inline const char *gc_reader_name(const gc_reader *reader) {
     return reader->source->name.text;
@@ -30,6 +33,8 @@ static inline bool gc_reader_is_seekable(const gc_reader *reader) {
 bool gc_reader_peek(gc_reader *reader, size_t size, gc_error *error);
 // Likewise, but waits out pauses.
 bool gc_reader_peek_all(gc_reader *reader, size_t size, gc_error *error);
+// Likewise, but with one read that waits no longer than this; for a source that stands on the reader.
+gc_read_result gc_reader_peek_once(gc_reader *reader, size_t size, int timeout_ms, gc_error *error);
 
 // The bytes ahead. A line feed that is not counted follows them, to stop scans.
 static inline const char *gc_reader_ahead(const gc_reader *reader) {
@@ -52,8 +57,12 @@ bool gc_reader_skip_bytes(gc_reader *reader, uint64_t size, uint64_t *skipped, g
 bool gc_reader_skip_lines(gc_reader *reader, uint64_t lines, uint64_t *skipped, gc_buffer *copy,
                           gc_error *error);
 
-// For a stream: reads up to `size` bytes, fewer at the end or a pause.
-bool gc_reader_read(gc_reader *reader, uint8_t *bytes, size_t size, size_t *got, gc_error *error);
+// For a stream: reads up to `size` bytes, fewer at the end or a pause. It also stops after `blocks`, the last
+// of those bytes, which are not there until they have been unpacked.
+bool gc_reader_read(gc_reader *reader, uint8_t *bytes, size_t size, size_t *got, gc_blocks *blocks,
+                    gc_error *error);
+// From any thread.
+bool gc_reader_unpack(const gc_reader *reader, const gc_blocks *blocks, gc_error *error);
 // For a seekable source.
 bool gc_reader_read_at(const gc_reader *reader, uint8_t *bytes, size_t size, uint64_t offset,
                        gc_error *error);

@@ -135,10 +135,17 @@ static int share_descriptor(int descriptor) {
     return -1;
 }
 
+static bool open_packer(gc_sink *sink, const gc_codec *codec, gc_error *error) {
+    sink->packer = codec->open(GC_PACK, sink->name.text, error);
+    return sink->packer && gc_buffer_reserve(&sink->packed, GC_PACKING_ROOM, error);
+}
+
 bool gc_sink_open(gc_sink *sink, const char *path, gc_error *error) {
     const bool is_standard = !path || strcmp(path, "-") == 0;
     int descriptor = STDOUT_FILENO;
     sink->fd = -1;
+    sink->packer = NULL;
+    sink->packed = (gc_buffer){0};
     sink->target[0] = sink->temporary[0] = '\0';
     sink->name = gc_show_string(is_standard ? "(standard output)" : path);
     if (!is_standard && !follow_links(sink->target, path, &descriptor)) return gc_sink_fail(sink, error);
@@ -154,11 +161,39 @@ bool gc_sink_open(gc_sink *sink, const char *path, gc_error *error) {
     sink->has_narrower_rights =
         sink->temporary[0] && sink->existed && !gc_copy_permissions(sink->fd, sink->target, &sink->status);
     if (!is_regular && S_ISFIFO(sink->status.st_mode)) gc_widen_pipe(sink->fd);
+    const gc_codec *codec = gc_codec_for_name(path);
+    return !codec || open_packer(sink, codec, error);
+}
+
+static bool pack(const gc_sink *sink, gc_flow flow, gc_error *error) {
+    for (gc_coder_status status = GC_CODER_GOING;
+         flow.in_size || (flow.is_last && status != GC_CODER_WHOLE);) {
+        flow.out = sink->packed.data;
+        flow.out_size = GC_PACKING_ROOM;
+        status = sink->packer->step(sink->packer, &flow);
+        if (gc_coder_has_failed(status))
+            return gc_fail(error, GC_NO_MEMORY,
+                           "%s: out of memory for compressing; allow more, or write it uncompressed",
+                           sink->name.text);
+        if (!gc_write_all(sink->fd, sink->packed.data, GC_PACKING_ROOM - flow.out_size))
+            return gc_sink_fail(sink, error);
+    }
     return true;
 }
 
 bool gc_sink_write(const gc_sink *sink, const void *bytes, size_t size, gc_error *error) {
+    if (sink->packer) return pack(sink, (gc_flow){.in = bytes, .in_size = size}, error);
     return gc_write_all(sink->fd, bytes, size) || gc_sink_fail(sink, error);
+}
+
+off_t gc_sink_tell(const gc_sink *sink) {
+    return sink->packer || fcntl(sink->fd, F_GETFL) & O_APPEND ? -1 : lseek(sink->fd, 0, SEEK_CUR);
+}
+
+static void close_packer(gc_sink *sink) {
+    if (sink->packer) sink->packer->close(sink->packer);
+    sink->packer = NULL;
+    gc_buffer_release(&sink->packed);
 }
 
 bool gc_sink_is_same(const gc_sink *a, const gc_sink *b) {
@@ -172,6 +207,8 @@ bool gc_sink_is_same(const gc_sink *a, const gc_sink *b) {
 }
 
 bool gc_sink_close(gc_sink *sink, bool durable, gc_error *error) {
+    if (sink->packer && !pack(sink, (gc_flow){.in = sink->packed.data, .is_last = true}, error)) return false;
+    close_packer(sink);
     if (durable && fsync(sink->fd) != 0) return gc_sink_fail(sink, error);
     const int result = close(sink->fd);
     sink->fd = -1;
@@ -208,6 +245,7 @@ bool gc_sinks_publish(gc_sink *const sinks[], size_t count, gc_error *error) {
 }
 
 void gc_sink_abandon(gc_sink *sink) {
+    close_packer(sink);
     if (sink->fd >= 0) close(sink->fd);
     if (sink->temporary[0]) unlink(sink->temporary);
     sink->fd = -1;

@@ -1,6 +1,8 @@
 // Where bytes go. A regular file is written under a temporary name, and renamed only when it is whole.
+// They are compressed if its name says so.
 #pragma once
-#include "base/error.h"
+#include "base/buffer.h"
+#include "io/compression/codec.h"
 
 #include <limits.h>
 #include <sys/stat.h>
@@ -11,6 +13,8 @@ typedef struct {
     struct stat status; // of what was there before
     bool existed, is_terminal;
     bool has_narrower_rights; // than the file that it replaces, whose group or access list it could not have
+    gc_coder *packer;         // or NULL
+    gc_buffer packed;         // its room
     char target[PATH_MAX];
     char temporary[PATH_MAX]; // empty for a direct write; a signal handler may unlink it at any moment
 } gc_sink;
@@ -18,6 +22,8 @@ typedef struct {
 // NULL or "-" is standard output. A sink must be abandoned in the end, even if opening it failed.
 bool gc_sink_open(gc_sink *sink, const char *path, gc_error *error);
 bool gc_sink_write(const gc_sink *sink, const void *bytes, size_t size, gc_error *error);
+// Where the next byte will go, if it can be written over later; else -1.
+off_t gc_sink_tell(const gc_sink *sink);
 bool gc_sink_fail(const gc_sink *sink, gc_error *error);
 bool gc_sink_is_same(const gc_sink *a, const gc_sink *b);
 

@@ -1,7 +1,7 @@
 // A source of bytes. A file or a pipe is at the bottom, and others may be stacked on it: each takes over the
 // source below, and closes it in the end.
 #pragma once
-#include "base/error.h"
+#include "base/buffer.h"
 
 #include <stdint.h>
 #include <sys/stat.h>
@@ -12,6 +12,14 @@ typedef enum { GC_READ_FAILED, GC_READ_SOME, GC_READ_TIMED_OUT, GC_READ_ENDED } 
 
 typedef struct gc_source gc_source;
 
+// Compressed blocks that have been taken from a stream, and have yet to be unpacked.
+typedef struct {
+    gc_buffer packed;
+    uint64_t position; // of those bytes, for messages
+    uint8_t *destination;
+    size_t size; // when unpacked; 0 if there are none
+} gc_blocks;
+
 // A stream has `read`, and a seekable source `read_at`.
 typedef struct {
     // Adds the bytes read, from none to `size`, to *got. A negative timeout never runs out.
@@ -19,6 +27,10 @@ typedef struct {
                            gc_error *error);
     // From any thread. Reads exactly `size` bytes, all of them below the source's size.
     bool (*read_at)(const gc_source *self, uint8_t *bytes, size_t size, uint64_t offset, gc_error *error);
+    // Optional, for a stream. Without waiting, takes those of the next `size` bytes that can be unpacked
+    // later and from any thread. The blocks come empty, with their destination.
+    bool (*take_blocks)(gc_source *self, size_t size, gc_blocks *blocks, gc_error *error);
+    bool (*unpack_blocks)(const gc_source *self, const gc_blocks *blocks, gc_error *error);
     // Optional, and from any thread: makes a stream seem to end.
     void (*cancel)(gc_source *self);
     // `position` is how far the source was used.
@@ -28,12 +40,13 @@ typedef struct {
 struct gc_source {
     const gc_source_methods *methods;
     gc_shown name;
-    uint64_t start, size; // reading begins at `start`; a stream's size is GC_UNLIMITED
-    struct stat file;     // of the file or pipe at the bottom
-    int fd;               // if offsets in this source are offsets in that file; else -1
+    uint64_t start, size;    // reading begins at `start`; a stream's size is GC_UNLIMITED
+    struct stat file;        // of the file or pipe at the bottom
+    int fd;                  // if offsets in this source are offsets in that file; else -1
+    const char *compression; // the name of the one that this source, or one below, undoes; or NULL
 };
 
 // For a source on top of `below`, with its name and size.
 static inline gc_source gc_source_above(const gc_source *below, const gc_source_methods *methods) {
-    return (gc_source){methods, below->name, below->start, below->size, below->file, -1};
+    return (gc_source){methods, below->name, below->start, below->size, below->file, -1, below->compression};
 }

@@ -2,9 +2,7 @@
 
 import bz2
 import csv
-import gzip
 import io
-import lzma
 import random
 import struct
 
@@ -293,8 +291,8 @@ class Guards(TextCase):
             self.assertEqual(self.output("-t", "u8", self.write(name, "1 0 2")), b"1\n2\n")
 
     def test_containers(self):
-        packed = {"gzip": gzip.compress(b"1\n"), "bzip2": bz2.compress(b"1\n"), "xz": lzma.compress(b"1\n")}
-        magics = {"zstd": b"\x28\xb5\x2f\xfd", "unzip": b"PK\3\4", "HDF5": b"\x89HDF\r\n\x1a\n"}
+        packed = {"bzip2": bz2.compress(b"1\n")}
+        magics = {"unzip": b"PK\3\4", "HDF5": b"\x89HDF\r\n\x1a\n"}
         magics |= {"Parquet": b"PAR1", "--skip-bytes": b"RIFF"}
         for remedy, content in (packed | magics).items():
             for options in [(), ("-t", "u8")]:
