@@ -4,7 +4,12 @@
 #include "fused.cuh"
 #include "pred/operations.h"
 
-// Generated code calls this.
+// Generated code calls these.
+extern "C" __device__ __noinline__ __attribute__((used)) uint64_t gc_lookup(const uint64_t *table,
+                                                                            uint64_t key) {
+    return gc_table_contains(table, key);
+}
+
 extern "C" __device__ __noinline__ __attribute__((used)) double gc_modulo(double a, double b) {
     return gc_float_modulo(a, b);
 }

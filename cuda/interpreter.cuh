@@ -103,6 +103,9 @@ __device__ inline void execute(const gc_instruction &step, uint64_t *registers, 
     case GC_IS_FIRST: FOR_BATCH(batch.first + 32 * k == 0 && !batch.params.has_previous);
     case GC_TEST_FIELD:
     case GC_TEST: FOR_BATCH(gc_range_contains(&range, left, range.width));
+    case GC_LOOKUP:
+        FOR_BATCH(
+            gc_table_contains(reinterpret_cast<const uint64_t *>(batch.params.tables) + step.constant, left));
     case GC_FROM_FLAG: FOR_BATCH(left);
     case GC_NOT: FOR_BATCH(left ^ 1);
     case GC_AND: FOR_BATCH(left & right);

@@ -60,9 +60,9 @@ typedef struct {
 
 // How the blocks of the fused kernel work together.
 typedef struct {
-    uint64_t *published;  // GC_FUSED_HISTORY rows of GC_FUSED_MAX_BLOCKS counts
-    uint64_t first_stamp; // above every stamp in `published`
-    uint64_t *kept, *kept_copy;
+    uint64_t *published;        // GC_FUSED_HISTORY rows of GC_FUSED_MAX_BLOCKS counts
+    uint64_t first_stamp;       // above every stamp in `published`
+    uint64_t *kept, *kept_copy; // the caller's may be across the bus, so later kernels read the copy
     uint32_t count;
 } gc_rounds;
 
@@ -80,6 +80,7 @@ typedef struct {
 typedef struct {
     const gc_instruction *program;
     const gc_column *columns;
+    const uint8_t *tables;
     uint64_t count, first_index;
     uint32_t program_length, registers;
     bool has_previous;
@@ -118,6 +119,7 @@ typedef struct {
 typedef struct {
     uint64_t count, first_index;
     gc_rounds rounds;
+    const uint8_t *tables;
     uint32_t run_length, slice_length; // in elements; a slice has at most 32 runs
     uint32_t stage_bytes, stages_held, delay, window_count, output_count;
     bool has_previous;

@@ -20,6 +20,11 @@ void *gc_allocate(size_t count, size_t size, gc_error *error) {
     return checked(calloc(gc_max(count, 1), size), count * size, error);
 }
 
+void *gc_duplicate(const void *bytes, size_t size, gc_error *error) {
+    void *copy = gc_allocate(size, 1, error);
+    return copy ? memcpy(copy, bytes, size) : NULL;
+}
+
 void *gc_allocate_pages(size_t *size, gc_error *error) {
     enum { HUGE_PAGE = 2 << 20 };
     const size_t page = (size_t)sysconf(_SC_PAGESIZE), alignment = *size < HUGE_PAGE ? page : HUGE_PAGE;

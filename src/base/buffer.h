@@ -31,6 +31,8 @@ void gc_buffer_release(gc_buffer *buffer);
 
 // Zeroed memory for free(), or NULL and an error.
 void *gc_allocate(size_t count, size_t size, gc_error *error);
+// A copy for free(), or NULL and an error.
+void *gc_duplicate(const void *bytes, size_t size, gc_error *error);
 // Whole pages for free(), huge where they fit, and already touched. Rounds *size up.
 void *gc_allocate_pages(size_t *size, gc_error *error);
 

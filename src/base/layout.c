@@ -58,6 +58,25 @@ bool gc_layout_add_complex(gc_layout *layout, const char *name, size_t name_leng
     return ok;
 }
 
+bool gc_layout_nest(gc_layout *layout, const char *name, const gc_layout *inner, size_t offset,
+                    gc_error *error) {
+    const size_t old_count = field_count(layout), old_size = layout->size;
+    gc_buffer full = {0};
+    bool ok = true;
+    for (size_t k = 0; ok && k < field_count(inner); k++) {
+        const gc_field *field = begin(inner) + k;
+        const char *own = field->name ? field->name : "";
+        full.size = 0;
+        layout->size = offset + field->offset;
+        ok = gc_buffer_printf(&full, error, "%s%s%s", name, *name && *own ? "." : "", own) &&
+             gc_layout_add_field(layout, (const char *)full.data, full.size, *field, error);
+    }
+    gc_buffer_release(&full);
+    layout->size = gc_max(old_size, offset + inner->size);
+    if (!ok) gc_layout_truncate(layout, old_count, old_size);
+    return ok;
+}
+
 void gc_layout_truncate(gc_layout *layout, size_t count, size_t size) {
     for (size_t k = count; k < field_count(layout); k++) {
         free(begin(layout)[k].name);

@@ -38,6 +38,10 @@ bool gc_layout_add_field(gc_layout *layout, const char *name, size_t name_length
                          gc_error *error);
 bool gc_layout_add_complex(gc_layout *layout, const char *name, size_t name_length, gc_field part,
                            gc_error *error);
+// Adds the fields of `inner` from `offset` on, as `name.field`, or as whichever of the two has a name. The
+// record grows if it must.
+bool gc_layout_nest(gc_layout *layout, const char *name, const gc_layout *inner, size_t offset,
+                    gc_error *error);
 // Cuts the record back to its first `count` fields and `size` bytes.
 void gc_layout_truncate(gc_layout *layout, size_t count, size_t size);
 void gc_layout_release(gc_layout *layout);

@@ -42,13 +42,13 @@ static uint8_t *pack_quickly(const gc_cpu_kernels *kernels, packing p, size_t wo
 // The flags pick `picked` of the block's rows, and there is room for `room`.
 static void pack(const gc_cpu_kernels *kernels, const gc_block *block, packing p, size_t picked,
                  size_t room) {
-    if (p.size == 0) return;
+
     // The quick way takes the words for which it stays within both the column and the output.
     const size_t rows_left = block->batch->count - block->first;
     const size_t rows_overread = (bytes_read(p.size) - 1) / p.size;
     size_t words = gc_min(block->count, rows_left - gc_min(rows_overread, rows_left)) / 64;
     while (words > 0 && picked * p.size + GC_PACK_OVERRUN > room * p.size)
-        picked = kernels->count_flags(p.flags, --words);
+        picked -= gc_popcount(p.flags[--words]);
 
     const uint8_t *end = p.out + room * p.size;
     uint8_t *out = pack_quickly(kernels, p, words);
@@ -61,18 +61,17 @@ static void store_u64(uint8_t *out, size_t item, uint64_t value) {
     memcpy(out + item * sizeof value, &value, sizeof value);
 }
 
-static void write_indices(const gc_selected_block *selected, uint8_t *out, size_t items) {
-    const uint64_t first = selected->block.batch->first_index + selected->block.first;
+static void write_indices(const gc_part *part, uint64_t first, uint8_t *out, size_t items) {
     for (size_t word = 0, item = 0; item < items; word++)
-        for (uint64_t left = selected->flags[word]; left && item < items; left &= left - 1)
+        for (uint64_t left = part->flags[word]; left && item < items; left &= left - 1)
             store_u64(out, item++, first + 64 * word + gc_lowest_bit(left));
 }
 
-static void write_scan(const gc_selected_block *selected, uint8_t *out, size_t items) {
-    uint64_t before = selected->kept_before;
+static void write_scan(const gc_part *part, uint8_t *out, size_t items) {
+    uint64_t before = part->kept_before;
     for (size_t item = 0; item < items; item++) {
         store_u64(out, item, before);
-        before += gc_flag(selected->flags, item);
+        before += gc_flag(part->flags, item);
     }
 }
 
@@ -84,46 +83,46 @@ static uint64_t spread_to_bytes(uint8_t flags) {
     return moved_to_top >> 7 & ones;
 }
 
-static void write_mask(const gc_selected_block *selected, uint8_t *out, size_t items) {
-    const uint8_t *flag_bytes = (const uint8_t *)selected->flags;
+static void write_mask(const gc_part *part, uint8_t *out, size_t items) {
+    const uint8_t *flag_bytes = (const uint8_t *)part->flags;
     for (size_t byte = 0; byte < items / 8; byte++)
         store_u64(out, byte, spread_to_bytes(flag_bytes[byte]));
     for (size_t item = items / 8 * 8; item < items; item++)
-        out[item] = gc_flag(selected->flags, item);
+        out[item] = gc_flag(part->flags, item);
 }
 
-static void write_rows(const gc_cpu_kernels *kernels, const gc_selected_block *selected, gc_output_spec spec,
-                       size_t size, uint8_t *out, size_t room) {
-    const gc_block *block = &selected->block;
-    packing p = {gc_block_rows(block, spec.column), block->batch->columns[spec.column].stride, size,
-                 selected->flags, out};
-    uint64_t opposite[GC_LENGTH(selected->flags)];
-    if (spec.kind == GC_OUT_REJECTS) {
-        for (size_t word = 0; word < gc_flag_words(block->count); word++)
-            opposite[word] = gc_flag_word(selected->flags, word, block->count, true);
-        p.flags = opposite;
-    }
-    pack(kernels, block, p, gc_output_items(spec.kind, block->count, selected->kept), room);
+static void flip_flags(const gc_part *part) {
+    for (size_t word = 0; word < gc_flag_words(part->count); word++)
+        part->flags[word] = gc_flag_word(part->flags, word, part->count, true);
 }
 
-void gc_cpu_emit(const gc_cpu_kernels *kernels, const gc_task *task, size_t output,
-                 const gc_selected_block *selected) {
-    const gc_block *block = &selected->block;
+static void write_rows(const gc_cpu_kernels *kernels, const gc_batch *batch, const gc_part *part,
+                       gc_output_spec spec, size_t size, uint8_t *out, size_t room) {
+    const gc_block block = {batch, part->first, part->count};
+    const packing p = {gc_block_rows(&block, spec.column), batch->columns[spec.column].stride, size,
+                       part->flags, out};
+    if (spec.kind == GC_OUT_REJECTS) flip_flags(part);
+    pack(kernels, &block, p, gc_output_items(spec.kind, part->count, part->kept), room);
+    if (spec.kind == GC_OUT_REJECTS) flip_flags(part);
+}
+
+void gc_cpu_emit(const gc_cpu_kernels *kernels, const gc_task *task, const gc_batch *batch,
+                 const gc_part *part, size_t output, size_t capacity) {
     const gc_output_spec spec = task->outputs[output];
-    const gc_output_buffer buffer = block->batch->outputs[output];
-    const size_t written = gc_output_items(spec.kind, block->first, selected->kept_before);
-    if (written >= buffer.capacity) return;
-    const size_t size = gc_output_item_size(task, output), room = buffer.capacity - written;
-    const size_t items = gc_min(gc_output_items(spec.kind, block->count, selected->kept), room);
+    const size_t written = gc_output_items(spec.kind, part->first, part->kept_before);
+    const size_t size = gc_output_item_size(task, output);
+    if (written >= capacity || size == 0) return;
+    const size_t room = gc_min(capacity, gc_output_most_items(spec.kind, batch->count)) - written;
+    const size_t items = gc_min(gc_output_items(spec.kind, part->count, part->kept), room);
     if (items == 0) return;
 
-    uint8_t *out = buffer.data + written * size;
+    uint8_t *out = batch->outputs[output].data + written * size;
     switch (spec.kind) {
     case GC_OUT_KEPT:
-    case GC_OUT_REJECTS: write_rows(kernels, selected, spec, size, out, room); break;
-    case GC_OUT_INDEX: write_indices(selected, out, items); break;
-    case GC_OUT_MASK: write_mask(selected, out, items); break;
-    case GC_OUT_SCAN: write_scan(selected, out, items); break;
-    case GC_OUT_FLAGS: memcpy(out, selected->flags, items * size); break;
+    case GC_OUT_REJECTS: write_rows(kernels, batch, part, spec, size, out, room); break;
+    case GC_OUT_INDEX: write_indices(part, batch->first_index + part->first, out, items); break;
+    case GC_OUT_MASK: write_mask(part, out, items); break;
+    case GC_OUT_SCAN: write_scan(part, out, items); break;
+    case GC_OUT_FLAGS: memcpy(out, part->flags, items * size); break;
     }
 }

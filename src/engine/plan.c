@@ -7,28 +7,11 @@ static size_t column_count(const gc_plan *plan) {
     return GC_COUNT(plan->row_sizes, size_t);
 }
 
-static bool add_names(gc_plan *plan, const char *name, const gc_layout *layout, gc_error *error) {
-    const gc_field *fields = GC_ITEMS(layout->fields, const gc_field);
-    const size_t start = plan->names.size;
-    gc_buffer full = {0};
-    bool ok = true;
-    for (size_t k = 0; ok && k < GC_COUNT(layout->fields, gc_field); k++) {
-        const char *own = fields[k].name ? fields[k].name : "";
-        full.size = 0;
-        plan->names.size = start + fields[k].offset;
-        ok = gc_buffer_printf(&full, error, "%s%s%s", name, *name && *own ? "." : "", own) &&
-             gc_layout_add_field(&plan->names, (const char *)full.data, full.size, fields[k], error);
-    }
-    plan->names.size = start + layout->size;
-    gc_buffer_release(&full);
-    return ok;
-}
-
 bool gc_plan_add_column(gc_plan *plan, const char *name, const gc_layout *layout, size_t row_size,
                         gc_error *error) {
     return gc_buffer_append(&plan->row_sizes, &row_size, sizeof row_size, error) &&
            gc_buffer_append(&plan->name_offsets, &plan->names.size, sizeof plan->names.size, error) &&
-           (!layout || add_names(plan, name, layout, error));
+           (!layout || gc_layout_nest(&plan->names, name, layout, plan->names.size, error));
 }
 
 bool gc_plan_add_mask(gc_plan *plan, gc_error *error) {

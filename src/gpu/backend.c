@@ -113,7 +113,7 @@ static gc_executor *open_executor(const gc_backend *backend, const gc_task *task
     const gpu_backend *owner = (const gpu_backend *)backend;
     gpu_executor *self = gc_allocate(1, sizeof *self, error);
     if (!self) return NULL;
-    *self = (gpu_executor){.executor = {run, close_executor},
+    *self = (gpu_executor){.executor = {.run = run, .close = close_executor},
                            .gpu = owner->gpu,
                            .task = task,
                            .columns = gc_allocate(task->column_count, sizeof *self->columns, error),

@@ -1,6 +1,7 @@
 #include "gpu/blelloch.h"
 
 #include "gpu/launch_output.h"
+#include "gpu/store.h"
 
 // Shared memory that a block may use without asking.
 enum { PLAIN_SHARED_BYTES = 48 << 10 };
@@ -64,20 +65,6 @@ bool gc_prescan_enqueue(const gc_gpu *gpu, uint64_t *values, size_t count, uint6
                                   stream, arguments, error));
 }
 
-// A copy from host memory would be read again each time that a graph is replayed; a kernel's parameters are
-// not.
-static bool store_words(const steps *s, uint8_t *to, const void *from, size_t size, gc_error *error) {
-    gc_store_params params;
-    for (size_t at = 0; at < size; at += sizeof params.words) {
-        const size_t part = gc_min(size - at, sizeof params.words);
-        params.to = (uint64_t *)(void *)(to + at);
-        params.count = (uint32_t)(part / sizeof *params.words);
-        memcpy(params.words, (const uint8_t *)from + at, part);
-        if (!launch_warps(s, s->gpu->functions.store_words, 1, &params, error)) return false;
-    }
-    return true;
-}
-
 // Whether the kernels for scalars can take this column.
 static bool has_slices_for_groups(const steps *s, size_t column) {
     const size_t size = s->task->row_sizes[column];
@@ -92,6 +79,7 @@ static bool enqueue_interpreter(const steps *s, gc_error *error) {
     uint8_t *instructions = s->run->workspace + map.program, *columns = s->run->workspace + map.columns;
     gc_interpreter_params params = {.program = (const gc_instruction *)(void *)instructions,
                                     .columns = (const gc_column *)(void *)columns,
+                                    .tables = s->run->tables,
                                     .count = batch->count,
                                     .first_index = batch->first_index,
                                     .program_length = program->length,
@@ -102,8 +90,9 @@ static bool enqueue_interpreter(const steps *s, gc_error *error) {
                    "a warp must fit");
     const size_t warp_bytes = sizeof(uint64_t) * program->registers * GC_INTERPRETER_BATCH * 32;
     const size_t warps = gc_min(PLAIN_SHARED_BYTES / warp_bytes, GC_WARPS_PER_BLOCK);
-    return store_words(s, instructions, program->instructions, map.columns - map.program, error) &&
-           store_words(s, columns, batch->columns, map.end - map.columns, error) &&
+    return gc_store_enqueue(s->gpu, instructions, program->instructions, map.columns - map.program,
+                            s->run->stream, error) &&
+           gc_store_enqueue(s->gpu, columns, batch->columns, map.end - map.columns, s->run->stream, error) &&
            launch(s->gpu, s->gpu->functions.select_program, gc_divide_up(s->groups, warps), 32 * warps,
                   warps * warp_bytes, s->run->stream, (void *[]){&params}, error);
 }

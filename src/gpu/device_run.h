@@ -12,9 +12,9 @@ typedef struct {
     uint8_t *workspace; // aligned to 16 bytes; its contents don't matter
     uint64_t *kept;
     gc_handle stream;
+    const uint8_t *tables; // the program's, if it has any
     // Or NULL. A caller that keeps a workspace for one task, and captures nothing, can save its being cleared
-    // each time.
-    // This starts at 0 for a new workspace.
+    // each time. This starts at 0 for a new workspace.
     uint64_t *last_stamp;
     const gc_handle *step_events; // or NULL
 } gc_device_run;

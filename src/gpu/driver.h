@@ -21,6 +21,9 @@ typedef void *gc_handle; // a context, module, function, stream or event
     X(cuDevicePrimaryCtxRetain,     ,    (gc_handle *, int))                               \
     X(cuDevicePrimaryCtxRelease,    _v2, (int))                                            \
     X(cuCtxSetCurrent,              ,    (gc_handle))                                      \
+    X(cuCtxPushCurrent,             _v2, (gc_handle))                                      \
+    X(cuCtxPopCurrent,              _v2, (gc_handle *))                                    \
+    X(cuCtxSynchronize,             ,    (void))                                           \
     X(cuModuleLoadData,             ,    (gc_handle *, const void *))                      \
     X(cuModuleUnload,               ,    (gc_handle))                                      \
     X(cuModuleGetFunction,          ,    (gc_handle *, gc_handle, const char *))           \
@@ -38,6 +41,7 @@ typedef void *gc_handle; // a context, module, function, stream or event
     X(cuStreamCreate,               ,    (gc_handle *, unsigned))                          \
     X(cuStreamDestroy,              _v2, (gc_handle))                                      \
     X(cuStreamSynchronize,          ,    (gc_handle))                                      \
+    X(cuStreamIsCapturing,          ,    (gc_handle, int *))                               \
     X(cuEventCreate,                ,    (gc_handle *, unsigned))                          \
     X(cuEventDestroy,               _v2, (gc_handle))                                      \
     X(cuEventRecord,                ,    (gc_handle, gc_handle))                           \
@@ -60,6 +64,7 @@ typedef struct {
 enum {
     GC_CUDA_ERROR_OUT_OF_MEMORY = 2,
     GC_CUDA_ERROR_NO_DEVICE = 100,
+    GC_CUDA_ERROR_INVALID_DEVICE = 101,
     GC_CUDA_ERROR_NO_BINARY_FOR_GPU = 209,
     GC_CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,
     GC_CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE = 720,
@@ -73,6 +78,8 @@ enum {
     GC_CU_CTX_SCHED_YIELD = 2,
     GC_CU_STREAM_NON_BLOCKING = 1,
 };
+
+#define GC_CU_STREAM_PER_THREAD ((gc_handle)2)
 
 bool gc_driver_load(gc_driver *driver, gc_error *error);
 bool gc_driver_check(const gc_driver *driver, const char *call, int result, gc_error *error);

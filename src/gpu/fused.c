@@ -183,6 +183,7 @@ static bool enqueue_generated(const gc_fused *fused, const gc_gpu *gpu, const gc
     gc_program_params params = {.delay = delay,
                                 .stages_held = stages_held,
                                 .writes_only_kept = writes_only_kept,
+                                .tables = run->tables,
                                 .count = batch->count,
                                 .first_index = batch->first_index,
                                 .run_length = staging->run_length,
@@ -211,6 +212,8 @@ static bool enqueue_generated(const gc_fused *fused, const gc_gpu *gpu, const gc
 bool gc_fused_enqueue(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task, const gc_device_run *run,
                       gc_error *error) {
     const size_t column = task->output_count ? task->outputs->column : 0;
-    const bool can_use_built_in = gc_fused_is_built_in(task) && run->batch->columns[column].stride == (ptrdiff_t)task->row_sizes[column];
-    return can_use_built_in ? enqueue_built_in(gpu, task, run, error) : enqueue_generated(fused, gpu, task, run, error);
+    const bool can_use_built_in = gc_fused_is_built_in(task) &&
+                                  run->batch->columns[column].stride == (ptrdiff_t)task->row_sizes[column];
+    return can_use_built_in ? enqueue_built_in(gpu, task, run, error)
+                            : enqueue_generated(fused, gpu, task, run, error);
 }

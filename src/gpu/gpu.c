@@ -12,6 +12,14 @@ bool gc_gpu_attach_thread(const gc_gpu *gpu, gc_error *error) {
     return GC_CALL(&gpu->driver, error, cuCtxSetCurrent, gpu->context);
 }
 
+bool gc_gpu_push_context(const gc_gpu *gpu, gc_error *error) {
+    return GC_CALL(&gpu->driver, error, cuCtxPushCurrent, gpu->context);
+}
+
+void gc_gpu_pop_context(const gc_gpu *gpu) {
+    gpu->driver.cuCtxPopCurrent(&(gc_handle){NULL});
+}
+
 // The driver holds one lock while it pins. Registering huge pages that we have touched takes a twentieth as
 // long as cuMemHostAlloc.
 static void *allocate_pinned(const gc_allocator *self, size_t size, gc_error *error) {
@@ -44,7 +52,7 @@ void gc_device_buffer_release(const gc_gpu *gpu, gc_device_buffer *buffer) {
     *buffer = (gc_device_buffer){0};
 }
 
-static bool start_device(gc_gpu *gpu, const gc_image *image, gc_error *error) {
+static bool start_device(gc_gpu *gpu, const gc_image *image, bool is_guest, gc_error *error) {
     const gc_driver *driver = &gpu->driver;
     int version;
     if (!GC_CALL(driver, error, cuDriverGetVersion, &version)) return false;
@@ -54,13 +62,15 @@ static bool start_device(gc_gpu *gpu, const gc_image *image, gc_error *error) {
             "no usable GPU: the driver is for CUDA %d.%d, too old for this build's CUDA %d", version / 1000,
             version % 1000 / 10, image->cuda_major);
     gc_handle context;
-    if (!GC_CALL(driver, error, cuInit, 0) || !GC_CALL(driver, error, cuDeviceGet, &gpu->device, 0) ||
+    if (!GC_CALL(driver, error, cuInit, 0) ||
+        !GC_CALL(driver, error, cuDeviceGet, &gpu->device, (int)gpu->number) ||
         !GC_CALL(driver, error, cuDeviceGetName, gpu->name, sizeof gpu->name, gpu->device) ||
-        !GC_CALL(driver, error, cuDevicePrimaryCtxSetFlags, gpu->device, GC_CU_CTX_SCHED_YIELD) ||
+        (!is_guest &&
+         !GC_CALL(driver, error, cuDevicePrimaryCtxSetFlags, gpu->device, GC_CU_CTX_SCHED_YIELD)) ||
         !GC_CALL(driver, error, cuDevicePrimaryCtxRetain, &context, gpu->device))
         return false;
     gpu->context = context;
-    return gc_gpu_attach_thread(gpu, error);
+    return is_guest ? gc_gpu_push_context(gpu, error) : gc_gpu_attach_thread(gpu, error);
 }
 
 static bool find_function(gc_gpu *gpu, gc_handle *function, const char *name, gc_error *error) {
@@ -129,9 +139,13 @@ gc_gpu *gc_gpu_open(const gc_gpu_options *options, gc_error *error) {
     pthread_mutex_init(&gpu->compiled->lock, NULL);
     gpu->pinned = (gc_allocator){allocate_pinned, release_pinned};
     if (options->driver) gpu->driver = *options->driver;
-    if ((options->driver || gc_driver_load(&gpu->driver, error)) && start_device(gpu, image, error) &&
-        load_functions(gpu, image, error) && fit_fused(gpu, image, options->most_shared_bytes, error))
-        return gpu;
+    gpu->number = options->number;
+    const bool has_started = (options->driver || gc_driver_load(&gpu->driver, error)) &&
+                             start_device(gpu, image, options->is_guest, error);
+    const bool ok = has_started && load_functions(gpu, image, error) &&
+                    fit_fused(gpu, image, options->most_shared_bytes, error);
+    if (has_started && options->is_guest) gc_gpu_pop_context(gpu);
+    if (ok) return gpu;
     gc_gpu_close(gpu);
     return NULL;
 }

@@ -17,8 +17,10 @@ const gc_image *gc_built_in_image(void);
 // The reason and its remedy in a CPU-only build; NULL in any other.
 const char *gc_why_no_image(void);
 
-// Zero means the real thing. Tests use these to stand in a failing driver or an older card.
 typedef struct {
+    size_t number; // among the devices that CUDA_VISIBLE_DEVICES leaves
+    bool is_guest; // in another's process: the context's flags, and the thread's context, are left alone
+    // Zero means the real thing. Tests use these to stand in a failing driver or an older card.
     const gc_driver *driver;
     const gc_image *image;
     int most_shared_bytes;
@@ -47,6 +49,7 @@ typedef struct {
 typedef struct gc_gpu {
     gc_allocator pinned; // first, so that it leads back to the GPU
     gc_driver driver;
+    size_t number;
     int device;
     gc_handle context, module;
     gc_gpu_functions functions;
@@ -57,11 +60,13 @@ typedef struct gc_gpu {
     gc_jit_cache *compiled;
 } gc_gpu;
 
-// Opens the first device that CUDA_VISIBLE_DEVICES leaves.
 gc_gpu *gc_gpu_open(const gc_gpu_options *options, gc_error *error);
 void gc_gpu_close(gc_gpu *gpu);
 // A thread needs this before other calls. Opening a queue does it, and so does pinning.
 bool gc_gpu_attach_thread(const gc_gpu *gpu, gc_error *error);
+// Or it may do so for a while, and then have its own context back.
+bool gc_gpu_push_context(const gc_gpu *gpu, gc_error *error);
+void gc_gpu_pop_context(const gc_gpu *gpu);
 
 typedef struct {
     uint8_t *data;

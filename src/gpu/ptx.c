@@ -33,7 +33,7 @@ static bool tests_all_bits(const gc_instruction *step) {
 
 static size_t constants_of(const gc_instruction *step, uint64_t values[RANGE_CONSTANTS]) {
     values[0] = step->constant;
-    if (step->op == GC_CONSTANT) return 1;
+    if (step->op == GC_CONSTANT || step->op == GC_LOOKUP) return 1;
     if ((step->op != GC_TEST && step->op != GC_TEST_FIELD) || step->type == GC_BOOL) return 0;
     const unsigned shift = shift_to_top(step->range.width);
     values[KEEP] = step->range.keep << shift;
@@ -194,9 +194,10 @@ static void test_range(const writer *w, const gc_instruction *step) {
         LINE(w, "setp.le.u%d p%u, %s, %s;", bits, step->result, key, other);
 }
 
-#define CALL_MODULO                                                                                          \
-    "{ .param .b64 a, b, r; st.param.b64 [a], x; st.param.b64 [b], y; call (r), gc_modulo, (a, b); "         \
-    "ld.param.b64 x, [r]; }"
+// Sets x to function(x, y).
+#define CALL(function)                                                                                       \
+    "{ .param .b64 a, b, r; st.param.b64 [a], x; st.param.b64 [b], y; call (r), " #function                  \
+    ", (a, b); ld.param.b64 x, [r]; }"
 
 static const char *modulo_pattern(gc_type type) {
     switch (type) {
@@ -204,8 +205,8 @@ static const char *modulo_pattern(gc_type type) {
     case GC_I64: // a divisor of 0 or -1 gives 0, as 1 does; then the result takes the divisor's sign
         return "add.s64 y, B, 1; setp.le.u64 q, y, 1; selp.b64 y, 1, B, q; rem.s64 R, A, y; "
                "xor.b64 x, R, B; setp.lt.s64 q, x, 0; setp.ne.and.s64 q, R, 0, q; @q add.s64 R, R, B;";
-    case GC_F32: return "cvt.f64.f32 x, A; cvt.f64.f32 y, B; " CALL_MODULO " cvt.rn.f32.f64 R, x;";
-    default: return "mov.b64 x, A; mov.b64 y, B; " CALL_MODULO " mov.b64 R, x;";
+    case GC_F32: return "cvt.f64.f32 x, A; cvt.f64.f32 y, B; " CALL(gc_modulo) " cvt.rn.f32.f64 R, x;";
+    default: return "mov.b64 x, A; mov.b64 y, B; " CALL(gc_modulo) " mov.b64 R, x;";
     }
 }
 
@@ -281,6 +282,12 @@ static void write_instruction(const writer *w, const gc_instruction *step) {
                : step->type == GC_F32 ? "mov.b32 R, t;"
                                       : "mov.b64 R, x;",
                step);
+        break;
+    case GC_LOOKUP:
+        load_constant(w, step, 0, "y", 64);
+        LINE(w, "ld.param.b64 x, [gc_fused_program_param_0+%zu]; mad.lo.u64 x, y, 8, x;",
+             offsetof(gc_program_params, tables));
+        expand(w, "mov.b64 y, A; " CALL(gc_lookup) " setp.ne.b64 P, x, 0;", step);
         break;
     case GC_INDEX: LINE(w, "add.u64 d%u, index, %u;", step->result, w->element); break;
     case GC_IS_FIRST:

@@ -5,7 +5,7 @@
 typedef struct {
     gc_device_task task;
     gc_handle stream;
-    gc_device_buffer workspace;
+    gc_device_buffer workspace, tables;
     uint64_t last_stamp;
     uint64_t *kept; // pinned, and written by the device; valid after gc_queue_wait
     uint64_t *kept_on_device;

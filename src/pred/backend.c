@@ -8,6 +8,13 @@ bool gc_task_has_output(const gc_task *task, gc_output_kind kind) {
     return false;
 }
 
+size_t gc_task_element_size(const gc_task *task) {
+    size_t size = 0;
+    for (size_t k = 0; k < task->column_count; k++)
+        size += task->row_sizes[k];
+    return size ? size : 1;
+}
+
 size_t gc_output_item_size(const gc_task *task, size_t output) {
     const gc_output_spec spec = task->outputs[output];
     if (gc_output_has_rows(spec.kind)) return task->row_sizes[spec.column];

@@ -52,10 +52,21 @@ typedef struct {
     bool has_previous;    // if not, the first element's `prev` is NaN
 } gc_batch;
 
+// A part of a batch in host memory. It starts at a multiple of 64.
+typedef struct {
+    size_t first, count;
+    uint64_t *flags;          // a bit for each element; those past the count are clear
+    size_t kept, kept_before; // in the part, and in the batch before it
+} gc_part;
+
 // One thread's scratch memory for one task, which must outlive it.
 typedef struct gc_executor {
     // *kept counts all that are kept, whatever the capacities.
     bool (*run)(struct gc_executor *self, const gc_batch *batch, size_t *kept, gc_error *error);
+    // On the CPU only: a run in two halves, so that threads can share a batch. The first sets the flags and
+    // `kept`. The second needs `kept_before`, and writes the part's items and nothing else.
+    void (*select)(struct gc_executor *self, const gc_batch *batch, gc_part *part);
+    void (*emit)(struct gc_executor *self, const gc_batch *batch, const gc_part *part);
     void (*close)(struct gc_executor *self);
 } gc_executor;
 
@@ -74,6 +85,8 @@ static inline bool gc_output_has_rows(gc_output_kind kind) {
 }
 
 bool gc_task_has_output(const gc_task *task, gc_output_kind kind);
+// The bytes of one element in all of the columns; at least 1.
+size_t gc_task_element_size(const gc_task *task);
 size_t gc_output_item_size(const gc_task *task, size_t output);
 // The items that an output gets from `count` elements of which `kept` are kept, and the most that it can get.
 size_t gc_output_items(gc_output_kind kind, size_t count, size_t kept);

@@ -11,11 +11,11 @@ static const double compile_seconds = 0.25, compile_seconds_per_instruction = 0.
 // Memory bandwidth is used up by this many reading cores; by fewer for the GPU, whose chunks outgrow the
 // caches.
 static const double most_cpu_readers = 13, most_gpu_readers = 5, gpu_reader_efficiency = 0.75;
+static const double least_bytes_for_gpu = 32 << 20;
 
 enum {
     MOST_CPU_THREADS = 32,
     MOST_GPU_THREADS = 16,
-    LEAST_FOR_GPU = 32 << 20,
     SAMPLES = 4,
     READ_AHEAD = 64 << 20,
 };
@@ -110,7 +110,7 @@ static gc_backend *start_working_gpu(const gc_pipeline *pipeline, gc_kernel kern
 // GC_REASON_ESTIMATE if nothing rules the GPU out.
 static gc_reason reason_against_gpu(const gc_pipeline *pipeline, double bytes) {
     if (!gc_kernel_is_built(GC_FUSED)) return GC_REASON_NO_GPU_KERNELS;
-    if (bytes < LEAST_FOR_GPU) return GC_REASON_SMALL_INPUT;
+    if (bytes < least_bytes_for_gpu) return GC_REASON_SMALL_INPUT;
     if (!gc_input_is_packed(pipeline->input)) return GC_REASON_PARSING;
     if (!gc_reader_is_seekable(&pipeline->input->reader)) return GC_REASON_STREAM;
     return pipeline->max_count != GC_UNLIMITED ? GC_REASON_MAX_COUNT : GC_REASON_ESTIMATE;
@@ -180,6 +180,9 @@ bool gc_choose_backend(const gc_config *config, gc_pipeline *pipeline, gc_report
     pipeline->backend = gc_kernel_is_on_gpu(kernel) ? start_gpu(pipeline, kernel, report, error)
                                                     : gc_kernel_open(kernel, error);
     if (!pipeline->backend) return false;
+    if (preference == GC_USE_KERNEL && kernel == GC_FUSED && !report->is_single_pass)
+        gc_warn(config->warnings, GC_NO_HINT, "the fused kernel takes three steps, not one: %s",
+                report->gpu_error.message);
 
     // A lone chunk needs no threads, and so no look at the machine.
     const bool is_tiny = gc_min(pipeline->input->reader.source->size, pipeline->totals.total_bytes) <= 4096 ||
