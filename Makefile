@@ -1,4 +1,6 @@
 # make            build/gcompact, with the GPU kernels if nvcc is found (NVCC= leaves them out)
+# make library    build/libgcompact.so.0 and build/libgcompact.a
+# make python     the Python package, in build/python
 # make setup GOAL install what those goals need, then make them; alone, what building and testing need
 # make demo test test-gpu sanitize-gpu fuzz lint bench bench-gpu
 # make install uninstall (PREFIX, DESTDIR) dist deb
@@ -22,10 +24,11 @@ else
 
 CFLAGS ?= -O3 -g
 WARNINGS := -Wall -Wextra -Wconversion
-INCLUDES := -D_GNU_SOURCE -DGC_VERSION_TEXT='"$(VERSION)"' -Isrc -Icuda
+INCLUDES := -D_GNU_SOURCE -DGC_VERSION_TEXT='"$(VERSION)"' -Iinclude -Isrc -Icuda
 # Results must not depend on the kernel, so no operations are fused.
 C_OPTIONS := -std=c11 -pthread -ffp-contract=off -fno-math-errno -fno-trapping-math -fno-strict-aliasing
-SECTIONS := -ffunction-sections -fdata-sections
+# The command and the libraries share their objects.
+SECTIONS := -ffunction-sections -fdata-sections -fPIC -fno-semantic-interposition
 COMPILE = $(CC) $(C_OPTIONS) $(SECTIONS) $(INCLUDES) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CXX) -pthread $(STATIC_CXX) -Wl,--gc-sections $(CFLAGS) $(LDFLAGS)
 LDLIBS := -lm -ldl
@@ -38,7 +41,8 @@ PROGRAM_SOURCES := $(filter src/cli/%,$(SOURCES))
 LIBRARY_SOURCES := $(SETS_$(MACHINE)) src/base/charconv.cpp \
 	$(filter-out $(PROGRAM_SOURCES) $(SETS_x86_64) $(SETS_aarch64),$(SOURCES))
 objects = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
-LIBRARY := $(BUILD)/libgcompact.a
+# All but the command line, for the program and its tests. library.mk makes the public ones.
+LIBRARY := $(BUILD)/internal.a
 
 # An instruction set's flags go on its own files alone; the program chooses among them as it runs.
 AVX2 := -mavx2 -mbmi -mbmi2 -mpopcnt
@@ -67,7 +71,7 @@ $(BUILD)/src/%.o: src/%.c
 
 $(BUILD)/src/%.o: src/%.cpp
 	@mkdir -p $(@D)
-	$(CXX) -std=c++17 -fno-exceptions $(SECTIONS) $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(CXX) -std=c++17 -fno-exceptions $(NO_UNIQUE_SYMBOLS) $(SECTIONS) $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 # Machine code for Turing, Ampere and Ada, and Hopper; PTX for what comes after, and for Jetson Orin,
 # which can't run the machine code of other Ampere chips.
@@ -106,7 +110,7 @@ clean:
 .PHONY: all demo clean FORCE
 .DELETE_ON_ERROR:
 
-include optional.mk
+include optional.mk library.mk
 -include test/rules.mk packaging/rules.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
 endif

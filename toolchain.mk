@@ -16,6 +16,9 @@ endif
 STATIC_FLAGS := -static-libstdc++ -static-libgcc
 STATIC_CXX = $(if $(call works,echo 'int main() {}' | $(CXX) $(STATIC_FLAGS) -x c++ -),$(STATIC_FLAGS))
 
+# g++ gives some symbols a binding that library.mk could not make local.
+NO_UNIQUE_SYMBOLS = $(if $(call works,$(CXX) -fno-gnu-unique -c -x c++ /dev/null),-fno-gnu-unique)
+
 # The first nvcc that is new enough, or else the first. The last build's is remembered, or `sudo make install`,
 # with its own PATH, would drop the GPU kernels. The one from `make setup` comes after the system's.
 CUDA_HOME ?= /usr/local/cuda

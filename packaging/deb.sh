@@ -12,8 +12,16 @@ docs=usr/share/doc/gcompact
 umask 022
 cd "$stage"
 mkdir -p DEBIAN "$docs"
-strip --remove-section=.comment --remove-section=.note usr/bin/gcompact
-gzip -9n usr/share/man/man1/gcompact.1
+strip --remove-section=.comment --remove-section=.note --strip-unneeded usr/bin/gcompact usr/lib/*/libgcompact.so.0
+strip --remove-section=.comment --remove-section=.note --strip-debug usr/lib/*/libgcompact.a
+gzip -9n usr/share/man/man?/gcompact.?
+echo "libgcompact 0 gcompact (>= $version)" >DEBIAN/shlibs
+echo 'activate-noawait ldconfig' >DEBIAN/triggers
+install -D -m 644 /dev/stdin usr/share/lintian/overrides/gcompact <<END
+# One package holds the command, the library and its header.
+gcompact: package-name-doesnt-match-sonames
+gcompact: link-to-shared-library-in-wrong-package
+END
 install -m 644 "$license" "$docs/copyright"
 gzip -9n >"$docs/changelog.gz" <<END
 gcompact ($version) unstable; urgency=medium
@@ -25,7 +33,7 @@ END
 
 # dpkg-shlibdeps insists on a source package's control file, though an empty one will do.
 mkdir debian && : >debian/control
-depends=$(dpkg-shlibdeps -O usr/bin/gcompact)
+depends=$(dpkg-shlibdeps -O usr/bin/gcompact usr/lib/*/libgcompact.so.0)
 rm -r debian
 shift 3
 recommends=$(for soname; do dpkg-query --search "*/$soname"; done | cut -d : -f 1 | sort -u | xargs | sed 's/ /, /g')
@@ -45,6 +53,8 @@ Description: grep for arrays, on the CPU or a GPU
  order and unchanged. It streams raw binary, NumPy .npy files and text
  tables in constant memory, with SIMD kernels on the CPU, or with CUDA
  kernels where it was built with them and finds an NVIDIA driver.
+ .
+ The package also has the C library, for arrays that are already in memory.
 END
 [ -z "$recommends" ] || echo "Recommends: $recommends" >>DEBIAN/control
 dpkg-deb --root-owner-group -Zxz --build "$stage" "$dir"

@@ -2,20 +2,30 @@
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
+LIBDIR ?= $(PREFIX)/lib
+INCLUDEDIR ?= $(PREFIX)/include
 MANDIR ?= $(PREFIX)/share/man
 BASH_COMPLETIONS ?= $(PREFIX)/share/bash-completion/completions
 ZSH_COMPLETIONS ?= $(PREFIX)/share/zsh/site-functions
 FISH_COMPLETIONS ?= $(PREFIX)/share/fish/vendor_completions.d
 
-install: all
+install: all library
 	install -D -m 755 $(BUILD)/gcompact "$(DESTDIR)$(BINDIR)/gcompact"
 	install -D -m 644 man/gcompact.1 "$(DESTDIR)$(MANDIR)/man1/gcompact.1"
+	install -D -m 644 man/gcompact.3 "$(DESTDIR)$(MANDIR)/man3/gcompact.3"
+	install -D -m 644 include/gcompact.h "$(DESTDIR)$(INCLUDEDIR)/gcompact.h"
+	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libgcompact.a $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libgcompact.so"
+	sed -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' -e 's|@VERSION@|$(VERSION)|' packaging/gcompact.pc.in | \
+		install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/gcompact.pc"
 	install -D -m 644 packaging/completions/gcompact.bash "$(DESTDIR)$(BASH_COMPLETIONS)/gcompact"
 	install -D -m 644 packaging/completions/gcompact.zsh "$(DESTDIR)$(ZSH_COMPLETIONS)/_gcompact"
 	install -D -m 644 packaging/completions/gcompact.fish "$(DESTDIR)$(FISH_COMPLETIONS)/gcompact.fish"
 
 uninstall:
 	$(RM) "$(DESTDIR)$(BINDIR)/gcompact" "$(DESTDIR)$(MANDIR)/man1/gcompact.1" \
+		"$(DESTDIR)$(MANDIR)/man3/gcompact.3" "$(DESTDIR)$(INCLUDEDIR)/gcompact.h" \
+		$(foreach file,libgcompact.a libgcompact.so $(SONAME) pkgconfig/gcompact.pc,"$(DESTDIR)$(LIBDIR)/$(file)") \
 		"$(DESTDIR)$(BASH_COMPLETIONS)/gcompact" "$(DESTDIR)$(ZSH_COMPLETIONS)/_gcompact" \
 		"$(DESTDIR)$(FISH_COMPLETIONS)/gcompact.fish"
 
@@ -27,7 +37,7 @@ dist:
 deb: all
 	$(RM) -r $(BUILD)/deb
 	umask 022 && $(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb PREFIX=/usr \
-		ZSH_COMPLETIONS=/usr/share/zsh/vendor-completions
+		LIBDIR=/usr/lib/$$(dpkg-architecture -q DEB_HOST_MULTIARCH) ZSH_COMPLETIONS=/usr/share/zsh/vendor-completions
 	packaging/deb.sh $(BUILD)/deb $(VERSION) $(BUILD) $(SONAMES)
 
 .PHONY: install uninstall dist deb

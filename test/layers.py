@@ -12,7 +12,9 @@ BELOW = {
     "stream": ["format", "engine"],
     "format": ["io"],
     "io": ["base"],
-    "engine": ["cpu", "gpu"],
+    "python": ["include"],
+    "engine": ["include", "cpu", "gpu"],
+    "include": [],
     "cpu": ["pred"],
     "gpu": ["cuda"],
     "cuda": ["pred"],
@@ -38,14 +40,18 @@ def layer_of(path: Path) -> str:
 def find_faults() -> list[str]:
     faults = []
     modules: dict[Path, set[Path]] = {}
-    for path in sorted(path for top in ["src", "cuda"] for path in (ROOT / top).rglob("*.*")):
+    for path in sorted(
+        path for top in ["src", "include", "cuda", "python/native"] for path in (ROOT / top).rglob("*.*")
+    ):
         text, layer = path.read_text(), layer_of(path)
         if layer not in BELOW:
             faults.append(f"{path}: is in no layer")
             continue
         for name in re.findall(r'^#include "(.*)"', text, re.MULTILINE):
             included = next(
-                top / name for top in [ROOT / "src", ROOT / "cuda", ROOT / "include"] if (top / name).exists()
+                top / name
+                for top in [ROOT / "src", ROOT / "cuda", ROOT / "include", path.parent]
+                if (top / name).exists()
             )
             if layer_of(included) not in reachable(layer):
                 faults.append(f"{path}: {layer}/ may not include {name}")

@@ -1,6 +1,5 @@
 # Tests, linters and benchmarks; included by the Makefile.
 
-PYTHON ?= $(firstword $(wildcard $(VENV)/bin/python) python3)
 # To run a cross-compiled program, as in EMULATOR=qemu-aarch64.
 EMULATOR ?=
 
@@ -11,8 +10,10 @@ $(BUILD)/test/%.o: test/%.c
 	@mkdir -p $(@D)
 	$(COMPILE) -Wall -DTURING_PTX='"$(BUILD)/turing.ptx"' -c $< -o $@
 
+# test/unit/allocations.c counts the calls to these, and can fail any.
+ALLOCATORS := calloc aligned_alloc pthread_create
 $(UNIT_TESTS): $(call objects,$(wildcard test/unit/*.c test/unit/*/*.c)) $(LIBRARY)
-	$(LINK) $^ $(CHECK_LIBS) $(LDLIBS) -o $@
+	$(LINK) $^ $(ALLOCATORS:%=-Wl,--wrap=%) $(CHECK_LIBS) $(LDLIBS) -o $@
 
 $(BUILD)/turing.ptx: $(CUDA_SOURCES)
 	$(CUDA_COMPILE) -arch=compute_75 -ptx $< -o $@
@@ -26,7 +27,7 @@ $(BUILD)/full-gpu/libcuda.so.1: test/cli/full_gpu.c src/gpu/driver.h
 	@mkdir -p $(@D)
 	$(CC) -Isrc -shared -fPIC $< -o $@
 
-test-programs: all $(UNIT_TESTS) $(BUILD)/gcompact-faulty $(if $(NO_KERNELS),,$(BUILD)/turing.ptx $(BUILD)/full-gpu/libcuda.so.1)
+test-programs: all library $(UNIT_TESTS) $(BUILD)/gcompact-faulty $(if $(NO_KERNELS),,$(BUILD)/turing.ptx $(BUILD)/full-gpu/libcuda.so.1)
 
 CLI_TESTS = GCOMPACT=$(BUILD)/gcompact EMULATOR='$(EMULATOR)' $(PYTHON) -B test/cli/run.py
 
@@ -54,7 +55,7 @@ fuzz:
 		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	test/fuzz/run.sh $(BUILD)/fuzzing $(FUZZ_SECONDS)
 
-C_FILES = $(shell find src cuda test -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp')
+C_FILES = $(shell find src include cuda python examples test -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp')
 format:
 	clang-format -i $(C_FILES)
 	$(PYTHON) -m ruff format -q .

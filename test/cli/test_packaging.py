@@ -35,7 +35,7 @@ class Packaging(Case):
         self.assertIn(self.output("--version").decode().splitlines()[0], page)
 
     def test_the_manual_formats_without_a_warning(self):
-        self.assertEqual(shell("groff", "-man", "-ww", "-z", "-Tutf8", "man/gcompact.1").stderr, "")
+        self.assertEqual(shell("groff", "-man", "-ww", "-z", "-Tutf8", "man/gcompact.1", "man/gcompact.3").stderr, "")
 
     def test_bash_and_fish_complete_options_and_their_values(self):
         for complete in [self.complete_in_bash, self.complete_in_fish]:
@@ -54,7 +54,7 @@ class Packaging(Case):
 
     def test_uninstall_removes_what_install_put(self):
         stage = self.folder / "a stage"
-        make = ["make", "--old-file=all", f"BUILD={PROGRAM.parent}", f"DESTDIR={stage}", "PREFIX=/opt/gc"]
+        make = ["make", "--old-file=all", "--old-file=library", f"BUILD={PROGRAM.parent}", f"DESTDIR={stage}", "PREFIX=/opt/gc"]
         shell(*make, "install")
         self.assertEqual((stage / "opt/gc/bin/gcompact").read_bytes(), PROGRAM.read_bytes())
         self.assertTrue((stage / "opt/gc/share/man/man1/gcompact.1").is_file())

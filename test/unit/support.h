@@ -23,6 +23,9 @@ Suite *driver_fault_suite(bool on_real_gpu);
 // The kernels under test in this run, opened once; NULL for the others.
 extern gc_backend *backends[GC_KERNELS];
 
+// The product's allocations so far, and the number of the one that is to fail.
+extern _Atomic int allocations, failing_allocation;
+
 void seed_random(uint64_t seed);
 uint64_t random_bits(void);
 size_t random_below(size_t bound);

@@ -1,0 +1,61 @@
+#include "engine/public/arguments.h"
+
+#include <stdio.h>
+#include <string.h>
+
+const char *gcompact_version(void) {
+    return GC_VERSION_TEXT;
+}
+
+static gcompact_status status_of(gc_code code) {
+    switch (code) {
+    case GC_OK: return GCOMPACT_OK;
+    case GC_BAD_TYPE: return GCOMPACT_BAD_TYPE;
+    case GC_BAD_PREDICATE: return GCOMPACT_BAD_PREDICATE;
+    case GC_NO_MEMORY: return GCOMPACT_NO_MEMORY;
+    case GC_UNAVAILABLE: return GCOMPACT_UNAVAILABLE;
+    case GC_KERNEL_FAILED: return GCOMPACT_GPU_FAILED;
+    default: return GCOMPACT_BAD_ARGUMENT;
+    }
+}
+
+// The hints that mean something to a program's user.
+static const char *remedy_for(gc_hint hint) {
+    switch (hint) {
+    case GC_HINT_INSTALL_DRIVER: return "; install NVIDIA's driver";
+    case GC_HINT_UPDATE_DRIVER: return "; update NVIDIA's driver";
+    case GC_HINT_MATCH_DRIVER: return "; update the driver, or rebuild gcompact with an older nvcc";
+    case GC_HINT_RESTART_FOR_DRIVER: return "; restart the machine to finish updating the driver";
+    case GC_HINT_NO_VISIBLE_GPU: return "; check CUDA_VISIBLE_DEVICES";
+    case GC_HINT_GPU_TOO_OLD: return "; gcompact needs compute capability 7.5 or later";
+    case GC_HINT_GPU_IS_SHARED:
+        return "; where only a part of the GPU is available, choose the kernel blelloch";
+    case GC_HINT_GIVE_PREDICATE: return ", in a predicate";
+    case GC_HINT_SHORTEN_PREDICATE: return "; give long lists as parameters";
+    default: return "";
+    }
+}
+
+gcompact_status gc_public_status(const gc_error *error, gcompact_error *told) {
+    const gcompact_status status = status_of(error->code);
+    if (status == GCOMPACT_OK || !told) return status;
+    told->status = status;
+    snprintf(told->message, sizeof told->message, "%s%.1650s%s%s%s",
+             status == GCOMPACT_BAD_PREDICATE ? "predicate: " : "", error->message, remedy_for(error->hint),
+             *error->excerpt ? "\n" : "", error->excerpt);
+    return status;
+}
+
+bool gc_public_copy_struct(void *copy, size_t size, const void *given, const char *name, gc_error *error) {
+    enum { MOST_PLAUSIBLE = 4096 };
+    const size_t given_size = *(const size_t *)given;
+    if (given_size < size || given_size > MOST_PLAUSIBLE)
+        return gc_fail(error, GC_BAD_REQUEST, "struct_size is %zu; set it to sizeof(%s)", given_size, name);
+    for (size_t at = size; at < given_size; at++)
+        if (((const unsigned char *)given)[at])
+            return gc_fail(error, GC_UNAVAILABLE,
+                           "%s has a member set that version %s doesn't know; update gcompact", name,
+                           GC_VERSION_TEXT);
+    memcpy(copy, given, size);
+    return true;
+}

@@ -1,0 +1,13 @@
+// What all public functions do with their arguments and their errors.
+#pragma once
+#include "base/error.h"
+#include "gcompact.h"
+
+// The status to return. After a failure, it also fills in `told`, which may be NULL.
+gcompact_status gc_public_status(const gc_error *error, gcompact_error *told);
+
+#define GC_REQUIRE(condition, error, ...) ((condition) || gc_fail(error, GC_BAD_REQUEST, __VA_ARGS__))
+#define GC_REQUIRE_POINTER(argument, error) GC_REQUIRE(argument, error, "`" #argument "` must not be NULL")
+
+// Copies a struct that starts with its size, and may come from a later version.
+bool gc_public_copy_struct(void *copy, size_t size, const void *given, const char *name, gc_error *error);

@@ -1,0 +1,103 @@
+// The public functions that run a plan.
+#include "engine/public/batch.h"
+#include "engine/public/plan.h"
+#include "engine/threads.h"
+#include "gpu/shared.h"
+#include "gpu/tables.h"
+
+// Where the count goes. Exactly one of them is set.
+typedef struct {
+    size_t *on_host;
+    uint64_t *on_device;
+} destination;
+
+// The workspace starts with room for the tables.
+static bool enqueue(const gc_ready_plan *ready, const gcompact_batch *given, const gc_batch *batch,
+                    uint64_t *kept, gc_error *error) {
+    const gc_program *program = &ready->plan.task.program;
+    uint8_t *workspace = given->workspace;
+    gc_device_run run = {.batch = batch,
+                         .workspace = workspace + gc_tables_size(program),
+                         .kept = kept,
+                         .stream = given->stream,
+                         .tables = ready->tables.data};
+    return gc_tables_keep_in_graph(ready->device.gpu, program, workspace, &run, error) &&
+           gc_device_task_enqueue(&ready->device, &run, error);
+}
+
+static bool enqueue_and_wait(const gc_visit *visit, const gc_ready_plan *ready, const gcompact_batch *given,
+                             const gc_batch *batch, size_t *kept, gc_error *error) {
+    const gc_count_slot slot = gc_visit_take_slot(visit);
+    const bool is_enqueued = enqueue(ready, given, batch, slot.on_device, error);
+    // Even after a failure, some of the work may be under way.
+    const bool ok = GC_CALL(&visit->gpu->driver, error, cuStreamSynchronize, given->stream) && is_enqueued;
+    if (ok) *kept = *slot.on_host;
+    gc_count_slot_give_back(slot);
+    return ok;
+}
+
+static bool run_on_gpu(const gcompact_plan *plan, const gcompact_batch *given, const gc_batch *batch,
+                       destination kept, gc_error *error) {
+    const size_t needed = gcompact_workspace_size(plan, given->count);
+    gc_visit visit;
+    if (!GC_REQUIRE(given->workspace && given->workspace_size >= needed, error,
+                    "the batch needs a workspace of %zu bytes, as gcompact_workspace_size tells", needed) ||
+        !GC_REQUIRE((uintptr_t)given->workspace % 16 == 0, error,
+                    "the workspace must be aligned to 16 bytes") ||
+        !GC_REQUIRE((uintptr_t)kept.on_device % 8 == 0, error, "`kept` must be aligned to 8 bytes") ||
+        !gc_visit_begin(&visit, plan->gpu, error))
+        return false;
+    const bool ok = kept.on_host ? enqueue_and_wait(&visit, plan->ready, given, batch, kept.on_host, error)
+                                 : enqueue(plan->ready, given, batch, kept.on_device, error);
+    gc_visit_end(&visit);
+    return ok;
+}
+
+static bool run(const gcompact_plan *plan, const gcompact_batch *batch, destination kept, gc_error *error) {
+    gcompact_batch given;
+    if (!GC_REQUIRE_POINTER(plan, error) || !GC_REQUIRE_POINTER(batch, error) ||
+        !GC_REQUIRE(kept.on_host || kept.on_device, error, "`kept` must not be NULL") ||
+        !GC_REQUIRE(plan->ready, error, "the plan is not compiled; call gcompact_compile first") ||
+        !gc_public_copy_struct(&given, sizeof given, batch, "gcompact_batch", error))
+        return false;
+    const gc_task *task = &plan->ready->plan.task;
+    gc_column columns[task->column_count + 1];
+    gc_output_buffer outputs[task->output_count + 1];
+    gc_batch checked;
+    if (!gc_public_read_batch(task, &given, columns, outputs, &checked, error)) return false;
+    if (!plan->ready->cpu) return run_on_gpu(plan, &given, &checked, kept, error);
+    return GC_REQUIRE(kept.on_host && !given.stream && !given.workspace, error,
+                      "the plan is for host memory; for a GPU, compile it with `on_gpu`") &&
+           gc_run_on_threads(plan->ready->cpu, task, &checked, given.threads, kept.on_host, error);
+}
+
+gcompact_status gcompact_run(const gcompact_plan *plan, const gcompact_batch *batch, size_t *kept,
+                             gcompact_error *told) {
+    gc_error error = {0};
+    run(plan, batch, (destination){.on_host = kept}, &error);
+    return gc_public_status(&error, told);
+}
+
+gcompact_status gcompact_enqueue(const gcompact_plan *plan, const gcompact_batch *batch, uint64_t *kept,
+                                 gcompact_error *told) {
+    gc_error error = {0};
+    run(plan, batch, (destination){.on_device = kept}, &error);
+    return gc_public_status(&error, told);
+}
+
+gcompact_status gcompact_filter(const char *type, const char *predicate, const void *input, size_t count,
+                                void *output, size_t capacity, size_t *kept, gcompact_error *told) {
+    const gcompact_batch batch = {.struct_size = sizeof batch,
+                                  .count = count,
+                                  .arrays = &input,
+                                  .outputs = &output,
+                                  .capacities = &capacity};
+    gcompact_plan *plan = NULL;
+    gcompact_status status = gcompact_plan_new(&plan, told);
+    if (!status) status = gcompact_add_array(plan, NULL, type, told);
+    if (!status) status = gcompact_add_output(plan, GCOMPACT_KEPT, 0, told);
+    if (!status) status = gcompact_compile(plan, predicate, NULL, told);
+    if (!status) status = gcompact_run(plan, &batch, kept, told);
+    gcompact_plan_free(plan);
+    return status;
+}
