@@ -1,0 +1,148 @@
+"""Keeps the elements of arrays for which a predicate holds, in order and unchanged.
+
+The arrays may be NumPy's, PyTorch's, CuPy's or JAX's, on the CPU or a GPU. The work is done where they are, and results
+have their library, device and type. `compact` describes the arguments that all functions share.
+"""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, TypeVar, Unpack, TypedDict, overload
+
+from . import _native, _results
+from ._native import PredicateError
+from ._selection import Selection
+
+__all__ = ["PredicateError", "compact", "count", "index", "mask", "partition"]
+__version__ = _native.version
+
+_Data = TypeVar("_Data")
+
+
+class _Options(TypedDict, total=False):
+    mask: Any
+    invert: bool
+    rows: bool
+    names: str | Sequence[str] | None
+    params: Mapping[str, Any] | None
+    threads: int | None
+    kernel: str | None
+    fill: Any
+
+
+@overload
+def compact(data: _Data, predicate: str | None = None, *, size: None = None, **options: Unpack[_Options]) -> _Data: ...
+@overload
+def compact(
+    data: _Data, predicate: str | None = None, *, size: int, **options: Unpack[_Options]
+) -> tuple[_Data, Any]: ...
+def compact(  # type: ignore[misc]
+    data: Any,
+    predicate: str | None = None,
+    *,
+    mask: Any = None,
+    invert: bool = False,
+    rows: bool = False,
+    names: str | Sequence[str] | None = None,
+    params: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    kernel: str | None = None,
+    size: int | None = None,
+    fill: Any = 0,
+) -> Any:
+    """The kept elements: `compact(x, "> 0")` is `x[x > 0]`.
+
+    Args:
+        data: An array, whose numbers are the elements; or a dict, tuple or list of arrays with one first dimension,
+            whose rows are. A dict's keys are names in the predicate, as in "xyz[2] < 9". In a tuple or list, the
+            predicate is about the first array. The same container comes back.
+        predicate: Such as "0 <= x < 1 and isfinite(y)"; see PREDICATES in `man gcompact`. With neither a predicate nor
+            a mask, it is "x != 0".
+        mask: A bool or uint8 array whose shape begins the data's, as in `a[mask]`. An element must pass both it and
+            the predicate.
+        invert: Keep just the elements that would be dropped.
+        rows: Take the rows along the first axis as the elements. `names`, or a column such as `$1`, implies it.
+        names: The columns' names, as "x,y,z" or a sequence.
+        params: Values for names in the predicate: numbers, or lists of them for `in`. Each acts as a constant written
+            in its place, but a new value needs no new GPU kernel.
+        threads: The most to use on the CPU. By default, one for each CPU.
+        kernel: "scalar", "avx2", "avx512" or "neon" on the CPU; "fused" or "blelloch" on a GPU. By default, the fastest.
+        size: Return `(result, count)`: the first `size` kept, padded with `fill`, and a 0-d array with the number kept
+            in all. With PyTorch or CuPy this doesn't wait for the GPU, and after one call it can be captured in a graph.
+        fill: The value that pads the result.
+
+    Raises:
+        PredicateError: The predicate's syntax, names or types are wrong.
+        ValueError: Shapes or devices differ.
+        TypeError: An array or a parameter is of a type that can't be used.
+    """
+    is_plain = mask is names is params is threads is kernel is size is None and not invert
+    if is_plain and type(predicate) is str and _results.is_short_vector(data):
+        return _results.kept_of_short_vector(data, predicate)
+    selection = Selection(data, predicate, mask, invert, rows, names, params, threads, kernel)
+    return _results.kept(selection) if size is None else _results.kept_padded(selection, size, fill)
+
+
+def partition(
+    data: _Data,
+    predicate: str | None = None,
+    *,
+    mask: Any = None,
+    invert: bool = False,
+    rows: bool = False,
+    names: str | Sequence[str] | None = None,
+    params: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    kernel: str | None = None,
+) -> tuple[_Data, _Data]:
+    """The kept elements and the others, each in order. The arguments are those of `compact`."""
+    return _results.kept_and_rejects(Selection(data, predicate, mask, invert, rows, names, params, threads, kernel))
+
+
+def index(
+    data: Any,
+    predicate: str | None = None,
+    *,
+    mask: Any = None,
+    invert: bool = False,
+    rows: bool = False,
+    names: str | Sequence[str] | None = None,
+    params: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    kernel: str | None = None,
+    size: int | None = None,
+    fill: int = 0,
+) -> Any:
+    """The kept elements' flat positions, as int64 or JAX's default integer. The arguments are those of `compact`."""
+    selection = Selection(data, predicate, mask, invert, rows, names, params, threads, kernel)
+    return _results.indices(selection) if size is None else _results.indices_padded(selection, size, fill)
+
+
+def mask(
+    data: Any,
+    predicate: str | None = None,
+    *,
+    mask: Any = None,
+    invert: bool = False,
+    rows: bool = False,
+    names: str | Sequence[str] | None = None,
+    params: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    kernel: str | None = None,
+) -> Any:
+    """Whether each element is kept, as bool in the elements' shape. The arguments are those of `compact`."""
+    return _results.flags(Selection(data, predicate, mask, invert, rows, names, params, threads, kernel))
+
+
+def count(
+    data: Any,
+    predicate: str | None = None,
+    *,
+    mask: Any = None,
+    invert: bool = False,
+    rows: bool = False,
+    names: str | Sequence[str] | None = None,
+    params: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    kernel: str | None = None,
+) -> int:
+    """How many elements are kept. The arguments are those of `compact`."""
+    return _results.number_kept(Selection(data, predicate, mask, invert, rows, names, params, threads, kernel))

@@ -1,0 +1,33 @@
+"""The array libraries. None is imported here: whoever has one of its arrays has imported it."""
+
+import sys
+from functools import lru_cache
+
+from .base import Array, Library, Shape
+from .cupy import CuPy
+from .jax import Jax
+from .numpy import NumPy
+from .torch import Torch
+
+__all__ = ["Array", "Library", "Shape", "Torch", "library_of"]
+
+# Each library's module, its class of arrays, and our adapter.
+_KNOWN: list[tuple[str, str, type[Library]]] = [
+    ("numpy", "ndarray", NumPy),
+    ("torch", "Tensor", Torch),
+    ("cupy", "ndarray", CuPy),
+    ("jax", "Array", Jax),
+]
+
+
+@lru_cache(maxsize=64)
+def library_of(array_class: type) -> Library:
+    for name, base, adapter in _KNOWN:
+        module = sys.modules.get(name)
+        if module and issubclass(array_class, getattr(module, base)):
+            return adapter(module)
+    if any(base.__name__ == "Tracer" for base in array_class.__mro__):
+        raise TypeError("a traced JAX array has no values yet; call gcompact outside jit, grad and vmap")
+    raise TypeError(
+        f"expected an array of NumPy, PyTorch, CuPy or JAX, not {array_class.__name__}; convert it, as with numpy.asarray"
+    )

@@ -1,0 +1,66 @@
+"""What gcompact needs of an array library."""
+
+from abc import ABC, abstractmethod
+from typing import Any, TypeAlias
+
+Array: TypeAlias = Any
+# Memory for a result or a workspace. In most libraries it is just an array.
+Buffer: TypeAlias = Any
+Shape: TypeAlias = tuple[int, ...]
+
+
+class Library(ABC):
+    """`gpu` is always CUDA's number for a device, or HOST."""
+
+    # Whether the library's allocator knows of the stream, so that a call may return before its work is done.
+    orders_by_stream = True
+
+    def __init__(self, module: Any) -> None:
+        self.module = module
+        self.bool, self.int64, self.uint8 = map(self.type_named, ["bool", "int64", "uint8"])
+
+    def type_named(self, name: str) -> Any:
+        return self.module.dtype(name)
+
+    @abstractmethod
+    def gpu_of(self, array: Array) -> int:
+        """Raises TypeError for an array that can't be read."""
+
+    @abstractmethod
+    def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
+        """The array as `count` dense rows of `items`, and the bytes from each to the next. Copies only if it must."""
+
+    @abstractmethod
+    def place_of(self, buffer: Buffer) -> object:
+        """An address, or an object with a buffer."""
+
+    @abstractmethod
+    def empty(self, shape: Shape, dtype: Any, gpu: int) -> Buffer: ...
+
+    @abstractmethod
+    def full(self, shape: Shape, dtype: Any, gpu: int, fill: Any) -> Buffer: ...
+
+    @abstractmethod
+    def shorten(self, buffer: Buffer, length: int) -> Array:
+        """The result, which is the first `length` rows of the buffer."""
+
+    def finish(self, buffer: Buffer) -> Array:
+        """The result, which is the whole buffer."""
+        return buffer
+
+    def stream(self, gpu: int) -> int:
+        return 0
+
+    def check_positions(self, count: int) -> None:  # noqa: B027
+        """Raises OverflowError if the library's integers can't count that many elements."""
+
+    def needs_gradient(self, arrays: list[Array]) -> bool:
+        return False
+
+
+def is_worth_copying(used: int, allocated: int) -> bool:
+    """Whether a short result should leave its allocation, where that can't shrink.
+
+    The copy must fit beside it within the 32 MiB that a call may hold beyond its result.
+    """
+    return allocated - used > max(used // 4, 16 << 10) and used <= 12 << 20

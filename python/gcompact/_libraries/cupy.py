@@ -1,0 +1,40 @@
+"""CuPy's arrays. It makes them on the current device, which need not be the data's."""
+
+from typing import Any
+
+from .base import Array, Buffer, Library, Shape, is_worth_copying
+
+
+class CuPy(Library):
+    def gpu_of(self, array: Array) -> int:
+        return int(array.device.id)
+
+    def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
+        if array.flags.c_contiguous:
+            return array, items * array.itemsize
+        with array.device:
+            rows = array.reshape(count, items)
+            if items > 1 and rows.strides[1] != rows.itemsize:
+                rows = self.module.ascontiguousarray(rows)
+        return rows, rows.strides[0]
+
+    def place_of(self, buffer: Buffer) -> object:
+        return buffer.data.ptr
+
+    def empty(self, shape: Shape, dtype: Any, gpu: int) -> Buffer:
+        with self.module.cuda.Device(gpu):
+            return self.module.empty(shape, dtype)
+
+    def full(self, shape: Shape, dtype: Any, gpu: int, fill: Any) -> Buffer:
+        with self.module.cuda.Device(gpu):
+            return self.module.full(shape, fill, dtype)
+
+    def shorten(self, buffer: Buffer, length: int) -> Array:
+        result = buffer[:length]
+        if not is_worth_copying(result.nbytes, buffer.nbytes):
+            return result
+        with buffer.device:
+            return result.copy()
+
+    def stream(self, gpu: int) -> int:
+        return int(self.module.cuda.get_current_stream(gpu).ptr)

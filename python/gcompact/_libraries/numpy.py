@@ -1,0 +1,37 @@
+"""NumPy's arrays, through the buffer protocol."""
+
+from typing import Any
+
+from .._native import HOST
+from .base import Array, Buffer, Library, Shape
+
+
+class NumPy(Library):
+    def gpu_of(self, array: Array) -> int:
+        if type(array) is not self.module.ndarray and hasattr(type(array), "compressed"):
+            raise TypeError("a masked array's mask would be lost; pass a.data, with mask=~numpy.ma.getmaskarray(a)")
+        return HOST
+
+    def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
+        if array.flags.c_contiguous:
+            return array, items * array.itemsize
+        rows = self.module.asarray(array).reshape(count, items)
+        if items > 1 and rows.strides[1] != rows.itemsize:
+            rows = self.module.ascontiguousarray(rows)
+        return rows, rows.strides[0]
+
+    def place_of(self, buffer: Buffer) -> object:
+        return buffer
+
+    def empty(self, shape: Shape, dtype: Any, gpu: int) -> Buffer:
+        return self.module.empty(shape, dtype)
+
+    def full(self, shape: Shape, dtype: Any, gpu: int, fill: Any) -> Buffer:
+        # In a string, the default fill must give "" and not "0".
+        if type(fill) is int and fill == 0:
+            return self.module.zeros(shape, dtype)
+        return self.module.full(shape, fill, dtype)
+
+    def shorten(self, buffer: Buffer, length: int) -> Array:
+        buffer.resize((length, *buffer.shape[1:]), refcheck=False)
+        return buffer
