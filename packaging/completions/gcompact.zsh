@@ -28,8 +28,9 @@ _arguments -s -S \
     {-o+,--output=}'[write to a file, whole or not at all]:output:_files' \
     '--to=[output format]:format:(text raw npy)' \
     '*'{-s+,--select=}'[write only these fields]:fields: ' \
-    {-e+,--emit=}'[what to write]:result:(values index mask scan count)' \
+    {-e+,--emit=}'[what to write]:result:(values index mask scan count summary)' \
     {-c,--count}'[write how many are kept]' \
+    '--explain[show each step of the algorithm]' \
     '--rejects=[write the elements not kept to a file]:rejects:_files' \
     {-b+,--backend=}'[where to run]:back end:(auto cpu gpu)' \
     {-k+,--kernel=}'[which kernel to run]:kernel:(scalar avx2 avx512 neon blelloch fused)' \

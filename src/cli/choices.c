@@ -22,6 +22,7 @@ static void add_all(gc_choices *choices, int option_key) {
         add(choices, "mask", GC_EMIT_MASK);
         add(choices, "scan", GC_EMIT_SCAN);
         add(choices, "count", GC_EMIT_COUNT);
+        add(choices, "summary", GC_EMIT_SUMMARY);
         break;
     case 'b':
         add(choices, "auto", GC_USE_AUTO);

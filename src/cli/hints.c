@@ -146,6 +146,8 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_WRITE_AS_RAW_OR_TEXT: return "write it with --to raw or --to text";
     case GC_HINT_CHOOSE_FORMAT: return "change the name, or choose the format with --to";
     case GC_HINT_KEEP_PREAMBLE: return "add --keep-preamble to copy them";
+    case GC_HINT_SELECT_NUMBERS: return "choose some that hold numbers with --select";
+    case GC_HINT_EXPLAIN_FEWER: return "take the first few, as with --limit 16";
     }
     return NULL;
 }

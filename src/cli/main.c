@@ -89,7 +89,8 @@ static void compact(gc_request *request, gc_error *error) {
     gc_config *config = &request->config;
     gc_start_progress(&progress, request->progress == GC_PROGRESS_YES ? 0 : 1);
     config->context = &progress;
-    if (shows_progress(request, !config->output_paths[GC_MAIN_OUTPUT] && config->emit != GC_EMIT_COUNT)) {
+    if (shows_progress(request, !config->output_paths[GC_MAIN_OUTPUT] && config->emit != GC_EMIT_COUNT &&
+                                    !gc_emit_is_digest(config->emit))) {
         config->on_progress = gc_show_job_progress;
         gc_start_progress_clock(&progress);
     }

@@ -69,8 +69,10 @@ static bool read_format(const parser *r, const gc_format **format) {
 
 static bool set_emit(parser *r, gc_emit emit) {
     if (r->has_emit && r->request->config.emit != emit)
-        return gc_fail(r->error, GC_BAD_REQUEST,
-                       "only one thing can be emitted; give --emit or --count once");
+        return gc_fail(r->error, GC_BAD_REQUEST, "only one thing can be emitted; give %s once",
+                       emit == GC_EMIT_EXPLANATION || r->request->config.emit == GC_EMIT_EXPLANATION
+                           ? "--explain, --emit or --count"
+                           : "--emit or --count");
     r->request->config.emit = emit;
     r->has_emit = true;
     return true;
@@ -147,6 +149,7 @@ static bool read_option(parser *r) {
     case OPTION_TO: return read_format(r, &config->output_format);
     case 'e': return read_choice(r, &choice) && set_emit(r, (gc_emit)choice);
     case 'c': return set_emit(r, GC_EMIT_COUNT);
+    case OPTION_EXPLAIN: return set_emit(r, GC_EMIT_EXPLANATION);
     case 'm': return read_size(r, 0, INT64_MAX, &config->max_count);
     case 'j': return read_size(r, 1, MOST_THREADS, &config->threads);
     case OPTION_CHUNK_SIZE: return read_size(r, 1, MOST_CHUNK, &config->chunk_size);
@@ -190,8 +193,9 @@ static bool read_option(parser *r) {
 }
 
 static bool suits_bench(int key) {
-    static const int others[] = {'o',         's',          'e',         'c', 'm', OPTION_TO, OPTION_REJECTS,
-                                 OPTION_MASK, OPTION_SHARD, OPTION_STATS};
+    static const int others[] = {
+        'o',         's',          'e',          'c',           'm', OPTION_TO, OPTION_REJECTS,
+        OPTION_MASK, OPTION_SHARD, OPTION_STATS, OPTION_EXPLAIN};
     for (size_t k = 0; k < GC_LENGTH(others); k++)
         if (key == others[k]) return false;
     return true;
@@ -245,6 +249,10 @@ static bool check_together(const parser *r) {
         return gc_fail(r->error, GC_BAD_REQUEST,
                        "--select chooses among the values' fields, but this --emit writes no values; for "
                        "positions beside them, leave it out and add i to the list");
+    if (gc_emit_is_digest(config->emit) && config->output_format && !config->output_format->writer->is_text &&
+        !config->output_paths[GC_REJECTS_OUTPUT])
+        return gc_fail(r->error, GC_BAD_REQUEST, "%s is always written as text; leave out --to",
+                       config->emit == GC_EMIT_SUMMARY ? "a summary" : "an explanation");
     if (config->mask_path && gc_is_standard_input(config->mask_path) &&
         gc_is_standard_input(config->input.path))
         return gc_fail(r->error, GC_BAD_REQUEST,

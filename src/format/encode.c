@@ -3,7 +3,9 @@
 
 #include "base/bits.h"
 #include "base/number.h"
+#include "format/explanation.h"
 #include "format/gather.h"
+#include "format/summary.h"
 
 static bool append_numbers(const gc_field *field, const uint8_t *record, char separator, gc_buffer *encoded,
                            gc_error *error) {
@@ -47,7 +49,12 @@ static void take_from_decoder(const gc_output *output, gc_chunk *chunk, gc_picke
         decoder->methods->encode(decoder, chunk, picked, as_text, encoded);
 }
 
-const gc_buffer *gc_output_encode(const gc_output *output, gc_chunk *chunk, gc_picked picked,
+static void fail_chunk(gc_chunk *chunk, const gc_error *error) {
+    chunk->error = *error;
+    chunk->error_at = NULL;
+}
+
+static gc_buffer *encode_elements(const gc_output *output, gc_chunk *chunk, gc_picked picked,
                                   gc_buffer *packed, gc_buffer *encoded) {
     const gc_input *input = output->input;
     encoded->size = 0;
@@ -60,9 +67,60 @@ const gc_buffer *gc_output_encode(const gc_output *output, gc_chunk *chunk, gc_p
     const bool is_text = gc_output_is_text(output);
     if ((output->projection &&
          !gc_gather(&output->copies, chunk, input->element_size, picked, packed, &error)) ||
-        (is_text && !encode_as_text(output, packed, encoded, &error))) {
-        chunk->error = error;
-        chunk->error_at = NULL;
-    }
+        (is_text && !encode_as_text(output, packed, encoded, &error)))
+        fail_chunk(chunk, &error);
     return is_text ? encoded : packed;
+}
+
+static const gc_buffer *encode_for_summary(const gc_output *output, gc_chunk *chunk, gc_picked picked,
+                                           gc_buffer *packed, gc_buffer *encoded) {
+    const uint8_t *records = chunk->elements;
+    gc_buffer *condensed = encoded;
+    const bool needs_no_copy = gc_input_is_packed(output->input) && picked.count == chunk->count &&
+                               !output->projection->has_position &&
+                               gc_summary_should_condense(output->digest, picked.count);
+    if (!needs_no_copy) {
+        packed->size = 0;
+        const gc_buffer *copied = encode_elements(output, chunk, picked, packed, encoded);
+        picked.count = copied->size / output->layout->size; // fewer after a failure
+        if (!gc_summary_should_condense(output->digest, picked.count)) return copied;
+        records = copied->data;
+        if (copied == encoded) condensed = packed;
+    }
+    gc_error error;
+    error.code = GC_OK;
+    condensed->size = 0;
+    if (!gc_summary_condense(output->digest, records, picked.count, needs_no_copy, condensed, &error))
+        fail_chunk(chunk, &error);
+    return condensed;
+}
+
+// Every element is spelled, kept or not, and each on its own, since a row may hold a line break.
+static const gc_buffer *encode_for_explanation(const gc_output *output, gc_chunk *chunk, gc_picked picked,
+                                               gc_buffer *packed, gc_buffer *encoded) {
+    const size_t size = output->input->element_size;
+    gc_error error = {0};
+    gc_buffer line = {0};
+    bool ok = gc_explanation_check_count(chunk->count, &error);
+    encoded->size = 0;
+    for (size_t k = 0; ok && k < chunk->count; k++) {
+        const gc_picked one = {&(uint64_t){UINT64_C(1) << k}, false, 1, picked.first_index};
+        packed->size = 0;
+        ok = (!gc_input_is_packed(output->input) ||
+              gc_buffer_append(packed, chunk->elements + k * size, size, &error)) &&
+             gc_explanation_append(encoded, encode_elements(output, chunk, one, packed, &line),
+                                   gc_flag(picked.flags, k), &error);
+    }
+    gc_buffer_release(&line);
+    if (!ok) fail_chunk(chunk, &error);
+    return encoded;
+}
+
+const gc_buffer *gc_output_encode(const gc_output *output, gc_chunk *chunk, gc_picked picked,
+                                  gc_buffer *packed, gc_buffer *encoded) {
+    switch (output->form) {
+    case GC_AS_SUMMARY: return encode_for_summary(output, chunk, picked, packed, encoded);
+    case GC_AS_EXPLANATION: return encode_for_explanation(output, chunk, picked, packed, encoded);
+    default: return encode_elements(output, chunk, picked, packed, encoded);
+    }
 }

@@ -1,7 +1,11 @@
 // One output in any format: its header, and its elements as that format spells them.
 #pragma once
+#include "format/digest.h"
 #include "format/input.h"
 #include "io/sink.h"
+
+// What an output makes of its elements. A summary and an explanation are text, written at the end.
+typedef enum { GC_AS_ELEMENTS, GC_AS_SUMMARY, GC_AS_EXPLANATION } gc_output_form;
 
 typedef struct {
     const char *path;        // or NULL
@@ -11,6 +15,9 @@ typedef struct {
     gc_field_lists fields; // of the values; all of them if there are no lists
     char delimiter;        // between a record's fields, as text; '\0' for the default
     bool omits_header;     // one that states no count, since an earlier part has it
+    gc_output_form form;
+    const gc_buffer *uses; // of gc_use: what the predicate tests, for a summary
+    gc_isa isa;            // of the kernels for that
 } gc_output_options;
 
 struct gc_output {
@@ -23,6 +30,8 @@ struct gc_output {
     gc_layout number_layout;
     gc_projection *projection; // or NULL, unless fields are chosen
     gc_buffer copies;          // for gc_gather
+    gc_output_form form;
+    gc_digest *digest; // NULL for GC_AS_ELEMENTS
 
     off_t header_offset;
     int spool; // holds the elements until their count is known, if the sink can't seek; else -1
@@ -37,8 +46,9 @@ bool gc_output_write(gc_output *output, const uint8_t *bytes, size_t size, size_
 bool gc_output_end(gc_output *output, gc_error *error);
 void gc_output_release(gc_output *output);
 
+// Whether each element becomes a line of text.
 static inline bool gc_output_is_text(const gc_output *output) {
-    return output->format->writer->is_text;
+    return output->format->writer->is_text && output->form != GC_AS_SUMMARY;
 }
 
 // Whether it gets the input's elements, with all their fields.
@@ -48,7 +58,7 @@ static inline bool gc_output_has_whole_elements(const gc_output *output) {
 
 // Whether the elements are taken from the chunk's own bytes, by their flags. If not, the engine packs them.
 static inline bool gc_output_needs_flags(const gc_output *output) {
-    return output->projection || (output->has_values && !gc_input_is_packed(output->input));
+    return output->projection || output->digest || (output->has_values && !gc_input_is_packed(output->input));
 }
 
 // The bytes to write for a chunk: `packed` or `encoded`. Unless the output needs flags, `packed` comes with

@@ -4,7 +4,19 @@
 #include "stream/pipeline.h"
 #include "stream/shard.h"
 
-typedef enum { GC_EMIT_VALUES, GC_EMIT_INDEX, GC_EMIT_MASK, GC_EMIT_SCAN, GC_EMIT_COUNT } gc_emit;
+typedef enum {
+    GC_EMIT_VALUES,
+    GC_EMIT_INDEX,
+    GC_EMIT_MASK,
+    GC_EMIT_SCAN,
+    GC_EMIT_COUNT,
+    GC_EMIT_SUMMARY,
+    GC_EMIT_EXPLANATION
+} gc_emit;
+
+static inline bool gc_emit_is_digest(gc_emit emit) {
+    return emit == GC_EMIT_SUMMARY || emit == GC_EMIT_EXPLANATION;
+}
 
 typedef enum { GC_USE_AUTO, GC_USE_CPU, GC_USE_GPU, GC_USE_KERNEL } gc_preference;
 

@@ -20,21 +20,26 @@ typedef struct {
     gc_pipeline pipeline;
 } job;
 
+static gc_isa isa_of(const gc_config *config) {
+    return config->preference == GC_USE_KERNEL ? gc_kernel_isa(config->kernel) : gc_isa_best();
+}
+
 bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, gc_error *error) {
     // With no `x` spelled, so that a comment such as "# x y" is not taken for a header.
     static const char *const default_predicate = "!= 0";
     gc_predicates predicates = config->predicates;
-    if (!predicates.count && !config->mask_path && !config->fields.count)
+    const bool is_summary = config->emit == GC_EMIT_SUMMARY;
+    if (!predicates.count && !config->mask_path && !config->fields.count && !is_summary)
         predicates = (gc_predicates){.texts = &default_predicate, .count = 1, .is_implied = true};
     gc_input_options options = config->input;
     options.warnings = predicates.warnings = config->warnings;
-    options.text.isa = config->preference == GC_USE_KERNEL ? gc_kernel_isa(config->kernel) : gc_isa_best();
+    options.text.isa = isa_of(config);
     options.text.refuse_quoted_breaks = config->shard.parts > 1;
 
     *input = (gc_input){0};
     gc_mentions mentions = {0};
     const bool ok = gc_find_mentions(predicates, &mentions, error) &&
-                    gc_projection_mention(config->fields, false, &mentions, error) &&
+                    gc_projection_mention(config->fields, is_summary, &mentions, error) &&
                     gc_input_open(input, &options, &mentions, error) &&
                     gc_bind_input(input, predicates, plan, error);
     gc_mentions_release(&mentions);
@@ -81,6 +86,12 @@ static gc_output_kind kind_of(gc_emit emit) {
     }
 }
 
+static gc_output_form form_of(gc_emit emit) {
+    return emit == GC_EMIT_SUMMARY       ? GC_AS_SUMMARY
+           : emit == GC_EMIT_EXPLANATION ? GC_AS_EXPLANATION
+                                         : GC_AS_ELEMENTS;
+}
+
 static bool open_output(job *j, size_t which, gc_output_kind kind, gc_error *error) {
     const gc_config *config = j->config;
     const gc_output_options options = {.path = config->output_paths[which],
@@ -89,7 +100,11 @@ static bool open_output(job *j, size_t which, gc_output_kind kind, gc_error *err
                                        .number_type = kind == GC_OUT_MASK ? GC_BOOL : GC_I64,
                                        .fields = config->fields,
                                        .delimiter = config->input.text.delimiter,
-                                       .omits_header = config->shard.part > 1};
+                                       .omits_header = config->shard.part > 1,
+                                       .form =
+                                           which == GC_MAIN_OUTPUT ? form_of(config->emit) : GC_AS_ELEMENTS,
+                                       .uses = &j->plan.tree.uses,
+                                       .isa = isa_of(config)};
     gc_output *output = j->pipeline.outputs[which] = &j->outputs[which];
     j->pipeline.kinds[which] = kind;
     if (!gc_output_open(output, &j->input, &j->sinks[which], &options, error)) return false;
@@ -101,7 +116,7 @@ static bool check_names_are_written(const job *j, gc_error *error) {
     bool has_text = false;
     for (size_t which = 0; which < GC_OUTPUTS; which++) {
         const gc_output *output = j->pipeline.outputs[which];
-        has_text |= output && output->has_values && gc_output_is_text(output);
+        has_text |= output && output->has_values && output->format->writer->is_text;
     }
     return has_text || !j->input.wants_names ||
            gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_HEADER_NEEDS_TEXT,

@@ -67,6 +67,31 @@ START_TEST(the_prescan_of_the_chapter) {
 }
 END_TEST
 
+START_TEST(an_explanation_has_the_offsets_of_the_prescan) {
+    gc_config config = GC_DEFAULT_CONFIG;
+    config.emit = GC_EMIT_EXPLANATION;
+    config.input.type = "u8";
+    config.input.format = format_named("raw");
+    gc_buffer text = {0};
+    seed_random(64);
+    for (size_t count = 1; count <= 64; count++) {
+        uint8_t selection[64];
+        uint64_t offsets[64];
+        for (size_t k = 0; k < count; k++)
+            offsets[k] = selection[k] = (uint8_t)random_below(2);
+        const uint64_t kept = prescan(offsets, count);
+        ASSERT_OK(run_job(config, selection, count, &text, &error) && gc_buffer_append(&text, "", 1, &error),
+                  error);
+        char *at = strstr((char *)text.data, "\noffsets") + strlen("\noffsets");
+        for (size_t k = 0; k < count; k++)
+            ck_assert_uint_eq(strtoull(at, &at, 10), offsets[k]);
+        ck_assert_int_eq(*at, '\n');
+        ck_assert_uint_eq(strtoull(strstr(at, "Kept:") + strlen("Kept:"), NULL, 10), kept);
+    }
+    gc_buffer_release(&text);
+}
+END_TEST
+
 START_TEST(the_prescan_round_each_level) {
     const size_t block = GC_PRESCAN_BLOCK,
                  boundaries[] = {2, block / 2, block, 2 * block, block * block, block * block + block};
@@ -275,6 +300,7 @@ Suite *gpu_suite(void) {
     tcase_add_checked_fixture(small, open_gpu, close_gpu);
     tcase_add_checked_fixture(large, open_gpu, close_gpu);
     tcase_add_test(small, the_prescan_of_the_chapter);
+    tcase_add_test(small, an_explanation_has_the_offsets_of_the_prescan);
     tcase_add_test(small, the_prescan_round_each_level);
     tcase_add_loop_test(small, every_alignment, 0, 2);
     tcase_add_loop_test(large, counts_round_two_to_the_31_and_32, 0, 3);
