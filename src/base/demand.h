@@ -1,6 +1,7 @@
 // What a predicate asks of whoever reads its input. Predicates and formats share this, and nothing else.
 #pragma once
 #include "base/layout.h"
+#include "base/text_test.h"
 
 typedef struct {
     const char *text;
@@ -28,15 +29,19 @@ void gc_mentions_release(gc_mentions *mentions);
 
 enum { GC_FEW_CONSTANTS = 8 };
 
-// A field that the predicate reads, and how exactly a reader of text must convert it.
+// A field that the predicate reads, and how exactly a reader of text must convert it. A field has one use as
+// a number at most, and one for each test of its text.
 typedef struct {
     size_t item; // its number within the element
     gc_field field;
+    gc_text_test
+        *text_test;      // if not NULL, the reader gives this test's result, as a bool, in place of a value
     bool in_arithmetic;  // a double must hold it exactly
     bool needs_residual; // it is compared in a way that a double alone can't settle
     bool needs_value;    // if not, any value will do that compares with `constants` as the true one does
     size_t constant_count;
     double constants[GC_FEW_CONSTANTS];
+    char quoted_form[80]; // for a message: one of its tests, respelled as a test of text; or empty
 } gc_use;
 
 // Where the values of a use lie in memory: in which column, and how far into each of its rows.

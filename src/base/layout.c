@@ -205,6 +205,19 @@ static bool take_count(const char **at, size_t *count, gc_error *error) {
     return true;
 }
 
+static bool find_complex_type(word name, gc_type *part) {
+    static const struct {
+        const char *name;
+        gc_type part;
+    } types[] = {{"c64", GC_F32}, {"complex64", GC_F32}, {"c128", GC_F64}, {"complex128", GC_F64},
+                 {"ci8", GC_I8},  {"cu8", GC_U8},        {"ci16", GC_I16}};
+    for (size_t k = 0; k < GC_LENGTH(types); k++) {
+        *part = types[k].part;
+        if (is_word(name, types[k].name)) return true;
+    }
+    return false;
+}
+
 static bool add_typed(gc_layout *layout, word name, word type, size_t items, gc_error *error) {
     if (is_word(type, "pad")) {
         layout->size += items;
@@ -216,17 +229,15 @@ static bool add_typed(gc_layout *layout, word name, word type, size_t items, gc_
     field.big_endian = is_word(order, "be");
     if (field.big_endian || is_word(order, "le")) bare.length -= 2;
 
-    const bool is_c64 = is_word(bare, "c64") || is_word(bare, "complex64");
-    layout->is_complex = is_c64 || is_word(bare, "c128") || is_word(bare, "complex128");
-    if (layout->is_complex) {
-        field.type = is_c64 ? GC_F32 : GC_F64;
-        return gc_layout_add_complex(layout, name.text, name.length, field, error);
-    }
+    const bool is_complex = find_complex_type(bare, &field.type);
+    layout->is_complex = is_complex && gc_is_float(field.type);
+    if (is_complex) return gc_layout_add_complex(layout, name.text, name.length, field, error);
     if (!gc_type_find(bare.text, bare.length, &field.type))
-        return gc_fail(error, GC_BAD_TYPE,
-                       "'%s' is no type; use i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 c64 or c128, "
-                       "with 'be' after it for big-endian",
-                       gc_show(type.text, type.length).text);
+        return gc_fail(
+            error, GC_BAD_TYPE,
+            "'%s' is no type; use i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 c64 c128 ci8 cu8 or ci16, "
+            "with 'be' after it for big-endian",
+            gc_show(type.text, type.length).text);
     return gc_layout_add_field(layout, name.text, name.length, field, error);
 }
 

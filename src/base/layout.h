@@ -28,7 +28,7 @@ typedef struct {
     size_t size;           // of one record
     size_t items;          // in one record
     size_t row;            // records in an element; 0 unless rows of an array are the elements
-    bool is_complex;       // the whole record is one complex number
+    bool is_complex;       // the whole record is one complex number, of floats
 } gc_layout;
 
 // Parses a comma list of [NAME:]TYPE[[N]], such as "t:u64,pos:f32[3],pad[12]".

@@ -27,6 +27,7 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_TEST_OTHER_FIELD: return "name another, or use --mask";
     case GC_HINT_GIVE_PREDICATE: return "give the test with --pred";
     case GC_HINT_SHORTEN_PREDICATE: return "shorten it, or use --mask";
+    case GC_HINT_TEST_ON_CPU: return "or use --backend cpu";
     case GC_HINT_MAKE_MASK: return "make one with --emit mask";
     case GC_HINT_MASK_TOO_SHORT: return "give one flag for each, or use --limit";
     case GC_HINT_MASK_TOO_LONG: return "give one flag for each (with --rows, for each row)";

@@ -4,6 +4,7 @@
 #include "base/bits.h"
 #include "cli/arguments.h"
 #include "cli/choices.h"
+#include "stream/list_files.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -268,6 +269,26 @@ static bool check_together(const parser *r) {
                    "--bench takes sizes or a FILE, not both; to time part of a file use --limit");
 }
 
+static bool read_list_files(gc_request *request, gc_error *error) {
+    gc_config *config = &request->config;
+    gc_predicates *predicates = &config->predicates;
+    for (size_t k = 0; k < predicates->count; k++)
+        if (!gc_find_list_files(predicates->texts[k], &request->list_files, error)) return false;
+    predicates->list_files = GC_ITEMS(request->list_files, const gc_list_file);
+    predicates->list_file_count = GC_COUNT(request->list_files, gc_list_file);
+    bool is_taken = gc_is_standard_input(config->input.path) ||
+                    (config->mask_path && gc_is_standard_input(config->mask_path));
+    for (size_t k = 0; k < predicates->list_file_count; k++) {
+        if (!gc_is_standard_input(predicates->list_files[k].path)) continue;
+        if (is_taken)
+            return gc_fail(error, GC_BAD_REQUEST,
+                           "a list can be standard input only if nothing else is; name a file for one");
+        is_taken = true;
+    }
+    gc_read_list_files(&request->list_files);
+    return true;
+}
+
 bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *error) {
     *request = (gc_request){.config = GC_DEFAULT_CONFIG};
     gc_config *config = &request->config;
@@ -287,11 +308,12 @@ bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *erro
     config->input.text.missing = GC_ITEMS(request->missing, const char *);
     config->input.text.missing_count = GC_COUNT(request->missing, const char *);
     if (config->preference != GC_USE_KERNEL) config->preference = r.backend;
-    return check_together(&r);
+    return check_together(&r) && read_list_files(request, error);
 }
 
 void gc_release_request(gc_request *request) {
     gc_buffer_release(&request->predicates);
     gc_buffer_release(&request->missing);
     gc_buffer_release(&request->fields);
+    gc_release_list_files(&request->list_files);
 }

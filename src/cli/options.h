@@ -13,6 +13,7 @@ typedef struct {
     gc_progress_choice progress;
     bool stats, json, quiet;
     gc_buffer predicates, missing, fields; // of const char *, behind the configuration's lists
+    gc_buffer list_files;                  // of gc_list_file
 } gc_request;
 
 // A request must be released even if this fails.

@@ -85,6 +85,7 @@ static void calculate(const gc_instruction *step, void *restrict result, const v
                       const void *restrict right, size_t count) {
     switch (GC_OPCODE(step->op, step->type)) {
         GC_OPERATIONS(OPERATION)
+        GC_LIBM_OPERATIONS(OPERATION)
         GC_COMPARISONS(OPERATION)
     case GC_OPCODE(GC_NOT, GC_BOOL): FOR_EACH(uint64_t, uint64_t, count / 64, ~a);
     case GC_OPCODE(GC_AND, GC_BOOL): FOR_EACH(uint64_t, uint64_t, count / 64, a & b);

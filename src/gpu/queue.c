@@ -1,11 +1,12 @@
 #include "gpu/queue.h"
 
 #include "gpu/tables.h"
+#include "pred/compile.h"
 
 bool gc_queue_open(gc_queue *queue, const gc_gpu *gpu, const gc_task *task, gc_gpu_method method,
                    gc_error *error) {
     *queue = (gc_queue){.task.gpu = gpu};
-    if (!gc_gpu_attach_thread(gpu, error)) return false;
+    if (!gc_program_check_for_gpu(&task->program, error) || !gc_gpu_attach_thread(gpu, error)) return false;
     gc_device_task_prepare(&queue->task, gpu, task, method, NULL);
     queue->kept = gpu->pinned.allocate(&gpu->pinned, sizeof *queue->kept, error);
     gc_handle stream;

@@ -6,6 +6,7 @@
 #include "pred/keys.h"
 #include "pred/range.h"
 #include "pred/schedule.h"
+#include "pred/syntax/symbols.h"
 
 #include <stdlib.h>
 
@@ -216,6 +217,11 @@ static step_id look_up(compiler *c, const gc_node *node) {
     return logic(c, GC_OR, plain, logic(c, GC_AND, fits, logic(c, GC_OR, huge[0], huge[1])));
 }
 
+static step_id position(compiler *c, const gc_node *node) {
+    const step_id own = operate(c, GC_INDEX, GC_I64, 0, 0);
+    return node->previous ? operate(c, GC_SUBTRACT, GC_I64, own, constant(c, GC_I64, 1)) : own;
+}
+
 static step_id classify(compiler *c, const gc_node *node) {
     if (!gc_is_float(node->domain)) return constant(c, GC_BOOL, node->op == GC_IS_FINITE);
     if (node->op == GC_IS_NAN) return negate(c, test(c, node->left, true, GC_LESS_EQUAL, INFINITY));
@@ -237,7 +243,7 @@ static step_id lower(compiler *c, gc_node_id id) {
         return answer_for_first(c, node, compare(c, node->op, node->domain, node->left, node->right));
     switch (node->op) {
     case GC_CONSTANT: return constant(c, node->type, node->exact);
-    case GC_INDEX: return operate(c, GC_INDEX, GC_I64, 0, 0);
+    case GC_INDEX: return position(c, node);
     case GC_FIELD:
         return node->type == GC_BOOL ? test(c, id, false, GC_NOT_EQUAL, 0)
                                      : access_field(c, GC_FIELD, node, 0, (gc_range){0});
@@ -257,7 +263,7 @@ static step_id lower(compiler *c, gc_node_id id) {
         (node->op == GC_ABS && node->domain == GC_U64);
     if (changes_nothing) return left;
     return operate(c, node->op, node->domain, left,
-                   gc_arity(node->op) == 1 ? left : value_as(c, node->right, node->domain));
+                   node->right == node->left ? left : value_as(c, node->right, node->domain));
 }
 
 static step_id apply_mask(compiler *c, step_id flags, gc_place mask) {
@@ -317,4 +323,19 @@ bool gc_program_reads_previous_of(const gc_program *program, size_t column) {
     for (uint32_t k = 0; k < program->length; k++)
         if (program->instructions[k].previous && program->instructions[k].column == column) return true;
     return false;
+}
+
+bool gc_program_check_for_gpu(const gc_program *program, gc_error *error) {
+    for (uint32_t k = 0; k < program->length; k++) {
+        const gc_op op = program->instructions[k].op;
+        if (gc_is_from_libm(op))
+            return gc_fail_with_hint(
+                error, GC_BAD_PREDICATE, GC_HINT_TEST_ON_CPU,
+                "%s runs only on the CPU, since a GPU would round it differently from libm; %s",
+                gc_spelling_of(op),
+                op == GC_POWER   ? "use products, ** 2 and sqrt"
+                : op == GC_HYPOT ? "write sqrt(a**2 + b**2)"
+                                 : "test its argument instead");
+    }
+    return true;
 }

@@ -20,3 +20,5 @@ void gc_program_release(gc_program *program);
 bool gc_program_uses_previous(const gc_program *program);
 bool gc_program_uses_position(const gc_program *program);
 bool gc_program_reads_previous_of(const gc_program *program, size_t column);
+// False, with the reason, if it needs libm. No GPU kernel may be given such a program.
+bool gc_program_check_for_gpu(const gc_program *program, gc_error *error);

@@ -16,6 +16,7 @@ static uint64_t calculate(gc_op op, gc_type domain, uint64_t left, uint64_t righ
     uint64_t result = 0;
     switch (GC_OPCODE(op, domain)) {
         GC_OPERATIONS(OPERATION)
+        GC_LIBM_OPERATIONS(OPERATION)
     default: return left; // floor, ceil and abs, where they change no value of the type
     }
 }

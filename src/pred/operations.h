@@ -61,6 +61,16 @@ GC_SHARED double gc_float_modulo(double a, double b) {
     X(GC_TO_F64,      GC_U64, uint64_t, double,   (double)a)                   \
     X(GC_TO_F64,      GC_F32, float,    double,   (double)a)
 
+// Not for the GPU.
+#define GC_LIBM_OPERATIONS(X)                                                  \
+    X(GC_LOG,         GC_F64, double, double, log(a))                          \
+    X(GC_LOG2,        GC_F64, double, double, log2(a))                         \
+    X(GC_LOG10,       GC_F64, double, double, log10(a))                        \
+    X(GC_EXP,         GC_F64, double, double, exp(a))                          \
+    X(GC_POWER,       GC_F64, double, double, pow(a, b))                       \
+    X(GC_HYPOT,       GC_F64, double, double, hypot(a, b))                     \
+    X(GC_ATAN2,       GC_F64, double, double, atan2(a, b))
+
 // The other three comparisons are compiled into these.
 #define GC_COMPARISONS_OF(X, type, T)                                          \
     X(GC_LESS,        type, T, uint8_t, a < b)                                 \

@@ -82,6 +82,10 @@ typedef enum {
     GC_SQRT,
     GC_FLOOR,
     GC_CEIL,
+    GC_LOG,
+    GC_LOG2,
+    GC_LOG10,
+    GC_EXP,
     GC_IS_NAN,
     GC_IS_INF,
     GC_IS_FINITE,
@@ -96,6 +100,9 @@ typedef enum {
     GC_MODULO,
     GC_MIN,
     GC_MAX,
+    GC_POWER,
+    GC_HYPOT,
+    GC_ATAN2,
     GC_BIT_AND,
     GC_BIT_OR,
     GC_BIT_XOR,
@@ -127,6 +134,10 @@ static inline int gc_arity(gc_op op) {
     case GC_SQRT:
     case GC_FLOOR:
     case GC_CEIL:
+    case GC_LOG:
+    case GC_LOG2:
+    case GC_LOG10:
+    case GC_EXP:
     case GC_IS_NAN:
     case GC_IS_INF:
     case GC_IS_FINITE: return 1;
@@ -139,13 +150,24 @@ static inline bool gc_is_comparison(gc_op op) {
            op == GC_GREATER_EQUAL;
 }
 
+// These run on the CPU alone, and in f64. A GPU's functions round differently.
+static inline bool gc_is_from_libm(gc_op op) {
+    return op == GC_LOG || op == GC_LOG2 || op == GC_LOG10 || op == GC_EXP || op == GC_POWER ||
+           op == GC_HYPOT || op == GC_ATAN2;
+}
+
 GC_SHARED bool gc_reads_field(gc_op op) {
     return op == GC_FIELD || op == GC_TEST_FIELD;
 }
 
 enum { GC_MAX_REGISTERS = 40 };
 
-// A register holds flags, or values of one of four types: i64, u64, f32, f64.
+// A register holds flags, or values of one of these four types.
+static inline gc_type gc_widened(gc_type type) {
+    if (type == GC_F64 || type == GC_NUMBER) return GC_F64;
+    return gc_is_float(type) ? GC_F32 : type == GC_U64 ? GC_U64 : GC_I64;
+}
+
 typedef struct {
     uint8_t op;                  // a gc_op
     uint8_t type;                // a gc_type: of the operands, or of the field that is loaded

@@ -22,6 +22,13 @@ static double apply_float(gc_op op, double a, double b) {
     case GC_SQRT: return sqrt(a);
     case GC_FLOOR: return floor(a);
     case GC_CEIL: return ceil(a);
+    case GC_LOG: return log(a);
+    case GC_LOG2: return log2(a);
+    case GC_LOG10: return log10(a);
+    case GC_EXP: return exp(a);
+    case GC_POWER: return pow(a, b);
+    case GC_HYPOT: return hypot(a, b);
+    case GC_ATAN2: return atan2(a, b);
     case GC_ADD: return a + b;
     case GC_SUBTRACT: return a - b;
     case GC_MULTIPLY: return a * b;
@@ -122,7 +129,6 @@ static long double read_value(gc_type type, bool big_endian, const uint8_t *at) 
 // Row -1 is the one before the batch.
 static long double read_field(const gc_use *use, gc_place place, const gc_batch *batch, ptrdiff_t row) {
     const gc_column *column = &batch->columns[place.column];
-    if (row < 0 && !batch->has_previous) return NAN;
     const uint8_t *at = (row < 0 ? column->previous : column->data + row * column->stride) + place.offset;
     const long double value = read_value(use->field.type, use->field.big_endian, at);
     const long double residual = use->needs_residual ? read_value(GC_F64, false, at + sizeof(double)) : 0;
@@ -156,10 +162,12 @@ static bool is_selected(const gc_tree *tree, const gc_place *places, const gc_ba
                         const gc_buffer *lists, long double *values) {
     for (gc_node_id id = 0; id <= tree->root; id++) {
         const gc_node *node = gc_node_at(tree, id);
-        if (node->op == GC_CONSTANT)
+        if (node->previous && row == 0 && !batch->has_previous)
+            values[id] = NAN;
+        else if (node->op == GC_CONSTANT)
             values[id] = node->exact;
         else if (node->op == GC_INDEX)
-            values[id] = (long double)(batch->first_index + row);
+            values[id] = (long double)(batch->first_index + row) - node->previous;
         else if (node->op == GC_FIELD)
             values[id] =
                 read_field(gc_use_of(tree, node), places[node->use], batch, (ptrdiff_t)row - node->previous);

@@ -1,22 +1,12 @@
 #include "pred/tree.h"
 
 #include "pred/fold.h"
-#include "pred/keys.h"
 
 #include <stdlib.h>
 
 static gc_node_id add(gc_tree *tree, gc_node node, gc_error *error) {
     if (error->code != GC_OK || !gc_buffer_append(&tree->nodes, &node, sizeof node, error)) return 0;
     return (gc_node_id)(GC_COUNT(tree->nodes, gc_node) - 1);
-}
-
-gc_type gc_widened(gc_type type) {
-    if (gc_is_float(type)) return gc_type_width(type) == 8 ? GC_F64 : GC_F32;
-    return type == GC_U64 ? GC_U64 : GC_I64;
-}
-
-bool gc_is_huge_integer(long double constant) {
-    return fabsl(constant) >= 0x1p53L && fabsl(constant) <= 0x1p64L;
 }
 
 static gc_node constant_node(gc_constant constant) {
@@ -48,8 +38,8 @@ gc_node_id gc_tree_add_truth(gc_tree *tree, bool truth, gc_error *error) {
     return add(tree, (gc_node){.op = GC_CONSTANT, .type = GC_BOOL, .rounded = truth, .exact = truth}, error);
 }
 
-gc_node_id gc_tree_add_index(gc_tree *tree, gc_error *error) {
-    return add(tree, (gc_node){.op = GC_INDEX, .type = GC_I64}, error);
+gc_node_id gc_tree_add_index(gc_tree *tree, bool previous, gc_error *error) {
+    return add(tree, (gc_node){.op = GC_INDEX, .type = GC_I64, .previous = previous}, error);
 }
 
 gc_node_id gc_tree_add_field(gc_tree *tree, const gc_layout *layout, size_t item, bool previous,
@@ -61,13 +51,33 @@ gc_node_id gc_tree_add_field(gc_tree *tree, const gc_layout *layout, size_t item
                      "this field holds no number that can be tested");
         return 0;
     }
+    const gc_use *uses = GC_ITEMS(tree->uses, const gc_use);
     uint32_t use = 0;
-    while (use < GC_COUNT(tree->uses, gc_use) && GC_ITEMS(tree->uses, gc_use)[use].item != item)
+    while (use < GC_COUNT(tree->uses, gc_use) && (uses[use].item != item || uses[use].text_test))
         use++;
     if (use == GC_COUNT(tree->uses, gc_use) && !gc_buffer_append(&tree->uses, &fresh, sizeof fresh, error))
         return 0;
     return add(tree, (gc_node){.op = GC_FIELD, .type = fresh.field.type, .use = use, .previous = previous},
                error);
+}
+
+gc_text_test *gc_tree_add_text_test(gc_tree *tree, gc_text_relation relation, size_t item, bool previous,
+                                    gc_node_id *id, gc_error *error) {
+    if (error->code != GC_OK) return NULL;
+    const gc_node flag = {
+        .op = GC_FIELD, .type = GC_BOOL, .use = (uint32_t)GC_COUNT(tree->uses, gc_use), .previous = previous};
+    const gc_use use = {.item = item,
+                        .field = {.type = GC_BOOL, .items = 1},
+                        .text_test = gc_text_test_create(relation, error)};
+    if (!use.text_test || !gc_buffer_append(&tree->uses, &use, sizeof use, error)) {
+        gc_text_test_free(use.text_test);
+        return NULL;
+    }
+    *id = add(tree, flag, error);
+    // A comparison fails where there is no element before, but the flag alone would pass, as NaN does.
+    if (previous)
+        *id = gc_tree_add_operation(tree, GC_EQUAL, *id, gc_tree_add_truth(tree, true, error), error);
+    return use.text_test;
 }
 
 gc_node_id gc_tree_add_condition(gc_tree *tree, gc_node_id operand, gc_error *error) {
@@ -80,6 +90,8 @@ gc_node_id gc_tree_add_condition(gc_tree *tree, gc_node_id operand, gc_error *er
 
 void gc_tree_release(gc_tree *tree) {
     gc_buffer_release(&tree->nodes);
+    for (size_t k = 0; k < GC_COUNT(tree->uses, gc_use); k++)
+        gc_text_test_free(GC_ITEMS(tree->uses, gc_use)[k].text_test);
     gc_buffer_release(&tree->uses);
     for (size_t k = 0; k < GC_COUNT(tree->lookups, gc_lookup); k++)
         free(GC_ITEMS(tree->lookups, gc_lookup)[k].own_items);
@@ -99,29 +111,19 @@ static gc_type common_type(const gc_node *a, const gc_node *b) {
     return a->type == b->type ? a->type : GC_F32;
 }
 
-static long double constant_as(gc_constant constant, gc_type type) {
-    if (!gc_is_float(type)) return constant.exact;
-    return gc_type_width(type) == 8 ? constant.rounded : gc_value_of(type, gc_bits_of(type, constant.exact));
-}
-
 // Gives an operand that is a constant the value that it has in `type`.
 static gc_node_id convert_constant(gc_tree *tree, gc_node_id id, gc_type type, gc_error *error) {
     gc_node node = *gc_node_at(tree, id);
     if (node.op != GC_CONSTANT || !gc_is_float(type)) return id;
-    node.exact = constant_as(gc_constant_in(&node), type);
+    node.exact = gc_constant_as(gc_constant_in(&node), type);
     node.type = type;
     return add(tree, node, error);
 }
 
-long double gc_constant_to_compare(gc_constant constant, gc_type other) {
-    if (other == GC_NUMBER && constant.is_integer) return constant.exact;
-    const long double rounded = constant_as(constant, other);
-    return isinf(rounded) || rounded == 0 ? constant.exact : rounded;
-}
-
 static bool compare_constants(gc_op op, const gc_node *a, const gc_node *b) {
     const gc_type type = common_type(a, b);
-    return gc_fold_comparison(op, constant_as(gc_constant_in(a), type), constant_as(gc_constant_in(b), type));
+    return gc_fold_comparison(op, gc_constant_as(gc_constant_in(a), type),
+                              gc_constant_as(gc_constant_in(b), type));
 }
 
 static gc_use *text_use(gc_tree *tree, const gc_node *node) {
@@ -218,15 +220,29 @@ static long double without_wrapping(gc_op op, long double a, long double b, long
     return whole >= INT64_MIN && whole <= UINT64_MAX ? whole : wrapped;
 }
 
+// A power of whole constants is exact too, as in `2**63 - 1`. False where no 64-bit type holds it.
+static bool find_whole_power(const gc_node *base, const gc_node *exponent, long double *power) {
+    if (gc_is_float(base->type) || gc_is_float(exponent->type) || exponent->exact < 0) return false;
+    // Past 64 factors only 0, 1 and -1 still fit, and for them only the parity counts.
+    const uint64_t all = (uint64_t)exponent->exact, factors = all <= 64 ? all : 64 + all % 2;
+    *power = 1;
+    for (uint64_t k = 0; k < factors; k++)
+        *power *= base->exact;
+    return *power >= INT64_MIN && *power <= UINT64_MAX;
+}
+
 static gc_node_id fold(gc_tree *tree, const gc_node *node, const gc_node *a, const gc_node *b,
                        gc_error *error) {
     const bool is_integer = !gc_is_float(node->domain);
-    long double result = gc_fold(node->op, node->domain, constant_as(gc_constant_in(a), node->domain),
-                                 constant_as(gc_constant_in(b), node->domain));
+    long double result = gc_fold(node->op, node->domain, gc_constant_as(gc_constant_in(a), node->domain),
+                                 gc_constant_as(gc_constant_in(b), node->domain));
     if (node->type == GC_BOOL) return gc_tree_add_truth(tree, result != 0, error);
     if (node->op == GC_NEGATE)
         return gc_tree_add_constant(
             tree, (gc_constant){-a->exact, -a->rounded, is_integer && -a->exact >= INT64_MIN}, error);
+    long double power;
+    if (node->op == GC_POWER && find_whole_power(a, b, &power))
+        return gc_tree_add_constant(tree, (gc_constant){power, (double)power, true}, error);
     if (is_integer) result = without_wrapping(node->op, a->exact, b->exact, result);
     return gc_tree_add_constant(tree, (gc_constant){result, (double)result, is_integer}, error);
 }
@@ -273,7 +289,7 @@ gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_no
                          "bit operators need integers; join conditions with 'and' and 'or'");
         return 0;
     }
-    if ((op == GC_DIVIDE || op == GC_SQRT) && !gc_is_float(type)) type = GC_F64;
+    if (gc_is_from_libm(op) || ((op == GC_DIVIDE || op == GC_SQRT) && !gc_is_float(type))) type = GC_F64;
     if (!keeps_float_type(op)) type = gc_widened(type);
 
     const bool classifies = op == GC_IS_NAN || op == GC_IS_INF || op == GC_IS_FINITE;
@@ -289,5 +305,9 @@ gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_no
     }
     node.left = convert_constant(tree, left, type, error);
     node.right = convert_constant(tree, right, type, error);
+    if (op == GC_POWER && b.op == GC_CONSTANT && b.rounded == 2 && !b.is_variable) {
+        node.op = GC_MULTIPLY;
+        node.right = node.left;
+    }
     return add(tree, node, error);
 }

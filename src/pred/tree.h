@@ -1,8 +1,7 @@
 // A predicate as typed nodes. Operands come before their users, and may be shared (`a < b < c`).
 #pragma once
 #include "base/demand.h"
-#include "pred/list.h"
-#include "pred/program.h"
+#include "pred/keys.h"
 
 typedef uint32_t gc_node_id;
 
@@ -17,16 +16,6 @@ typedef struct {
     double rounded;    // a constant as a double,
     long double exact; // and as closely as it is known
 } gc_node;
-
-// A text field's integers from 2^53 up are not told apart by their doubles, so they have tables of their own.
-enum { GC_PLAIN_KEYS, GC_HUGE_POSITIVE_KEYS, GC_HUGE_NEGATIVE_KEYS, GC_KEY_KINDS };
-
-typedef struct {
-    gc_list list; // read by the reference evaluator alone, once the tree is built
-    void *own_items;
-    bool has_huge_keys;
-    size_t tables[GC_KEY_KINDS]; // the words at which they start
-} gc_lookup;
 
 typedef struct {
     gc_buffer nodes;   // of gc_node
@@ -48,12 +37,6 @@ static inline const gc_lookup *gc_lookup_of(const gc_tree *tree, const gc_node *
     return GC_ITEMS(tree->lookups, const gc_lookup) + node->use;
 }
 
-// The register type that holds values of a type.
-gc_type gc_widened(gc_type type);
-// Whether a text field's double could fall on the wrong side of this constant.
-bool gc_is_huge_integer(long double constant);
-// What a value of type `other` is compared with, when it meets this constant.
-long double gc_constant_to_compare(gc_constant constant, gc_type other);
 gc_constant gc_constant_in(const gc_node *node);
 
 // The builders apply the rules for types. Once there is an error they do nothing and return 0; a rule that
@@ -61,9 +44,12 @@ gc_constant gc_constant_in(const gc_node *node);
 gc_node_id gc_tree_add_constant(gc_tree *tree, gc_constant constant, gc_error *error);
 gc_node_id gc_tree_add_variable(gc_tree *tree, gc_constant constant, gc_error *error);
 gc_node_id gc_tree_add_truth(gc_tree *tree, bool truth, gc_error *error);
-gc_node_id gc_tree_add_index(gc_tree *tree, gc_error *error);
+gc_node_id gc_tree_add_index(gc_tree *tree, bool previous, gc_error *error);
 gc_node_id gc_tree_add_field(gc_tree *tree, const gc_layout *layout, size_t item, bool previous,
                              gc_error *error);
+// Gives the test, for the caller to fill in its pattern or set, and its node. NULL after an error.
+gc_text_test *gc_tree_add_text_test(gc_tree *tree, gc_text_relation relation, size_t item, bool previous,
+                                    gc_node_id *id, gc_error *error);
 // A unary operation takes its operand twice.
 gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_node_id right, gc_error *error);
 // Whether the value equals any item. A list of gc_constant is copied if `must_copy`.

@@ -2,6 +2,7 @@
 
 bool gc_bind_input(gc_input *input, gc_predicates predicates, gc_plan *plan, gc_error *error) {
     const gc_buffer *uses = &plan->tree.uses;
+    predicates.can_test_text = !gc_input_is_packed(input);
     if (!gc_plan_parse_for_layout(plan, predicates, &input->layout, error)) {
         if (input->untestable_hint && (error->hint == GC_HINT_TEST_OTHER_FIELD || predicates.is_implied))
             error->hint = input->untestable_hint;

@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/host.h"
 #include "io/file.h"
+#include "pred/compile.h"
 
 // Fitted to H100 hosts; see docs/performance.md. What varies the most is measured on each run instead: how
 // fast one core reads, and how fast it evaluates the predicate.
@@ -89,6 +90,7 @@ static bool time_samples(const gc_pipeline *pipeline, gc_backend *backend, size_
 // The disk can work while the driver starts.
 static gc_backend *start_gpu(const gc_pipeline *pipeline, gc_kernel kernel, gc_report *report,
                              gc_error *error) {
+    if (!gc_program_check_for_gpu(&pipeline->task->program, error)) return NULL;
     const double start = gc_seconds();
     gc_file_prefetch(pipeline->input->reader.source, pipeline->input->start, READ_AHEAD);
     gc_backend *backend = gc_kernel_open(kernel, error);
@@ -110,6 +112,7 @@ static gc_backend *start_working_gpu(const gc_pipeline *pipeline, gc_kernel kern
 // GC_REASON_ESTIMATE if nothing rules the GPU out.
 static gc_reason reason_against_gpu(const gc_pipeline *pipeline, double bytes) {
     if (!gc_kernel_is_built(GC_FUSED)) return GC_REASON_NO_GPU_KERNELS;
+    if (!gc_program_check_for_gpu(&pipeline->task->program, &(gc_error){0})) return GC_REASON_LIBM;
     if (bytes < least_bytes_for_gpu) return GC_REASON_SMALL_INPUT;
     if (!gc_input_is_packed(pipeline->input)) return GC_REASON_PARSING;
     if (!gc_reader_is_seekable(&pipeline->input->reader)) return GC_REASON_STREAM;

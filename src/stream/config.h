@@ -46,6 +46,7 @@ typedef struct {
 typedef enum {
     GC_REASON_ASKED_FOR,
     GC_REASON_NO_GPU_KERNELS,
+    GC_REASON_LIBM,
     GC_REASON_SMALL_INPUT,
     GC_REASON_PARSING,
     GC_REASON_STREAM,

@@ -3,19 +3,31 @@
 #include "pred/reference.h"
 
 #include <math.h>
+#include <stdlib.h>
 
-// An input with gaps has one field, so its element is one number at most.
+// What the reader would give for an empty field.
+static void store_missing_value(const gc_use *use, uint8_t *at) {
+    static const char empty[sizeof(uint64_t)] = "";
+    if (use->text_test)
+        gc_text_test_run(use->text_test, &(gc_string){empty, 0}, 1, at);
+    else
+        gc_store_bits(at, gc_bits_of(use->field.type, NAN), gc_type_width(use->field.type), false);
+}
+
+// An input with gaps has one field.
 static bool keeps_missing_value(const gc_input *input, const gc_plan *plan, bool *is_kept, gc_error *error) {
-    const gc_field field = gc_layout_item(&input->layout, 0);
     *is_kept = false;
-    if (!gc_is_float(field.type)) return true;
-    uint8_t element[2 * sizeof(double)] = {0}, selected;
-    gc_store_bits(element, gc_bits_of(field.type, NAN), gc_type_width(field.type), false);
+    if (!gc_is_float(gc_layout_item(&input->layout, 0).type)) return true;
+    const gc_place *places = GC_ITEMS(plan->places, const gc_place);
+    uint8_t *element = gc_allocate(input->element_size, 1, error), selected = 0;
+    if (!element) return false;
+    for (size_t k = 0; k < GC_COUNT(plan->tree.uses, gc_use); k++)
+        store_missing_value(GC_ITEMS(plan->tree.uses, const gc_use) + k, element + places[k].offset);
     const gc_batch batch = {&(gc_column){element, (ptrdiff_t)input->element_size, NULL}, .count = 1};
-    if (!gc_reference_select(&plan->tree, GC_ITEMS(plan->places, const gc_place), &batch, &selected, error))
-        return false;
+    const bool ok = gc_reference_select(&plan->tree, places, &batch, &selected, error);
+    free(element);
     *is_kept = selected != plan->invert;
-    return true;
+    return ok;
 }
 
 bool gc_watch_for_gaps(const gc_pipeline *pipeline, const gc_plan *plan, gc_error *error) {

@@ -195,7 +195,12 @@ class Slips(Case):
             self.assertEqual(self.output("-c", "-p", *predicates, stdin=table), b"1\n")
 
     def test_habits_of_other_languages(self):
-        for predicate, advice in [("=>0", "'>='"), ("x<>0", "'!='"), ("x**2>4", "x*x"), ('x == "a"', "strings")]:
+        for predicate, advice in [
+            ("=>0", "'>='"),
+            ("x<>0", "'!='"),
+            ("x//2>4", "floor(x / 2)"),
+            ("x>0 AND x<4", "'and'"),
+        ]:
             self.refusal("-p", predicate, stdin=NUMBERS, status=2, naming=[advice])
 
     def test_a_part_may_not_replace_the_whole(self):

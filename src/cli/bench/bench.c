@@ -4,6 +4,7 @@
 #include "base/bits.h"
 #include "base/host.h"
 #include "cli/bench/timing.h"
+#include "pred/compile.h"
 #include "stream/choose.h"
 
 #include <stdio.h>
@@ -78,7 +79,7 @@ static bool run_case(runner *s, gc_error *error) {
     *c = (gc_bench_case){gc_workload_bytes(work), work->count, work->expected.size / work->element_size,
                          .row_count = 0};
     for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++) {
-        const bool can_run = gc_kernel_is_on_gpu(kernel) ? s->gpu != NULL
+        const bool can_run = gc_kernel_is_on_gpu(kernel) ? s->gpu && !*s->bench->no_gpu
                                                          : gc_kernel_runs_on_this_cpu(kernel) ||
                                                                s->config->preference == GC_USE_KERNEL;
         if (kernel != GC_SCALAR && !(can_run && is_wanted(s->config, kernel))) continue;
@@ -108,6 +109,16 @@ static bool start_gpu(runner *s, uint64_t *most_bytes, gc_error *error) {
     if (!GC_CALL(&s->gpu->driver, error, cuMemGetInfo, &free_bytes, &total_bytes)) return false;
     s->work.elements.allocator = &s->gpu->pinned;
     *most_bytes = gc_min(*most_bytes, free_bytes / DEVICE_COPIES);
+    return true;
+}
+
+// A predicate that no GPU may run is timed without one, unless one was asked for.
+static bool check_suits_gpu(runner *s, gc_error *error) {
+    gc_error why_not = {0};
+    if (!s->gpu || gc_program_check_for_gpu(&s->work.plan.task.program, &why_not)) return true;
+    if (s->config->preference != GC_USE_AUTO) return gc_error_pass_on(error, &why_not);
+    s->bench->gpu[0] = '\0';
+    snprintf(s->bench->no_gpu, sizeof s->bench->no_gpu, "%.300s", why_not.message);
     return true;
 }
 
@@ -147,6 +158,7 @@ bool gc_bench_run(const gc_config *config, const gc_bench_sizes *sizes, gc_bench
         gc_open_workload(&s.work, s.config,
                          config->input.limit == GC_UNLIMITED ? gc_min(most_bytes, DEFAULT_MOST) : most_bytes,
                          &bench->is_part_of_file, error) &&
+        check_suits_gpu(&s, error) &&
         (is_generated ? run_generated(&s, sizes, most_bytes, error) : run_case(&s, error));
     gc_release_workload(&s.work);
     if (s.gpu) gc_gpu_close(s.gpu);

@@ -37,7 +37,8 @@ static bool make_engine_plan(const gcompact_plan *plan, gc_plan *made, gc_error 
 static bool prepare_on_gpu(const gcompact_plan *plan, gc_ready_plan *ready, gc_error *error) {
     const gc_task *task = &ready->plan.task;
     gc_visit visit;
-    if (!gc_visit_begin(&visit, plan->gpu, error)) return false;
+    if (!gc_program_check_for_gpu(&task->program, error) || !gc_visit_begin(&visit, plan->gpu, error))
+        return false;
     gc_device_task_prepare(&ready->device, visit.gpu, task,
                            plan->kernel == GC_FUSED ? GC_ONE_PASS : GC_THREE_STEPS, NULL);
     const bool ok = gc_tables_upload(visit.gpu, &task->program, &ready->tables, error);

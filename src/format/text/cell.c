@@ -77,6 +77,18 @@ static gc_hint hint_for(const gc_text *text, gc_cell cell) {
     return GC_HINT_NOT_A_NUMBER;
 }
 
+static bool refuse_word(const gc_text *text, const gc_use *use, gc_cell cell, gc_error *error) {
+    const gc_hint hint = hint_for(text, cell);
+    const bool may_be_text =
+        *use->quoted_form && !text->dialect.is_flat &&
+        (hint == GC_HINT_NOT_A_NUMBER || hint == GC_HINT_NOT_ASCII || hint == GC_HINT_OTHER_SEPARATOR);
+    const gc_shown word = gc_show(cell.text, cell.length);
+    return may_be_text ? gc_fail_with_hint(error, GC_BAD_DATA, hint,
+                                           "'%s' is not a number (to test the field as text, write %s)",
+                                           word.text, use->quoted_form)
+                       : gc_fail_with_hint(error, GC_BAD_DATA, hint, "'%s' is not a number", word.text);
+}
+
 bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t *out, gc_error *error) {
     const gc_type type = use->field.type;
     if (cell.length > GC_MAX_NUMBER)
@@ -85,9 +97,7 @@ bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t
                        gc_show(cell.text, cell.length).text);
     gc_number number;
     const bool is_number = gc_number_parse(cell.text, cell.length, text->point, &number);
-    if (!is_number && !gc_cell_is_missing(text, cell))
-        return gc_fail_with_hint(error, GC_BAD_DATA, hint_for(text, cell), "'%s' is not a number",
-                                 gc_show(cell.text, cell.length).text);
+    if (!is_number && !gc_cell_is_missing(text, cell)) return refuse_word(text, use, cell, error);
     if (!is_number || is_missing_value(text, &number)) {
         if (!gc_is_float(type) || text->options.refuse_missing)
             return gc_fail(error, GC_BAD_DATA, "a value is missing ('%s'), which %s can't hold; fill it in%s",

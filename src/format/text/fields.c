@@ -59,7 +59,8 @@ gc_row gc_split_row(const gc_dialect *dialect, const char *start, const char *en
     gc_row row = {0};
     size_t picked = 0;
     for (gc_cell cell; gc_next_cell(&cursor, &cell); row.fields++) {
-        if (picked < column_count && columns[picked] == row.fields) cells[picked++] = cell;
+        while (picked < column_count && columns[picked] == row.fields)
+            cells[picked++] = cell;
         if (cell.length) row.filled = row.fields + 1;
     }
     while (picked < column_count)

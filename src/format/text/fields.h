@@ -40,7 +40,8 @@ typedef struct {
     bool has_stray_quote; // one that took in a line end, and was closed short of its field's end
 } gc_row;
 
-// Also picks out the cells of `columns`, which ascend. Those that the row lacks are left empty.
+// Also picks out the cells of `columns`, which ascend and may repeat. Those that the row lacks are left
+// empty.
 gc_row gc_split_row(const gc_dialect *dialect, const char *start, const char *end, const size_t *columns,
                     size_t column_count, gc_cell *cells);
 

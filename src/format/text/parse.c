@@ -3,6 +3,7 @@
 
 #include "base/bits.h"
 #include "base/number.h"
+#include "format/text/flags.h"
 
 #include <stdlib.h>
 
@@ -188,10 +189,12 @@ static const char *take_rows(const gc_text *text, gc_text_scan *scan, size_t row
                              gc_error *error) {
     const gc_use *uses = GC_ITEMS(text->uses, gc_use), *uses_end = uses + GC_COUNT(text->uses, gc_use);
     const bool use_simd = has_simd_numbers(text);
+    if (!gc_text_set_flags(text, cell, rows, scan->elements + scan->count * text->element_size, error))
+        return scan->at;
     for (const size_t end = scan->count + rows; scan->count < end; scan->count++)
         for (const gc_use *use = uses; use < uses_end; use++, cell++) {
             uint8_t *out = scan->elements + scan->count * text->element_size + use->field.offset;
-            if (!(use_simd && text->kernels->read_cell(text, use, cell, out)) &&
+            if (!use->text_test && !(use_simd && text->kernels->read_cell(text, use, cell, out)) &&
                 !gc_cell_parse(text, use, *cell, out, error))
                 return cell->text;
         }

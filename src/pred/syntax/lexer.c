@@ -1,4 +1,4 @@
-#include "pred/lexer.h"
+#include "pred/syntax/lexer.h"
 
 #include "base/bits.h"
 
@@ -28,6 +28,22 @@ static size_t number_length(const char *at) {
     return has_signed_exponent ? length + 1 + word_length(at + length + 1) : length;
 }
 
+static bool is_quote(char c) {
+    return c == '"' || c == '\'';
+}
+
+// 0 if it is never closed.
+static size_t string_length(const char *at) {
+    const char *closing = strchr(at + 1, *at);
+    while (closing && closing[1] == *at)
+        closing = strchr(closing + 2, *at);
+    return closing ? (size_t)(closing + 1 - at) : 0;
+}
+
+static size_t path_length(const char *at) {
+    return is_quote(*at) ? string_length(at) : strcspn(at, " \t\r\n)");
+}
+
 gc_token gc_next_token(const char *at) {
     static const char *const pairs[] = {"||", "&&", "<=", ">=", "==", "!=", "<<",
                                         ">>", "**", "//", "=>", "=<", "<>"};
@@ -40,6 +56,8 @@ gc_token gc_next_token(const char *at) {
         return (gc_token){GC_TOKEN_COLUMN, at, 1 + strspn(at + 1, "0123456789")};
     const char *closing = *at == '`' ? strchr(at + 1, '`') : NULL;
     if (closing) return (gc_token){GC_TOKEN_QUOTED, at, (size_t)(closing + 1 - at)};
+    if (is_quote(*at) && string_length(at)) return (gc_token){GC_TOKEN_STRING, at, string_length(at)};
+    if (*at == '@' && path_length(at + 1)) return (gc_token){GC_TOKEN_FILE, at, 1 + path_length(at + 1)};
     for (size_t k = 0; k < GC_LENGTH(pairs); k++)
         if (strncmp(at, pairs[k], 2) == 0) return (gc_token){GC_TOKEN_SYMBOL, at, 2};
     return (gc_token){GC_TOKEN_SYMBOL, at, 1};

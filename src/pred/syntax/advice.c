@@ -1,28 +1,30 @@
-#include "pred/advice.h"
+#include "pred/syntax/advice.h"
 
 #include "base/bits.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 const char *gc_advice_on(gc_token token, const char *otherwise) {
-    static const char no_strings[] =
-        "only numbers can be tested, not strings; quote a field's name as `a name`";
+    static const char unclosed[] = "this text has no closing quote; add one, and double any quote within it";
     static const struct {
         const char *spelling, *advice;
     } mistakes[] = {
-        {"\"", no_strings},
-        {"'", no_strings},
+        {"\"", unclosed},
+        {"'", unclosed},
+        {"@",
+         "a list's file follows the @ with no blank, as in @ids.txt or @\"my ids.txt\", with both quotes"},
         {"=>", "write this as '>='"},
         {"=<", "write this as '<='"},
         {"<>", "write this as '!='"},
         {"AND", "write this in lower case, as 'and'"},
         {"OR", "write this in lower case, as 'or'"},
-        {"**", "there is no power operator; multiply, as in x*x"},
         {"//", "there is no floor division; write floor(x / 2)"},
         {",", "a comma can't stand here; write a number as 1234.5, and join tests with 'and'"},
     };
     for (size_t k = 0; k < GC_LENGTH(mistakes); k++)
         if (gc_token_is(token, mistakes[k].spelling)) return mistakes[k].advice;
+    if (token.kind == GC_TOKEN_FILE) return "a list's file stands after 'in', as in 'x in @ids.txt'";
     return otherwise;
 }
 
@@ -89,4 +91,19 @@ void gc_warn_of_split_names(const char *predicate, const gc_layout *layout, gc_w
                     name.text, name.text);
         }
     }
+}
+
+void gc_point_at(const char *predicate, const char *place, gc_error *error) {
+    enum { CONTEXT = 40 };
+    const char *start = place - gc_min((size_t)(place - predicate), CONTEXT);
+    while (start < place && (*start & 0xC0) == 0x80)
+        start++;
+    const gc_shown before = gc_show(start, (size_t)(place - start));
+    const char *cut = start > predicate ? "..." : "";
+    int column = (int)strlen(cut);
+    for (const char *at = before.text; *at; at++)
+        column += (*at & 0xC0) != 0x80;
+
+    snprintf(error->excerpt, sizeof error->excerpt, "    %s%.70s%.70s\n    %*s^", cut, before.text,
+             gc_show(place, strlen(place)).text, column, "");
 }

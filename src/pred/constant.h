@@ -18,3 +18,10 @@ typedef struct {
 // The constant that a valid token spells.
 gc_constant gc_constant_of(const gc_number *number, const char *text, size_t length);
 gc_constant gc_list_item(const gc_list *list, size_t index);
+
+// Its value in arithmetic of that type.
+long double gc_constant_as(gc_constant constant, gc_type type);
+// What a value of type `other` is compared with, when it meets this constant.
+long double gc_constant_to_compare(gc_constant constant, gc_type other);
+// Whether a text field's double could fall on the wrong side of this constant.
+bool gc_is_huge_integer(long double constant);

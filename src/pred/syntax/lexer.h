@@ -9,6 +9,8 @@ typedef enum {
     GC_TOKEN_WORD,
     GC_TOKEN_QUOTED, // `a name`, with its quotes
     GC_TOKEN_COLUMN, // $3
+    GC_TOKEN_STRING, // "text" or 'text', with its quotes; one within is doubled
+    GC_TOKEN_FILE,   // @ids.txt or @"a b.txt"
     GC_TOKEN_SYMBOL, // an operator, or any other character
 } gc_token_kind;
 

@@ -1,0 +1,273 @@
+#include "pred/syntax/names.h"
+
+#include "base/bits.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+bool gc_is_name(gc_token token) {
+    const bool is_keyword = gc_token_is(token, "and") || gc_token_is(token, "or") ||
+                            gc_token_is(token, "not") || gc_token_is(token, "in");
+    return (token.kind == GC_TOKEN_WORD && !is_keyword) || token.kind == GC_TOKEN_QUOTED ||
+           token.kind == GC_TOKEN_COLUMN;
+}
+
+static gc_name name_in(gc_token token) {
+    const size_t quotes = token.kind == GC_TOKEN_QUOTED;
+    return (gc_name){token.text + quotes, token.length - 2 * quotes, false};
+}
+
+static size_t count_fields_named(const gc_parser *p, gc_name name) {
+    return gc_layout_find(p->layout, name.text, name.length, &(size_t){0}, &(size_t){0});
+}
+
+// --- Fields ---
+
+static gc_node_id build_item(gc_parser *p, gc_token at, size_t item) {
+    p->last_item = item;
+    return p->layout ? placed(p, at, gc_tree_add_field(p->tree, p->layout, item, p->is_in_prev, p->error))
+                     : 0;
+}
+
+static gc_node_id refuse_listing_fields(gc_parser *p, gc_token at, const char *problem) {
+    return REFUSE(p, at, "%s; name one of %s", problem, gc_layout_list_names(p->layout).text);
+}
+
+static size_t parse_column(gc_parser *p, bool is_text) {
+    const gc_token token = take(p);
+    const size_t item = strtoull(token.text + 1, NULL, 10) - 1;
+    if (item == SIZE_MAX)
+        REFUSE(p, token, "fields are numbered from $1");
+    else if (!p->layout)
+        (is_text ? gc_mentions_add_text_column : gc_mentions_add_column)(p->mentions, item, p->error);
+    else if (item >= gc_element_items(p->layout))
+        refuse_listing_fields(p, token, "there is no such field");
+    return item;
+}
+
+// Takes `[k]` if it follows.
+static size_t parse_subscript(gc_parser *p) {
+    if (!accept(p, "[")) return SIZE_MAX;
+    const gc_token digits = take(p);
+    if (digits.length == 0 || strspn(digits.text, "0123456789") != digits.length)
+        REFUSE(p, digits, "expected a position from 0 here");
+    expect(p, "]");
+    return gc_min(strtoull(digits.text, NULL, 10), SIZE_MAX - 1);
+}
+
+// A field I hides the position i, and a field X the whole element.
+static void warn_of_hidden_name(const gc_parser *p, gc_token token, size_t item) {
+    const bool is_i = gc_token_is(token, "i");
+    if (!is_i && !(gc_token_is(token, "x") && gc_element_items(p->layout) > 1)) return;
+    const char *field = gc_layout_item(p->layout, item).name;
+    if (*field != *token.text)
+        gc_warn(p->warnings, GC_NO_HINT, "predicate: %c is taken as the field %s; write %s for that%s",
+                *token.text, field, field, is_i ? ", or index() for the position" : "");
+}
+
+static size_t parse_field(gc_parser *p, bool is_text) {
+    if (p->token.kind == GC_TOKEN_COLUMN) return parse_column(p, is_text);
+    const gc_token token = take(p);
+    const gc_name name = name_in(token);
+    const size_t subscript = parse_subscript(p);
+    if (!p->layout) {
+        gc_mentions_add_name(p->mentions, name, p->error);
+        return 0;
+    }
+    size_t item = 0, items = 0;
+    const size_t matches = gc_layout_find(p->layout, name.text, name.length, &item, &items);
+    if (!matches && gc_find_symbol(token, GC_FUNCTION_LEVEL) && !gc_is_builtin_name(token))
+        return REFUSE(p, token, "no field has this name, and the function needs its arguments in brackets");
+    if (matches != 1)
+        return refuse_listing_fields(p, token,
+                                     matches ? "several fields have this name" : "no field has this name");
+    if (subscript == SIZE_MAX ? items != 1 : subscript >= items)
+        return REFUSE(p, token, "this field has %zu items; choose one with [0] to [%zu]", items, items - 1);
+    warn_of_hidden_name(p, token, item);
+    return item + (subscript == SIZE_MAX ? 0 : subscript);
+}
+
+size_t gc_parse_text_field(gc_parser *p) {
+    return p->last_item = parse_field(p, true);
+}
+
+// --- Complex numbers ---
+
+static bool find_part(const gc_parser *p, gc_name number, const char *part, size_t *item) {
+    gc_buffer name = {0};
+    size_t items;
+    const bool is_found = gc_buffer_printf(&name, p->error, "%.*s%s%s", (int)number.length, number.text,
+                                           number.length ? "." : "", part) &&
+                          gc_layout_find(p->layout, (const char *)name.data, name.size, item, &items) == 1 &&
+                          items == 1;
+    gc_buffer_release(&name);
+    return is_found;
+}
+
+static bool find_parts(const gc_parser *p, gc_name name, size_t parts[2]) {
+    return find_part(p, name, "re", &parts[0]) && find_part(p, name, "im", &parts[1]);
+}
+
+// A complex number z is the fields z.re and z.im. An element that holds nothing else is also x, and then may
+// have no name.
+static bool find_complex(const gc_parser *p, gc_name name, size_t parts[2]) {
+    if (!p->layout || count_fields_named(p, name)) return false;
+    if (find_parts(p, name, parts)) return true;
+    if (name.length != 1 || *name.text != 'x' || gc_element_items(p->layout) != 2) return false;
+    const char *first = gc_layout_item(p->layout, 0).name, *dot = first ? strrchr(first, '.') : NULL;
+    return find_parts(p, (gc_name){dot ? first : "", dot ? (size_t)(dot - first) : 0, false}, parts);
+}
+
+static gc_node_id refuse_complex(gc_parser *p, gc_token at, gc_name name) {
+    return REFUSE(p, at,
+                  "a complex number holds several values, so it is unclear which to test; write abs(%s) for "
+                  "its magnitude, or name one of %s",
+                  gc_show(name.text, name.length).text, gc_layout_list_names(p->layout).text);
+}
+
+static gc_node_id build_squared_part(gc_parser *p, gc_token at, size_t item) {
+    const gc_constant two = {2, 2, true}, zero_of_cu8 = {127.5, 127.5, false};
+    gc_node_id part = build_item(p, at, item);
+    if (gc_layout_item(p->layout, item).type == GC_U8)
+        part = build(p, at, GC_SUBTRACT, part, gc_tree_add_constant(p->tree, zero_of_cu8, p->error));
+    return build(p, at, GC_POWER, part, gc_tree_add_constant(p->tree, two, p->error));
+}
+
+static bool build_magnitude(gc_parser *p, gc_token at, gc_name name, gc_node_id *magnitude) {
+    size_t parts[2];
+    if (!find_complex(p, name, parts)) return false;
+    const gc_node_id real = build_squared_part(p, at, parts[0]);
+    const gc_node_id sum = build(p, at, GC_ADD, real, build_squared_part(p, at, parts[1]));
+    *magnitude = build(p, at, GC_SQRT, sum, sum);
+    return true;
+}
+
+bool gc_accept_complex(gc_parser *p, gc_node_id *magnitude) {
+    const gc_token token = p->token;
+    if (!gc_is_name(token) || gc_find_parameter(p, token) || !gc_token_is(following(token), ")") ||
+        !build_magnitude(p, token, name_in(token), magnitude))
+        return false;
+    take(p);
+    return true;
+}
+
+// --- Words of the language ---
+
+static const gc_name x_name = {"x", 1, false};
+
+gc_node_id gc_build_x(gc_parser *p, gc_token at) {
+    if (!p->layout) return 0;
+    size_t item = 0, items = gc_element_items(p->layout), parts[2];
+    if (find_complex(p, x_name, parts)) return refuse_complex(p, at, x_name);
+    if (gc_layout_find(p->layout, "x", 1, &item, &items) > 1 || items != 1)
+        return refuse_listing_fields(p, at,
+                                     "an element holds several values, so it is unclear which to test");
+    if (!gc_token_is(at, "x") && p->last_item != SIZE_MAX && p->last_item != item)
+        return refuse_listing_fields(p, at, "this could be about x or about the field before it");
+    return build_item(p, at, item);
+}
+
+static bool is_word(gc_token token, const char *word) {
+    return token.length == strlen(word) && strncasecmp(token.text, word, token.length) == 0;
+}
+
+// A function that may stand alone, for its value at x. Words such as exp and log are too often columns'
+// names.
+static const gc_symbol *find_short_form(gc_token word) {
+    const gc_symbol *function = gc_find_symbol(word, GC_FUNCTION_LEVEL);
+    return function && gc_arity(function->op) == 1 && !gc_is_from_libm(function->op) ? function : NULL;
+}
+
+bool gc_is_builtin_name(gc_token token) {
+    return token.kind == GC_TOKEN_WORD &&
+           (gc_token_is(token, "x") || gc_token_is(token, "i") || gc_token_is(token, "prev") ||
+            find_short_form(token) || is_word(token, "true") || is_word(token, "false") ||
+            gc_number_parse(token.text, token.length, '.', &(gc_number){0}));
+}
+
+static gc_node_id build_short_form(gc_parser *p, gc_token word, gc_op op) {
+    gc_node_id value;
+    if (op == GC_ABS && build_magnitude(p, word, x_name, &value)) return value;
+    value = gc_build_x(p, word);
+    return build(p, word, op, value, value);
+}
+
+static gc_node_id build_previous_x(gc_parser *p, gc_token word) {
+    if (p->is_in_prev) return REFUSE(p, word, GC_NESTED_PREV);
+    p->is_in_prev = true;
+    const gc_node_id x = gc_build_x(p, word);
+    p->is_in_prev = false;
+    return x;
+}
+
+static gc_node_id parse_builtin(gc_parser *p) {
+    const gc_token word = take(p);
+    if (!p->layout) {
+        gc_mentions_add_name(p->mentions, (gc_name){word.text, word.length, true}, p->error);
+        return 0;
+    }
+    const gc_symbol *function = find_short_form(word);
+    gc_number number;
+    if (gc_token_is(word, "x")) return gc_build_x(p, word);
+    if (gc_token_is(word, "i")) return gc_tree_add_index(p->tree, p->is_in_prev, p->error);
+    if (gc_token_is(word, "prev")) return build_previous_x(p, word);
+    if (function) return build_short_form(p, word, function->op);
+    if (gc_number_parse(word.text, word.length, '.', &number))
+        return gc_tree_add_constant(p->tree, gc_constant_of(&number, word.text, word.length), p->error);
+    return gc_tree_add_truth(p->tree, is_word(word, "true"), p->error);
+}
+
+// --- Parameters ---
+
+const gc_parameter *gc_find_parameter(const gc_parser *p, gc_token token) {
+    if (token.kind != GC_TOKEN_WORD && token.kind != GC_TOKEN_QUOTED) return NULL;
+    const gc_name name = name_in(token);
+    for (size_t k = 0; k < p->predicates.parameter_count; k++)
+        if (gc_token_is((gc_token){token.kind, name.text, name.length}, p->predicates.parameters[k].name))
+            return &p->predicates.parameters[k];
+    return NULL;
+}
+
+static gc_node_id parse_parameter(gc_parser *p, const gc_parameter *parameter) {
+    const gc_token token = take(p);
+    if (parameter->kind == GC_LIST_PARAMETER)
+        return REFUSE(p, token, "this parameter is a list; test it as in 'x in %s'",
+                      gc_show(token.text, token.length).text);
+    const gc_constant value = {parameter->value, (double)parameter->value,
+                               parameter->kind == GC_INTEGER_PARAMETER};
+    return gc_tree_add_variable(p->tree, value, p->error);
+}
+
+static bool is_fields_name(const gc_layout *layout, const char *name) {
+    size_t item, items;
+    if (strcmp(name, "x") == 0 && gc_element_items(layout) == 1) return true;
+    return gc_layout_find(layout, name, strlen(name), &item, &items) &&
+           strcmp(gc_layout_item(layout, item).name, name) == 0;
+}
+
+bool gc_check_parameters(const gc_parser *p) {
+    const gc_parameter *parameters = p->predicates.parameters;
+    for (size_t k = 0; k < p->predicates.parameter_count; k++) {
+        const char *name = parameters[k].name;
+        if (p->layout && is_fields_name(p->layout, name))
+            return gc_fail(p->error, GC_BAD_PREDICATE, "the parameter '%s' has a field's name; rename it",
+                           gc_show_string(name).text);
+        for (size_t earlier = 0; earlier < k; earlier++)
+            if (strcmp(parameters[earlier].name, name) == 0)
+                return gc_fail(p->error, GC_BAD_PREDICATE, "two parameters are named '%s'; rename one",
+                               gc_show_string(name).text);
+    }
+    return true;
+}
+
+gc_node_id gc_parse_name(gc_parser *p) {
+    const gc_token token = p->token;
+    const gc_parameter *parameter = gc_find_parameter(p, token);
+    if (parameter) return parse_parameter(p, parameter);
+    const bool is_field =
+        gc_token_is(following(token), "[") || (p->layout && count_fields_named(p, name_in(token)));
+    if (!is_field && gc_is_builtin_name(token)) return parse_builtin(p);
+    size_t parts[2];
+    if (find_complex(p, name_in(token), parts)) return refuse_complex(p, token, name_in(token));
+    return build_item(p, token, parse_field(p, false));
+}
