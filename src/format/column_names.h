@@ -1,6 +1,7 @@
 // Names that the user gives to columns that have none.
 #pragma once
-#include "format/input.h"
+#include "format/field_list.h"
 
-// Opens the input in its format, with rows as the elements and no header, and names each item of a row.
-bool gc_open_with_names(gc_input *input, const gc_open_request *request, gc_error *error);
+// Names each item of a row. The input's name, and whether it is packed, serve only for messages.
+bool gc_name_columns(gc_layout *layout, const gc_field_entry *names, size_t count, bool is_packed,
+                     const char *input_name, gc_error *error);

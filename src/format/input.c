@@ -23,6 +23,29 @@ static bool skip_preamble(gc_reader *reader, const gc_input_options *options, gc
                              "%s: the input ends after %" PRIu64 " lines", gc_reader_name(reader), lines);
 }
 
+// Rows are then the elements, and there is no header.
+static bool open_with_names(gc_input *input, const gc_open_request *request, gc_error *error) {
+    gc_input_options options = *request->options;
+    if (input->format->takes_text_options) {
+        if (options.text.header == GC_HEADER_YES)
+            return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_NAMES_OR_HEADER,
+                                     "%s: the columns can't be named both by a header and by a list",
+                                     gc_input_name(input));
+        options.text.header = GC_HEADER_NO;
+    }
+    options.rows = true;
+    gc_buffer names = {0};
+    bool ok = gc_parse_field_list(options.names, GC_HINT_SPELL_NAMES, &names, error);
+    gc_open_request by_rows = *request;
+    by_rows.options = &options;
+    by_rows.name_count = GC_COUNT(names, gc_field_entry);
+    ok = ok && input->format->open(input, &by_rows, error) &&
+         gc_name_columns(&input->layout, GC_ITEMS(names, gc_field_entry), by_rows.name_count,
+                         gc_input_is_packed(input), gc_input_name(input), error);
+    gc_buffer_release(&names);
+    return ok;
+}
+
 static bool open_format(gc_input *input, const gc_open_request *request, gc_error *error) {
     input->format = gc_format_for_input(&input->reader, request->options, error);
     if (!input->format) return false;
@@ -34,7 +57,7 @@ static bool open_format(gc_input *input, const gc_open_request *request, gc_erro
         return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_OMIT_TEXT_OPTIONS,
                                  "%s: this is read as binary", gc_input_name(input));
     input->wants_names = text->header == GC_HEADER_YES && !input->format->takes_text_options;
-    return request->options->names ? gc_open_with_names(input, request, error)
+    return request->options->names ? open_with_names(input, request, error)
                                    : input->format->open(input, request, error);
 }
 
