@@ -9,16 +9,24 @@ typedef struct {
     bool is_optional; // it means something, such as x or floor, even if no field has this name
 } gc_name;
 
+// Where a predicate first needs a field of some name, for a message if there is none.
+typedef struct {
+    const char *predicate, *place; // NULL if none does
+    bool may_be_text;              // it stands where a text would, and may have lost its quotes
+} gc_name_origin;
+
 // What a reader must know of the predicate to find a table's header, before there is a layout.
 typedef struct {
     gc_buffer names;          // of gc_name, pointing into the predicates
-    gc_name_index index;      // of those
+    gc_buffer origins;        // of gc_name_origin, one for each name
+    gc_name_index index;      // of the names
     gc_buffer columns;        // of size_t, ascending: k - 1 for each $k
     gc_buffer number_columns; // likewise: those of them that must hold numbers
 } gc_mentions;
 
 // Each name or column is held once. A name is optional only if every mention of it is.
 bool gc_mentions_add_name(gc_mentions *mentions, gc_name name, gc_error *error);
+bool gc_mentions_add_name_from(gc_mentions *mentions, gc_name name, gc_name_origin origin, gc_error *error);
 bool gc_mentions_add_column(gc_mentions *mentions, size_t column, gc_error *error);
 // One that may hold anything, and so says nothing of whether a line is a header.
 bool gc_mentions_add_text_column(gc_mentions *mentions, size_t column, gc_error *error);

@@ -34,3 +34,18 @@ bool gc_error_wrap(gc_error *error, const gc_error *cause, const char *format, .
     *(char *)mempcpy(error->message + used, cause->message, length) = '\0';
     return false;
 }
+
+void gc_error_point_at(gc_error *error, const char *predicate, const char *place) {
+    enum { CONTEXT = 40 };
+    const char *start = place - gc_min((size_t)(place - predicate), CONTEXT);
+    while (start < place && (*start & 0xC0) == 0x80)
+        start++;
+    const gc_shown before = gc_show(start, (size_t)(place - start));
+    const char *cut = start > predicate ? "..." : "";
+    int column = (int)strlen(cut);
+    for (const char *at = before.text; *at; at++)
+        column += (*at & 0xC0) != 0x80;
+
+    snprintf(error->excerpt, sizeof error->excerpt, "    %s%.70s%.70s\n    %*s^", cut, before.text,
+             gc_show(place, strlen(place)).text, column, "");
+}

@@ -33,6 +33,8 @@ void gc_error_set(gc_error *error, gc_code code, gc_hint hint, const char *forma
 bool gc_error_pass_on(gc_error *error, const gc_error *cause);
 bool gc_error_wrap(gc_error *error, const gc_error *cause, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
+// Gives the error an excerpt: the text round the place, with a caret under it.
+void gc_error_point_at(gc_error *error, const char *predicate, const char *place);
 
 // These are false, for `return gc_fail(...)`.
 #define gc_fail(error, code, ...) (gc_error_set(error, code, GC_NO_HINT, __VA_ARGS__), false)

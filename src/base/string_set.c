@@ -73,8 +73,7 @@ GC_INLINE void hash_batch(const gc_string_set *set, const gc_string *strings, si
 bool gc_string_set_add(gc_string_set *set, gc_string string, gc_error *error) {
     const uint32_t length = (uint32_t)string.length;
     const size_t end = set->entries.size + sizeof length + string.length;
-    if (end > UINT32_MAX)
-        return gc_fail(error, GC_BAD_DATA, "the list passes the limit of 4 GiB; shorten it");
+    if (end > UINT32_MAX) return gc_fail(error, GC_BAD_DATA, "a list passes the limit of 4 GiB; shorten it");
     if (!gc_buffer_reserve(&set->entries, end, error)) return false;
     memcpy(set->entries.data + set->entries.size, &length, sizeof length);
     memcpy(set->entries.data + end - length, string.text, length);

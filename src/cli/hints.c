@@ -67,6 +67,8 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_SPLIT_HEADER:
         return "give the --delimiter if the header is split wrongly, or quote a whole name as `a-b`";
     case GC_HINT_CHECK_NAME: return "use one of them";
+    case GC_HINT_NAME_OR_TEXT:
+        return "use one of them, or if it is text give it quotes of its own, as in -p 'name == \"a\"'";
     case GC_HINT_NO_LINES: return "check the input, and any --skip-lines";
     case GC_HINT_FEWER_HEADER_LINES: return "lower --header-lines";
     case GC_HINT_EMPTY_TABLE: return "if it is the header of an empty table, add --header";

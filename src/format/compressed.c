@@ -1,11 +1,11 @@
 #include "format/compressed.h"
 
 #include "base/bits.h"
-#include "format/format.h"
 #include "format/sniff.h"
 #include "io/compression/decompress.h"
 
 #include <stdio.h>
+#include <string.h>
 
 extern const gc_format gc_raw_format;
 

@@ -23,9 +23,11 @@ static bool refuse_width(gc_error *error) {
                              "a summary has a limit of %d fields", MOST_ROWS);
 }
 
-static bool is_tested_as_number(const gc_buffer *uses, size_t item) {
-    for (size_t k = 0; k < GC_COUNT(*uses, gc_use); k++)
-        if (GC_ITEMS(*uses, const gc_use)[k].item == item) return true;
+static bool is_tested(const gc_buffer *uses, size_t item, bool as_text) {
+    for (size_t k = 0; k < GC_COUNT(*uses, gc_use); k++) {
+        const gc_use *use = GC_ITEMS(*uses, const gc_use) + k;
+        if (use->item == item && (use->text_test != NULL) == as_text) return true;
+    }
     return false;
 }
 
@@ -33,10 +35,9 @@ bool gc_summary_choose_fields(const gc_input *input, const gc_buffer *uses, gc_p
                               gc_error *error) {
     const size_t items = gc_element_items(&input->layout);
     // A table's other columns may hold words.
-    const bool is_table = input->format->takes_text_options && items > 1;
+    const bool is_table = input->format->takes_text_options && (items > 1 || is_tested(uses, 0, true));
     for (size_t item = 0; item < items; item++) {
-        if (is_table ? !is_tested_as_number(uses, item)
-                     : gc_layout_item(&input->layout, item).type == GC_OPAQUE)
+        if (is_table ? !is_tested(uses, item, false) : gc_layout_item(&input->layout, item).type == GC_OPAQUE)
             continue;
         if (gc_projection_count(projection) == MOST_ROWS) return refuse_width(error);
         if (!gc_projection_add_item(projection, item, error)) return false;

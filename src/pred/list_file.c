@@ -136,7 +136,8 @@ static bool survey(gc_list_file *file, cursor c, size_t *count) {
             return false;
     }
     return *count <= GC_MAX_LIST_VALUES ||
-           gc_fail(&file->error, GC_BAD_DATA, "this list passes the limit of 10 million values; split it");
+           gc_fail(&file->error, GC_BAD_PREDICATE,
+                   "this list passes the limit of 10 million values; split it");
 }
 
 static bool take_numbers(gc_list_file *file, cursor c, size_t count) {
@@ -171,10 +172,10 @@ static bool starts_with(gc_string contents, const char *mark) {
 
 bool gc_list_check_is_text(gc_string contents, gc_error *error) {
     if (starts_with(contents, "\xFF\xFE") || starts_with(contents, "\xFE\xFF"))
-        return gc_fail(error, GC_BAD_DATA,
+        return gc_fail(error, GC_BAD_PREDICATE,
                        "this list looks like UTF-16; convert it with 'iconv -f UTF-16 -t UTF-8'");
     return !memchr(contents.text, '\0', contents.length) ||
-           gc_fail(error, GC_BAD_DATA, "this list is binary; give it as text, with one value a line");
+           gc_fail(error, GC_BAD_PREDICATE, "this list is binary; give it as text, with one value a line");
 }
 
 void gc_list_file_parse(gc_list_file *file, gc_string contents) {

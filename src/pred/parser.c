@@ -32,8 +32,11 @@ static gc_node_id parse_arguments(gc_parser *p, gc_token name, gc_op op) {
     gc_node_id value;
     if (op == GC_ABS && gc_accept_complex(p, &value)) return value;
     value = parse_nested(p, GC_OR_LEVEL);
-    if (gc_arity(op) == 1) return build(p, name, op, value, value);
-    expect(p, ",");
+    if (gc_arity(op) == 1)
+        return gc_token_is(p->token, ",")
+                   ? REFUSE(p, p->token, "%s takes one argument; leave out the others", gc_spelling_of(op))
+                   : build(p, name, op, value, value);
+    if (!accept(p, ",")) REFUSE(p, p->token, "expected ',' here, as in %s(a, b)", gc_spelling_of(op));
     do
         value = build(p, name, op, value, parse_nested(p, GC_OR_LEVEL));
     while (op != GC_ATAN2 && accept(p, ","));
@@ -53,10 +56,10 @@ static gc_node_id parse_call(gc_parser *p) {
     else if (function)
         value = parse_arguments(p, name, function->op);
     else
-        return REFUSE(
-            p, name,
-            "no such function; use abs sqrt floor ceil min max log log2 log10 exp hypot atan2 isnan isinf "
-            "isfinite contains startswith endswith prev or index, or quote a field's name as `mass (g)`");
+        return REFUSE(p, name,
+                      "no such function; use abs sqrt floor ceil min max log log2 log10 exp hypot atan2 "
+                      "isnan isinf isfinite contains startswith endswith prev or index, or ** for a power, "
+                      "or quote a field's name as `mass (g)`");
     expect(p, ")");
     return value;
 }
@@ -117,6 +120,7 @@ static gc_node_id parse_list(gc_parser *p, gc_token at, gc_node_id value) {
     gc_buffer items = {0};
     while (!failed(p) && !gc_token_is(p->token, closing)) {
         if (p->token.kind == GC_TOKEN_STRING && items.size) REFUSE(p, p->token, GC_MIXED_LIST);
+        p->value_place = p->token.text;
         const gc_node_id item = parse_nested(p, GC_BIT_OR_LEVEL);
         gc_buffer_append(&items, &item, sizeof item, p->error);
         if (!accept(p, ",")) break;
@@ -152,6 +156,7 @@ static gc_node_id parse_comparison(gc_parser *p) {
         if (comparison) {
             const gc_token at = take(p);
             p->bitwise = (gc_token){0};
+            if (comparison->op == GC_EQUAL || comparison->op == GC_NOT_EQUAL) p->value_place = p->token.text;
             const gc_node_id right = parse_level(p, GC_BIT_OR_LEVEL);
             if (p->bitwise.length && at_comparison(p))
                 REFUSE(p, p->bitwise,
@@ -224,11 +229,11 @@ static bool parse_all(gc_parser *p, gc_predicates predicates) {
         all = k == 0 ? one : build(p, p->token, GC_AND, all, one);
     }
     if (p->layout) p->tree->root = gc_tree_add_condition(p->tree, all, p->error);
-    if (p->error_place && p->error->code == GC_BAD_PREDICATE) {
+    if (p->error_place && p->error->code != GC_NO_MEMORY) {
         if (predicates.is_implied)
             p->error->hint = GC_HINT_GIVE_PREDICATE;
         else
-            gc_point_at(p->text, p->error_place, p->error);
+            gc_error_point_at(p->error, p->text, p->error_place);
     }
     return !failed(p);
 }

@@ -282,7 +282,10 @@ gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_no
 
     gc_type type = common_type(&a, &b);
     if (is_bitwise(op) && gc_is_float(type)) {
-        if (a.type == GC_NUMBER || b.type == GC_NUMBER)
+        if (op == GC_BIT_XOR && (a.op == GC_CONSTANT || b.op == GC_CONSTANT))
+            gc_error_set(error, GC_BAD_PREDICATE, a.type == GC_NUMBER ? GC_HINT_READ_AS_INTEGERS : GC_NO_HINT,
+                         "a power is written **, and bit operators need integers");
+        else if (a.type == GC_NUMBER || b.type == GC_NUMBER)
             gc_error_set(error, GC_BAD_PREDICATE, GC_HINT_READ_AS_INTEGERS, "bit operators need integers");
         else
             gc_error_set(error, GC_BAD_PREDICATE, GC_NO_HINT,

@@ -10,7 +10,7 @@ static bool read_whole(gc_reader *reader, gc_error *error) {
     for (size_t size = FIRST_SIZE; !reader->has_ended;
          size = gc_reader_is_seekable(reader) ? MOST_BYTES : 2 * size) {
         if (gc_reader_ahead_size(reader) >= MOST_BYTES)
-            return gc_fail(error, GC_BAD_DATA, "this list passes the limit of 1 GiB; split it");
+            return gc_fail(error, GC_BAD_PREDICATE, "this list passes the limit of 1 GiB; split it");
         if (!gc_reader_peek_all(reader, size, error) ||
             !gc_list_check_is_text(
                 (gc_string){gc_reader_ahead(reader), gc_min(gc_reader_ahead_size(reader), FIRST_SIZE)},

@@ -5,16 +5,6 @@
 #include <ctype.h>
 #include <stdio.h>
 
-static bool unquote(gc_cell cell, char quote, gc_buffer *name, gc_error *error) {
-    if (!gc_buffer_reset(name, cell.length, error)) return false;
-    name->size = 0;
-    for (size_t k = 0; k < cell.length; k++) {
-        name->data[name->size++] = (uint8_t)cell.text[k];
-        k += cell.is_quoted && cell.text[k] == quote && cell.text[k + 1] == quote;
-    }
-    return true;
-}
-
 bool gc_line_add_names(const gc_lookahead *h, const gc_line *l, gc_layout *layout) {
     gc_buffer name = {0};
     bool ok = true;
@@ -22,7 +12,7 @@ bool gc_line_add_names(const gc_lookahead *h, const gc_line *l, gc_layout *layou
     GC_FOR_EACH_CELL(h, l, w) {
         if (!ok || w.column >= l->row.filled) break;
         if (w.cell.is_quoted) {
-            ok = unquote(w.cell, w.dialect.quote, &name, h->error);
+            ok = gc_unquote((gc_string){w.cell.text, w.cell.length}, w.dialect.quote, &name, h->error);
             w.cell = (gc_cell){(const char *)name.data, name.size, false};
         }
         ok = ok && gc_layout_add_field(layout, w.cell.text, w.cell.length,
@@ -62,7 +52,7 @@ static bool has_readable_name(const gc_layout *layout) {
     return false;
 }
 
-static bool refuse_listing(gc_lookahead *h, const gc_line *likeliest, const char *missing, gc_hint hint) {
+static void refuse_listing(gc_lookahead *h, const gc_line *likeliest, const char *missing, gc_hint hint) {
     const char *input = gc_reader_name(h->reader);
     gc_layout seen = {0};
     if (gc_line_add_names(h, likeliest, &seen)) {
@@ -74,7 +64,6 @@ static bool refuse_listing(gc_lookahead *h, const gc_line *likeliest, const char
                          "%s: no header holds%s", input, missing);
     }
     gc_layout_release(&seen);
-    return false;
 }
 
 bool gc_line_refuse_names(gc_lookahead *h, const gc_line *likeliest, bool gave_up) {
@@ -84,10 +73,12 @@ bool gc_line_refuse_names(gc_lookahead *h, const gc_line *likeliest, bool gave_u
         gave_up || gc_line_has_number(h, likeliest) || (!has_some && likeliest->row.filled < 2);
     gc_hint hint = may_be_title ? GC_HINT_FIND_HEADER : GC_HINT_CHECK_NAME;
     char missing[MOST_LISTED * 80] = "", *end = missing; // gc_show keeps each short enough
+    gc_name_origin origin = {0};
     for (size_t k = 0, listed = 0; k < GC_COUNT(h->mentions->names, gc_name) && listed < MOST_LISTED; k++) {
         const gc_name *name = GC_ITEMS(h->mentions->names, gc_name) + k;
         if (name->is_optional || h->is_found[k]) continue;
         end += sprintf(end, "%s '%.70s'", listed++ ? " or" : "", gc_show(name->text, name->length).text);
+        if (!origin.predicate) origin = GC_ITEMS(h->mentions->origins, gc_name_origin)[k];
         if (likeliest->exists && is_part_of_a_name(h, likeliest, name)) hint = GC_HINT_SPLIT_HEADER;
     }
     // A title or a comment may hold every name, and yet not be the header.
@@ -95,8 +86,13 @@ bool gc_line_refuse_names(gc_lookahead *h, const gc_line *likeliest, bool gave_u
         return GC_FAIL_AT(h, likeliest, GC_BAD_REQUEST, GC_HINT_FIND_HEADER,
                           "no header holds the names; '%s' has them, but does not fit the rows",
                           gc_line_show(h, likeliest).text);
-    if (likeliest->exists) return refuse_listing(h, likeliest, missing, hint);
-    return gc_fail_with_hint(h->error, GC_BAD_REQUEST, GC_HINT_NO_LINES,
-                             "%s: no header holds%s, as there are no lines to read",
-                             gc_reader_name(h->reader), missing);
+    if (hint == GC_HINT_CHECK_NAME && origin.may_be_text) hint = GC_HINT_NAME_OR_TEXT;
+    if (!likeliest->exists)
+        return gc_fail_with_hint(h->error, GC_BAD_REQUEST, GC_HINT_NO_LINES,
+                                 "%s: no header holds%s, as there are no lines to read",
+                                 gc_reader_name(h->reader), missing);
+    refuse_listing(h, likeliest, missing, hint);
+    if (origin.predicate && h->error->code == GC_BAD_REQUEST)
+        gc_error_point_at(h->error, origin.predicate, origin.place);
+    return false;
 }

@@ -2,11 +2,12 @@
 
 #include "base/bits.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 const char *gc_advice_on(gc_token token, const char *otherwise) {
     static const char unclosed[] = "this text has no closing quote; add one, and double any quote within it";
+    static const char no_patterns[] =
+        "there are no patterns; write contains(name, \"a\"), or startswith or endswith";
     static const struct {
         const char *spelling, *advice;
     } mistakes[] = {
@@ -14,6 +15,11 @@ const char *gc_advice_on(gc_token token, const char *otherwise) {
         {"'", unclosed},
         {"@",
          "a list's file follows the @ with no blank, as in @ids.txt or @\"my ids.txt\", with both quotes"},
+        {"&", "this acts on bits; join tests with 'and'"},
+        {"|", "this acts on bits; join tests with 'or'"},
+        {"~", no_patterns},
+        {"like", no_patterns},
+        {"LIKE", no_patterns},
         {"=>", "write this as '>='"},
         {"=<", "write this as '<='"},
         {"<>", "write this as '!='"},
@@ -91,19 +97,4 @@ void gc_warn_of_split_names(const char *predicate, const gc_layout *layout, gc_w
                     name.text, name.text);
         }
     }
-}
-
-void gc_point_at(const char *predicate, const char *place, gc_error *error) {
-    enum { CONTEXT = 40 };
-    const char *start = place - gc_min((size_t)(place - predicate), CONTEXT);
-    while (start < place && (*start & 0xC0) == 0x80)
-        start++;
-    const gc_shown before = gc_show(start, (size_t)(place - start));
-    const char *cut = start > predicate ? "..." : "";
-    int column = (int)strlen(cut);
-    for (const char *at = before.text; *at; at++)
-        column += (*at & 0xC0) != 0x80;
-
-    snprintf(error->excerpt, sizeof error->excerpt, "    %s%.70s%.70s\n    %*s^", cut, before.text,
-             gc_show(place, strlen(place)).text, column, "");
 }

@@ -10,8 +10,6 @@ const char *gc_advice_on(gc_token token, const char *otherwise);
 bool gc_starts_date(gc_token number);
 // Warns where a field's whole name, such as S/N, is read as arithmetic on its parts.
 void gc_warn_of_split_names(const char *predicate, const gc_layout *layout, gc_warnings *warnings);
-// Gives the error an excerpt: the text round the place, with a caret under it.
-void gc_point_at(const char *predicate, const char *place, gc_error *error);
 
 #define GC_STRAY_TEXT                                                                                        \
     "text is compared with a field alone, as in name == \"a\" or name in (\"a\", \"b\"); a field's name is " \

@@ -18,10 +18,10 @@ const gc_list_file *gc_parse_list_file(gc_parser *p) {
         REFUSE(p, token, "%s", gc_advice_on(token, "expected a list's file here, as in text(@ids.txt)"));
     else if (!file)
         REFUSE(p, token, "only the command reads a list from a file; give it as a parameter");
-    else if (file->error.code == GC_NO_MEMORY)
-        gc_error_pass_on(p->error, &file->error);
+    else if (file->error.code == GC_IO_FAILED && *file->path == '~')
+        REFUSE(p, token, "no shell expands a ~ within a predicate; write the list's path in full");
     else if (file->error.code != GC_OK)
-        REFUSE(p, token, "%s", file->error.message);
+        placed(p, token, gc_error_pass_on(p->error, &file->error));
     return failed(p) ? NULL : file;
 }
 

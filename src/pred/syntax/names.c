@@ -71,7 +71,9 @@ static size_t parse_field(gc_parser *p, bool is_text) {
     const gc_name name = name_in(token);
     const size_t subscript = parse_subscript(p);
     if (!p->layout) {
-        gc_mentions_add_name(p->mentions, name, p->error);
+        const bool may_be_text = token.text == p->value_place && token.kind == GC_TOKEN_WORD;
+        gc_mentions_add_name_from(p->mentions, name, (gc_name_origin){p->text, token.text, may_be_text},
+                                  p->error);
         return 0;
     }
     size_t item = 0, items = 0;

@@ -12,6 +12,7 @@ typedef struct {
     gc_token token;
     int depth;
     bool is_in_prev;
+    const char *value_place; // the last at which a text could have stood, as after ==
     gc_token bitwise;        // the last & or | at this depth
     size_t last_item;        // the field named last in this text, or SIZE_MAX
     const gc_layout *layout; // NULL while only collecting mentions

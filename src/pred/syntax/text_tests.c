@@ -11,6 +11,7 @@
 typedef struct {
     gc_token token;
     size_t item;
+    bool previous;
 } operand;
 
 static bool is_string(gc_token token) {
@@ -35,13 +36,14 @@ static void check_input_is_text(gc_parser *p, gc_token at) {
 
 // --- Tests ---
 
-static gc_text_test *add_test(gc_parser *p, gc_text_relation relation, size_t item, gc_node_id *id) {
-    return p->layout ? gc_tree_add_text_test(p->tree, relation, item, p->is_in_prev, id, p->error) : NULL;
+static gc_text_test *add_test(gc_parser *p, gc_text_relation relation, operand field, gc_node_id *id) {
+    return p->layout ? gc_tree_add_text_test(p->tree, relation, field.item, field.previous, id, p->error)
+                     : NULL;
 }
 
-static gc_node_id build_test(gc_parser *p, gc_text_relation relation, size_t item, gc_token string) {
+static gc_node_id build_test(gc_parser *p, gc_text_relation relation, operand field, gc_token string) {
     gc_node_id id = 0;
-    gc_text_test *test = add_test(p, relation, item, &id);
+    gc_text_test *test = add_test(p, relation, field, &id);
     if (test)
         gc_unquote((gc_string){string.text + 1, string.length - 2}, *string.text, &test->pattern, p->error);
     return id;
@@ -64,17 +66,28 @@ static gc_token expect_string(gc_parser *p, const char *otherwise) {
     return take(p);
 }
 
+static bool starts_prev(gc_token token) {
+    return gc_token_is(token, "prev") && gc_token_is(following(token), "(");
+}
+
 static operand parse_field(gc_parser *p) {
-    const gc_token token = p->token;
-    if (gc_is_name(token) && !gc_token_is(following(token), "("))
-        return (operand){token, gc_parse_text_field(p)};
-    REFUSE(p, token,
-           "expected a field here, as in name == \"a\" or $1 == \"a\"; a field's name is quoted as `a name`");
-    return (operand){token, 0};
+    const bool has_prev = starts_prev(p->token);
+    if (has_prev && p->is_in_prev) REFUSE(p, p->token, GC_NESTED_PREV);
+    if (has_prev) p->token = following(following(p->token));
+    operand field = {p->token, 0, has_prev || p->is_in_prev};
+    if (gc_is_name(p->token) && !gc_token_is(following(p->token), "("))
+        field.item = gc_parse_text_field(p);
+    else
+        REFUSE(p, p->token,
+               "expected a field here, as in name == \"a\" or $1 == \"a\"; a field's name is quoted as `a "
+               "name`");
+    if (has_prev) expect(p, ")");
+    return field;
 }
 
 static operand parse_string(gc_parser *p) {
-    return (operand){expect_string(p, "expected text in quotes here; test a number apart, after 'and'"), 0};
+    return (operand){expect_string(p, "expected text in quotes here; test a number apart, after 'and'"), 0,
+                     false};
 }
 
 // --- Lists ---
@@ -110,7 +123,7 @@ static gc_node_id parse_membership(gc_parser *p, operand field) {
         return REFUSE(
             p, at, "'in' tests a field against a list; to look within a field, write contains(name, \"a\")");
     gc_node_id id = 0;
-    gc_text_test *test = add_test(p, GC_TEXT_IN_SET, field.item, &id);
+    gc_text_test *test = add_test(p, GC_TEXT_IN_SET, field, &id);
     if (p->token.kind == GC_TOKEN_FILE || starts_text_of_file(p->token)) {
         const gc_list_file *file = parse_file(p);
         if (test && file) test->set = &file->texts;
@@ -135,7 +148,10 @@ static bool is_text_list(const gc_parser *p, gc_token field, gc_token list) {
 static bool find_text_operand(const gc_parser *p, gc_token *at) {
     *at = p->token;
     if (is_string(*at)) return true;
-    if (gc_is_name(*at)) *at = following(*at);
+    if (starts_prev(*at) && gc_token_is(following(following(following(*at))), ")"))
+        *at = following(following(following(following(*at))));
+    else if (gc_is_name(*at))
+        *at = following(*at);
     if (gc_find_symbol(*at, GC_COMPARISON_LEVEL)) return is_string(*at = following(*at));
     if (gc_token_is(*at, "not")) *at = following(*at);
     if (!gc_token_is(*at, "in")) return false;
@@ -150,10 +166,10 @@ static gc_node_id parse_link(gc_parser *p, operand *left) {
     if (!comparison) return parse_membership(p, *left);
     const gc_token at = take(p);
     const bool field_is_left = !is_string(left->token);
+    if (!field_is_left && !gc_is_name(p->token)) return REFUSE(p, left->token, GC_STRAY_TEXT);
     const operand right = field_is_left ? parse_string(p) : parse_field(p);
-    const gc_node_id test =
-        build_test(p, relation_for(comparison->op, field_is_left), (field_is_left ? *left : right).item,
-                   (field_is_left ? right : *left).token);
+    const gc_node_id test = build_test(p, relation_for(comparison->op, field_is_left),
+                                       field_is_left ? *left : right, (field_is_left ? right : *left).token);
     *left = right;
     return comparison->op == GC_NOT_EQUAL ? build(p, at, GC_NOT, test, test) : test;
 }
@@ -162,7 +178,9 @@ bool gc_accept_text_comparison(gc_parser *p, gc_node_id *test) {
     gc_token text;
     if (!find_text_operand(p, &text)) return false;
     check_input_is_text(p, text);
-    operand left = is_string(p->token) ? parse_string(p) : parse_field(p);
+    // A missing left side is refused only once the input is known, since binary data calls for other advice.
+    operand left = {p->token, 0, false};
+    if (p->layout || !at_comparison(p)) left = is_string(p->token) ? parse_string(p) : parse_field(p);
     *test = at_comparison(p) ? parse_link(p, &left) : REFUSE(p, left.token, GC_STRAY_TEXT);
     while (!failed(p) && at_comparison(p))
         *test = build(p, text, GC_AND, *test, parse_link(p, &left));
@@ -180,9 +198,9 @@ bool gc_accept_text_call(gc_parser *p, gc_node_id *test) {
         check_input_is_text(p, take(p));
         expect(p, "(");
         const operand field = parse_field(p);
-        expect(p, ",");
-        *test = build_test(p, functions[k].relation, field.item,
-                           expect_string(p, "expected text in quotes here"));
+        if (!accept(p, ","))
+            REFUSE(p, p->token, "expected ',' here, as in %s(name, \"a\")", functions[k].name);
+        *test = build_test(p, functions[k].relation, field, expect_string(p, "expected text in quotes here"));
         expect(p, ")");
         return true;
     }
