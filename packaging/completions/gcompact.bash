@@ -10,20 +10,21 @@ _gcompact() {
     -t | --type)
         words=$(echo i8 u8 {{i,u}{16,32,64},f16,bf16,f32,f64,c64,c128}{,be})
         ;;
-    -f | --from | --to) words='text raw npy' ;;
+    -f | --from) words='text raw npy npz safetensors' ;;
+    --to) words='text raw npy' ;;
     -e | --emit) words='values index mask scan count summary' ;;
     -b | --backend) words='auto cpu gpu' ;;
     -k | --kernel) words='scalar avx2 avx512 neon blelloch fused' ;;
     -o | --output | --mask | --rejects) return ;;
     -[pmdjs] | --pred | --max-count | --skip-bytes | --skip-lines | --limit | --shard | --delimiter | \
-        --select | --names | --header-lines | --comment | --quote | --na | --threads | --chunk-size)
+        --select | --names | --member | --header-lines | --comment | --quote | --na | --threads | --chunk-size)
         compopt +o default
         return
         ;;
     *)
         [[ $current == -* ]] || return
         words='--pred --mask --invert --max-count --type --from --rows --skip-bytes --skip-lines --limit
-            --decompress --shard --delimiter --decimal-comma --header --no-header --comment --na --output --to --emit
+            --member --decompress --shard --delimiter --decimal-comma --header --no-header --comment --na --output --to --emit
             --count --explain --rejects --backend --kernel --threads --chunk-size --stats --progress --no-progress
             --header-lines --keep-preamble --quote --quiet --select --names --bench --json --help --version'
         ;;

@@ -8,7 +8,8 @@ _arguments -s -S \
     {-v,--invert}'[keep the others]' \
     {-m+,--max-count=}'[stop after this many kept elements]:count: ' \
     {-t+,--type=}"[element type or record layout]:type:($types)" \
-    {-f+,--from=}'[input format]:format:(text raw npy)' \
+    {-f+,--from=}'[input format]:format:(text raw npy npz safetensors)' \
+    '*--member=[read these arrays of an npz or safetensors file]:name or glob: ' \
     '--rows[each line, or row of a 2-D array, is an element]' \
     '--names=[name the columns]:names: ' \
     '(-z --decompress)'{-z,--decompress}'[unpack even raw input]' \
@@ -44,4 +45,4 @@ _arguments -s -S \
     '--json[give the timings as JSON]' \
     '(- *)'{-h,--help}'[show the help]' \
     '(- *)'{-V,--version}'[show the version and the kernels built in]' \
-    '1:input:_files'
+    '*:input:_files'

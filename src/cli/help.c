@@ -7,7 +7,7 @@
 #include "gpu/gpu.h"
 
 static const char examples[] =
-    "Usage: gcompact [OPTION]... [FILE]\n"
+    "Usage: gcompact [OPTION]... [FILE]...\n"
     "Keep the elements of an array for which a predicate holds, in order and unchanged.\n"
     "\n"
     "  seq -3 3 | gcompact --pred '>0'\n"

@@ -57,6 +57,17 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_PARTIAL_ELEMENT: return "check --type, or use --skip-bytes or --limit";
     case GC_HINT_LIMIT_TO_ARRAY: return "to read the array alone add --limit %s";
 
+    case GC_HINT_OPERANDS_ARE_INPUTS:
+        return "check the name; a predicate goes after -p, in quotes, and an output after -o";
+    case GC_HINT_OUTPUT_TO_FOLDER: return "give each input its own output with --output DIR/";
+    case GC_HINT_REJECTS_TO_FOLDER: return "name one, as in --rejects DIR/";
+    case GC_HINT_OMIT_MEMBER: return "leave out --member, which is for npz and safetensors";
+    case GC_HINT_LIST_MEMBERS: return "--info lists what it holds";
+    case GC_HINT_PICK_ONE_MEMBER: return "name one with --member";
+    case GC_HINT_PICK_MEMBER_OR_ALL:
+        return "name one with --member, or do them all with --count or --output DIR/";
+    case GC_HINT_CONVERT_TO_NUMBERS: return "convert it with astype and save it again";
+
     case GC_HINT_ROW_OR_COMMENT: return "add --comment '' if it is a row, or --comment '#' if not";
     case GC_HINT_COMMENT_OR_HEADER:
         return "for this one use its names or leave out --header, and for that add --comment '#'";

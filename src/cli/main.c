@@ -8,35 +8,24 @@
 
 #include "base/bits.h"
 #include "base/host.h"
+#include "stream/run.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <malloc.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 // Global, since a signal handler must remove the temporary files and the progress bar.
-static gc_sink sinks[GC_OUTPUTS];
+static gc_temporaries temporaries;
 static gc_progress progress;
-static pthread_t main_thread;
 
+// Many threads may come here, as all do that read a mapping. The first ends the run, and the others wait.
 static void die_cleanly(int number) {
-    // The main thread holds signals while it renames, and a driver's thread must not act on one meanwhile.
-    const bool is_own_fault = number == SIGBUS || number == SIGABRT || number == SIGPIPE;
-    if (!is_own_fault && !pthread_equal(pthread_self(), main_thread)) {
-        pthread_kill(main_thread, number);
-        return;
-    }
-    for (size_t k = 0; k < GC_OUTPUTS; k++)
-        if (sinks[k].temporary[0]) unlink(sinks[k].temporary);
+    gc_temporaries_remove_all(&temporaries);
     gc_end_progress(&progress);
     if (number == SIGBUS) {
-        // Every thread that reads the mapping may come here; the first speaks and ends the run.
-        static atomic_flag has_spoken = ATOMIC_FLAG_INIT;
-        while (atomic_flag_test_and_set(&has_spoken))
-            pause();
         static const char message[] = "gcompact: the input shrank or failed while it was mapped; run again "
                                       "when nothing is changing it\n";
         (void)!write(STDERR_FILENO, message, sizeof message - 1);
@@ -48,15 +37,14 @@ static void die_cleanly(int number) {
 
 // What the caller has chosen to ignore, as nohup does, stays ignored.
 static void die_cleanly_on(int number) {
-    struct sigaction old;
-    if (sigaction(number, NULL, &old) == 0 && old.sa_handler != SIG_IGN)
-        sigaction(number, &(struct sigaction){.sa_handler = die_cleanly}, NULL);
+    struct sigaction old, action = {.sa_handler = die_cleanly};
+    sigfillset(&action.sa_mask);
+    if (sigaction(number, NULL, &old) == 0 && old.sa_handler != SIG_IGN) sigaction(number, &action, NULL);
 }
 
 static void handle_signals(void) {
     static const int fatal[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1,  SIGUSR2,
                                 SIGXCPU, SIGBUS, SIGABRT, SIGPWR,  SIGIO,   SIGPROF, SIGVTALRM};
-    main_thread = pthread_self();
     for (size_t k = 0; k < GC_LENGTH(fatal); k++)
         die_cleanly_on(fatal[k]);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
@@ -79,15 +67,18 @@ static void spare_address_space(void) {
 
 static bool shows_progress(const gc_request *request, bool output_is_streamed) {
     // A bar would flicker among results on the same terminal, and write over numbers being typed.
-    const bool is_typed = request->action == GC_COMPACT && gc_is_standard_input(request->config.input.path) &&
-                          isatty(STDIN_FILENO);
+    const bool is_typed =
+        request->action == GC_COMPACT && gc_standard_inputs(&request->config) && isatty(STDIN_FILENO);
     const bool suits = isatty(STDERR_FILENO) && !(output_is_streamed && isatty(STDOUT_FILENO)) && !is_typed;
     return request->progress == GC_PROGRESS_AUTO ? suits : request->progress == GC_PROGRESS_YES;
 }
 
-static void compact(gc_request *request, gc_error *error) {
+// Returns how many inputs were bad, and have been reported.
+static size_t compact(gc_request *request, gc_error *error) {
     gc_config *config = &request->config;
     gc_start_progress(&progress, request->progress == GC_PROGRESS_YES ? 0 : 1);
+    config->temporaries = &temporaries;
+    config->on_failure = gc_show_failure;
     config->context = &progress;
     if (shows_progress(request, !config->output_paths[GC_MAIN_OUTPUT] && config->emit != GC_EMIT_COUNT &&
                                     !gc_emit_is_digest(config->emit))) {
@@ -95,9 +86,10 @@ static void compact(gc_request *request, gc_error *error) {
         gc_start_progress_clock(&progress);
     }
     gc_report report = {0};
-    const bool ok = gc_job_run(config, sinks, &report, error);
+    const bool ok = gc_run(config, &report, error);
     gc_stop_progress(&progress);
     if (ok && request->stats) gc_print_stats(config, &report);
+    return report.failures;
 }
 
 static void bench(const gc_request *request, gc_error *error) {
@@ -118,12 +110,13 @@ int main(int argc, char **argv) {
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
 
     gc_error error = {0};
+    size_t bad_inputs = 0;
     gc_request request;
     gc_warnings warnings = GC_WARNINGS(gc_show_warning, &progress);
     if (gc_parse_options(argc, argv, &request, &error)) {
         if (!request.quiet) request.config.warnings = &warnings;
         switch (request.action) {
-        case GC_COMPACT: compact(&request, &error); break;
+        case GC_COMPACT: bad_inputs = compact(&request, &error); break;
         case GC_BENCH: bench(&request, &error); break;
         case GC_HELP: gc_print_help(stdout); break;
         case GC_VERSION: gc_print_version(stdout); break;
@@ -135,5 +128,5 @@ int main(int argc, char **argv) {
         gc_error_set(&error, GC_IO_FAILED, GC_NO_HINT, "(standard output): cannot write: %s; write elsewhere",
                      strerror(errno));
     if (error.code != GC_OK) gc_print_error(stderr, &error);
-    return gc_exit_status(&error);
+    return bad_inputs ? EXIT_FAILURE : gc_exit_status(&error);
 }

@@ -12,13 +12,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_THREADS = 1024, MOST_CHUNK = 1 << 30 };
+enum { MOST_CHUNK = 1 << 30 };
 
 typedef struct {
     gc_request *request;
     const gc_option *option; // the one being read
     const char *value;
-    const char *files[2]; // the first two operands
     gc_preference backend;
     bool has_emit;
     const gc_option *not_for_bench; // the last such option
@@ -141,6 +140,7 @@ static bool read_option(parser *r) {
     case 'p': return gc_buffer_append(&request->predicates, &r->value, sizeof r->value, r->error);
     case OPTION_NA: return gc_buffer_append(&request->missing, &r->value, sizeof r->value, r->error);
     case 's': return gc_buffer_append(&request->fields, &r->value, sizeof r->value, r->error);
+    case OPTION_MEMBER: return gc_buffer_append(&request->members, &r->value, sizeof r->value, r->error);
     case OPTION_NAMES: return read_once(r, &config->input.names);
     case 't': return read_once(r, &config->input.type);
     case 'o': return read_once(r, &config->output_paths[GC_MAIN_OUTPUT]);
@@ -152,7 +152,7 @@ static bool read_option(parser *r) {
     case 'c': return set_emit(r, GC_EMIT_COUNT);
     case OPTION_EXPLAIN: return set_emit(r, GC_EMIT_EXPLANATION);
     case 'm': return read_size(r, 0, INT64_MAX, &config->max_count);
-    case 'j': return read_size(r, 1, MOST_THREADS, &config->threads);
+    case 'j': return read_size(r, 1, GC_MOST_THREADS, &config->threads);
     case OPTION_CHUNK_SIZE: return read_size(r, 1, MOST_CHUNK, &config->chunk_size);
     case OPTION_SKIP_BYTES: return read_size(r, 0, INT64_MAX, &config->input.skip_bytes);
     case OPTION_SKIP_LINES: return read_size(r, 0, INT64_MAX, &config->input.skip_lines);
@@ -212,7 +212,8 @@ static bool read_options(parser *r, int argc, char **argv) {
     for (gc_argument argument;
          !only_prints(r->request) && gc_next_argument(&arguments, &argument, r->error);) {
         if (!argument.option) {
-            if (!r->files[1]) r->files[r->files[0] != NULL] = argument.value;
+            if (!gc_buffer_append(&r->request->paths, &argument.value, sizeof argument.value, r->error))
+                return false;
             continue;
         }
         r->option = argument.option;
@@ -223,8 +224,32 @@ static bool read_options(parser *r, int argc, char **argv) {
     return r->error->code == GC_OK;
 }
 
-bool gc_is_standard_input(const char *path) {
+static bool is_standard_input(const char *path) {
     return !path || strcmp(path, "-") == 0 || strcmp(path, "/dev/stdin") == 0;
+}
+
+size_t gc_standard_inputs(const gc_config *config) {
+    size_t count = 0;
+    for (size_t k = 0; k < gc_config_path_count(config); k++)
+        count += is_standard_input(gc_config_path(config, k));
+    return count;
+}
+
+static bool check_inputs(const parser *r) {
+    const gc_config *config = &r->request->config;
+    const char *needs_one = config->mask_path                ? "--mask"
+                            : config->shard.parts            ? "--shard"
+                            : r->request->action == GC_BENCH ? "--bench"
+                                                             : NULL;
+    if (needs_one && config->path_count > 1)
+        return gc_fail(r->error, GC_BAD_REQUEST, "%s takes one FILE, not '%s' and '%s'; run it for each",
+                       needs_one, gc_show_string(config->paths[0]).text,
+                       gc_show_string(config->paths[1]).text);
+    if (gc_standard_inputs(config) > 1)
+        return gc_fail(r->error, GC_BAD_REQUEST, "standard input can be read only once; name it once");
+    return !config->mask_path || !is_standard_input(config->mask_path) || !gc_standard_inputs(config) ||
+           gc_fail(r->error, GC_BAD_REQUEST,
+                   "the input and the mask can't both be standard input; name a file for one");
 }
 
 static bool check_together(const parser *r) {
@@ -254,10 +279,6 @@ static bool check_together(const parser *r) {
         !config->output_paths[GC_REJECTS_OUTPUT])
         return gc_fail(r->error, GC_BAD_REQUEST, "%s is always written as text; leave out --to",
                        config->emit == GC_EMIT_SUMMARY ? "a summary" : "an explanation");
-    if (config->mask_path && gc_is_standard_input(config->mask_path) &&
-        gc_is_standard_input(config->input.path))
-        return gc_fail(r->error, GC_BAD_REQUEST,
-                       "the input and the mask can't both be standard input; name a file for one");
     if (request->action != GC_BENCH)
         return !request->json ||
                gc_fail(r->error, GC_BAD_REQUEST, "--json is for --bench; add that, or leave it out");
@@ -276,10 +297,9 @@ static bool read_list_files(gc_request *request, gc_error *error) {
         if (!gc_find_list_files(predicates->texts[k], &request->list_files, error)) return false;
     predicates->list_files = GC_ITEMS(request->list_files, const gc_list_file);
     predicates->list_file_count = GC_COUNT(request->list_files, gc_list_file);
-    bool is_taken = gc_is_standard_input(config->input.path) ||
-                    (config->mask_path && gc_is_standard_input(config->mask_path));
+    bool is_taken = gc_standard_inputs(config) || (config->mask_path && is_standard_input(config->mask_path));
     for (size_t k = 0; k < predicates->list_file_count; k++) {
-        if (!gc_is_standard_input(predicates->list_files[k].path)) continue;
+        if (!is_standard_input(predicates->list_files[k].path)) continue;
         if (is_taken)
             return gc_fail(error, GC_BAD_REQUEST,
                            "a list can be standard input only if nothing else is; name a file for one");
@@ -295,12 +315,11 @@ bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *erro
     parser r = {.request = request, .error = error};
     if (!read_options(&r, argc, argv)) return false;
     if (only_prints(request)) return true;
-    if (r.files[1])
-        return gc_fail(error, GC_BAD_REQUEST,
-                       "only one FILE can be read, not '%s' and '%s'; a predicate goes after -p, in "
-                       "quotes, and an output after -o",
-                       gc_show_string(r.files[0]).text, gc_show_string(r.files[1]).text);
-    config->input.path = r.files[0];
+    config->paths = GC_ITEMS(request->paths, const char *);
+    config->path_count = GC_COUNT(request->paths, const char *);
+    config->input.path = gc_config_path(config, 0);
+    config->input.member_patterns = GC_ITEMS(request->members, const char *);
+    config->input.member_pattern_count = GC_COUNT(request->members, const char *);
     config->predicates = (gc_predicates){.texts = GC_ITEMS(request->predicates, const char *),
                                          .count = GC_COUNT(request->predicates, const char *)};
     config->fields =
@@ -308,10 +327,12 @@ bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *erro
     config->input.text.missing = GC_ITEMS(request->missing, const char *);
     config->input.text.missing_count = GC_COUNT(request->missing, const char *);
     if (config->preference != GC_USE_KERNEL) config->preference = r.backend;
-    return check_together(&r) && read_list_files(request, error);
+    return check_inputs(&r) && check_together(&r) && read_list_files(request, error);
 }
 
 void gc_release_request(gc_request *request) {
+    gc_buffer_release(&request->paths);
+    gc_buffer_release(&request->members);
     gc_buffer_release(&request->predicates);
     gc_buffer_release(&request->missing);
     gc_buffer_release(&request->fields);

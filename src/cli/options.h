@@ -12,11 +12,13 @@ typedef struct {
     gc_bench_sizes sizes;
     gc_progress_choice progress;
     bool stats, json, quiet;
-    gc_buffer predicates, missing, fields; // of const char *, behind the configuration's lists
-    gc_buffer list_files;                  // of gc_list_file
+    // Of const char *, behind the configuration's lists:
+    gc_buffer paths, members, predicates, missing, fields;
+    gc_buffer list_files; // of gc_list_file
 } gc_request;
 
 // A request must be released even if this fails.
 bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *error);
 void gc_release_request(gc_request *request);
-bool gc_is_standard_input(const char *path);
+// How many of the inputs are standard input.
+size_t gc_standard_inputs(const gc_config *config);

@@ -143,3 +143,11 @@ void gc_show_warning(void *context, const char *message, gc_hint hint) {
     gc_print_warning(stderr, message, hint);
     pthread_mutex_unlock(&progress->lock);
 }
+
+void gc_show_failure(void *context, const gc_error *failure) {
+    gc_progress *progress = context;
+    pthread_mutex_lock(&progress->lock);
+    erase(progress);
+    gc_print_error(stderr, failure);
+    pthread_mutex_unlock(&progress->lock);
+}

@@ -24,10 +24,11 @@ void gc_start_progress(gc_progress *progress, double delay);
 void gc_start_progress_clock(gc_progress *progress);
 void gc_stop_progress(gc_progress *progress);
 
-// Callbacks for a job, the benchmark and warnings; `context` is a gc_progress.
+// Callbacks for a run, the benchmark, warnings and bad inputs; `context` is a gc_progress.
 void gc_show_job_progress(void *context, const gc_totals *totals);
 void gc_show_step_progress(void *context, double fraction, const char *step);
 void gc_show_warning(void *context, const char *message, gc_hint hint);
+void gc_show_failure(void *context, const gc_error *failure);
 
 // Erases the bar for good. Safe in a signal handler.
 void gc_end_progress(gc_progress *progress);

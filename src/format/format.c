@@ -6,9 +6,10 @@
 
 #include <strings.h>
 
-extern const gc_format gc_text_format, gc_raw_format, gc_npy_format;
+extern const gc_format gc_text_format, gc_raw_format, gc_npy_format, gc_npz_format, gc_safetensors_format;
 
-const gc_format *const gc_formats[] = {&gc_text_format, &gc_raw_format, &gc_npy_format, NULL};
+const gc_format *const gc_formats[] = {&gc_text_format, &gc_raw_format,         &gc_npy_format,
+                                       &gc_npz_format,  &gc_safetensors_format, NULL};
 
 bool gc_path_has_extension(const char *path, const char *extension) {
     char room[PATH_MAX];
@@ -20,6 +21,10 @@ bool gc_format_suits_name(const gc_format *format, const char *path) {
     for (size_t k = 0; k < GC_LENGTH(format->extensions) && format->extensions[k]; k++)
         if (gc_path_has_extension(path, format->extensions[k])) return true;
     return false;
+}
+
+const char *gc_format_extension(const gc_format *format) {
+    return format->extensions[0] ? format->extensions[0] : format->name;
 }
 
 static bool peek_head(gc_reader *reader, const gc_input_options *options, gc_error *error) {
@@ -40,7 +45,11 @@ const gc_format *gc_format_for_input(gc_reader *reader, const gc_input_options *
     const gc_format *best = NULL;
     int best_bid = GC_NO_BID;
     for (const gc_format *const *format = gc_formats; *format; format++) {
-        const int bid = bid_of(*format, reader, options);
+        bool is_found = false;
+        const bool may_probe = (*format)->probe && !options->skip_bytes && !options->skip_lines;
+        if (may_probe && !(*format)->probe(reader, options, &is_found, error)) return NULL;
+        const int bid = is_found ? GC_BID_BY_CONTENT : bid_of(*format, reader, options);
+        if (bid == GC_BID_BY_CONTENT) return *format;
         if (bid <= best_bid) continue;
         best = *format;
         best_bid = bid;

@@ -1,7 +1,7 @@
 // The table of formats. Nothing outside this folder asks which one an input or an output has.
 #pragma once
 #include "base/demand.h"
-#include "format/options.h"
+#include "format/member.h"
 #include "io/reader.h"
 
 typedef struct gc_input gc_input;
@@ -38,6 +38,9 @@ struct gc_format {
     const char *extensions[4]; // of outputs that get this format by default
     const char *magic;         // or NULL; an input that starts with it is bid for by content
     bool takes_text_options;
+    // Optional, in place of a magic: says whether the content is in this format, looking ahead as far as it
+    // must. It is not asked once bytes or lines have been skipped.
+    bool (*probe)(gc_reader *reader, const gc_input_options *options, bool *is_found, gc_error *error);
     // Optional. The first bytes are ahead in the reader.
     int (*bid)(const gc_reader *reader, const gc_input_options *options);
     // Sets the layout, and leaves the reader at the first element. Unless those are packed, it sets a
@@ -45,7 +48,11 @@ struct gc_format {
     bool (*open)(gc_input *input, const gc_open_request *request, gc_error *error);
     // Optional: frees the input's `state`.
     void (*close)(void *state);
-    const gc_writer *writer; // or NULL
+    // Optional: whether two inputs with one layout are also alike in all else that a shared header would
+    // state.
+    bool (*are_alike)(const gc_input *a, const gc_input *b);
+    const gc_writer *writer;           // or NULL
+    const gc_archive_methods *archive; // in place of `open`, if it holds named arrays
 };
 
 // Ends with NULL.
@@ -57,5 +64,7 @@ const gc_format *gc_format_for_input(gc_reader *reader, const gc_input_options *
 // The path may be NULL.
 const gc_format *gc_format_for_output(const char *path, bool is_terminal, const gc_format *of_input);
 bool gc_format_suits_name(const gc_format *format, const char *path);
+// The usual one, without its dot.
+const char *gc_format_extension(const gc_format *format);
 // That of a compression is passed over.
 bool gc_path_has_extension(const char *path, const char *extension);

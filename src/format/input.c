@@ -3,24 +3,20 @@
 
 #include "base/bits.h"
 #include "format/column_names.h"
-#include "format/compressed.h"
-#include "io/file.h"
+#include "format/container.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
-static bool skip_preamble(gc_reader *reader, const gc_input_options *options, gc_buffer *skipped,
-                          gc_error *error) {
-    uint64_t bytes, lines;
-    if (!gc_reader_skip_bytes(reader, options->skip_bytes, &bytes, error) ||
-        !gc_reader_skip_lines(reader, options->skip_lines, &lines,
-                              options->text.keep_preamble ? skipped : NULL, error))
-        return false;
-    if (bytes < options->skip_bytes)
-        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_SKIP_FEWER_BYTES,
-                                 "%s: the input ends after %" PRIu64 " bytes", gc_reader_name(reader), bytes);
-    return lines == options->skip_lines ||
-           gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_SKIP_FEWER_LINES,
-                             "%s: the input ends after %" PRIu64 " lines", gc_reader_name(reader), lines);
+static bool open_own_container(gc_input *input, gc_input_options *options, gc_error *error) {
+    gc_container *container = options->container = input->own_container =
+        gc_allocate(1, sizeof *container, error);
+    if (!container || !gc_container_open(container, options, error)) return false;
+    if (!gc_container_is_archive(container)) return true;
+    if (!gc_container_drop_unreadable(container, options->warnings, error)) return false;
+    options->member = gc_container_lone_member(
+        container, options->is_mask ? GC_HINT_MAKE_MASK : GC_HINT_PICK_ONE_MEMBER, error);
+    return options->member != NULL;
 }
 
 // Rows are then the elements, and there is no header.
@@ -46,10 +42,20 @@ static bool open_with_names(gc_input *input, const gc_open_request *request, gc_
     return ok;
 }
 
-static bool open_format(gc_input *input, const gc_open_request *request, gc_error *error) {
-    input->format = gc_format_for_input(&input->reader, request->options, error);
-    if (!input->format) return false;
-    const gc_text_options *text = &request->options->text;
+static bool open_reader(gc_input *input, const gc_input_options *options, gc_error *error) {
+    gc_container *container = options->container;
+    input->format = options->member ? container->format->archive->member_format : container->format;
+    if (options->member) return gc_container_open_member(container, options->member, &input->reader, error);
+    input->reader = container->reader;
+    container->reader = (gc_reader){0};
+    return true;
+}
+
+static bool open_format(gc_input *input, const gc_input_options *options, const gc_layout *type,
+                        const gc_mentions *mentions, gc_error *error) {
+    const gc_open_request request = {
+        options, type, mentions, options->skip_lines, &options->container->skipped, .name_count = 0};
+    const gc_text_options *text = &options->text;
     const bool has_text_options = text->has_comment || text->has_quote || text->keep_preamble ||
                                   text->decimal_comma || text->header == GC_HEADER_NO || text->header_lines ||
                                   text->missing_count;
@@ -57,24 +63,20 @@ static bool open_format(gc_input *input, const gc_open_request *request, gc_erro
         return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_OMIT_TEXT_OPTIONS,
                                  "%s: this is read as binary", gc_input_name(input));
     input->wants_names = text->header == GC_HEADER_YES && !input->format->takes_text_options;
-    return request->options->names ? open_with_names(input, request, error)
-                                   : input->format->open(input, request, error);
+    return options->names ? open_with_names(input, &request, error)
+                          : input->format->open(input, &request, error);
 }
 
 bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_mentions *mentions,
                    gc_error *error) {
     *input = (gc_input){.warnings = options->warnings, .stop = GC_UNLIMITED, .promised = GC_UNLIMITED};
     gc_layout type = {0};
-    gc_buffer skipped = {0};
-    const gc_open_request request = {
-        options, options->type ? &type : NULL, mentions, options->skip_lines, &skipped, .name_count = 0};
-    const bool ok = (!options->type || gc_layout_parse(options->type, &type, error)) &&
-                    gc_reader_open(&input->reader, gc_file_open(options->path, error), error) &&
-                    gc_unpack_if_compressed(&input->reader, options, error) &&
-                    skip_preamble(&input->reader, options, &skipped, error) &&
-                    open_format(input, &request, error);
+    gc_input_options own = *options;
+    const bool ok = (!own.type || gc_layout_parse(own.type, &type, error)) &&
+                    (own.container || open_own_container(input, &own, error)) &&
+                    open_reader(input, &own, error) &&
+                    open_format(input, &own, own.type ? &type : NULL, mentions, error);
     gc_layout_release(&type);
-    gc_buffer_release(&skipped);
     if (!ok) return false;
 
     input->start = input->reader.position;
@@ -100,6 +102,18 @@ void gc_input_close(gc_input *input) {
     if (input->state) input->format->close(input->state);
     gc_layout_release(&input->layout);
     gc_buffer_release(&input->carry);
+    if (input->own_container) gc_container_close(input->own_container);
+    free(input->own_container);
+}
+
+static bool has_names(const gc_layout *layout) {
+    for (size_t k = 0; k < GC_COUNT(layout->fields, gc_field); k++)
+        if (GC_ITEMS(layout->fields, gc_field)[k].name) return true;
+    return false;
+}
+
+bool gc_input_is_blank(const gc_input *input) {
+    return input->decoder && gc_reader_is_exhausted(&input->reader) && !has_names(&input->layout);
 }
 
 uint64_t gc_input_bytes_left(const gc_input *input) {
@@ -120,6 +134,7 @@ bool gc_input_find_boundary(const gc_input *input, uint32_t numerator, uint32_t 
 void gc_input_move(gc_input *input, uint64_t begin, uint64_t end) {
     if (input->decoder) input->decoder->methods->skip(input->decoder, input->reader.position, begin);
     if (begin != input->reader.position) gc_reader_seek(&input->reader, begin);
+    input->is_partial |= begin != input->start;
     input->stop = end;
     input->carry.size = input->retry_size = 0;
 }

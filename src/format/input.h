@@ -11,6 +11,7 @@ typedef struct {
 
 struct gc_input {
     gc_reader reader;
+    gc_container *own_container; // or NULL, if it was given one
     const gc_format *format;
     gc_warnings *warnings;   // or NULL
     void *state;             // the format's own
@@ -24,6 +25,7 @@ struct gc_input {
     gc_hint untestable_hint; // a better remedy, if a predicate tests bytes that hold no number
     bool wants_names; // it has no header to copy, and text made from it is to start with its fields' names
 
+    bool is_partial;   // its start is not read
     gc_buffer carry;   // an unfinished element
     size_t retry_size; // how much carry there must be before it is worth looking for its end again
 };
@@ -44,6 +46,8 @@ static inline bool gc_input_is_packed(const gc_input *input) {
     return input->decoder == NULL;
 }
 
+// Before the first chunk: whether it has no elements, and nothing that says what they would be.
+bool gc_input_is_blank(const gc_input *input);
 // The bytes still to be read, or GC_UNLIMITED if that is unknown.
 uint64_t gc_input_bytes_left(const gc_input *input);
 // For a seekable input: the first boundary between elements from this share of the way through.
@@ -65,6 +69,6 @@ void gc_chunk_decode(const gc_input *input, gc_chunk *chunk);
 
 // All four.
 void gc_chunk_read(gc_input *input, gc_chunk *chunk, size_t size);
-// In order: gives the chunk's error, if any, with the place.
+// In order: gives the chunk's error, if any, with the place; after the last byte, that of a checksum.
 bool gc_chunk_finish(gc_input *input, const gc_chunk *chunk, gc_error *error);
 void gc_chunk_release(const gc_input *input, gc_chunk *chunk);

@@ -7,7 +7,7 @@ const char *gc_position_name(const gc_layout *layout) {
     return gc_layout_find(layout, "i", 1, &item, &items) ? "index" : "i";
 }
 
-static bool append_escaped(gc_buffer *label, const char *name, gc_error *error) {
+bool gc_append_escaped(gc_buffer *label, const char *name, gc_error *error) {
     for (size_t left = strlen(name), length; left > 0; name += length, left -= length) {
         length = gc_max(gc_utf8_length(name, left), 1);
         if (!gc_buffer_printf(label, error, "%s", gc_show(name, length).text)) return false;
@@ -16,13 +16,13 @@ static bool append_escaped(gc_buffer *label, const char *name, gc_error *error) 
 }
 
 bool gc_append_label(const gc_layout *layout, size_t item, gc_buffer *label, gc_error *error) {
-    if (item == GC_POSITION) return append_escaped(label, gc_position_name(layout), error);
+    if (item == GC_POSITION) return gc_append_escaped(label, gc_position_name(layout), error);
     const char *name = gc_layout_item(layout, item).name;
     size_t first, items;
     if (name && gc_layout_find(layout, name, strlen(name), &first, &items) == 1)
-        return append_escaped(label, name, error) &&
+        return gc_append_escaped(label, name, error) &&
                (items == 1 || gc_buffer_printf(label, error, "[%zu]", item - first));
-    return gc_element_items(layout) == 1 ? append_escaped(label, "x", error)
+    return gc_element_items(layout) == 1 ? gc_append_escaped(label, "x", error)
                                          : gc_buffer_printf(label, error, "$%zu", item + 1);
 }
 

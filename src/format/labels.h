@@ -7,6 +7,8 @@
 
 // "i", unless a field hides that.
 const char *gc_position_name(const gc_layout *layout);
+// Appends all of a name, with its control bytes escaped.
+bool gc_append_escaped(gc_buffer *label, const char *name, gc_error *error);
 // Appends what a predicate would call an item of the layout, or GC_POSITION: energy, pos[1], $3, x, i.
 // Control bytes are escaped.
 bool gc_append_label(const gc_layout *layout, size_t item, gc_buffer *label, gc_error *error);

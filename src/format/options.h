@@ -7,6 +7,8 @@
 #include <stdint.h>
 
 typedef struct gc_format gc_format;
+typedef struct gc_container gc_container;
+typedef struct gc_member gc_member;
 
 typedef enum { GC_HEADER_GUESS, GC_HEADER_YES, GC_HEADER_NO } gc_header;
 
@@ -37,6 +39,10 @@ static inline char gc_quote_of(const gc_text_options *options) {
 
 typedef struct {
     const char *path;
+    gc_container *container; // that file, if it is open already; and with it:
+    const gc_member *member; // the array to read, if the file is an archive
+    const char *const *member_patterns;
+    size_t member_pattern_count;
     const gc_format *format; // or NULL, to find out
     const char *type;        // as spelled, or NULL
     const char *names;       // a list for the columns, or NULL

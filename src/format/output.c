@@ -47,6 +47,7 @@ static bool open_values(gc_output *output, const gc_output_options *options, gc_
 
 static const gc_format *choose_format(const gc_input *input, const gc_sink *sink,
                                       const gc_output_options *options) {
+    if (options->joined) return options->joined->format;
     if (options->form != GC_AS_ELEMENTS) return &gc_text_format;
     return options->format ? options->format
                            : gc_format_for_output(options->path, sink->is_terminal, input->format);
@@ -63,6 +64,7 @@ bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, con
                           .omits_header = options->omits_header,
                           .separator = (char)(options->delimiter ? options->delimiter : by_name),
                           .layout = input->decoder ? &input->decoder->packed : &input->layout,
+                          .joined = options->joined,
                           .spool = -1};
     const char *promised = promised_by_name(options);
     if (promised && strcmp(promised, output->format->name) != 0)
@@ -99,6 +101,7 @@ bool gc_output_begin(gc_output *output, gc_error *error) {
 }
 
 bool gc_output_write(gc_output *output, const uint8_t *bytes, size_t size, size_t count, gc_error *error) {
+    if (output->joined) output = output->joined;
     output->count += count;
     if (output->digest) return output->digest->take(output->digest, bytes, size, error);
     return output->spool < 0 ? gc_sink_write(output->sink, bytes, size, error)

@@ -18,6 +18,8 @@ typedef struct {
     gc_output_form form;
     const gc_buffer *uses; // of gc_use: what the predicate tests, for a summary
     gc_isa isa;            // of the kernels for that
+    // NULL, or an earlier input's output to go on with. This one is then neither begun nor ended.
+    gc_output *joined;
 } gc_output_options;
 
 struct gc_output {
@@ -33,6 +35,7 @@ struct gc_output {
     gc_output_form form;
     gc_digest *digest; // NULL for GC_AS_ELEMENTS
 
+    gc_output *joined;
     off_t header_offset;
     int spool; // holds the elements until their count is known, if the sink can't seek; else -1
     uint64_t count;

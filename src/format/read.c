@@ -132,6 +132,9 @@ void gc_chunk_read(gc_input *input, gc_chunk *chunk, size_t size) {
 
 bool gc_chunk_finish(gc_input *input, const gc_chunk *chunk, gc_error *error) {
     if (chunk->error.code != GC_OK && !chunk->error_at) return gc_error_pass_on(error, &chunk->error);
+    gc_source *source = input->reader.source;
+    if (!input->is_partial && chunk->offset + chunk->size == source->size && !gc_source_verify(source, error))
+        return false;
     return !input->decoder || !chunk->state || input->decoder->methods->finish(input->decoder, chunk, error);
 }
 

@@ -9,6 +9,18 @@
 #include <string.h>
 #include <unistd.h>
 
+bool gc_path_is_standard(const char *path) {
+    return !path || strcmp(path, "-") == 0;
+}
+
+const char *gc_file_name(const char *path) {
+    return gc_path_is_standard(path) ? "(standard input)" : path;
+}
+
+bool gc_file_status(const char *path, struct stat *status) {
+    return (gc_path_is_standard(path) ? fstat(STDIN_FILENO, status) : stat(path, status)) == 0;
+}
+
 bool gc_file_fail_reading(const gc_source *source, gc_error *error) {
     return gc_fail(error, GC_IO_FAILED, "%s: cannot read: %s; check the file and its disk", source->name.text,
                    strerror(errno));
@@ -82,8 +94,8 @@ static bool measure(gc_source *found, gc_error *error) {
 }
 
 gc_source *gc_file_open(const char *path, gc_error *error) {
-    const bool is_standard = !path || strcmp(path, "-") == 0;
-    gc_source found = {.name = gc_show_string(is_standard ? "(standard input)" : path), .size = GC_UNLIMITED};
+    const bool is_standard = gc_path_is_standard(path);
+    gc_source found = {.name = gc_show_string(gc_file_name(path)), .size = GC_UNLIMITED};
     found.fd =
         is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
     if (measure(&found, error))

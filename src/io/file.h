@@ -2,7 +2,13 @@
 #pragma once
 #include "io/source.h"
 
-// NULL or "-" is standard input. Returns NULL on failure.
+// NULL or "-" is standard input.
+bool gc_path_is_standard(const char *path);
+const char *gc_file_name(const char *path);
+// False, with errno set, if there is no such file.
+bool gc_file_status(const char *path, struct stat *status);
+
+// Returns NULL on failure.
 gc_source *gc_file_open(const char *path, gc_error *error);
 // These take over the descriptor, even if they fail. `like` gives the name, the status, and for a file its
 // start and size.

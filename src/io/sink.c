@@ -110,9 +110,8 @@ static bool can_rename_to(const char *target) {
 
 // mkostemp would not do: only the mode given to open is cut down by the umask or the directory's default
 // access list, as it is for the shell's >. A replacement stays private until it has the old file's rights.
-static int open_temporary(gc_sink *sink) {
+static int create_temporary(gc_sink *sink) {
     enum { MOST_ATTEMPTS = 100 };
-    if ((sink->existed && access(sink->target, W_OK) != 0) || !can_rename_to(sink->target)) return -1;
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         char name[32];
         snprintf(name, sizeof name, ".gcompact-%06x",
@@ -125,6 +124,22 @@ static int open_temporary(gc_sink *sink) {
         if (errno != EEXIST) break;
     }
     return -1;
+}
+
+static int open_temporary(gc_sink *sink) {
+    if ((sink->existed && access(sink->target, W_OK) != 0) || !can_rename_to(sink->target)) return -1;
+    sigset_t signals;
+    gc_temporaries_hold(sink->temporaries, &signals);
+    const int fd = create_temporary(sink);
+    if (fd >= 0) gc_temporaries_add(sink->temporaries, &sink->entry, sink->temporary);
+    gc_temporaries_release(sink->temporaries, &signals);
+    return fd;
+}
+
+// With the list held.
+static void forget_temporary(gc_sink *sink) {
+    gc_temporaries_drop(sink->temporaries, &sink->entry);
+    sink->temporary[0] = '\0';
 }
 
 // A descriptor that the caller left closed may since have been taken by one of our own files. Those have
@@ -140,10 +155,11 @@ static bool open_packer(gc_sink *sink, const gc_codec *codec, gc_error *error) {
     return sink->packer && gc_buffer_reserve(&sink->packed, GC_PACKING_ROOM, error);
 }
 
-bool gc_sink_open(gc_sink *sink, const char *path, gc_error *error) {
+bool gc_sink_open(gc_sink *sink, const char *path, gc_temporaries *temporaries, gc_error *error) {
     const bool is_standard = !path || strcmp(path, "-") == 0;
     int descriptor = STDOUT_FILENO;
     sink->fd = -1;
+    sink->temporaries = temporaries;
     sink->packer = NULL;
     sink->packed = (gc_buffer){0};
     sink->target[0] = sink->temporary[0] = '\0';
@@ -229,25 +245,28 @@ static bool rename_all(gc_sink *const sinks[], size_t count, gc_error *error) {
                        ? gc_error_wrap(error, &cause, "%s is already written, but ", published->name.text)
                        : gc_error_pass_on(error, &cause);
         }
-        sink->temporary[0] = '\0';
+        forget_temporary(sink);
         published = sink;
     }
     return true;
 }
 
 bool gc_sinks_publish(gc_sink *const sinks[], size_t count, gc_error *error) {
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
+    sigset_t signals;
+    gc_temporaries_hold(sinks[0]->temporaries, &signals);
     const bool ok = rename_all(sinks, count, error);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    gc_temporaries_release(sinks[0]->temporaries, &signals);
     return ok;
 }
 
 void gc_sink_abandon(gc_sink *sink) {
     close_packer(sink);
     if (sink->fd >= 0) close(sink->fd);
-    if (sink->temporary[0]) unlink(sink->temporary);
     sink->fd = -1;
-    sink->temporary[0] = '\0';
+    if (!sink->temporary[0]) return;
+    sigset_t signals;
+    gc_temporaries_hold(sink->temporaries, &signals);
+    unlink(sink->temporary);
+    forget_temporary(sink);
+    gc_temporaries_release(sink->temporaries, &signals);
 }

@@ -31,6 +31,8 @@ typedef struct {
     // later and from any thread. The blocks come empty, with their destination.
     bool (*take_blocks)(gc_source *self, size_t size, gc_blocks *blocks, gc_error *error);
     bool (*unpack_blocks)(const gc_source *self, const gc_blocks *blocks, gc_error *error);
+    // Optional, for a seekable source with a checksum: checks it, reading whatever has not been read.
+    bool (*verify)(gc_source *self, gc_error *error);
     // Optional, and from any thread: makes a stream seem to end.
     void (*cancel)(gc_source *self);
     // `position` is how far the source was used.
@@ -49,4 +51,8 @@ struct gc_source {
 // For a source on top of `below`, with its name and size.
 static inline gc_source gc_source_above(const gc_source *below, const gc_source_methods *methods) {
     return (gc_source){methods, below->name, below->start, below->size, below->file, -1, below->compression};
+}
+
+static inline bool gc_source_verify(gc_source *source, gc_error *error) {
+    return !source->methods->verify || source->methods->verify(source, error);
 }

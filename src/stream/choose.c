@@ -26,6 +26,14 @@ size_t gc_gpu_threads(unsigned cpus) {
     return gc_min(cpus + 1, MOST_GPU_THREADS);
 }
 
+size_t gc_most_threads(const gc_config *config, gc_resources *resources) {
+    if (config->threads) return config->threads;
+    const unsigned cpus = (unsigned)gc_min(gc_resources_cpus(resources), MOST_CPU_THREADS);
+    const bool on_gpu = config->preference == GC_USE_GPU ||
+                        (config->preference == GC_USE_KERNEL && gc_kernel_is_on_gpu(config->kernel));
+    return on_gpu ? gc_gpu_threads(cpus) : cpus;
+}
+
 // In seconds a byte, for one core.
 typedef struct {
     double read, evaluate;
@@ -88,12 +96,12 @@ static bool time_samples(const gc_pipeline *pipeline, gc_backend *backend, size_
 }
 
 // The disk can work while the driver starts.
-static gc_backend *start_gpu(const gc_pipeline *pipeline, gc_kernel kernel, gc_report *report,
-                             gc_error *error) {
+static gc_backend *start_gpu(gc_resources *resources, const gc_pipeline *pipeline, gc_kernel kernel,
+                             gc_report *report, gc_error *error) {
     if (!gc_program_check_for_gpu(&pipeline->task->program, error)) return NULL;
     const double start = gc_seconds();
     gc_file_prefetch(pipeline->input->reader.source, pipeline->input->start, READ_AHEAD);
-    gc_backend *backend = gc_kernel_open(kernel, error);
+    gc_backend *backend = gc_resources_backend(resources, kernel, error);
     report->is_single_pass =
         backend && kernel == GC_FUSED && backend->prepare(backend, pipeline->task, &report->gpu_error);
     report->startup_seconds = gc_seconds() - start;
@@ -101,12 +109,10 @@ static gc_backend *start_gpu(const gc_pipeline *pipeline, gc_kernel kernel, gc_r
 }
 
 // A card that starts may yet be full, or unable to pin memory. That must show while the CPU can take over.
-static gc_backend *start_working_gpu(const gc_pipeline *pipeline, gc_kernel kernel, gc_report *report,
-                                     gc_error *error) {
-    gc_backend *gpu = start_gpu(pipeline, kernel, report, error);
-    if (!gpu || time_samples(pipeline, gpu, 1, &(costs){0}, error)) return gpu;
-    gpu->close(gpu);
-    return NULL;
+static gc_backend *start_working_gpu(gc_resources *resources, const gc_pipeline *pipeline, gc_kernel kernel,
+                                     gc_report *report, gc_error *error) {
+    gc_backend *gpu = start_gpu(resources, pipeline, kernel, report, error);
+    return gpu && time_samples(pipeline, gpu, 1, &(costs){0}, error) ? gpu : NULL;
 }
 
 // GC_REASON_ESTIMATE if nothing rules the GPU out.
@@ -120,7 +126,8 @@ static gc_reason reason_against_gpu(const gc_pipeline *pipeline, double bytes) {
 }
 
 // The pipeline has the CPU back end already, and keeps it unless the GPU should finish first.
-static bool consider_gpu(gc_pipeline *pipeline, unsigned cpus, gc_report *report, gc_error *error) {
+static bool consider_gpu(gc_resources *resources, gc_pipeline *pipeline, unsigned cpus, gc_report *report,
+                         gc_error *error) {
     const double bytes = fmin((double)pipeline->totals.total_bytes,
                               (double)pipeline->limit * (double)pipeline->input->element_size);
     report->reason = reason_against_gpu(pipeline, bytes);
@@ -135,13 +142,12 @@ static bool consider_gpu(gc_pipeline *pipeline, unsigned cpus, gc_report *report
     if (report->estimate.gpu_seconds >= report->estimate.cpu_seconds) return true;
 
     gc_error failure = {0};
-    gc_backend *gpu = start_working_gpu(pipeline, kernel, report, &failure);
+    gc_backend *gpu = start_working_gpu(resources, pipeline, kernel, report, &failure);
     if (!gpu) {
         report->gpu_error = failure;
         report->reason = GC_REASON_GPU_FAILED;
         return true;
     }
-    pipeline->backend->close(pipeline->backend);
     pipeline->backend = gpu;
     report->kernel = kernel;
     return true;
@@ -177,11 +183,12 @@ static gc_kernel kernel_to_start(const gc_config *config, const gc_pipeline *pip
     return kernel;
 }
 
-bool gc_choose_backend(const gc_config *config, gc_pipeline *pipeline, gc_report *report, gc_error *error) {
+bool gc_choose_backend(const gc_config *config, gc_resources *resources, gc_pipeline *pipeline,
+                       gc_report *report, gc_error *error) {
     const gc_preference preference = config->preference;
     const gc_kernel kernel = kernel_to_start(config, pipeline);
-    pipeline->backend = gc_kernel_is_on_gpu(kernel) ? start_gpu(pipeline, kernel, report, error)
-                                                    : gc_kernel_open(kernel, error);
+    pipeline->backend = gc_kernel_is_on_gpu(kernel) ? start_gpu(resources, pipeline, kernel, report, error)
+                                                    : gc_resources_backend(resources, kernel, error);
     if (!pipeline->backend) return false;
     if (preference == GC_USE_KERNEL && kernel == GC_FUSED && !report->is_single_pass)
         gc_warn(config->warnings, GC_NO_HINT, "the fused kernel takes three steps, not one: %s",
@@ -190,10 +197,11 @@ bool gc_choose_backend(const gc_config *config, gc_pipeline *pipeline, gc_report
     // A lone chunk needs no threads, and so no look at the machine.
     const bool is_tiny = gc_min(pipeline->input->reader.source->size, pipeline->totals.total_bytes) <= 4096 ||
                          pipeline->input->reader.has_ended;
-    const unsigned cpus =
-        is_tiny ? 1 : (unsigned)gc_min(gc_host_cpus(), config->threads ? config->threads : MOST_CPU_THREADS);
+    const unsigned cpus = is_tiny ? 1
+                                  : (unsigned)gc_min(gc_resources_cpus(resources),
+                                                     config->threads ? config->threads : MOST_CPU_THREADS);
     report->kernel = kernel;
-    if (preference == GC_USE_AUTO && !consider_gpu(pipeline, cpus, report, error)) return false;
+    if (preference == GC_USE_AUTO && !consider_gpu(resources, pipeline, cpus, report, error)) return false;
 
     const bool on_gpu = gc_kernel_is_on_gpu(report->kernel);
     const size_t default_threads = on_gpu ? gc_gpu_threads(cpus) : cpus;

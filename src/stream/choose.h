@@ -1,6 +1,7 @@
 // Picks the kernel, the number of threads and the chunk size.
 #pragma once
 #include "stream/config.h"
+#include "stream/resources.h"
 
 enum {
     GC_CPU_CHUNK = 256 << 10, // stays in a core's second-level cache
@@ -8,6 +9,9 @@ enum {
 };
 
 size_t gc_gpu_threads(unsigned cpus);
+// For all the jobs of a run together.
+size_t gc_most_threads(const gc_config *config, gc_resources *resources);
 
-// Opens the pipeline's back end, and says in the report which and why.
-bool gc_choose_backend(const gc_config *config, gc_pipeline *pipeline, gc_report *report, gc_error *error);
+// Gives the pipeline a back end, and says in the report which and why.
+bool gc_choose_backend(const gc_config *config, gc_resources *resources, gc_pipeline *pipeline,
+                       gc_report *report, gc_error *error);

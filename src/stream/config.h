@@ -21,26 +21,39 @@ static inline bool gc_emit_is_digest(gc_emit emit) {
 typedef enum { GC_USE_AUTO, GC_USE_CPU, GC_USE_GPU, GC_USE_KERNEL } gc_preference;
 
 typedef struct {
+    const char *const *paths; // of the inputs; with none, the one input has the path in its options
+    size_t path_count;
     gc_input_options input;
     gc_predicates predicates;
     const char *mask_path; // or NULL
     bool invert;
     gc_emit emit;
+    bool omits_count;                     // which is only reported, since whoever runs the job writes it
     gc_field_lists fields;                // to write, of the kept and the rejected elements
     const char *output_paths[GC_OUTPUTS]; // NULL for standard output, and for no rejects
     const gc_format *output_format;       // or NULL, for the default
     uint64_t max_count;
     gc_shard shard;
     gc_preference preference;
-    gc_kernel kernel;           // with GC_USE_KERNEL
-    size_t threads, chunk_size; // or 0, for the default
-    gc_warnings *warnings;      // or NULL; a job hands it to its input and its predicates
+    gc_kernel kernel;            // with GC_USE_KERNEL
+    size_t threads, chunk_size;  // or 0, for the default
+    gc_warnings *warnings;       // or NULL; a job hands it to its input and its predicates
+    gc_temporaries *temporaries; // the caller's, so that its signal handler can remove them
+    void (*on_failure)(void *context, const gc_error *failure); // of one input, after which the run goes on
     void (*on_progress)(void *context, const gc_totals *totals);
     void *context;
 } gc_config;
 
 // A configuration that limits nothing.
 #define GC_DEFAULT_CONFIG ((gc_config){.input.limit = GC_UNLIMITED, .max_count = GC_UNLIMITED})
+
+static inline size_t gc_config_path_count(const gc_config *config) {
+    return config->path_count ? config->path_count : 1;
+}
+
+static inline const char *gc_config_path(const gc_config *config, size_t number) {
+    return config->path_count ? config->paths[number] : config->input.path;
+}
 
 // Why a run has the kernel that it has.
 typedef enum {
@@ -66,5 +79,6 @@ typedef struct {
     } estimate;
     bool is_single_pass;
     size_t threads;
+    size_t failures; // inputs that went to `on_failure`
     double seconds, startup_seconds;
 } gc_report;

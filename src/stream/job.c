@@ -1,24 +1,25 @@
 #include "stream/job.h"
 
 #include "base/bits.h"
-#include "base/host.h"
+#include "format/likeness.h"
 #include "io/descriptor.h"
+#include "io/file.h"
 #include "stream/choose.h"
 #include "stream/gaps.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 
-typedef struct {
-    const gc_config *config;
-    gc_sink *sinks;
-    size_t sink_count;
-    gc_input input;
-    gc_plan plan;
-    gc_mask mask;
-    gc_output outputs[GC_OUTPUTS];
-    gc_pipeline pipeline;
-} job;
+bool gc_job_check_spelling(const gc_config *config, gc_error *error) {
+    gc_mentions mentions = {0};
+    gc_layout type = {0};
+    const bool ok = gc_find_mentions(config->predicates, &mentions, error) &&
+                    gc_projection_mention(config->fields, false, &mentions, error) &&
+                    (!config->input.type || gc_layout_parse(config->input.type, &type, error));
+    gc_layout_release(&type);
+    gc_mentions_release(&mentions);
+    return ok;
+}
 
 static gc_isa isa_of(const gc_config *config) {
     return config->preference == GC_USE_KERNEL ? gc_kernel_isa(config->kernel) : gc_isa_best();
@@ -46,24 +47,57 @@ bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, 
     return ok;
 }
 
-static bool overwrites(const gc_sink *sink, const gc_reader *reader) {
-    return sink->existed && S_ISREG(sink->status.st_mode) &&
-           gc_is_same_file(&sink->status, &reader->source->file);
+bool gc_job_open(gc_job *j, const gc_config *config, gc_resources *resources, gc_error *error) {
+    *j = (gc_job){.config = config,
+                  .resources = resources,
+                  .pipeline = {.input = &j->input,
+                               .pool = &resources->pool,
+                               .max_count = config->max_count,
+                               .on_progress = config->on_progress,
+                               .context = config->context}};
+    if (!gc_job_open_input(config, &j->input, &j->plan, error)) return false;
+    j->plan.invert = config->invert;
+    if (!config->mask_path) return true;
+    j->pipeline.mask = &j->mask;
+    return gc_mask_open(&j->mask, config->mask_path, &j->input, error) && gc_plan_add_mask(&j->plan, error);
 }
 
-static bool open_sinks(job *j, gc_error *error) {
-    const size_t wanted = j->config->output_paths[GC_REJECTS_OUTPUT] ? 2 : 1;
-    while (j->sink_count < wanted) {
-        gc_sink *sink = &j->sinks[j->sink_count];
-        if (!gc_sink_open(sink, j->config->output_paths[j->sink_count++], error)) return false;
-        if (sink->has_narrower_rights)
-            gc_warn(j->config->warnings, GC_NO_HINT,
-                    "%s: its group or access list can't be kept, so fewer people will have access; write to "
-                    "it with > to keep them",
-                    sink->name.text);
-        const bool is_read = overwrites(sink, &j->input.reader) ||
-                             (j->pipeline.mask && overwrites(sink, &j->mask.input.reader));
-        if (is_read && j->config->shard.parts > 1 && sink->temporary[0])
+bool gc_job_open_sink(const gc_config *config, const char *path, gc_sink *sink, gc_error *error) {
+    if (!gc_sink_open(sink, path, config->temporaries, error)) return false;
+    if (sink->has_narrower_rights)
+        gc_warn(config->warnings, GC_NO_HINT,
+                "%s: its group or access list can't be kept, so fewer people will have access; write to "
+                "it with > to keep them",
+                sink->name.text);
+    return true;
+}
+
+static bool overwrites(const gc_sink *sink, const struct stat *file) {
+    return sink->existed && S_ISREG(sink->status.st_mode) && gc_is_same_file(&sink->status, file);
+}
+
+static bool overwrites_any_input(const gc_sink *sink, const gc_config *config) {
+    struct stat file;
+    for (size_t k = 0; k < config->path_count; k++)
+        if (gc_file_status(config->paths[k], &file) && overwrites(sink, &file)) return true;
+    return false;
+}
+
+static size_t output_count(const gc_config *config) {
+    return config->output_paths[GC_REJECTS_OUTPUT] ? 2 : 1;
+}
+
+bool gc_job_open_sinks(gc_job *j, bool is_joined, gc_error *error) {
+    const gc_config *config = j->config;
+    const size_t wanted = output_count(config);
+    for (size_t which = config->omits_count ? GC_REJECTS_OUTPUT : GC_MAIN_OUTPUT; which < wanted; which++) {
+        gc_sink *sink = j->open_sinks[j->sink_count++] = &j->sinks[which];
+        if (!gc_job_open_sink(config, config->output_paths[which], sink, error)) return false;
+        if (is_joined ? overwrites_any_input(sink, config) : overwrites(sink, &j->input.reader.source->file))
+            j->replacing_input = sink;
+        const bool is_read = j->replacing_input == sink ||
+                             (j->pipeline.mask && overwrites(sink, &j->mask.input.reader.source->file));
+        if (is_read && config->shard.parts > 1 && sink->temporary[0])
             return gc_fail(
                 error, GC_BAD_REQUEST,
                 "%s: one part would replace a file that the others need; give each part its own output",
@@ -72,7 +106,7 @@ static bool open_sinks(job *j, gc_error *error) {
             return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_REPLACE_BY_NAME,
                                      "%s: the output is also the input file", sink->name.text);
     }
-    return wanted == 1 || !gc_sink_is_same(&j->sinks[0], &j->sinks[1]) ||
+    return j->sink_count < 2 || !gc_sink_is_same(&j->sinks[0], &j->sinks[1]) ||
            gc_fail(error, GC_BAD_REQUEST, "%s: the output and the rejects are one file; give each its own",
                    j->sinks[1].name.text);
 }
@@ -92,7 +126,7 @@ static gc_output_form form_of(gc_emit emit) {
                                          : GC_AS_ELEMENTS;
 }
 
-static bool open_output(job *j, size_t which, gc_output_kind kind, gc_error *error) {
+static bool open_output(gc_job *j, gc_job *first, size_t which, gc_output_kind kind, gc_error *error) {
     const gc_config *config = j->config;
     const gc_output_options options = {.path = config->output_paths[which],
                                        .format = config->output_format,
@@ -104,15 +138,16 @@ static bool open_output(job *j, size_t which, gc_output_kind kind, gc_error *err
                                        .form =
                                            which == GC_MAIN_OUTPUT ? form_of(config->emit) : GC_AS_ELEMENTS,
                                        .uses = &j->plan.tree.uses,
-                                       .isa = isa_of(config)};
+                                       .isa = isa_of(config),
+                                       .joined = first ? &first->outputs[which] : NULL};
     gc_output *output = j->pipeline.outputs[which] = &j->outputs[which];
     j->pipeline.kinds[which] = kind;
-    if (!gc_output_open(output, &j->input, &j->sinks[which], &options, error)) return false;
+    if (!gc_output_open(output, &j->input, &(first ? first : j)->sinks[which], &options, error)) return false;
     j->pipeline.writes_positions |= output->projection && output->projection->has_position;
     return gc_output_needs_flags(output) || gc_plan_add_output(&j->plan, kind, 0, error);
 }
 
-static bool check_names_are_written(const job *j, gc_error *error) {
+static bool check_names_are_written(const gc_job *j, gc_error *error) {
     bool has_text = false;
     for (size_t which = 0; which < GC_OUTPUTS; which++) {
         const gc_output *output = j->pipeline.outputs[which];
@@ -124,11 +159,12 @@ static bool check_names_are_written(const job *j, gc_error *error) {
                              gc_input_name(&j->input));
 }
 
-static bool open_outputs(job *j, gc_error *error) {
+static bool open_outputs(gc_job *j, gc_job *first, gc_error *error) {
     const gc_config *config = j->config;
-    if (config->emit != GC_EMIT_COUNT && !open_output(j, GC_MAIN_OUTPUT, kind_of(config->emit), error))
+    if (config->emit != GC_EMIT_COUNT && !open_output(j, first, GC_MAIN_OUTPUT, kind_of(config->emit), error))
         return false;
-    if (j->sink_count > GC_REJECTS_OUTPUT && !open_output(j, GC_REJECTS_OUTPUT, GC_OUT_REJECTS, error))
+    if (config->output_paths[GC_REJECTS_OUTPUT] &&
+        !open_output(j, first, GC_REJECTS_OUTPUT, GC_OUT_REJECTS, error))
         return false;
     // The flags also show where in a chunk the last wanted element is.
     bool needs_flags = config->max_count != GC_UNLIMITED;
@@ -137,18 +173,11 @@ static bool open_outputs(job *j, gc_error *error) {
     return !needs_flags || gc_plan_add_output(&j->plan, GC_OUT_FLAGS, 0, error);
 }
 
-static bool open_job(job *j, gc_error *error) {
+static bool prepare(gc_job *j, gc_job *first, gc_error *error) {
     const gc_config *config = j->config;
     gc_pipeline *pipeline = &j->pipeline;
-    if (!gc_job_open_input(config, &j->input, &j->plan, error)) return false;
-    if (config->mask_path) {
-        pipeline->mask = &j->mask;
-        if (!gc_mask_open(&j->mask, config->mask_path, &j->input, error) ||
-            !gc_plan_add_mask(&j->plan, error))
-            return false;
-    }
-    j->plan.invert = config->invert;
-    if (!open_sinks(j, error) || !open_outputs(j, error) || !check_names_are_written(j, error) ||
+    if ((first && !gc_inputs_check_alike(&first->input, &j->input, error)) ||
+        !open_outputs(j, first, error) || !check_names_are_written(j, error) ||
         !gc_plan_compile(&j->plan, error) ||
         !gc_buffer_reset(&pipeline->previous, j->input.element_size, error))
         return false;
@@ -194,75 +223,67 @@ static bool move_to_part(gc_pipeline *pipeline, uint64_t begin, uint64_t end, gc
     return true;
 }
 
-static bool compact(job *j, gc_report *report, gc_error *error) {
+static bool compact(gc_job *j, gc_report *report, gc_error *error) {
     const gc_config *config = j->config;
     gc_pipeline *pipeline = &j->pipeline;
     uint64_t begin = j->input.start, end = j->input.stop;
     if (config->shard.parts && !gc_shard_find(&j->input, config->shard, &begin, &end, error)) return false;
     const uint64_t last = gc_min(end, j->input.reader.source->size);
     pipeline->totals.total_bytes = last == GC_UNLIMITED ? last : last - begin;
-    if (!gc_choose_backend(config, pipeline, report, error)) return false;
+    if (!gc_choose_backend(config, j->resources, pipeline, report, error)) return false;
     report->threads = pipeline->threads = gc_pipeline_affordable_threads(pipeline);
     if (!move_to_part(pipeline, begin, end, error)) return false;
 
     gc_pipeline_report_progress(pipeline, NULL); // a header may go to the terminal
     for (size_t which = 0; which < GC_OUTPUTS; which++)
-        if (pipeline->outputs[which] && !gc_output_begin(pipeline->outputs[which], error)) return false;
+        if (pipeline->outputs[which] && !pipeline->outputs[which]->joined &&
+            !gc_output_begin(pipeline->outputs[which], error))
+            return false;
     if (!gc_pipeline_run(pipeline, error)) return false;
     const bool saw_all =
         pipeline->totals.kept < config->max_count && config->shard.part == config->shard.parts;
     return !pipeline->mask || !saw_all || gc_mask_check_end(pipeline->mask, error);
 }
 
-static bool publish(job *j, gc_error *error) {
-    if (j->config->emit == GC_EMIT_COUNT) {
+bool gc_job_compact(gc_job *j, gc_job *first, gc_report *report, gc_error *error) {
+    const bool ok = prepare(j, first, error) && compact(j, report, error);
+    report->totals = j->pipeline.totals;
+    return ok;
+}
+
+bool gc_job_publish(gc_job *j, gc_error *error) {
+    if (j->config->emit == GC_EMIT_COUNT && !j->config->omits_count) {
         char line[32];
         const int length = snprintf(line, sizeof line, "%" PRIu64 "\n", j->pipeline.totals.kept);
         if (!gc_sink_write(&j->sinks[GC_MAIN_OUTPUT], line, (size_t)length, error)) return false;
     }
+    for (size_t which = 0; which < GC_OUTPUTS; which++)
+        if (j->pipeline.outputs[which] && !gc_output_end(j->pipeline.outputs[which], error)) return false;
     // An output that replaces the only copy of the data goes last, once all of them are on the disk.
-    size_t last = 0;
-    bool replaces_input = false;
-    for (size_t which = 0; which < j->sink_count; which++)
-        if (overwrites(&j->sinks[which], &j->input.reader)) {
-            last = which;
-            replaces_input = true;
-        }
-    for (size_t which = 0; which < j->sink_count; which++) {
-        gc_output *output = j->pipeline.outputs[which];
-        gc_sink *sink = &j->sinks[which];
-        if ((output && !gc_output_end(output, error)) ||
-            !gc_sink_close(sink, replaces_input && sink->temporary[0], error))
-            return false;
-    }
     gc_sink *in_order[GC_OUTPUTS];
-    for (size_t k = 0; k < j->sink_count; k++)
-        in_order[k] = &j->sinks[(last + 1 + k) % j->sink_count];
-    return gc_sinks_publish(in_order, j->sink_count, error);
+    const size_t start = j->replacing_input == j->open_sinks[0];
+    for (size_t k = 0; k < j->sink_count; k++) {
+        gc_sink *sink = in_order[k] = j->open_sinks[(start + k) % j->sink_count];
+        if (!gc_sink_close(sink, j->replacing_input && sink->temporary[0], error)) return false;
+    }
+    return !j->sink_count || gc_sinks_publish(in_order, j->sink_count, error);
 }
 
-static void close_job(job *j) {
-    for (size_t which = 0; which < j->sink_count; which++) {
+void gc_job_close(gc_job *j) {
+    for (size_t which = 0; which < GC_OUTPUTS; which++)
         if (j->pipeline.outputs[which]) gc_output_release(j->pipeline.outputs[which]);
-        gc_sink_abandon(&j->sinks[which]);
-    }
-    if (j->pipeline.backend) j->pipeline.backend->close(j->pipeline.backend);
+    for (size_t k = 0; k < j->sink_count; k++)
+        gc_sink_abandon(j->open_sinks[k]);
     if (j->pipeline.mask) gc_mask_close(j->pipeline.mask);
     gc_buffer_release(&j->pipeline.previous);
     gc_plan_release(&j->plan);
     gc_input_close(&j->input);
 }
 
-bool gc_job_run(const gc_config *config, gc_sink sinks[GC_OUTPUTS], gc_report *report, gc_error *error) {
-    const double start = gc_seconds();
-    job j = {.config = config, .sinks = sinks};
-    j.pipeline = (gc_pipeline){.input = &j.input,
-                               .max_count = config->max_count,
-                               .on_progress = config->on_progress,
-                               .context = config->context};
-    const bool ok = open_job(&j, error) && compact(&j, report, error) && publish(&j, error);
-    report->totals = j.pipeline.totals;
-    report->seconds = gc_seconds() - start;
-    close_job(&j);
+bool gc_job_run(const gc_config *config, gc_resources *resources, gc_report *report, gc_error *error) {
+    gc_job j;
+    const bool ok = gc_job_open(&j, config, resources, error) && gc_job_open_sinks(&j, false, error) &&
+                    gc_job_compact(&j, NULL, report, error) && gc_job_publish(&j, error);
+    gc_job_close(&j);
     return ok;
 }

@@ -11,7 +11,7 @@
 
 #include <stdlib.h>
 
-enum { SLOTS_PER_WORKER = 2, STACK_SIZE = 1 << 20 };
+enum { SLOTS_PER_WORKER = 2 };
 
 typedef struct {
     gc_chunk chunk;
@@ -32,7 +32,7 @@ typedef struct run run;
 
 typedef struct {
     run *run;
-    pthread_t thread;
+    gc_work work;
     gc_executor *executor;
     slot slots[SLOTS_PER_WORKER];
 } worker;
@@ -41,7 +41,6 @@ struct run {
     gc_pipeline *pipeline;
     bool needs_place, needs_tally, needs_previous;
     worker *workers;
-    size_t started;
     gc_error *error;
 
     pthread_mutex_t claim_lock;
@@ -280,34 +279,27 @@ static slot *next_slot(worker *w) {
     return gc_turns_await(&w->run->turns, &w->run->written, chosen->free_at) ? chosen : NULL;
 }
 
-static void *work(void *self);
-
-// Threads start only once there is a second chunk. If one can't start, the others do its share.
-static void start_workers(run *r) {
-    pthread_attr_t attributes;
-    if (pthread_attr_init(&attributes) != 0) return;
-    pthread_attr_setstacksize(&attributes, STACK_SIZE);
-    while (r->started < r->pipeline->threads &&
-           pthread_create(&r->workers[r->started].thread, &attributes, work, &r->workers[r->started]) == 0)
-        r->started++;
-    pthread_attr_destroy(&attributes);
+// Help is asked for only once there is a second chunk. Those who come do the share of those who don't.
+static void call_workers(run *r) {
+    for (size_t k = 1; k < r->pipeline->threads; k++)
+        gc_pool_offer(r->pipeline->pool, &r->workers[k].work);
 }
 
-static void *work(void *self) {
+static void work(void *self) {
     worker *w = self;
     run *r = w->run;
     for (slot *s; (s = next_slot(w)) && claim(r, s);) {
-        if (s->number == 0 && !s->chunk.is_last) start_workers(r);
+        if (s->number == 0 && !s->chunk.is_last) call_workers(r);
         if (!process(w, s)) break;
         submit(r, s);
     }
-    return NULL;
 }
 
 // A back end's own memory is needed only for what it reads and writes.
 static void prepare_worker(run *r, worker *w) {
     const gc_allocator *allocator = r->pipeline->backend->allocator;
     w->run = r;
+    w->work = (gc_work){.run = work, .context = w};
     for (slot *s = w->slots; s < w->slots + SLOTS_PER_WORKER; s++) {
         gc_buffer *elements = gc_input_is_packed(r->pipeline->input) ? &s->chunk.storage : &s->chunk.decoded;
         elements->allocator = s->mask.allocator = allocator;
@@ -359,7 +351,7 @@ static uint64_t bytes_per_slot(const gc_pipeline *pipeline) {
 size_t gc_pipeline_affordable_threads(const gc_pipeline *pipeline) {
     if (pipeline->threads == 1) return 1;
     // Half is left for buffers that are growing, and for long rows.
-    const uint64_t per_worker = STACK_SIZE + sizeof(worker) + SLOTS_PER_WORKER * bytes_per_slot(pipeline);
+    const uint64_t per_worker = GC_STACK_SIZE + sizeof(worker) + SLOTS_PER_WORKER * bytes_per_slot(pipeline);
     return gc_max(gc_min(pipeline->threads, gc_host_free_address_space() / 2 / per_worker), 1);
 }
 
@@ -370,7 +362,6 @@ bool gc_pipeline_run(gc_pipeline *pipeline, gc_error *error) {
                  gc_task_has_output(pipeline->task, GC_OUT_SCAN) || pipeline->max_count != GC_UNLIMITED,
              .needs_previous = gc_program_uses_previous(&pipeline->task->program),
              .workers = gc_allocate(pipeline->threads, sizeof(worker), error),
-             .started = 1,
              .error = error,
              .claim_lock = GC_BRIEF_LOCK,
              .turns = {.lock = GC_BRIEF_LOCK},
@@ -381,9 +372,9 @@ bool gc_pipeline_run(gc_pipeline *pipeline, gc_error *error) {
         for (size_t k = 0; k < pipeline->threads; k++)
             prepare_worker(&r, &r.workers[k]);
         work(&r.workers[0]);
-        for (size_t k = 1; k < r.started; k++)
-            pthread_join(r.workers[k].thread, NULL);
-        for (size_t k = 0; k < r.started; k++)
+        for (size_t k = 1; k < pipeline->threads; k++)
+            gc_pool_withdraw(pipeline->pool, &r.workers[k].work);
+        for (size_t k = 0; k < pipeline->threads; k++)
             release_worker(&r.workers[k]);
     }
     gc_pipeline_report_progress(pipeline, NULL);

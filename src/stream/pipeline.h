@@ -2,6 +2,7 @@
 #pragma once
 #include "format/output.h"
 #include "stream/mask.h"
+#include "stream/pool.h"
 
 enum { GC_MAIN_OUTPUT, GC_REJECTS_OUTPUT, GC_OUTPUTS };
 
@@ -15,6 +16,7 @@ typedef struct {
     gc_mask *mask;                  // or NULL
     gc_output *outputs[GC_OUTPUTS]; // or NULL
     gc_backend *backend;
+    gc_pool *pool;
     const gc_task *task;              // the input is its first column, and the mask its second
     gc_output_kind kinds[GC_OUTPUTS]; // what each output gets from the task, unless it needs the flags
     bool writes_positions;            // among the fields of an output

@@ -67,7 +67,9 @@ class Messages(Case):
             ("-p", "--pred needs a value"),
             ("--rejects", "--rejects needs a value"),
             ("--count=3", "--count takes no value"),
-            ("a b", "'a' and 'b'", "-p"),
+            ("a b --shard 1/2", "'a' and 'b'", "--shard"),
+            ("a b --mask m", "'a' and 'b'", "--mask"),
+            ("- -", "standard input", "once"),
             ("-o a -o b", "--output is given twice"),
             ("-t f32 -t f64", "--type is given twice"),
         ]
@@ -75,7 +77,7 @@ class Messages(Case):
 
     def test_wrong_values(self):
         cases = [
-            ("--from csv", "'csv'", "text, raw or npy"),
+            ("--from csv", "'csv'", "text, raw, npy, npz"),
             ("--to or", "'or'", "text, raw or npy"),
             ("--emit=", "--emit", "values, index"),
             ("-b cuda", "auto, cpu or gpu"),

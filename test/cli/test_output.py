@@ -135,7 +135,7 @@ class Replacing(OutputCase):
 
     def test_names_that_cannot_be_written(self):
         (self.folder / "loop").symlink_to("loop")
-        for name, code in [("loop", errno.ELOOP), (".", errno.EISDIR), ("in/a", errno.ENOTDIR), ("a/", errno.ENOENT)]:
+        for name, code in [("loop", errno.ELOOP), ("in/a", errno.ENOTDIR), ("a/b", errno.ENOENT)]:
             self.refusal("in", "-o", name, naming=[f"{name}: cannot write", os.strerror(code)])
         self.assertEqual(self.files(), {"in": NUMBERS})
 

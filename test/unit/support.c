@@ -2,6 +2,7 @@
 
 #include "io/descriptor.h"
 #include "pred/reference.h"
+#include "stream/run.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -204,10 +205,10 @@ bool run_job(gc_config config, const void *input, size_t size, gc_buffer *output
     snprintf(out_path, sizeof out_path, "/dev/fd/%d", out);
     config.input.path = in_path;
     config.output_paths[GC_MAIN_OUTPUT] = out_path;
-    static gc_sink sinks[GC_OUTPUTS];
+    config.temporaries = &(gc_temporaries){0};
     *error = (gc_error){0};
     require(gc_write_all(in, input, size));
-    const bool ok = gc_job_run(&config, sinks, &(gc_report){0}, error);
+    const bool ok = gc_run(&config, &(gc_report){0}, error);
     require(gc_buffer_reset(output, (size_t)lseek(out, 0, SEEK_END), &unexpected) &&
             pread(out, output->data, output->size, 0) == (ssize_t)output->size);
     close(in);

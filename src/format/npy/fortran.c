@@ -58,6 +58,10 @@ static bool read_at(const gc_source *source, uint8_t *bytes, size_t size, uint64
     return gc_file_check_size(self->file, error);
 }
 
+static bool verify(gc_source *source, gc_error *error) {
+    return gc_source_verify(((transposed *)source)->file, error);
+}
+
 static void close_transposed(gc_source *source, uint64_t position) {
     transposed *self = (transposed *)source;
     munmap(self->map, source->size);
@@ -66,7 +70,8 @@ static void close_transposed(gc_source *source, uint64_t position) {
 }
 
 bool gc_fortran_stack(gc_reader *reader, const gc_npy *npy, size_t record_size, gc_error *error) {
-    static const gc_source_methods methods = {.read_at = read_at, .close = close_transposed};
+    static const gc_source_methods methods = {
+        .read_at = read_at, .verify = verify, .close = close_transposed};
     gc_source *file = reader->source;
     transposed *self = gc_allocate(1, sizeof *self, error);
     if (!self) return false;

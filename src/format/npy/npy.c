@@ -33,27 +33,44 @@ static bool is_two_plain_bytes(const gc_npy *npy, const gc_layout *layout) {
     return layout->size == 2 && *npy->descr.data != '[' && gc_layout_has(layout, GC_OPAQUE);
 }
 
+static bool take_as_bf16(gc_input *input, bool big_endian, gc_error *error) {
+    gc_layout_release(&input->layout);
+    return gc_layout_add_field(&input->layout, "", 0,
+                               (gc_field){.type = GC_BF16, .big_endian = big_endian, .items = 1}, error);
+}
+
 static bool apply_type(gc_input *input, const gc_npy *npy, const gc_layout *type, gc_error *error) {
     if (gc_layout_has_same_items(type, &input->layout)) return true;
     const bool may_be_bf16 = is_two_plain_bytes(npy, &input->layout);
     if (!may_be_bf16 || type->size != 2 || !gc_layout_has(type, GC_BF16))
-        return gc_fail_with_hint(
-            error, GC_BAD_REQUEST, may_be_bf16 ? GC_HINT_READ_AS_BF16 : GC_HINT_OMIT_TYPE,
-            "%s: this npy file holds %s, which is not the type given", gc_input_name(input),
-            gc_show((const char *)npy->descr.data, npy->descr.size).text);
-    gc_layout_release(&input->layout);
-    return gc_layout_add_field(&input->layout, "", 0, gc_layout_item(type, 0), error);
+        return gc_fail_with_hint(error, GC_BAD_REQUEST,
+                                 may_be_bf16 ? GC_HINT_READ_AS_BF16 : GC_HINT_OMIT_TYPE,
+                                 "%s: this array holds %s, which is not the type given", gc_input_name(input),
+                                 gc_show((const char *)npy->descr.data, npy->descr.size).text);
+    return take_as_bf16(input, gc_layout_item(type, 0).big_endian, error);
+}
+
+static bool read_header(gc_input *input, const gc_member *member, gc_npy *npy, gc_error *error) {
+    if (member && member->npy_dictionary) {
+        gc_error problem = {0};
+        if (!gc_npy_parse_dictionary(member->npy_dictionary, strlen(member->npy_dictionary), npy,
+                                     &input->layout, &problem))
+            return gc_error_wrap(error, &problem, "%s: ", gc_input_name(input));
+        return !member->is_bf16 || take_as_bf16(input, false, error);
+    }
+    if (member && !gc_reader_peek_all(&input->reader, GC_SNIFFED_BYTES, error)) return false;
+    if (gc_sniff_starts_with(&input->reader, gc_npy_format.magic))
+        return gc_npy_read_header(&input->reader, npy, &input->layout, error);
+    gc_error_set(error, GC_BAD_DATA, member ? GC_NO_HINT : GC_HINT_OMIT_FORMAT,
+                 "%s: this does not start as an npy file does%s", gc_input_name(input),
+                 member ? "; copy or save the archive again" : "");
+    snprintf(error->hint_value, sizeof error->hint_value, "%s", gc_npy_format.name);
+    return false;
 }
 
 static bool open_npy(gc_input *input, const gc_open_request *request, gc_error *error) {
-    if (!gc_sniff_starts_with(&input->reader, gc_npy_format.magic)) {
-        gc_error_set(error, GC_BAD_DATA, GC_HINT_OMIT_FORMAT, "%s: this does not start as an npy file does",
-                     gc_input_name(input));
-        snprintf(error->hint_value, sizeof error->hint_value, "%s", gc_npy_format.name);
-        return false;
-    }
     gc_npy *npy = input->state = gc_allocate(1, sizeof *npy, error);
-    if (!npy || !gc_npy_read_header(&input->reader, npy, &input->layout, error)) return false;
+    if (!npy || !read_header(input, request->options->member, npy, error)) return false;
     if (request->type && !apply_type(input, npy, request->type, error)) return false;
     if (is_two_plain_bytes(npy, &input->layout)) input->untestable_hint = GC_HINT_READ_AS_BF16;
     input->shape = (gc_shape){npy->shape, npy->axes};

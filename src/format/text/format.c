@@ -71,10 +71,17 @@ static bool format_header(const gc_output *output, uint64_t count, gc_buffer *he
                : gc_buffer_append(header, text->opening.data, text->opening.size, error);
 }
 
+// Rows are copied with their own separators.
+static bool are_alike(const gc_input *a, const gc_input *b) {
+    const gc_text *first = (const gc_text *)a->decoder, *second = (const gc_text *)b->decoder;
+    return a->layout.items == 1 || first->dialect.delimiter == second->dialect.delimiter;
+}
+
 const gc_format gc_text_format = {.name = "text",
                                   .extensions = {"txt", "csv", "tsv"},
                                   .takes_text_options = true,
                                   .bid = bid,
                                   .open = open_text,
+                                  .are_alike = are_alike,
                                   .writer =
                                       &(const gc_writer){.is_text = true, .format_header = format_header}};

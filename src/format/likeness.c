@@ -1,0 +1,42 @@
+#include "format/likeness.h"
+
+static const char *name_of(const gc_field *field) {
+    return field->name ? field->name : "";
+}
+
+static bool have_same_names(const gc_layout *a, const gc_layout *b) {
+    for (size_t item = 0; item < a->items && item < b->items; item++) {
+        const gc_field ours = gc_layout_item(a, item), theirs = gc_layout_item(b, item);
+        if (strcmp(name_of(&ours), name_of(&theirs)) != 0) return false;
+    }
+    return true;
+}
+
+// Dates in seconds and in days are equally opaque to a predicate, but not to NumPy.
+static bool have_same_types(const gc_layout *a, const gc_layout *b) {
+    if (!gc_layout_has_same_items(a, b)) return false;
+    for (size_t item = 0; item < a->items; item++)
+        if (strcmp(gc_layout_item(a, item).opaque.type, gc_layout_item(b, item).opaque.type) != 0)
+            return false;
+    return true;
+}
+
+// NULL if nothing does.
+static const char *what_differs(const gc_input *a, const gc_input *b) {
+    if (!have_same_names(&a->layout, &b->layout)) return "the names in its header differ from those";
+    if (gc_element_items(&a->layout) != gc_element_items(&b->layout))
+        return "its number of fields differs from that";
+    if (gc_input_is_packed(a) != gc_input_is_packed(b)) return "its format differs from that";
+    if (!have_same_types(&a->layout, &b->layout)) return "its type differs from that";
+    if (a->format != b->format)
+        return a->format->are_alike || b->format->are_alike ? "its format differs from that" : NULL;
+    return !a->format->are_alike || a->format->are_alike(a, b) ? NULL
+                                                               : "its separator or header differs from that";
+}
+
+bool gc_inputs_check_alike(const gc_input *first, const gc_input *later, gc_error *error) {
+    const char *difference = what_differs(first, later);
+    return !difference || gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_OUTPUT_TO_FOLDER,
+                                            "%s: %s of %s, so they can't be joined", gc_input_name(later),
+                                            difference, gc_input_name(first));
+}

@@ -1,0 +1,81 @@
+#include "format/member.h"
+
+#include <fnmatch.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+bool gc_members_fail_too_many(const char *file, gc_error *error) {
+    return gc_fail(error, GC_BAD_DATA, "%s: it has more members than the limit of a million; split the file",
+                   file);
+}
+
+bool gc_member_set_text(char **field, const char *text, size_t length, gc_error *error) {
+    *field = gc_allocate(length + 1, 1, error);
+    if (*field) memcpy(*field, text, length);
+    return *field != NULL;
+}
+
+gc_member *gc_member_add(gc_buffer *members, const char *name, size_t length, const char *file,
+                         gc_error *error) {
+    const size_t count = GC_COUNT(*members, gc_member);
+    const gc_member blank = {.extent.end_of_whole = GC_UNLIMITED};
+    if (count == GC_MAX_MEMBERS) gc_members_fail_too_many(file, error);
+    if (count == GC_MAX_MEMBERS || !gc_buffer_append(members, &blank, sizeof blank, error)) return NULL;
+    gc_member *member = GC_ITEMS(*members, gc_member) + count;
+    return gc_member_set_text(&member->name, name, length, error) ? member : NULL;
+}
+
+void gc_members_release(gc_buffer *members) {
+    for (size_t k = 0; k < GC_COUNT(*members, gc_member); k++) {
+        const gc_member *member = GC_ITEMS(*members, gc_member) + k;
+        free(member->name);
+        free(member->unreadable_type);
+        free(member->npy_dictionary);
+    }
+    gc_buffer_release(members);
+}
+
+gc_member_names gc_members_list_names(const gc_buffer *members, bool only_picked) {
+    enum { MOST_LISTED = 10, ROOM_FOR_ONE = sizeof(gc_shown) + 32 };
+    gc_member_names names = {"none"};
+    size_t used = 0, listed = 0, unlisted = 0;
+    for (size_t k = 0; k < GC_COUNT(*members, gc_member); k++) {
+        const gc_member *member = GC_ITEMS(*members, gc_member) + k;
+        if (only_picked && !member->is_picked) continue;
+        if (listed == MOST_LISTED || used + ROOM_FOR_ONE > sizeof names.text)
+            unlisted++;
+        else
+            used += (size_t)sprintf(names.text + used, "%s%s", listed++ ? ", " : "",
+                                    gc_show_string(member->name).text);
+    }
+    if (unlisted) sprintf(names.text + used, " and %zu more", unlisted);
+    return names;
+}
+
+static size_t pick(const gc_buffer *members, const char *pattern, bool as_glob) {
+    size_t found = 0;
+    for (size_t k = 0; k < GC_COUNT(*members, gc_member); k++) {
+        gc_member *member = GC_ITEMS(*members, gc_member) + k;
+        if (pattern && (as_glob ? fnmatch(pattern, member->name, 0) : strcmp(pattern, member->name)) != 0)
+            continue;
+        member->is_picked = true;
+        found++;
+    }
+    return found;
+}
+
+bool gc_members_pick(const gc_buffer *members, const char *const *patterns, size_t count, const char *file,
+                     bool *is_exact, gc_error *error) {
+    *is_exact = count > 0;
+    if (!count) pick(members, NULL, false);
+    for (size_t k = 0; k < count; k++) {
+        if (pick(members, patterns[k], false)) continue;
+        *is_exact = false;
+        if (!pick(members, patterns[k], true))
+            return gc_fail_with_hint(
+                error, GC_BAD_REQUEST, GC_HINT_LIST_MEMBERS, "%s: no member matches '%s'; it has %s", file,
+                gc_show_string(patterns[k]).text, gc_members_list_names(members, false).text);
+    }
+    return true;
+}

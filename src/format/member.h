@@ -1,0 +1,51 @@
+// The named arrays of an archive. Each is read as an npy file is.
+#pragma once
+#include "format/options.h"
+#include "io/extent.h"
+
+enum { GC_MAX_MEMBERS = 1000000 };
+
+// Its strings are its own.
+struct gc_member {
+    char *name;
+    gc_extent extent;
+    char *unreadable_type; // or NULL
+    bool is_picked;
+
+    char *npy_dictionary; // describes bare elements; NULL if the bytes start with an npy header
+    bool is_bf16;         // which npy has no word for
+
+    bool is_deflated;
+    uint64_t unpacked_size;
+    uint32_t crc;
+};
+
+// What a format that holds members adds to its row.
+typedef struct {
+    const gc_format *member_format;
+    // Adds a gc_member for each, in stored order. The list is released even if this fails.
+    bool (*list)(gc_reader *reader, gc_buffer *members, gc_error *error);
+    // Optional: stacks whatever turns the member's stored bytes into its array.
+    bool (*unpack)(gc_reader *reader, const gc_member *member, gc_error *error);
+    // Optional: reads the start of the array, to set `unreadable_type` where the list could not.
+    bool (*inspect)(gc_reader *reader, gc_member *member, bool has_type, gc_error *error);
+} gc_archive_methods;
+
+// Adds one with a copy of the name and no more. The result is good until the next is added, or NULL.
+gc_member *gc_member_add(gc_buffer *members, const char *name, size_t length, const char *file,
+                         gc_error *error);
+bool gc_member_set_text(char **field, const char *text, size_t length, gc_error *error);
+bool gc_members_fail_too_many(const char *file, gc_error *error);
+void gc_members_release(gc_buffer *members);
+
+// Marks those that a pattern names exactly, or else matches as a glob; with no patterns, all. Each pattern
+// must find one. *is_exact says that every one was a name.
+bool gc_members_pick(const gc_buffer *members, const char *const *patterns, size_t count, const char *file,
+                     bool *is_exact, gc_error *error);
+
+typedef struct {
+    char text[1200];
+} gc_member_names;
+
+// For a message: the first few names, of the picked members or of all.
+gc_member_names gc_members_list_names(const gc_buffer *members, bool only_picked);

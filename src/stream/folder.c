@@ -1,0 +1,138 @@
+#include "stream/folder.h"
+
+#include "format/compressed.h"
+#include "io/file.h"
+
+#include <errno.h>
+#include <stdlib.h>
+
+bool gc_is_folder(const char *path) {
+    struct stat status;
+    return path && *path && strcmp(path, "-") != 0 &&
+           (path[strlen(path) - 1] == '/' || (stat(path, &status) == 0 && S_ISDIR(status.st_mode)));
+}
+
+static const char *base_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+// A count or a digest is text, whatever the input.
+static bool is_report(const gc_config *config, size_t which) {
+    return which == GC_MAIN_OUTPUT && (config->emit == GC_EMIT_COUNT || gc_emit_is_digest(config->emit));
+}
+
+static bool append_file_name(const gc_config *config, size_t which, const char *input, gc_buffer *path,
+                             gc_error *error) {
+    char room[PATH_MAX];
+    const char *name = base_name(input), *unpacked = gc_path_unpacked(name, room);
+    const char *dot = strrchr(unpacked, '.');
+    const int stem = (int)(dot && dot != unpacked ? (size_t)(dot - unpacked) : strlen(unpacked));
+    const gc_format *format = config->output_format;
+    if (is_report(config, which) && unpacked[stem])
+        return gc_buffer_printf(path, error, "%.*s.txt", stem, unpacked);
+    if (!format || gc_format_suits_name(format, unpacked)) return gc_buffer_printf(path, error, "%s", name);
+    return gc_buffer_printf(path, error, "%.*s.%s", stem, unpacked, gc_format_extension(format));
+}
+
+// Slashes are escaped so that no name leads elsewhere, and percent signs so that no two become one.
+static bool append_member_name(const gc_config *config, size_t which, const char *name, gc_buffer *path,
+                               gc_error *error) {
+    bool ok = true;
+    for (const uint8_t *at = (const uint8_t *)name; ok && *at; at++)
+        ok = *at == '/' || *at == '%' || *at < ' ' || *at == 0x7F
+                 ? gc_buffer_printf(path, error, "%%%02X", *at)
+                 : gc_buffer_append(path, at, 1, error);
+    const gc_format *format = config->output_format;
+    return ok && gc_buffer_printf(path, error, ".%s",
+                                  is_report(config, which) ? "txt"
+                                  : format                 ? gc_format_extension(format)
+                                                           : "npy");
+}
+
+typedef struct {
+    size_t input; // its number
+    gc_buffer name;
+} named_output;
+
+static int compare_outputs(const void *left, const void *right) {
+    const named_output *a = left, *b = right;
+    const int order = strcmp((const char *)a->name.data, (const char *)b->name.data);
+    return order ? order : a->input < b->input ? -1 : 1;
+}
+
+static bool check_names(const gc_config *config, size_t which, gc_error *error) {
+    const size_t count = config->path_count;
+    named_output *outputs = gc_allocate(count, sizeof *outputs, error);
+    bool ok = outputs != NULL;
+    for (size_t k = 0; ok && k < count; k++) {
+        outputs[k].input = k;
+        ok = append_file_name(config, which, config->paths[k], &outputs[k].name, error);
+    }
+    if (ok) qsort(outputs, count, sizeof *outputs, compare_outputs);
+    for (size_t k = 1; ok && k < count; k++) {
+        const char *name = (const char *)outputs[k].name.data;
+        // A name that ends in a slash is no file, and is reported as such.
+        if (*name && strcmp((const char *)outputs[k - 1].name.data, name) == 0)
+            ok = gc_fail(error, GC_BAD_REQUEST,
+                         "%s and %s would both be written as %s; rename one, or run them apart",
+                         gc_show_string(config->paths[outputs[k - 1].input]).text,
+                         gc_show_string(config->paths[outputs[k].input]).text, gc_show_string(name).text);
+    }
+    for (size_t k = 0; outputs && k < count; k++)
+        gc_buffer_release(&outputs[k].name);
+    free(outputs);
+    return ok;
+}
+
+bool gc_folder_check_names(const gc_config *config, gc_error *error) {
+    for (size_t which = 0; which < GC_OUTPUTS; which++)
+        if (gc_is_folder(config->output_paths[which]) && !check_names(config, which, error)) return false;
+    return true;
+}
+
+// The path ends in a slash.
+static bool make_directories(char *path, gc_error *error) {
+    if (mkdir(path, 0777) == 0 || errno == EEXIST) return true;
+    for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        struct stat status;
+        if (mkdir(path, 0777) != 0 && errno != EEXIST && stat(path, &status) != 0)
+            return gc_fail(error, GC_IO_FAILED,
+                           "%s: cannot make this directory: %s; check the name and its permissions",
+                           gc_show_string(path).text, strerror(errno));
+        *slash = '/';
+    }
+    return true;
+}
+
+static bool place(const gc_config *config, size_t which, const gc_array *array, gc_buffer *path,
+                  gc_error *error) {
+    const char *folder = config->output_paths[which];
+    const bool needs_file_name = !array->member || config->path_count > 1;
+    if (needs_file_name && gc_path_is_standard(array->path))
+        return gc_fail(error, GC_BAD_REQUEST,
+                       "%s: standard input has no name for an output in this folder; name a file in it",
+                       gc_show_string(folder).text);
+    bool ok = gc_buffer_printf(path, error, "%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/");
+    if (ok && array->member && needs_file_name)
+        ok = gc_buffer_printf(path, error, "%s/", base_name(array->path));
+    return ok && make_directories((char *)path->data, error) &&
+           (array->member ? append_member_name(config, which, array->member->name, path, error)
+                          : append_file_name(config, which, array->path, path, error));
+}
+
+bool gc_folder_place_outputs(gc_config *job, const gc_array *array, gc_placed_paths *placed,
+                             gc_error *error) {
+    for (size_t which = 0; which < GC_OUTPUTS; which++) {
+        if (!gc_is_folder(job->output_paths[which])) continue;
+        if (!place(job, which, array, &placed->paths[which], error)) return false;
+        job->output_paths[which] = (const char *)placed->paths[which].data;
+    }
+    return true;
+}
+
+void gc_placed_paths_release(gc_placed_paths *placed) {
+    for (size_t which = 0; which < GC_OUTPUTS; which++)
+        gc_buffer_release(&placed->paths[which]);
+}

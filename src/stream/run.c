@@ -1,0 +1,49 @@
+// A run has a job for each array. What is asked for, and what the first file holds, decide how they go.
+#include "stream/run.h"
+
+#include "base/host.h"
+#include "stream/apart.h"
+#include "stream/folder.h"
+#include "stream/job.h"
+#include "stream/joined.h"
+
+static bool run_lone(gc_arrays *arrays, gc_resources *resources, gc_report *report, gc_error *error) {
+    gc_array array;
+    if (!gc_arrays_next_lone(arrays, &array, error)) return false;
+    gc_config config = gc_array_config(&array, arrays->config);
+    gc_placed_paths paths = {0};
+    const bool ok = gc_folder_place_outputs(&config, &array, &paths, error) &&
+                    gc_job_run(&config, resources, report, error);
+    gc_placed_paths_release(&paths);
+    gc_array_release(&array);
+    return ok;
+}
+
+static bool run_arrays(gc_arrays *arrays, gc_resources *resources, gc_report *report, gc_error *error) {
+    const gc_config *config = arrays->config;
+    const bool has_a_result_for_each =
+        config->emit == GC_EMIT_COUNT || gc_is_folder(config->output_paths[GC_MAIN_OUTPUT]);
+    if (config->path_count > 1)
+        return (has_a_result_for_each ? gc_run_apart : gc_run_joined)(arrays, resources, report, error);
+
+    const gc_container *container = gc_arrays_open_file(arrays, error);
+    if (!container) return false;
+    const bool is_one_array = !gc_container_is_archive(container) ||
+                              (container->is_exact && config->input.member_pattern_count == 1);
+    if (is_one_array || !has_a_result_for_each) return run_lone(arrays, resources, report, error);
+    return (!(config->mask_path || config->shard.parts) ||
+            gc_container_lone_member(container, GC_HINT_PICK_ONE_MEMBER, error)) &&
+           gc_run_apart(arrays, resources, report, error);
+}
+
+bool gc_run(const gc_config *config, gc_report *report, gc_error *error) {
+    const double start = gc_seconds();
+    gc_resources resources;
+    gc_resources_open(&resources);
+    gc_arrays arrays = {.config = config};
+    const bool ok = gc_job_check_spelling(config, error) && run_arrays(&arrays, &resources, report, error);
+    report->seconds = gc_seconds() - start;
+    gc_arrays_close_file(&arrays);
+    gc_resources_close(&resources);
+    return ok;
+}
