@@ -31,21 +31,23 @@ static bool insert(uint64_t *table, uint64_t key, uint64_t spare) {
     return false;
 }
 
-// Spare slots hold the first key. It is inserted last, in case others have taken all of its own.
+// Meanwhile the seed marks the spare slots, so it must be no key.
 static bool fill(uint64_t *table, const uint64_t *keys, size_t count) {
-    const uint64_t first = keys[0];
+    const uint64_t spare = table[GC_TABLE_SEED];
     uint64_t *slots = table + GC_TABLE_SLOTS;
     const size_t slot_count = 2 * table[GC_TABLE_BUCKETS];
     for (size_t k = 0; k < slot_count; k++)
-        slots[k] = first;
-    for (size_t k = 1; k < count; k++) {
+        slots[k] = spare;
+    for (size_t k = 0; k < count; k++) {
         const uint64_t later = keys[gc_min(k + PREFETCH_AHEAD, count - 1)];
         __builtin_prefetch(bucket_for(table, later, false));
         __builtin_prefetch(bucket_for(table, later, true));
-        if (keys[k] != first && !gc_table_contains(table, keys[k]) && !insert(table, keys[k], first))
+        if (keys[k] == spare || (!gc_table_contains(table, keys[k]) && !insert(table, keys[k], spare)))
             return false;
     }
-    return gc_table_contains(table, first) || insert(table, first, first);
+    for (size_t k = 0; k < slot_count; k++)
+        slots[k] = slots[k] == spare ? keys[0] : slots[k];
+    return true;
 }
 
 bool gc_table_append(gc_buffer *tables, const uint64_t *keys, size_t count, size_t *start, gc_error *error) {

@@ -1,8 +1,11 @@
 // The input is a predicate. If it compiles, every CPU kernel must agree with the reference evaluator on it.
+// Its first line is also parsed for a table, with the other lines as the contents of its lists.
 #include "fuzz.h"
 
+#include "stream/list_files.h"
+
 static const char record[] =
-    "x:f32,y:f64be,h:f16,b:bf16,s:i8,t:u8,n:i16be,w:u32,p:i64,q:u64,ok:bool,pad[3],pos:i32[3]";
+    "x:f32,y:f64be,h:f16,b:bf16,s:i8,t:u8,n:i16be,w:u32,p:i64,q:u64,ok:bool,pad[3],pos:i32[3],z:c64,iq:cu8";
 
 static void open_backends(void) {
     for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++) {
@@ -25,6 +28,27 @@ static void compare_kernels(const char *type, const char *predicate, bool is_wel
     close_trial(&t);
 }
 
+// As on a table, where fields may be tested as text. Every list that is named holds these bytes.
+static void parse_for_table(const char *predicate, const char *list) {
+    gc_error error = {0};
+    gc_layout layout = {0};
+    gc_buffer files = {0};
+    gc_plan plan = {0};
+    for (const char *name = "abx"; *name; name++)
+        DEMAND(gc_layout_add_field(&layout, name, 1, (gc_field){.type = GC_NUMBER, .items = 1}, &error));
+    DEMAND(gc_find_list_files(predicate, &files, &error));
+    const gc_predicates predicates = {&predicate, 1, .list_files = GC_ITEMS(files, gc_list_file),
+                                      .list_file_count = GC_COUNT(files, gc_list_file),
+                                      .can_test_text = true};
+    for (size_t k = 0; k < predicates.list_file_count; k++)
+        gc_list_file_parse(GC_ITEMS(files, gc_list_file) + k, (gc_string){list, strlen(list)});
+    DEMAND((gc_plan_parse_for_layout(&plan, predicates, &layout, &error)) ||
+           (error.code == GC_BAD_PREDICATE && *error.excerpt));
+    gc_plan_release(&plan);
+    gc_release_list_files(&files);
+    gc_layout_release(&layout);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!backends[GC_SCALAR]) open_backends();
     char *predicate = strndup((const char *)data, size);
@@ -43,6 +67,9 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     compare_kernels(record, predicate, is_well_formed);
     compare_kernels(random_below(13) ? gc_type_name(random_scalar_type()) : "bool", predicate,
                     is_well_formed);
+    char *list = strchr(predicate, '\n');
+    if (list) *list++ = '\0';
+    parse_for_table(predicate, list ? list : "");
     free(predicate);
     return 0;
 }

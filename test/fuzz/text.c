@@ -23,8 +23,18 @@ static size_t choose(uint32_t *choices, size_t ways) {
 
 static gc_config choose_job(uint32_t choices) {
     static const char *const predicates[] = {
-        "> 2",   "x != prev",           "$1 <= 0.37", "$3 > $1 or i == 2",
-        "b < 5", "`a b` == 1 or c > 0", "i % 2",      "!= 9007199254740993"};
+        "> 2",
+        "x != prev",
+        "$1 <= 0.37",
+        "$3 > $1 or i == 2",
+        "b < 5",
+        "`a b` == 1 or c > 0",
+        "i % 2",
+        "!= 9007199254740993",
+        "$1 != '1' and $2 < 'b'",
+        "contains(b, '\"') or prev(b) in ('', 'a b', '7')",
+        "endswith($2, '5') ^ startswith($2, 'a') ^ ($1 > 1)",
+        "in (0, 1, 2, 3, 5, 7, 9, 11, 13, 15, 17, 19, 21, 23, 25, 0.37, 9007199254740993)"};
     static const char *const types[] = {NULL, NULL, NULL, NULL, "f64", "f16", "i64", "u8"};
     static const char *const missing[] = {"?", "-999"};
     static const char delimiters[] = {0, 0, 0, 0, ',', ' ', '\t', '|'};

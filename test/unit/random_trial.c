@@ -1,25 +1,27 @@
 // Random predicates on random layouts, with every operation and edge value of a constant.
-#include "support.h"
+#include "random_trial.h"
 
 static gc_buffer type, predicate;
 static gc_error unexpected;
 static size_t field_count;
+static bool may_use_libm, is_in_prev, is_complex;
 
 #define SAY(buffer, ...) gc_buffer_printf(&(buffer), &unexpected, __VA_ARGS__)
 
 static void random_layout(void) {
     type.size = 0;
     field_count = random_below(2) ? 1 : 2 + random_below(3);
-    for (size_t k = 0; k < field_count; k++) {
+    static const char *const complex_types[] = {"c64", "c128be", "ci8", "cu8", "ci16"};
+    is_complex = field_count > 2 && !random_below(3);
+    if (is_complex) SAY(type, "z:%s", PICK(complex_types));
+    for (size_t k = is_complex ? 2 : 0; k < field_count; k++) {
         const char *name = random_below(20) ? gc_type_name(random_scalar_type()) : "bool";
         SAY(type, "%s%s%s", k ? "," : "", name, random_below(4) ? "" : "be");
         if (!random_below(6)) SAY(type, ",pad[%zu]", 1 + random_below(9));
     }
 }
 
-static void random_condition(int depth);
-
-static void random_operand(int depth) {
+static void random_constant(void) {
     static const char *const constants[] = {"0",
                                             "1",
                                             "2",
@@ -45,15 +47,56 @@ static void random_operand(int depth) {
                                             "inf",
                                             "nan",
                                             "true"};
+    SAY(predicate, "%s", PICK(constants));
+}
+
+static void random_condition(int depth);
+static void random_operand(int depth);
+
+static void random_position_or_previous(int depth) {
+    if (is_in_prev || !random_below(3)) {
+        SAY(predicate, "(%s - %zu)", random_below(2) ? "i" : "index()", random_below(4));
+        return;
+    }
+    is_in_prev = true;
+    SAY(predicate, "prev(");
+    random_operand(depth ? depth - 1 : 0);
+    SAY(predicate, ")");
+    is_in_prev = false;
+}
+
+static void random_power_or_function(int depth) {
+    static const char *const forms[][2] = {{"(", NULL},    {"log(", NULL},  {"log2(", NULL}, {"log10(", NULL},
+                                           {"exp(", NULL}, {"hypot(", ","}, {"atan2(", ","}, {"(", "**"}};
+    const size_t form = may_use_libm ? random_below(GC_LENGTH(forms)) : 0;
+    SAY(predicate, "%s", forms[form][0]);
+    random_operand(depth - 1);
+    if (forms[form][1]) {
+        SAY(predicate, "%s", forms[form][1]);
+        random_operand(depth - 1);
+    }
+    SAY(predicate, "%s)", form == 0 ? "** 2" : "");
+}
+
+// Enough of them for a lookup.
+static void many_random_items(void) {
+    for (size_t left = 17 + random_below(30); left > 0; left--) {
+        SAY(predicate, ", ");
+        if (random_below(3))
+            SAY(predicate, "%d", (int)random_below(200) - 100);
+        else
+            random_constant();
+    }
+}
+
+static void random_operand(int depth) {
     static const char *const infixes[] = {"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"};
     static const char *const prefixes[] = {"-", "~", "abs", "sqrt", "floor", "ceil"};
-    switch (random_below(depth ? 12 : 6)) {
+    switch (random_below(depth ? 13 : 6)) {
     case 0:
-    case 1: SAY(predicate, "%s", PICK(constants)); break;
-    case 2:
-        SAY(predicate, random_below(3) ? "prev($%zu)" : "(i - %zu)", 1 + random_below(field_count));
-        break;
-    case 3:
+    case 1: random_constant(); break;
+    case 2: random_position_or_previous(depth); break;
+    case 3: SAY(predicate, is_complex ? "abs(z)" : "$1"); break;
     case 4:
     case 5: SAY(predicate, "$%zu", 1 + random_below(field_count)); break;
     case 6:
@@ -63,6 +106,7 @@ static void random_operand(int depth) {
         SAY(predicate, ")");
         break;
     case 8: random_condition(depth - 1); break;
+    case 9: random_power_or_function(depth); break;
     default: {
         const bool is_call = !random_below(6);
         SAY(predicate, "%s(", !is_call ? "" : random_below(2) ? "min" : "max");
@@ -91,6 +135,7 @@ static void random_condition(int depth) {
     } else {
         random_operand(depth);
         if (kind == 1) SAY(predicate, " %sin (0", random_below(2) ? "not " : "");
+        if (kind == 1 && random_below(2)) many_random_items();
         for (size_t links = 1 + !random_below(4); links > 0; links--) {
             SAY(predicate, " %s ", kind == 1 ? "," : PICK(comparisons));
             random_operand(random_below(2) ? depth : 0);
@@ -101,7 +146,7 @@ static void random_condition(int depth) {
 }
 
 // Predicates that put a bit operator on a float are refused, and drawn again.
-void open_random_trial(trial *t, size_t count) {
+static void open_drawn_trial(trial *t, size_t count) {
     for (;; close_trial(t)) {
         random_layout();
         predicate.size = 0;
@@ -113,6 +158,16 @@ void open_random_trial(trial *t, size_t count) {
     }
     t->invert = !random_below(4);
     fill_trial(t, count);
+}
+
+void open_random_trial(trial *t, size_t count) {
+    may_use_libm = false;
+    open_drawn_trial(t, count);
+}
+
+void open_random_cpu_trial(trial *t, size_t count) {
+    may_use_libm = true;
+    open_drawn_trial(t, count);
 }
 
 void release_random_trials(void) {

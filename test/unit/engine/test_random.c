@@ -1,12 +1,14 @@
 // Random predicates on random layouts, through every open kernel. TEST_PREDICATES and TEST_SEED make a long
 // run. The driver takes a moment to compile each for `fused`, so that gets one in TEST_FUSED_STRIDE.
-#include "../support.h"
+#include "../random_trial.h"
 
 START_TEST(random_predicates) {
     seed_random(setting("TEST_SEED", 6));
     for (size_t round = setting("TEST_PREDICATES", 3000); round > 0; round--) {
         trial t;
-        open_random_trial(&t, random_below(20) ? random_below(200) : random_below(3000));
+        const bool suits_gpu = backends[GC_BLELLOCH] || backends[GC_FUSED] || round % 2;
+        (suits_gpu ? open_random_trial : open_random_cpu_trial)(&t, random_below(20) ? random_below(200)
+                                                                                     : random_below(3000));
         t.has_mask = !random_below(4);
         t.first_index = random_below(2) ? 0 : random_bits() >> 20;
         judge_trial(&t);

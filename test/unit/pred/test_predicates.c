@@ -3,6 +3,7 @@
 
 #include "pred/fold.h"
 #include "pred/reference.h"
+#include "pred/table.h"
 
 static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): in the order that reads best
     const char *type;
@@ -63,6 +64,8 @@ START_TEST(constants_fold_as_the_reference_computes) {
                                    GC_IS_INF, GC_IS_FINITE, GC_ADD,   GC_SUBTRACT, GC_MULTIPLY,
                                    GC_MODULO, GC_MIN,       GC_MAX},
                        on_floats[] = {GC_SQRT, GC_DIVIDE},
+                       on_f64[] = {GC_SQRT, GC_DIVIDE, GC_LOG,   GC_LOG2, GC_LOG10,
+                                   GC_EXP,  GC_POWER,  GC_HYPOT, GC_ATAN2},
                        on_integers[] = {GC_COMPLEMENT, GC_BIT_AND,    GC_BIT_OR,
                                         GC_BIT_XOR,    GC_SHIFT_LEFT, GC_SHIFT_RIGHT},
                        comparisons[] = {GC_LESS,      GC_LESS_EQUAL, GC_EQUAL,
@@ -70,9 +73,10 @@ START_TEST(constants_fold_as_the_reference_computes) {
     seed_random(13);
     for (int round = 0; round < 100000; round++) {
         const gc_type domain = PICK(domains);
-        const gc_op op = random_below(3)       ? PICK(on_any)
-                         : gc_is_float(domain) ? PICK(on_floats)
-                                               : PICK(on_integers),
+        const gc_op op = random_below(3)    ? PICK(on_any)
+                         : domain == GC_F64 ? PICK(on_f64)
+                         : domain == GC_F32 ? PICK(on_floats)
+                                            : PICK(on_integers),
                     comparison = PICK(comparisons);
         const long double a = gc_value_of(domain,
                                           random_value(domain) & gc_range_ones(gc_type_width(domain))),
@@ -88,6 +92,30 @@ START_TEST(constants_fold_as_the_reference_computes) {
 }
 END_TEST
 
+// Some lists repeat keys, and some hold the seed of the first attempt.
+START_TEST(a_table_holds_its_keys_and_no_others) {
+    enum { MOST_KEYS = 600 };
+    uint64_t keys[MOST_KEYS];
+    gc_buffer tables = {0};
+    gc_error error = {0};
+    seed_random(14);
+    for (int round = 0; round < 3000; round++, tables.size = 0) {
+        const size_t count = random_below(round % 2 ? 20 : MOST_KEYS);
+        const uint64_t first_seed = gc_table_hash(1, 0), parity = first_seed & 1;
+        for (size_t k = 0; k < count; k++)
+            keys[k] = round % 3 ? random_bits() << 1 | parity : first_seed + 2 * random_below(count);
+        size_t start;
+        ASSERT_OK(gc_table_append(&tables, keys, count, &start, &error), error);
+        const uint64_t *table = GC_ITEMS(tables, uint64_t) + start;
+        for (size_t k = 0; k < count; k++)
+            if (!gc_table_contains(table, keys[k]) || gc_table_contains(table, keys[k] ^ 1))
+                ck_abort_msg("key %zu of %zu, in round %d", k, count, round);
+        ck_assert(round % 3 == 0 || !gc_table_contains(table, table[GC_TABLE_SEED]));
+    }
+    gc_buffer_release(&tables);
+}
+END_TEST
+
 Suite *predicate_suite(void) {
     Suite *suite = suite_create("predicates");
     TCase *tcase = tcase_create("predicates");
@@ -95,6 +123,7 @@ Suite *predicate_suite(void) {
     tcase_add_loop_test(tcase, comparisons_with_constants_stay_on_the_range_kernels, 0,
                         GC_LENGTH(lone_ranges));
     tcase_add_test(tcase, constants_fold_as_the_reference_computes);
+    tcase_add_test(tcase, a_table_holds_its_keys_and_no_others);
     suite_add_tcase(suite, tcase);
     return suite;
 }
