@@ -26,7 +26,7 @@ _gcompact() {
         words='--pred --mask --invert --max-count --type --from --rows --skip-bytes --skip-lines --limit
             --member --decompress --shard --delimiter --decimal-comma --header --no-header --comment --na --output --to --emit
             --count --explain --rejects --backend --kernel --threads --chunk-size --stats --progress --no-progress
-            --header-lines --keep-preamble --quote --quiet --select --names --bench --json --help --version'
+            --header-lines --keep-preamble --quote --quiet --select --names --info --bench --json --help --version'
         ;;
     esac
     compopt +o default

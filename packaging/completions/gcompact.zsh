@@ -41,8 +41,9 @@ _arguments -s -S \
     {-q,--quiet}'[give no warnings]' \
     '(--no-progress)--progress[always show a progress bar]' \
     '(--progress)--no-progress[never show a progress bar]' \
+    '--info[describe each input]' \
     '--bench=-[check and time every kernel]::sizes in bytes: ' \
-    '--json[give the timings as JSON]' \
+    '--json[give the description or the timings as JSON]' \
     '(- *)'{-h,--help}'[show the help]' \
     '(- *)'{-V,--version}'[show the version and the kernels built in]' \
     '*:input:_files'

@@ -16,6 +16,7 @@ static const char examples[] =
     "  gcompact -t x:f32,y:f32,z:f32 -p '0 <= x <= 70 and abs(y) < 40' scan.bin\n"
     "  gcompact -p isfinite weights.npy -o clean.npy\n"
     "  gcompact -p 'p_value < 5e-8' results.tsv\n"
+    "  gcompact --info unknown.npz\n"
     "  gcompact --bench\n";
 
 static const char reference[] =

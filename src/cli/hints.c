@@ -166,16 +166,23 @@ static const char *hint_text(gc_hint hint) {
     return NULL;
 }
 
-void gc_print_error(FILE *out, const gc_error *error) {
+gc_sentence gc_spell_error(const gc_error *error) {
     char hint[400] = "";
     const char *words = hint_text(error->hint);
     if (words) snprintf(hint, sizeof hint, words, error->hint_value);
     const char *subject = error->code == GC_BAD_TYPE        ? "--type: "
                           : error->code == GC_BAD_PREDICATE ? "predicate: "
                                                             : "";
+    gc_sentence sentence;
+    snprintf(sentence.text, sizeof sentence.text, "%s%s%s%s", subject, error->message, words ? "; " : "",
+             hint);
+    return sentence;
+}
+
+void gc_print_error(FILE *out, const gc_error *error) {
     // One call, so that the messages of several processes don't mix.
-    fprintf(out, "gcompact: %s%s%s%s%s%s\n", subject, error->message, words ? "; " : "", hint,
-            error->excerpt[0] ? "\n" : "", error->excerpt);
+    fprintf(out, "gcompact: %s%s%s\n", gc_spell_error(error).text, error->excerpt[0] ? "\n" : "",
+            error->excerpt);
 }
 
 void gc_print_warning(FILE *out, const char *message, gc_hint hint) {

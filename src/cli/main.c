@@ -2,6 +2,7 @@
 #include "cli/bench/report.h"
 #include "cli/help.h"
 #include "cli/hints.h"
+#include "cli/info/info.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "cli/stats.h"
@@ -73,8 +74,8 @@ static bool shows_progress(const gc_request *request, bool output_is_streamed) {
     return request->progress == GC_PROGRESS_AUTO ? suits : request->progress == GC_PROGRESS_YES;
 }
 
-// Returns how many inputs were bad, and have been reported.
-static size_t compact(gc_request *request, gc_error *error) {
+// Returns the status for bad inputs that have been reported already.
+static int compact(gc_request *request, gc_error *error) {
     gc_config *config = &request->config;
     gc_start_progress(&progress, request->progress == GC_PROGRESS_YES ? 0 : 1);
     config->temporaries = &temporaries;
@@ -89,7 +90,7 @@ static size_t compact(gc_request *request, gc_error *error) {
     const bool ok = gc_run(config, &report, error);
     gc_stop_progress(&progress);
     if (ok && request->stats) gc_print_stats(config, &report);
-    return report.failures;
+    return report.failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static void bench(const gc_request *request, gc_error *error) {
@@ -110,13 +111,14 @@ int main(int argc, char **argv) {
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
 
     gc_error error = {0};
-    size_t bad_inputs = 0;
+    int status = EXIT_SUCCESS;
     gc_request request;
     gc_warnings warnings = GC_WARNINGS(gc_show_warning, &progress);
     if (gc_parse_options(argc, argv, &request, &error)) {
         if (!request.quiet) request.config.warnings = &warnings;
         switch (request.action) {
-        case GC_COMPACT: bad_inputs = compact(&request, &error); break;
+        case GC_COMPACT: status = compact(&request, &error); break;
+        case GC_INFO: status = gc_print_info(&request.config, request.json); break;
         case GC_BENCH: bench(&request, &error); break;
         case GC_HELP: gc_print_help(stdout); break;
         case GC_VERSION: gc_print_version(stdout); break;
@@ -128,5 +130,5 @@ int main(int argc, char **argv) {
         gc_error_set(&error, GC_IO_FAILED, GC_NO_HINT, "(standard output): cannot write: %s; write elsewhere",
                      strerror(errno));
     if (error.code != GC_OK) gc_print_error(stderr, &error);
-    return bad_inputs ? EXIT_FAILURE : gc_exit_status(&error);
+    return status ? status : gc_exit_status(&error);
 }

@@ -28,6 +28,7 @@ enum {
     OPTION_STATS,
     OPTION_PROGRESS,
     OPTION_NO_PROGRESS,
+    OPTION_INFO,
     OPTION_BENCH,
     OPTION_JSON,
 };
@@ -85,8 +86,9 @@ static const gc_option gc_options[] = {
     {'q', 2, "quiet", "", "give no warnings"},
     {OPTION_PROGRESS, 1, "progress", "", "always show a progress bar"},
     {OPTION_NO_PROGRESS, 1, "no-progress", "", "never show one"},
+    {OPTION_INFO, 2, "info", "", "describe each input: format, members, types, first elements"},
     {OPTION_BENCH, 1, "bench", "[SIZES]", "check and time every kernel, on FILE or made-up data"},
-    {OPTION_JSON, 1, "json", "", "give --bench's results as JSON"},
+    {OPTION_JSON, 1, "json", "", "give the results of --info or --bench as JSON"},
     {'h', 1, "help", "", "show this help"},
     {'V', 1, "version", "", "show the version and the kernels built in"},
 };

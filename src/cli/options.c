@@ -20,7 +20,7 @@ typedef struct {
     const char *value;
     gc_preference backend;
     bool has_emit;
-    const gc_option *not_for_bench; // the last such option
+    const gc_option *not_for_bench, *not_for_info; // the last such options
     gc_error *error;
 } parser;
 
@@ -172,6 +172,7 @@ static bool read_option(parser *r) {
         config->kernel = (gc_kernel)choice;
         config->preference = GC_USE_KERNEL;
         break;
+    case OPTION_INFO: request->action = GC_INFO; break;
     case 'v': config->invert = true; break;
     case 'z': config->input.decompress = true; break;
     case OPTION_ROWS: config->input.rows = true; break;
@@ -193,13 +194,31 @@ static bool read_option(parser *r) {
     return true;
 }
 
+static bool is_among(int key, const int *keys, size_t count) {
+    for (size_t k = 0; k < count; k++)
+        if (key == keys[k]) return true;
+    return false;
+}
+
 static bool suits_bench(int key) {
-    static const int others[] = {
-        'o',         's',          'e',          'c',           'm', OPTION_TO, OPTION_REJECTS,
-        OPTION_MASK, OPTION_SHARD, OPTION_STATS, OPTION_EXPLAIN};
-    for (size_t k = 0; k < GC_LENGTH(others); k++)
-        if (key == others[k]) return false;
-    return true;
+    static const int others[] = {'o',
+                                 's',
+                                 'e',
+                                 'c',
+                                 'm',
+                                 OPTION_TO,
+                                 OPTION_REJECTS,
+                                 OPTION_MASK,
+                                 OPTION_SHARD,
+                                 OPTION_STATS,
+                                 OPTION_EXPLAIN,
+                                 OPTION_INFO};
+    return !is_among(key, others, GC_LENGTH(others));
+}
+
+static bool suits_info(int key) {
+    static const int others[] = {'p', 'v', OPTION_LIMIT, OPTION_BENCH};
+    return key == OPTION_INFO || (suits_bench(key) && !is_among(key, others, GC_LENGTH(others)));
 }
 
 // After --help or --version, the rest of the command line is not read.
@@ -220,6 +239,7 @@ static bool read_options(parser *r, int argc, char **argv) {
         r->value = argument.value;
         if (!read_option(r)) return false;
         if (!suits_bench(r->option->key)) r->not_for_bench = r->option;
+        if (!suits_info(r->option->key)) r->not_for_info = r->option;
     }
     return r->error->code == GC_OK;
 }
@@ -279,9 +299,14 @@ static bool check_together(const parser *r) {
         !config->output_paths[GC_REJECTS_OUTPUT])
         return gc_fail(r->error, GC_BAD_REQUEST, "%s is always written as text; leave out --to",
                        config->emit == GC_EMIT_SUMMARY ? "a summary" : "an explanation");
+    if (request->action == GC_INFO)
+        return !r->not_for_info ||
+               gc_fail(r->error, GC_BAD_REQUEST,
+                       "--%s does not go with --info, which filters nothing; leave one out",
+                       r->not_for_info->name);
     if (request->action != GC_BENCH)
-        return !request->json ||
-               gc_fail(r->error, GC_BAD_REQUEST, "--json is for --bench; add that, or leave it out");
+        return !request->json || gc_fail(r->error, GC_BAD_REQUEST,
+                                         "--json is for --info and --bench; add one, or leave it out");
     if (r->not_for_bench)
         return gc_fail(r->error, GC_BAD_REQUEST, "--%s does not go with --bench; leave one out",
                        r->not_for_bench->name);

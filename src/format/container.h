@@ -27,6 +27,11 @@ static inline const gc_member *gc_container_member(const gc_container *container
     return GC_ITEMS(container->members, const gc_member) + number;
 }
 
+// Then a member's fault may have been the stream's, which the later members would only tell again.
+static inline bool gc_container_stream_has_ended(const gc_container *container) {
+    return !gc_reader_is_seekable(&container->reader) && gc_reader_is_exhausted(&container->reader);
+}
+
 // For messages: FILE:MEMBER, or FILE if the member is NULL.
 gc_shown gc_container_name(const gc_container *container, const gc_member *member);
 // The one that is picked. NULL, with this remedy, if there are more.

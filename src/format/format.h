@@ -51,6 +51,8 @@ struct gc_format {
     // Optional: whether two inputs with one layout are also alike in all else that a shared header would
     // state.
     bool (*are_alike)(const gc_input *a, const gc_input *b);
+    // Optional: appends a few words for people, on what the layout and the shape don't tell.
+    bool (*describe)(const gc_input *input, gc_buffer *details, gc_error *error);
     const gc_writer *writer;           // or NULL
     const gc_archive_methods *archive; // in place of `open`, if it holds named arrays
 };

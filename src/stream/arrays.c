@@ -101,7 +101,7 @@ bool gc_arrays_next_lone(gc_arrays *arrays, gc_array *array, gc_error *error) {
 }
 
 void gc_arrays_note_failure(gc_arrays *arrays) {
-    if (arrays->file && gc_reader_is_exhausted(&arrays->file->container.reader)) gc_arrays_close_file(arrays);
+    if (arrays->file && gc_container_stream_has_ended(&arrays->file->container)) gc_arrays_close_file(arrays);
 }
 
 gc_config gc_array_config(const gc_array *array, const gc_config *config) {

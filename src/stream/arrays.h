@@ -29,8 +29,7 @@ const gc_container *gc_arrays_open_file(gc_arrays *arrays, gc_error *error);
 gc_arrays_result gc_arrays_next(gc_arrays *arrays, gc_array *array, gc_error *error);
 // Takes the array of the next file, which must have just one.
 bool gc_arrays_next_lone(gc_arrays *arrays, gc_array *array, gc_error *error);
-// After the job of a member in a stream has failed. If the stream has too, the members after it need not say
-// so again.
+// After the job of a member in a stream has failed: passes over the rest if the stream has ended.
 void gc_arrays_note_failure(gc_arrays *arrays);
 // Passes over the rest of the open file, if there is one.
 void gc_arrays_close_file(gc_arrays *arrays);

@@ -1,6 +1,7 @@
 #include "cli/bench/report.h"
 
 #include "cli/display.h"
+#include "cli/json.h"
 
 #include <inttypes.h>
 
@@ -110,21 +111,6 @@ void gc_print_bench_table(FILE *out, const gc_bench *bench, bool with_bars) {
     fprintf(out, "\n%s\n", advise(bench).text);
 }
 
-// NULL gives null. JSON must be UTF-8, so a byte that isn't becomes the replacement character.
-static void print_string(FILE *out, const char *before, const char *text) {
-    fprintf(out, "%s%s", before, text ? "\"" : "null");
-    if (!text) return;
-    for (const char *end = text + strlen(text); text < end;) {
-        const size_t length = gc_utf8_length(text, (size_t)(end - text));
-        if (length == 0 || (unsigned char)*text < ' ' || *text == '"' || *text == '\\')
-            fprintf(out, "\\u%04x", length ? (unsigned)*text : 0xFFFD);
-        else
-            fwrite(text, 1, length, out);
-        text += length ? length : 1;
-    }
-    fputc('"', out);
-}
-
 static void print_json_row(FILE *out, const gc_bench_case *c, const gc_bench_row *row) {
     static const char *const routes[] = {
         [GC_IN_MEMORY] = "memory", [GC_KERNEL_ONLY] = "device", [GC_WITH_TRANSFER] = "transfer"};
@@ -141,20 +127,20 @@ static void print_json_row(FILE *out, const gc_bench_case *c, const gc_bench_row
 
 void gc_print_bench_json(FILE *out, const gc_bench *bench) {
     const gc_config *config = &bench->config;
-    print_string(out, "{\n  \"version\": ", GC_VERSION_TEXT);
-    print_string(out, ",\n  \"cpu\": ", bench->cpu);
+    gc_print_json_string(out, "{\n  \"version\": ", GC_VERSION_TEXT);
+    gc_print_json_string(out, ",\n  \"cpu\": ", bench->cpu);
     fprintf(out, ",\n  \"cpus\": %u", bench->cpus);
-    print_string(out, ",\n  \"gpu\": ", bench->gpu[0] ? bench->gpu : NULL);
+    gc_print_json_string(out, ",\n  \"gpu\": ", bench->gpu[0] ? bench->gpu : NULL);
     fputs(",\n  \"gpu_startup_seconds\": ", out);
     if (bench->gpu[0])
         fprintf(out, "%.4g", bench->startup_seconds);
     else
         fputs("null", out);
-    print_string(out, ",\n  \"file\": ", config->input.path);
-    print_string(out, ",\n  \"type\": ", config->input.type);
+    gc_print_json_string(out, ",\n  \"file\": ", config->input.path);
+    gc_print_json_string(out, ",\n  \"type\": ", config->input.type);
     fputs(",\n  \"predicates\": [", out);
     for (size_t k = 0; k < config->predicates.count; k++)
-        print_string(out, k ? ", " : "", config->predicates.texts[k]);
+        gc_print_json_string(out, k ? ", " : "", config->predicates.texts[k]);
     fprintf(out, "],\n  \"invert\": %s,\n  \"sizes\": [\n", config->invert ? "true" : "false");
     for (const gc_bench_case *c = bench->cases; c < bench->cases + bench->case_count; c++) {
         fprintf(out,
@@ -165,6 +151,6 @@ void gc_print_bench_json(FILE *out, const gc_bench *bench) {
             print_json_row(out, c, &c->rows[k]);
         fputs(c + 1 < bench->cases + bench->case_count ? "    ]},\n" : "    ]}\n", out);
     }
-    print_string(out, "  ],\n  \"advice\": ", advise(bench).text);
+    gc_print_json_string(out, "  ],\n  \"advice\": ", advise(bench).text);
     fputs("\n}\n", out);
 }

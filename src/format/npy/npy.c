@@ -81,6 +81,10 @@ static bool open_npy(gc_input *input, const gc_open_request *request, gc_error *
     return !gc_fortran_needs_transposing(npy) || transpose(input, npy, error);
 }
 
+static bool describe_order(const gc_input *input, gc_buffer *details, gc_error *error) {
+    return !gc_fortran_needs_transposing(input->state) || gc_buffer_printf(details, error, "Fortran order");
+}
+
 static void close_npy(void *state) {
     gc_buffer_release(&((gc_npy *)state)->descr);
     free(state);
@@ -113,4 +117,5 @@ const gc_format gc_npy_format = {
     .magic = "\x93NUMPY",
     .open = open_npy,
     .close = close_npy,
+    .describe = describe_order,
     .writer = &(const gc_writer){.states_count = true, .format_header = format_header}};

@@ -77,11 +77,23 @@ static bool are_alike(const gc_input *a, const gc_input *b) {
     return a->layout.items == 1 || first->dialect.delimiter == second->dialect.delimiter;
 }
 
+static bool describe(const gc_input *input, gc_buffer *details, gc_error *error) {
+    const gc_text *text = (const gc_text *)input->decoder;
+    const char delimiter = text->dialect.delimiter;
+    const char quoted[] = {'\'', delimiter, '\'', '\0'};
+    return gc_buffer_printf(details, error, "%s", text->has_header ? "a header" : "no header") &&
+           (input->layout.items == 1 || gc_buffer_printf(details, error, ", separated by %s",
+                                                         delimiter == '\t'  ? "tabs"
+                                                         : delimiter == ' ' ? "blanks"
+                                                                            : gc_show_string(quoted).text));
+}
+
 const gc_format gc_text_format = {.name = "text",
                                   .extensions = {"txt", "csv", "tsv"},
                                   .takes_text_options = true,
                                   .bid = bid,
                                   .open = open_text,
                                   .are_alike = are_alike,
+                                  .describe = describe,
                                   .writer =
                                       &(const gc_writer){.is_text = true, .format_header = format_header}};

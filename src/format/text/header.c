@@ -1,11 +1,12 @@
 // Unless the user says that there is no header, the first of these rules that applies finds it:
 //   1. by_names_above_units  a comment with the predicate's names, a header's length above the rows
 //   2. by_names              the line that holds those names, under any titles, or the comment just above it
-//   3. by_words              the first line, if the user says so or its tested fields are words. If no $k
-//   must
-//                            hold numbers, all must be words, and the next line must hold a number
-//   4. by_index_column       the first line, if it is ",a,b" or ",0,1" and the next starts with a value
-//   5. by_row_names          the first line, if it has words and no number, and the next has a row name too
+//   3. by_width              if names are sought and none is known: the first line of words that is as wide
+//                            as the first with a number, or else the comment just above that
+//   4. by_words              the first line, if the user says so or its tested fields are words. If no $k
+//                            must hold numbers, all must be words, and the next line must hold a number
+//   5. by_index_column       the first line, if it is ",a,b" or ",0,1" and the next starts with a value
+//   6. by_row_names          the first line, if it has words and no number, and the next has a row name too
 // Where none does, check_headerless refuses or warns of a first row that might have been meant otherwise.
 #include "format/text/header.h"
 
@@ -109,6 +110,28 @@ static bool by_names(search *s) {
     return header->exists || !h->needs_names || gc_line_refuse_names(h, &likeliest, titles > MAX_TITLES);
 }
 
+static bool could_name(const gc_lookahead *h, const gc_line *l, const gc_line *row) {
+    return l->exists && row->row.fields > 1 && l->row.fields == row->row.fields &&
+           gc_line_looks_like_header(h, l);
+}
+
+static bool by_width(search *s) {
+    gc_lookahead *h = s->h;
+    if (!h->text->options.seeks_names || h->text->options.header != GC_HEADER_GUESS) return true;
+    gc_line above[MAX_TITLES + 1], row = s->top->first, comment = s->top->comment;
+    size_t count = 0;
+    while (row.exists && !gc_line_has_number(h, &row) && count < GC_LENGTH(above)) {
+        above[count++] = row;
+        if (!gc_lookahead_row(h, row.next, &row, &comment)) return false;
+    }
+    if (!row.exists || !gc_line_has_number(h, &row)) return true;
+    size_t k = 0;
+    while (k < count && !could_name(h, &above[k], &row))
+        k++;
+    if (k < count || could_name(h, &comment, &row)) s->top->header = k < count ? above[k] : comment;
+    return true;
+}
+
 // Columns are given by number, and any of them may hold words in every row.
 static bool has_only_text_columns(const gc_lookahead *h) {
     return h->mentions->columns.size && !h->mentions->number_columns.size;
@@ -206,8 +229,8 @@ static bool check_headerless(const search *s) {
 }
 
 bool gc_find_header(gc_lookahead *h, uint64_t place, gc_top_lines *top) {
-    static bool (*const rules[])(search *) = {by_names_above_units, by_names, by_words, by_index_column,
-                                              by_row_names};
+    static bool (*const rules[])(search *) = {by_names_above_units, by_names,    by_width, by_words,
+                                              by_index_column,      by_row_names};
     *top = (gc_top_lines){0};
     search s = {.h = h, .top = top};
     if (!find_first_row(&s, place)) return false;
