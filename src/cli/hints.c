@@ -56,6 +56,7 @@ static const char *hint_text(gc_hint hint) {
         return "pipe it through 'iconv -f UTF-16 -t UTF-8', or if it is binary give its --type";
     case GC_HINT_PARTIAL_ELEMENT: return "check --type, or use --skip-bytes or --limit";
     case GC_HINT_LIMIT_TO_ARRAY: return "to read the array alone add --limit %s";
+    case GC_HINT_CORRECT_OR_SAVE: return "correct it, or save the file again";
 
     case GC_HINT_OPERANDS_ARE_INPUTS:
         return "check the name; a predicate goes after -p, in quotes, and an output after -o";
@@ -159,6 +160,11 @@ static const char *hint_text(gc_hint hint) {
     case GC_HINT_WRITE_AS_BINARY: return "use --to npy or --to raw";
     case GC_HINT_WRITE_AS_RAW_OR_TEXT: return "write it with --to raw or --to text";
     case GC_HINT_CHOOSE_FORMAT: return "change the name, or choose the format with --to";
+    case GC_HINT_CONVERT: return "use --to text, --to npy or --to raw";
+    case GC_HINT_SELECT_OR_CONVERT: return "choose other fields with --select, or use --to npy or --to raw";
+    case GC_HINT_NAME_FIELDS:
+        return "name the columns with --names, or a record's fields as in --type x:f32,y:f32,z:f32";
+    case GC_HINT_POINTS_ALONE: return "write the points alone with --to pcd, --to npy or --to text";
     case GC_HINT_KEEP_PREAMBLE: return "add --keep-preamble to copy them";
     case GC_HINT_SELECT_NUMBERS: return "choose some that hold numbers with --select";
     case GC_HINT_EXPLAIN_FEWER: return "take the first few, as with --limit 16";

@@ -26,13 +26,12 @@ typedef struct {
     // How many of the chunk's bytes are whole elements.
     size_t (*cut)(gc_decoder *self, gc_chunk *chunk);
     void (*decode)(const gc_decoder *self, gc_chunk *chunk);
-    // Writes elements as lines of text, or else packed. A failure becomes the chunk's error, and may end the
-    // chunk early.
-    void (*encode)(const gc_decoder *self, gc_chunk *chunk, gc_picked picked, bool as_text,
+    // Writes elements as lines of text with this separator, unless the rows have their own; or packed, if it
+    // is
+    // '\0'. A failure becomes the chunk's error, and may end the chunk early.
+    void (*encode)(const gc_decoder *self, gc_chunk *chunk, gc_picked picked, char separator,
                    gc_buffer *encoded);
-    // Likewise for some of their fields: as text with this separator, unless the rows have their own; or
-    // packed,
-    // if it is '\0'.
+    // Likewise for some of their fields.
     void (*project)(const gc_decoder *self, gc_chunk *chunk, gc_picked picked,
                     const gc_projection *projection, char separator, gc_buffer *encoded);
     // Gives the chunk's error, if any, with its place.

@@ -41,12 +41,11 @@ static bool encode_as_text(const gc_output *output, const gc_buffer *packed, gc_
 static void take_from_decoder(const gc_output *output, gc_chunk *chunk, gc_picked picked,
                               gc_buffer *encoded) {
     const gc_decoder *decoder = output->input->decoder;
-    const bool as_text = gc_output_is_text(output);
+    const char separator = (char)(gc_output_is_text(output) ? output->separator : '\0');
     if (output->projection)
-        decoder->methods->project(decoder, chunk, picked, output->projection,
-                                  (char)(as_text ? output->separator : '\0'), encoded);
+        decoder->methods->project(decoder, chunk, picked, output->projection, separator, encoded);
     else
-        decoder->methods->encode(decoder, chunk, picked, as_text, encoded);
+        decoder->methods->encode(decoder, chunk, picked, separator, encoded);
 }
 
 static void fail_chunk(gc_chunk *chunk, const gc_error *error) {
@@ -70,6 +69,18 @@ static gc_buffer *encode_elements(const gc_output *output, gc_chunk *chunk, gc_p
         (is_text && !encode_as_text(output, packed, encoded, &error)))
         fail_chunk(chunk, &error);
     return is_text ? encoded : packed;
+}
+
+static const gc_buffer *encode_for_format(const gc_output *output, gc_chunk *chunk, gc_picked picked,
+                                          gc_buffer *packed, gc_buffer *encoded) {
+    const gc_buffer *elements = encode_elements(output, chunk, picked, packed, encoded);
+    if (gc_output_is_text(output) || !gc_recoding_is_needed(&output->recoding)) return elements;
+    gc_buffer *spare = elements == packed ? encoded : packed;
+    gc_error error;
+    error.code = GC_OK;
+    spare->size = 0;
+    if (!gc_recode(&output->recoding, elements, spare, &error)) fail_chunk(chunk, &error);
+    return spare;
 }
 
 static const gc_buffer *encode_for_summary(const gc_output *output, gc_chunk *chunk, gc_picked picked,
@@ -121,6 +132,6 @@ const gc_buffer *gc_output_encode(const gc_output *output, gc_chunk *chunk, gc_p
     switch (output->form) {
     case GC_AS_SUMMARY: return encode_for_summary(output, chunk, picked, packed, encoded);
     case GC_AS_EXPLANATION: return encode_for_explanation(output, chunk, picked, packed, encoded);
-    default: return encode_elements(output, chunk, picked, packed, encoded);
+    default: return encode_for_format(output, chunk, picked, packed, encoded);
     }
 }

@@ -25,9 +25,6 @@ static const foreign_format formats[] = {
     {"FITS", {"fits"}, {"SIMPLE  ="}, .remedy = "save its data as npy with astropy.io.fits", .starts_as_text = true},
     {"MATLAB", {"mat"}, {"MATLAB 5.0 MAT-file", "MATLAB 7.3 MAT-file"},
      .remedy = "save a variable as npy with scipy.io.loadmat, or h5py for version 7.3", .starts_as_text = true},
-    {"WAV", .extensions = {"wav"}},
-    {"PLY", .extensions = {"ply"}},
-    {"PCD", .extensions = {"pcd"}},
     {"safetensors", .extensions = {"safetensors"}},
     {"JSON", .extensions = {"json"}},
 };
@@ -46,7 +43,7 @@ bool gc_foreign_refuse(gc_reader *reader, bool is_binary, gc_error *error) {
     }
     return !is_binary || !gc_sniff_starts_with(reader, "RIFF") ||
            gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_SKIP_RIFF_HEADER,
-                             "%s: this looks like a RIFF (WAV) file", gc_reader_name(reader));
+                             "%s: this looks like a RIFF file, but not like WAV", gc_reader_name(reader));
 }
 
 const char *gc_foreign_by_name(const char *path) {

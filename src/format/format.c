@@ -6,10 +6,12 @@
 
 #include <strings.h>
 
-extern const gc_format gc_text_format, gc_raw_format, gc_npy_format, gc_npz_format, gc_safetensors_format;
+extern const gc_format gc_text_format, gc_raw_format, gc_npy_format, gc_npz_format, gc_safetensors_format,
+    gc_ply_format, gc_pcd_format, gc_wav_format;
 
 const gc_format *const gc_formats[] = {&gc_text_format, &gc_raw_format,         &gc_npy_format,
-                                       &gc_npz_format,  &gc_safetensors_format, NULL};
+                                       &gc_npz_format,  &gc_safetensors_format, &gc_ply_format,
+                                       &gc_pcd_format,  &gc_wav_format,         NULL};
 
 bool gc_path_has_extension(const char *path, const char *extension) {
     char room[PATH_MAX];
@@ -57,8 +59,8 @@ const gc_format *gc_format_for_input(gc_reader *reader, const gc_input_options *
     return best;
 }
 
-const gc_format *gc_format_for_output(const char *path, bool is_terminal, const gc_format *of_input) {
+const gc_format *gc_format_for_name(const char *path) {
     for (const gc_format *const *format = gc_formats; *format; format++)
         if ((*format)->writer && gc_format_suits_name(*format, path)) return *format;
-    return is_terminal ? &gc_text_format : of_input;
+    return NULL;
 }

@@ -28,7 +28,10 @@ typedef struct {
 
 typedef struct {
     bool is_text;      // elements are written as lines of numbers; else they are packed
-    bool states_count; // in its header, whose size must not depend on the count
+    bool states_count; // in its header, whose size must not depend on it up to the output's largest_count
+    bool pads_to_even; // a zero follows an odd number of bytes of elements
+    // Optional: refuses elements that it can't hold, and adapts the output to the others.
+    bool (*open)(gc_output *output, gc_error *error);
     // Optional: what goes before the elements. It may also refuse to write them.
     bool (*format_header)(const gc_output *output, uint64_t count, gc_buffer *header, gc_error *error);
 } gc_writer;
@@ -37,6 +40,9 @@ struct gc_format {
     const char *name;
     const char *extensions[4]; // of outputs that get this format by default
     const char *magic;         // or NULL; an input that starts with it is bid for by content
+    // NULL if it can hold any array. Else it holds one kind of thing, and is written unasked only for the
+    // elements of an input of the same family.
+    const char *family;
     bool takes_text_options;
     // Optional, in place of a magic: says whether the content is in this format, looking ahead as far as it
     // must. It is not asked once bytes or lines have been skipped.
@@ -46,6 +52,8 @@ struct gc_format {
     // Sets the layout, and leaves the reader at the first element. Unless those are packed, it sets a
     // decoder.
     bool (*open)(gc_input *input, const gc_open_request *request, gc_error *error);
+    // Optional, with gc_input_promise: reads and checks all that follows the last element.
+    bool (*read_trailer)(gc_input *input, gc_error *error);
     // Optional: frees the input's `state`.
     void (*close)(void *state);
     // Optional: whether two inputs with one layout are also alike in all else that a shared header would
@@ -63,8 +71,8 @@ extern const gc_format *const gc_formats[];
 // Looks at the first bytes, and gives the format that was asked for, or else the highest bidder. NULL on
 // failure.
 const gc_format *gc_format_for_input(gc_reader *reader, const gc_input_options *options, gc_error *error);
-// The path may be NULL.
-const gc_format *gc_format_for_output(const char *path, bool is_terminal, const gc_format *of_input);
+// The one that can be written and whose extension the path has, or NULL. The path may be NULL.
+const gc_format *gc_format_for_name(const char *path);
 bool gc_format_suits_name(const gc_format *format, const char *path);
 // The usual one, without its dot.
 const char *gc_format_extension(const gc_format *format);

@@ -6,6 +6,7 @@
 #include "format/container.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 static bool open_own_container(gc_input *input, gc_input_options *options, gc_error *error) {
@@ -69,7 +70,8 @@ static bool open_format(gc_input *input, const gc_input_options *options, const 
 
 bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_mentions *mentions,
                    gc_error *error) {
-    *input = (gc_input){.warnings = options->warnings, .stop = GC_UNLIMITED, .promised = GC_UNLIMITED};
+    *input = (gc_input){
+        .warnings = options->warnings, .stop = GC_UNLIMITED, .end = GC_UNLIMITED, .promised = GC_UNLIMITED};
     gc_layout type = {0};
     gc_input_options own = *options;
     const bool ok = (!own.type || gc_layout_parse(own.type, &type, error)) &&
@@ -117,7 +119,7 @@ bool gc_input_is_blank(const gc_input *input) {
 }
 
 uint64_t gc_input_bytes_left(const gc_input *input) {
-    const uint64_t end = gc_min(input->stop, input->reader.source->size);
+    const uint64_t end = gc_min(gc_min(input->stop, input->end), input->reader.source->size);
     return end == GC_UNLIMITED ? end : end - input->reader.position;
 }
 
@@ -137,6 +139,44 @@ void gc_input_move(gc_input *input, uint64_t begin, uint64_t end) {
     input->is_partial |= begin != input->start;
     input->stop = end;
     input->carry.size = input->retry_size = 0;
+}
+
+bool gc_input_check_format(gc_input *input, const gc_input_options *options, gc_error *error) {
+    bool is_found = !options->format;
+    if (!is_found && !input->format->probe(&input->reader, options, &is_found, error)) return false;
+    if (is_found) return true;
+    gc_error_set(error, GC_BAD_DATA, GC_HINT_OMIT_FORMAT, "%s: this does not start as a %s file does",
+                 gc_input_name(input), input->format->name);
+    snprintf(error->hint_value, sizeof error->hint_value, "%s", input->format->name);
+    return false;
+}
+
+bool gc_input_check_type(const gc_input *input, const gc_layout *type, gc_error *error) {
+    return !type || gc_layout_has_same_items(type, &input->layout) ||
+           gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_OMIT_TYPE,
+                             "%s: this %s file states its own type, which is not the one given",
+                             gc_input_name(input), input->format->name);
+}
+
+void gc_input_promise(gc_input *input, uint64_t count) {
+    const size_t size = gc_element_size(&input->layout);
+    input->promised = count;
+    // No input reaches an end that would overflow.
+    if (count <= INT64_MAX / size) input->end = input->reader.position + count * size;
+}
+
+void gc_input_warn_of_partial_element(const gc_input *input) {
+    gc_warn(input->warnings, GC_NO_HINT, "%s: the last %s is incomplete, and is dropped",
+            gc_input_name(input), input->partial_element);
+}
+
+bool gc_input_fail_excess(const gc_input *input, const char *things, gc_error *error) {
+    gc_error excess = {0};
+    gc_error_set(&excess, GC_BAD_DATA, GC_HINT_LIMIT_TO_ARRAY,
+                 "%s: the header promises %" PRIu64 " elements, but more %s follow", gc_input_name(input),
+                 input->promised, things);
+    snprintf(excess.hint_value, sizeof excess.hint_value, "%" PRIu64, input->promised);
+    return gc_error_pass_on(error, &excess);
 }
 
 bool gc_input_fail_cut_short(const gc_input *input, uint64_t found, gc_error *error) {

@@ -13,15 +13,18 @@ struct gc_input {
     gc_reader reader;
     gc_container *own_container; // or NULL, if it was given one
     const gc_format *format;
-    gc_warnings *warnings;   // or NULL
-    void *state;             // the format's own
-    gc_decoder *decoder;     // NULL if the elements are packed
-    gc_layout layout;        // as predicates see an element
-    size_t element_size;     // as the engine does
-    uint64_t start;          // the first element's position
-    uint64_t stop;           // where to stop reading, if before the end
-    uint64_t promised;       // the count in a header, or GC_UNLIMITED
-    gc_shape shape;          // of the array of elements
+    gc_warnings *warnings; // or NULL
+    void *state;           // the format's own
+    gc_decoder *decoder;   // NULL if the elements are packed
+    gc_layout layout;      // as predicates see an element
+    size_t element_size;   // as the engine does
+    uint64_t start;        // the first element's position
+    uint64_t stop;         // where to stop reading, if before the end
+    uint64_t end;          // of the elements, if a trailer follows; else GC_UNLIMITED
+    uint64_t promised;     // the count in a header, or GC_UNLIMITED
+    gc_shape shape;        // of the array of elements
+    const char
+        *partial_element;    // what an element is called, if part of one at the end is no error; else NULL
     gc_hint untestable_hint; // a better remedy, if a predicate tests bytes that hold no number
     bool wants_names; // it has no header to copy, and text made from it is to start with its fields' names
 
@@ -55,7 +58,19 @@ bool gc_input_find_boundary(const gc_input *input, uint32_t numerator, uint32_t 
                             gc_error *error);
 // Goes on from the boundary `begin`, and stops at `end`.
 void gc_input_move(gc_input *input, uint64_t begin, uint64_t end);
+
+// For formats, as they open an input whose layout they have set.
+// Fails unless the format's probe finds it. That is news only if the format was asked for.
+bool gc_input_check_format(gc_input *input, const gc_input_options *options, gc_error *error);
+// A type that was given, unless NULL, must agree with the layout.
+bool gc_input_check_type(const gc_input *input, const gc_layout *type, gc_error *error);
+// This many packed elements start at the reader's position, and the format's trailer follows them.
+void gc_input_promise(gc_input *input, uint64_t count);
+
 bool gc_input_fail_cut_short(const gc_input *input, uint64_t found, gc_error *error);
+// More of these, such as "bytes", follow what was promised.
+bool gc_input_fail_excess(const gc_input *input, const char *things, gc_error *error);
+void gc_input_warn_of_partial_element(const gc_input *input);
 
 // 1. Takes the next `size` bytes or so; those of a stream are read at once.
 void gc_chunk_claim(gc_input *input, gc_chunk *chunk, size_t size);

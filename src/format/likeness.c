@@ -21,6 +21,10 @@ static bool have_same_types(const gc_layout *a, const gc_layout *b) {
     return true;
 }
 
+static bool is_plain_array(const gc_input *input) {
+    return !input->format->are_alike && !input->format->family;
+}
+
 // NULL if nothing does.
 static const char *what_differs(const gc_input *a, const gc_input *b) {
     if (!have_same_names(&a->layout, &b->layout)) return "the names in its header differ from those";
@@ -29,9 +33,10 @@ static const char *what_differs(const gc_input *a, const gc_input *b) {
     if (gc_input_is_packed(a) != gc_input_is_packed(b)) return "its format differs from that";
     if (!have_same_types(&a->layout, &b->layout)) return "its type differs from that";
     if (a->format != b->format)
-        return a->format->are_alike || b->format->are_alike ? "its format differs from that" : NULL;
-    return !a->format->are_alike || a->format->are_alike(a, b) ? NULL
-                                                               : "its separator or header differs from that";
+        return is_plain_array(a) && is_plain_array(b) ? NULL : "its format differs from that";
+    if (!a->format->are_alike || a->format->are_alike(a, b)) return NULL;
+    return a->format->takes_text_options ? "its separator or header differs from that"
+                                         : "its header differs from that";
 }
 
 bool gc_inputs_check_alike(const gc_input *first, const gc_input *later, gc_error *error) {

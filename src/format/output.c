@@ -9,12 +9,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-extern const gc_format gc_raw_format, gc_text_format;
+extern const gc_format gc_raw_format, gc_text_format, gc_npy_format;
 
-// A format with a magic is promised by its name. "Raw" is too, but only if the user has asked for no other.
+// A format with a header is promised by its name. "Raw" is too, but only if the user has asked for no other.
 static const char *promised_by_name(const gc_output_options *options) {
-    const gc_format *named = gc_format_for_output(options->path, false, NULL);
-    if (named) return named->magic ? named->name : NULL;
+    const gc_format *named = gc_format_for_name(options->path);
+    if (named) return named->writer->states_count ? named->name : NULL;
     const bool says_raw =
         gc_path_has_extension(options->path, "raw") || gc_path_has_extension(options->path, "bin");
     return says_raw && !options->format ? gc_raw_format.name : gc_foreign_by_name(options->path);
@@ -45,12 +45,23 @@ static bool open_values(gc_output *output, const gc_output_options *options, gc_
     return output->digest != NULL;
 }
 
+static bool open_numbers(gc_output *output, const gc_output_options *options, gc_error *error) {
+    output->layout = &output->number_layout;
+    return gc_layout_add_field(&output->number_layout, "", 0,
+                               (gc_field){.type = options->number_type, .items = 1}, error);
+}
+
 static const gc_format *choose_format(const gc_input *input, const gc_sink *sink,
                                       const gc_output_options *options) {
     if (options->joined) return options->joined->format;
     if (options->form != GC_AS_ELEMENTS) return &gc_text_format;
-    return options->format ? options->format
-                           : gc_format_for_output(options->path, sink->is_terminal, input->format);
+    if (options->format) return options->format;
+    const gc_format *named = gc_format_for_name(options->path);
+    const char *family = options->has_values ? input->format->family : NULL;
+    if (named && (!named->family || (family && strcmp(named->family, family) == 0))) return named;
+    if (sink->is_terminal) return &gc_text_format;
+    if (family || !input->format->family) return input->format;
+    return gc_input_is_packed(input) ? &gc_npy_format : &gc_text_format;
 }
 
 bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, const gc_output_options *options,
@@ -64,16 +75,19 @@ bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, con
                           .omits_header = options->omits_header,
                           .separator = (char)(options->delimiter ? options->delimiter : by_name),
                           .layout = input->decoder ? &input->decoder->packed : &input->layout,
+                          .is_format_given = options->format != NULL,
+                          .is_shared = options->is_shared,
+                          .largest_count = INT64_MAX,
                           .joined = options->joined,
                           .spool = -1};
+    const gc_writer *writer = output->format->writer;
+    output->is_text = writer->is_text;
     const char *promised = promised_by_name(options);
     if (promised && strcmp(promised, output->format->name) != 0)
         gc_warn(input->warnings, output->form == GC_AS_ELEMENTS ? GC_HINT_CHOOSE_FORMAT : GC_NO_HINT,
                 "%s: the name says %s, but %s is written", sink->name.text, promised, output->format->name);
-    if (options->has_values) return open_values(output, options, error);
-    output->layout = &output->number_layout;
-    return gc_layout_add_field(&output->number_layout, "", 0,
-                               (gc_field){.type = options->number_type, .items = 1}, error);
+    return (options->has_values ? open_values : open_numbers)(output, options, error) &&
+           (!writer->open || writer->open(output, error));
 }
 
 // With no sink, only checks that there can be one.
@@ -92,9 +106,9 @@ bool gc_output_begin(gc_output *output, gc_error *error) {
     if (output->digest) return true;
     if (!output->format->writer->states_count)
         return write_header(output, 0, output->omits_header ? NULL : sink, error);
-    output->header_offset = gc_sink_tell(sink);
-    // Until the true count replaces it, an impossible one keeps an unfinished file from loading.
-    if (output->header_offset >= 0) return write_header(output, INT64_MAX, sink, error);
+    output->header_offset = output->largest_count ? gc_sink_tell(sink) : -1;
+    // Until the true count replaces it, the largest keeps an unfinished file from loading.
+    if (output->header_offset >= 0) return write_header(output, output->largest_count, sink, error);
     if (!write_header(output, 0, NULL, error)) return false;
     output->spool = gc_spool_open(error);
     return output->spool >= 0;
@@ -103,6 +117,7 @@ bool gc_output_begin(gc_output *output, gc_error *error) {
 bool gc_output_write(gc_output *output, const uint8_t *bytes, size_t size, size_t count, gc_error *error) {
     if (output->joined) output = output->joined;
     output->count += count;
+    output->size += size;
     if (output->digest) return output->digest->take(output->digest, bytes, size, error);
     return output->spool < 0 ? gc_sink_write(output->sink, bytes, size, error)
                              : gc_spool_write(output->spool, bytes, size, error);
@@ -124,6 +139,8 @@ bool gc_output_end(gc_output *output, gc_error *error) {
     const gc_sink *sink = output->sink;
     if (output->digest) return write_digest(output, error);
     if (!output->format->writer->states_count) return true;
+    const bool needs_padding = output->format->writer->pads_to_even && output->size % 2;
+    if (needs_padding && !gc_output_write(output, &(uint8_t){0}, 1, 0, error)) return false;
     if (output->spool >= 0)
         return write_header(output, output->count, sink, error) && gc_spool_copy(output->spool, sink, error);
     const off_t end = lseek(sink->fd, 0, SEEK_CUR);
@@ -135,6 +152,8 @@ void gc_output_release(gc_output *output) {
     if (output->spool >= 0) close(output->spool);
     if (output->digest) output->digest->close(output->digest);
     gc_layout_release(&output->number_layout);
+    gc_layout_release(&output->written);
+    gc_buffer_release(&output->recoding.steps);
     if (output->projection) gc_projection_release(output->projection);
     free(output->projection);
     gc_buffer_release(&output->copies);

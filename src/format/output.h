@@ -2,6 +2,7 @@
 #pragma once
 #include "format/digest.h"
 #include "format/input.h"
+#include "format/recoding.h"
 #include "io/sink.h"
 
 // What an output makes of its elements. A summary and an explanation are text, written at the end.
@@ -20,13 +21,14 @@ typedef struct {
     gc_isa isa;            // of the kernels for that
     // NULL, or an earlier input's output to go on with. This one is then neither begun nor ended.
     gc_output *joined;
+    bool is_shared; // later inputs may go on with this one
 } gc_output_options;
 
 struct gc_output {
     gc_sink *sink;
     const gc_format *format;
     const gc_input *input;
-    bool has_values, omits_header;
+    bool has_values, omits_header, is_format_given, is_shared;
     char separator;
     const gc_layout *layout; // of one element, as binary
     gc_layout number_layout;
@@ -35,10 +37,17 @@ struct gc_output {
     gc_output_form form;
     gc_digest *digest; // NULL for GC_AS_ELEMENTS
 
+    // A writer's `open` may change these.
+    bool is_text;
+    gc_recoding recoding; // from `layout` to what is written; empty if they are the same
+    gc_layout written;    // for the header, if it describes that
+    uint64_t
+        largest_count; // that the header has room for; 0 if it can be written only when the count is known
+
     gc_output *joined;
     off_t header_offset;
-    int spool; // holds the elements until their count is known, if the sink can't seek; else -1
-    uint64_t count;
+    int spool;            // holds the elements until their count is known, if the sink can't seek; else -1
+    uint64_t count, size; // of the elements so far
 };
 
 // Writes nothing yet. An output must be released even if this fails, and must not be moved.
@@ -51,7 +60,7 @@ void gc_output_release(gc_output *output);
 
 // Whether each element becomes a line of text.
 static inline bool gc_output_is_text(const gc_output *output) {
-    return output->format->writer->is_text && output->form != GC_AS_SUMMARY;
+    return output->is_text && output->form != GC_AS_SUMMARY;
 }
 
 // Whether it gets the input's elements, with all their fields.

@@ -37,7 +37,13 @@ void gc_chunk_claim(gc_input *input, gc_chunk *chunk, size_t size) {
         // Whole blocks seldom fill a chunk exactly.
         chunk->has_paused = chunk->size < (chunk->blocks.size ? size / 2 : size);
     }
-    chunk->is_last = gc_reader_is_exhausted(reader) || reader->position == input->stop;
+    // The trailer gets an empty chunk of its own, so that the elements before it don't wait for it.
+    const bool is_at_trailer = reader->position == input->end && reader->position != input->stop;
+    if (is_at_trailer && chunk->size == 0)
+        input->format->read_trailer(input, &chunk->error);
+    else
+        chunk->is_last =
+            (gc_reader_is_exhausted(reader) && !is_at_trailer) || reader->position == input->stop;
 }
 
 void gc_chunk_load(const gc_input *input, gc_chunk *chunk) {
@@ -101,7 +107,9 @@ static void find_packed(const gc_input *input, gc_chunk *chunk) {
     chunk->count = gc_min(chunk->size / size, input->promised - gc_min(first, input->promised));
     const size_t extra = chunk->size - chunk->count * size;
     if (input->promised == GC_UNLIMITED) {
-        if (extra)
+        if (extra && input->partial_element)
+            gc_input_warn_of_partial_element(input);
+        else if (extra)
             gc_error_set(&chunk->error, GC_BAD_DATA, GC_HINT_PARTIAL_ELEMENT,
                          "%s: byte %" PRIu64 ": %zu byte%s left over after %" PRIu64 " elements of %zu bytes",
                          name, end - extra, extra, extra == 1 ? " is" : "s are", first + chunk->count, size);

@@ -87,3 +87,14 @@ bool gc_sniff_await_lines(gc_reader *reader, gc_error *error) {
 bool gc_sniff_is_lines(const gc_reader *reader) {
     return may_be_text(reader) && has_digit(reader) && count_of(reader, "\r\n");
 }
+
+bool gc_sniff_skip_padding(gc_reader *reader, gc_error *error) {
+    enum { STEP = 64 << 10 };
+    do {
+        if (!gc_reader_peek(reader, STEP, error)) return false;
+        // strchr finds a zero too.
+        while (gc_reader_ahead_size(reader) && strchr(" \t\r\n", *gc_reader_ahead(reader)))
+            gc_reader_consume(reader, 1);
+    } while (!gc_reader_ahead_size(reader) && !reader->has_ended);
+    return true;
+}

@@ -26,3 +26,6 @@ bool gc_sniff_is_lines(const gc_reader *reader);
 
 // The first byte that text seldom holds, or NULL.
 const char *gc_sniff_control_byte(const char *bytes, size_t size);
+
+// Passes over zeros and white space, with which files are padded.
+bool gc_sniff_skip_padding(gc_reader *reader, gc_error *error);

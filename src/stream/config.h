@@ -32,6 +32,7 @@ typedef struct {
     gc_field_lists fields;                // to write, of the kept and the rejected elements
     const char *output_paths[GC_OUTPUTS]; // NULL for standard output, and for no rejects
     const gc_format *output_format;       // or NULL, for the default
+    bool is_joined;                       // other inputs share the outputs
     uint64_t max_count;
     gc_shard shard;
     gc_preference preference;

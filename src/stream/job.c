@@ -139,7 +139,8 @@ static bool open_output(gc_job *j, gc_job *first, size_t which, gc_output_kind k
                                            which == GC_MAIN_OUTPUT ? form_of(config->emit) : GC_AS_ELEMENTS,
                                        .uses = &j->plan.tree.uses,
                                        .isa = isa_of(config),
-                                       .joined = first ? &first->outputs[which] : NULL};
+                                       .joined = first ? &first->outputs[which] : NULL,
+                                       .is_shared = config->is_joined};
     gc_output *output = j->pipeline.outputs[which] = &j->outputs[which];
     j->pipeline.kinds[which] = kind;
     if (!gc_output_open(output, &j->input, &(first ? first : j)->sinks[which], &options, error)) return false;
@@ -228,7 +229,7 @@ static bool compact(gc_job *j, gc_report *report, gc_error *error) {
     gc_pipeline *pipeline = &j->pipeline;
     uint64_t begin = j->input.start, end = j->input.stop;
     if (config->shard.parts && !gc_shard_find(&j->input, config->shard, &begin, &end, error)) return false;
-    const uint64_t last = gc_min(end, j->input.reader.source->size);
+    const uint64_t last = gc_min(gc_min(end, j->input.end), j->input.reader.source->size);
     pipeline->totals.total_bytes = last == GC_UNLIMITED ? last : last - begin;
     if (!gc_choose_backend(config, j->resources, pipeline, report, error)) return false;
     report->threads = pipeline->threads = gc_pipeline_affordable_threads(pipeline);

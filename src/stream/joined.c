@@ -60,6 +60,7 @@ static bool run_next(run *r, gc_error *error) {
     if (!gc_arrays_next_lone(r->arrays, &p->array, error)) return false;
     gc_overall_note_passed(&r->overall, r->arrays);
     p->config = gc_share_start(&p->share, &r->overall, &p->array);
+    p->config.is_joined = true;
     p->share.may_use_terminal = !r->has_first || uses_terminal(&r->first.job);
 
     gc_error failure = {0};

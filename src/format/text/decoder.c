@@ -36,9 +36,9 @@ static void decode(const gc_decoder *self, gc_chunk *chunk) {
     }
 }
 
-static void encode(const gc_decoder *self, gc_chunk *chunk, gc_picked picked, bool as_text,
+static void encode(const gc_decoder *self, gc_chunk *chunk, gc_picked picked, char separator,
                    gc_buffer *encoded) {
-    gc_text_encode((const gc_text *)self, chunk, picked, as_text, encoded);
+    gc_text_encode((const gc_text *)self, chunk, picked, separator != '\0', encoded);
 }
 
 static void project(const gc_decoder *self, gc_chunk *chunk, gc_picked picked,
@@ -89,17 +89,18 @@ static void close_text(gc_decoder *self) {
     free(text);
 }
 
+const gc_decoder_methods gc_text_methods = {
+    sizeof(gc_text_chunk), bind,      cut, decode, encode, project, finish, find_line_start, skip,
+    release_chunk_state,   close_text};
+
 gc_text *gc_text_open_decoder(gc_input *input, const gc_open_request *request, bool is_guess,
                               gc_error *error) {
-    static const gc_decoder_methods methods = {
-        sizeof(gc_text_chunk), bind,      cut, decode, encode, project, finish, find_line_start, skip,
-        release_chunk_state,   close_text};
     gc_text *text = gc_allocate(1, sizeof *text, error);
     if (!text) return NULL;
     gc_field field =
         request->type ? gc_layout_item(request->type, 0) : (gc_field){.type = GC_NUMBER, .items = 1};
     field.name = NULL;
-    *text = (gc_text){.decoder.methods = &methods,
+    *text = (gc_text){.decoder.methods = &gc_text_methods,
                       .options = request->options->text,
                       .input = input,
                       .point = request->options->text.decimal_comma ? ',' : '.',

@@ -31,8 +31,7 @@ static void copy_spans(const gc_chunk *chunk, const uint64_t *flags, bool opposi
 // Parses every field of one element; returns NULL, or the place of an error.
 static const char *convert_span(const gc_text *text, const char *start, size_t length, uint8_t *out,
                                 gc_error *error) {
-
-    const gc_use use = {.field = text->written_as, .in_arithmetic = true};
+    gc_use use = {.field = text->written_as, .in_arithmetic = true};
     gc_cell cell = {start, length, false};
     if (text->dialect.is_flat) return gc_cell_parse(text, &use, cell, out, error) ? NULL : start;
 
@@ -46,6 +45,7 @@ static const char *convert_span(const gc_text *text, const char *start, size_t l
     }
     gc_cursor cursor = {.dialect = &text->dialect, .at = start, .end = start + length};
     for (size_t column = 0; column < width; column++, out += gc_type_width(use.field.type)) {
+        if (text->is_declared) use.field = gc_layout_item(&text->decoder.packed, column);
         if (!gc_next_cell(&cursor, &cell)) cell.length = 0;
         if (!gc_cell_parse(text, &use, cell, out, error)) return cell.text;
     }
@@ -54,7 +54,7 @@ static const char *convert_span(const gc_text *text, const char *start, size_t l
 
 static const char *convert_spans(const gc_text *text, gc_chunk *chunk, const uint64_t *flags, bool opposite,
                                  gc_buffer *encoded, gc_error *error) {
-    const size_t size = gc_text_width(text) * gc_type_width(text->written_as.type);
+    const size_t size = gc_element_size(&text->decoder.packed);
     for (size_t k = 0; k < chunk->count; k++) {
         if (gc_flag(flags, k) == opposite) continue;
         if (!gc_buffer_reserve(encoded, encoded->size + size, error)) return NULL;

@@ -21,9 +21,9 @@ typedef struct {
     gc_error *error;
 } projector;
 
-// Rows keep their own separator. A single column may have none, and then takes the output's.
+// A table keeps its own separator. A single column may have none, and then takes the output's.
 static char separator_of(const gc_text *text, char of_output) {
-    const bool has_own = !text->dialect.is_flat && text->model.fields > 1;
+    const bool has_own = !text->is_declared && !text->dialect.is_flat && text->model.fields > 1;
     return (char)(has_own ? text->dialect.delimiter : of_output);
 }
 

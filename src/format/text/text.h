@@ -17,6 +17,10 @@ typedef struct {
     bool starts_mid_line; // of flat text
     const char *gap;      // the first blank line that was passed over, or NULL
     size_t rows_before_gap;
+    // If the rows are declared: the bytes of those that are parsed, and the count of all up to the chunk's
+    // end.
+    size_t declared_size;
+    uint64_t rows_seen;
 } gc_text_chunk;
 
 static inline gc_text_chunk *gc_text_state(const gc_chunk *chunk) {
@@ -30,7 +34,8 @@ typedef struct {
     gc_text_options options;
     gc_dialect dialect;
     char point;
-    gc_type type;        // GC_NUMBER if none was given
+    bool is_declared;    // by another format's header, with a type for each field
+    gc_type type;        // of all fields: GC_NUMBER if none was given, GC_OPAQUE if they are declared
     gc_field written_as; // in binary output
     const gc_input *input;
     gc_buffer opening; // what is copied above the rows: the header's lines, or the whole preamble
