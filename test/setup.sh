@@ -15,7 +15,7 @@ for goal; do
     esac
     case $goal in
     test | test-gpu)
-        system="$system check libsubunit-dev parallel groff-base zsh fish zstd" python="$python numpy" ;;
+        system="$system check libsubunit-dev parallel groff-base zsh fish zstd" python="$python numpy safetensors" ;;
     test-programs | sanitize-gpu)
         system="$system check libsubunit-dev" ;;
     fuzz | fuzzers)
@@ -25,9 +25,9 @@ for goal; do
         system="$system clang-format" python="$python ruff" ;;
     lint)
         # The linters read the headers and types of what the tests and benchmarks use.
-        system="$system check clang-format clang-tidy shellcheck" python="$python ruff mypy numpy polars matplotlib" ;;
+        system="$system check clang-format clang-tidy shellcheck" python="$python ruff mypy numpy safetensors polars matplotlib" ;;
     bench | bench-gpu)
-        system="$system mawk time" python="$python numpy polars matplotlib" ;;
+        system="$system mawk time" python="$python numpy safetensors polars matplotlib" ;;
     dist)
         system="$system git" ;;
     deb)

@@ -12,6 +12,8 @@
 
 extern const gc_format gc_npy_format;
 
+#define LFS_POINTER "version https://git-lfs"
+
 enum { LENGTH_SIZE = 8, MAX_HEADER = 100 * 1000 * 1000 };
 
 // The header's length is below 2^32, and it opens with a tensor's name or is empty: {"w or {}
@@ -51,11 +53,16 @@ static bool probe(gc_reader *reader, const gc_input_options *options, bool *is_f
     }
 }
 
-// A file of that name whose start is damaged must not pass as raw numbers.
+// A file of that name whose start is cut or damaged must not pass as numbers.
 static int bid(const gc_reader *reader, const gc_input_options *options) {
-    (void)reader;
-    const bool is_named = gc_path_has_extension(options->path, "safetensors");
-    return is_named && !options->skip_bytes && !options->skip_lines ? GC_BID_BY_NAME : GC_NO_BID;
+    static const char *const traces[] = {"\"dtype\"", "\"__metadata__\"", LFS_POINTER};
+    if (!gc_path_has_extension(options->path, "safetensors") || options->skip_bytes || options->skip_lines)
+        return GC_NO_BID;
+    const size_t size = gc_min(gc_reader_ahead_size(reader), GC_SNIFFED_BYTES);
+    bool is_likely = reader->has_ended && fits_opening(gc_reader_ahead(reader), size, &(bool){false});
+    for (size_t k = 0; k < GC_LENGTH(traces); k++)
+        is_likely |= memmem(gc_reader_ahead(reader), size, traces[k], strlen(traces[k])) != NULL;
+    return is_likely ? GC_BID_BY_NAME : GC_NO_BID;
 }
 
 #ifdef GC_JANSSON_LIBRARY
@@ -177,7 +184,7 @@ static bool peek_header(gc_reader *reader, size_t size, gc_error *error) {
 static bool read_header(listing *l, gc_reader *reader) {
     if (!peek_header(reader, LENGTH_SIZE, l->error)) return false;
     const uint64_t length = gc_load_bits((const uint8_t *)gc_reader_ahead(reader), LENGTH_SIZE, false);
-    if (gc_sniff_starts_with(reader, "version https://git-lfs"))
+    if (gc_sniff_starts_with(reader, LFS_POINTER))
         return gc_fail(l->error, GC_BAD_DATA,
                        "%s: this is only a pointer of Git LFS; fetch the file with 'git lfs pull'", l->file);
     if (length > MAX_HEADER)

@@ -10,6 +10,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+import safetensors.numpy
 from support import EMULATOR, PROGRAM, Case
 
 FAULTY = [*EMULATOR, f"{PROGRAM}-faulty"]
@@ -20,6 +21,12 @@ OUTPUT_NAMES = ["kept", "rest"]
 def npy(array):
     saved = io.BytesIO()
     np.save(saved, array)
+    return saved.getvalue()
+
+
+def npz(save, **arrays):
+    saved = io.BytesIO()
+    save(saved, **arrays)
     return saved.getvalue()
 
 
@@ -38,6 +45,9 @@ FILES = {
     "table": lines(["name,value", *ROWS]),
     "array": npy(NUMBERS),
     "fortran": npy(GRID),
+    "stored": npz(np.savez, x=NUMBERS),
+    "deflated": npz(np.savez_compressed, x=NUMBERS),
+    "model": safetensors.numpy.save({"w": NUMBERS, "x": NUMBERS}),
     "flags": lines(POSITIVE.astype(int)),
     **dict.fromkeys(OUTPUT_NAMES, OLD),
 }
@@ -68,6 +78,8 @@ JOBS = [
     Job("-p x%2==1 array -o kept", {"kept": NUMBERS[NUMBERS % 2 == 1]}),
     Job("-p >0 fortran -o kept -j 2 --chunk-size 4K", {"kept": GRID[GRID > 0]}),
     Job("-p >0 --to raw", {"-": GRID[GRID > 0].tobytes()}, FILES["fortran"]),
+    Job("-p >0 stored deflated array -o kept -j 2 --chunk-size 2K", {"kept": np.tile(KEPT, 3)}),
+    Job("-p >0 --member x --to raw", {"-": KEPT.tobytes()}, FILES["model"]),
 ]
 
 
@@ -160,6 +172,24 @@ class Faults(Case):
             "open read pread write poll eventfd close rename fsync mmap mkostemp calloc aligned_alloc pthread_create"
         )
         self.assertCountEqual(hits, calls.split())
+
+    def test_a_call_fails_among_inputs_that_are_done_apart(self):
+        def judge(run, right, call):
+            if run.returncode == 0:
+                self.assertIn(call, ["close", "pthread_create"], "a failure went unnoticed")
+                self.assert_right(run, right)
+                return
+            self.assert_one_message(run)
+            self.assertLessEqual(set(run.stdout.splitlines()), set(right["-"].splitlines()))
+            for name, content in self.found.items():
+                self.assertIn(content, [FILES[name], right[name]], name)
+
+        counts = lines(f"{name}:{len(KEPT)}" for name in ["model:w", "model:x", "stored:x", "flat"])
+        jobs = [
+            Job("-p >0 -c model stored flat -j 2", {"-": counts}),
+            Job("-p >0 flat array -o . -j 2 --chunk-size 2K", {"flat": lines(KEPT), "array": KEPT}),
+        ]
+        self.each_call("once", jobs, judge)
 
     def test_calls_go_on_failing(self):
         self.each_call("onward", [job for job in JOBS if "-j" in job.arguments], self.judge_failure)

@@ -235,6 +235,21 @@ class ProgressBar(LiveCase):
             self.assertEqual(self.finish(run, terminal), "")
             self.assertRegex(terminal.bars()[0], f"^{pattern}$")
 
+    def test_one_bar_covers_several_files(self):
+        names = [self.write(str(k), b"1" * 1000).name for k in range(4)]
+        for outputs in [["-o", "joined"], ["-o", "folder/"], ["-c"]]:
+            job = ["--progress", "-f", "raw", "-t", "u8", "-j", 1, *names, "/dev/stdin", *outputs]
+            run, terminal = self.start_on_terminal(*job)
+            self.feed_until(run, terminal, lambda terminal=terminal: re.search(r" 4\d\d[1-9] kept", terminal.received))
+            screen = self.finish(run, terminal)
+            self.assertRegex(screen, r"\A(\d:1000\n){4}/dev/stdin:\d+\n\Z" if "-c" in job else r"\A\Z")
+
+    def test_its_total_is_that_of_all_the_files(self):
+        names = [self.write(str(k), b"1" * 1000).name for k in range(4)]
+        run, terminal = self.start_on_terminal("--progress", "-f", "raw", "-t", "u8", "-j", 1, *names, "-o", "d/")
+        self.finish(run, terminal)
+        self.assertIn(" 25%", terminal.bars()[0])
+
     def test_passing_over_earlier_parts_stays_within_the_bar(self):
         self.write("in", b"1\n" * 4000)
         run, terminal = self.start_on_terminal("--progress", "in", "--shard", "4/4", "-p", "i > 3998")

@@ -4,6 +4,7 @@ import os
 import shlex
 import subprocess
 
+import safetensors.numpy
 from support import Case
 from test_faults import FAULTY, NUMBERS, npy
 
@@ -39,6 +40,9 @@ INPUTS = [
     ("-t u8", b"SIMPLE  = T", 1),
     ("-t i16", b"1\0\0\x003\0", 0),
     ("-p '> 0'", npy(NUMBERS[:3]), 0),
+    ("-c", safetensors.numpy.save({"w": NUMBERS[:3]}), 0),
+    ("-t i64", b"\2\0\0\0\0\0\0\0{\0\0\0\0\0\0\0", 0),
+    ("--info", "Title\na,b\n1,2\n", 0),
     ("four --mask -", "1 0\n0 1\n", 0),
     ("four --mask -", b"1\0\0\1", 0),
 ]

@@ -21,6 +21,15 @@ static bool probe(gc_reader *reader, const gc_input_options *options, bool *is_f
     return true;
 }
 
+// A file of that name whose magic is cut or damaged must not pass as numbers.
+static int bid(const gc_reader *reader, const gc_input_options *options) {
+    if (!gc_path_has_extension(options->path, "npz") || options->skip_bytes || options->skip_lines)
+        return GC_NO_BID;
+    const size_t size = gc_min(gc_reader_ahead_size(reader), GC_SNIFFED_BYTES);
+    const bool names_an_array = memmem(gc_reader_ahead(reader), size, ".npy", strlen(".npy")) != NULL;
+    return names_an_array || gc_sniff_ends_within(reader, magics[0]) ? GC_BID_BY_NAME : GC_NO_BID;
+}
+
 typedef struct {
     const char *file;
     gc_buffer *members;
@@ -82,7 +91,7 @@ static bool unpack(gc_reader *reader, const gc_member *member, gc_error *error) 
                                : gc_zip_stack_checksum(reader, member->crc, error);
 }
 
-// Any other fault is left to be reported when the member's turn comes.
+// Other damage is left to be reported when the member's turn comes.
 static bool inspect(gc_reader *reader, gc_member *member, bool has_type, gc_error *error) {
     static const char no_numbers[] = "strings or objects";
     gc_npy npy = {0};
@@ -92,6 +101,8 @@ static bool inspect(gc_reader *reader, gc_member *member, bool has_type, gc_erro
     if (!gc_npy_read_header(reader, &npy, &layout, &problem)) {
         if (problem.hint == GC_HINT_CONVERT_TO_NUMBERS)
             ok = gc_member_set_text(&member->unreadable_type, no_numbers, strlen(no_numbers), error);
+        else if (problem.code != GC_BAD_DATA)
+            ok = gc_error_pass_on(error, &problem);
     } else if (*npy.descr.data != '[' && gc_layout_has(&layout, GC_OPAQUE) &&
                !(has_type && layout.size == 2)) {
         ok =
@@ -104,5 +115,6 @@ static bool inspect(gc_reader *reader, gc_member *member, bool has_type, gc_erro
 
 const gc_format gc_npz_format = {.name = "npz",
                                  .probe = probe,
+                                 .bid = bid,
                                  .archive =
                                      &(const gc_archive_methods){&gc_npy_format, list, unpack, inspect}};

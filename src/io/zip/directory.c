@@ -22,6 +22,7 @@ typedef struct {
     unzFile zip;
     gc_reader *reader;
     gc_error *error;
+    bool is_cut_short; // minizip would make up the missing bytes
     char name[UINT16_MAX + 1];
 } listing;
 
@@ -36,9 +37,10 @@ static void *open_stream(void *context, const void *name, int mode) {
 static uLong read_stream(void *context, void *stream, void *bytes, uLong size) {
     enum { LOOK_AHEAD = 512 };
     (void)stream;
-    const listing *l = context;
+    listing *l = context;
     if (gc_reader_ahead_size(l->reader) < size && !gc_reader_peek(l->reader, size + LOOK_AHEAD, l->error))
         return 0;
+    l->is_cut_short |= gc_reader_ahead_size(l->reader) < size;
     size = gc_min(size, gc_reader_ahead_size(l->reader));
     memcpy(bytes, gc_reader_ahead(l->reader), size);
     gc_reader_consume(l->reader, size);
@@ -114,7 +116,7 @@ static bool visit_all(listing *l, gc_zip_visitor *visit, void *context) {
             return fail_damaged(l);
         if (!visit(context, &entry, l->error)) return false;
     }
-    return l->error->code == GC_OK;
+    return l->error->code == GC_OK && (!l->is_cut_short || fail_damaged(l));
 }
 
 bool gc_zip_list(gc_reader *reader, gc_zip_visitor *visit, void *context, gc_error *error) {
