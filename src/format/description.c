@@ -46,7 +46,7 @@ static bool spell_decoded(const gc_decoder *decoder, gc_chunk *chunk, size_t num
     uint64_t *flags = gc_allocate(gc_flag_words(chunk->count), sizeof *flags, error);
     if (!flags) return false;
     flags[number / 64] = (uint64_t)1 << number % 64;
-    decoder->methods->encode(decoder, chunk, (gc_picked){flags, .count = 1}, true, text);
+    decoder->methods->encode(decoder, chunk, (gc_picked){flags, .count = 1}, ' ', text);
     free(flags);
     return text->size || gc_error_pass_on(error, &chunk->error);
 }
@@ -84,7 +84,7 @@ static bool count_elements(const gc_input *input, uint64_t *count, gc_error *err
     const uint64_t found = bytes / input->element_size;
     if (*count != GC_UNLIMITED) return found >= *count || gc_input_fail_cut_short(input, found, error);
     *count = found;
-    return bytes % input->element_size == 0 ||
+    return bytes % input->element_size == 0 || input->partial_element ||
            gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_PARTIAL_ELEMENT,
                              "%s: the size is no multiple of an element's %zu bytes", gc_input_name(input),
                              input->element_size);
