@@ -1,5 +1,6 @@
 // AVX2 has no compress instruction, so packing looks up a shuffle for every eight flags.
 #include "cpu/interpreter.h"
+#include "cpu/shuffles.h"
 
 #include <immintrin.h>
 
@@ -32,8 +33,8 @@ GC_INLINE uint64_t lane_bits(__m256i lanes, size_t width) {
     }
 }
 
-GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words, uint64_t *flags,
-                          size_t width) {
+GC_INLINE void select_keys(gc_range range, const uint8_t *elements, size_t words, uint64_t *flags,
+                           size_t width, bool swaps, bool flips) {
     // Only signed compares exist; flipping both sides' signs makes them unsigned.
     const uint64_t sign = UINT64_C(1) << (8 * width - 1);
     const __m256i keep = broadcast(range.keep, width), flip = broadcast(range.flip, width);
@@ -46,32 +47,59 @@ GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words,
 #pragma GCC unroll 16
         for (size_t k = 0; k < 64; k += 32 / width, elements += 32) {
             __m256i key = _mm256_loadu_si256((const void *)elements);
-            key = (width > 1 ? _mm256_shuffle_epi8(key, order) : key) & keep;
-            if (width > 1) key ^= greater(_mm256_setzero_si256(), key, width) & flip;
+            key = (swaps ? _mm256_shuffle_epi8(key, order) : key) & keep;
+            if (flips) key ^= greater(_mm256_setzero_si256(), key, width) & flip;
             outside |= lane_bits(greater(subtract(key, low, width), span, width), width) << k;
         }
         flags[word] = ~outside;
     }
 }
 
-// Packs eight elements, or four of eight bytes.
-GC_INLINE void pack_few(const uint8_t *elements, uint64_t few_flags, uint8_t *out, size_t width) {
-    const __m128i positions = _mm_loadl_epi64((const void *)&gc_set_bit_positions[few_flags]);
-    // An element that moves as two halves needs positions 2p and 2p + 1.
-    const __m128i doubled = _mm_add_epi8(positions, positions);
-    const __m128i halves = _mm_unpacklo_epi8(doubled, doubled | _mm_set1_epi8(1));
-    if (width == 1)
-        _mm_storel_epi64((void *)out, _mm_shuffle_epi8(_mm_loadl_epi64((const void *)elements), positions));
-    else if (width == 2)
-        _mm_storeu_si128((void *)out, _mm_shuffle_epi8(_mm_loadu_si128((const void *)elements), halves));
-    else
-        _mm256_storeu_si256(
-            (void *)out, _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const void *)elements),
-                                                     _mm256_cvtepu8_epi32(width == 4 ? positions : halves)));
+// Flipping only reorders the negative keys. That can't matter if there are none, or if all get one answer.
+GC_INLINE bool needs_flip(gc_range range, size_t width) {
+    const uint64_t ones = gc_range_ones(width), sign = ones ^ ones >> 1;
+    const uint64_t past = (range.low + range.span + 1) & ones;
+    return range.flip && range.keep & sign && (range.low > sign || past > sign);
 }
 
-GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out,
-                            size_t width) {
+GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words, uint64_t *flags,
+                          size_t width) {
+    if (width > 1 && range.big_endian)
+        select_keys(range, elements, words, flags, width, true, true);
+    else if (width > 1 && needs_flip(range, width))
+        select_keys(range, elements, words, flags, width, false, true);
+    else
+        select_keys(range, elements, words, flags, width, false, false);
+}
+
+#define UPPER_LANE(k) (k) + 8,
+static const _Alignas(64) uint8_t lower_bytes[256][8] = {GC_ROWS_256(GC_WHOLE_LANE, )};
+static const _Alignas(64) uint8_t upper_bytes[256][8] = {GC_ROWS_256(UPPER_LANE, )};
+static const _Alignas(64) uint8_t shuffles_2[256][16] = {GC_ROWS_256(GC_TWO_HALVES, )};
+static const _Alignas(64) uint32_t shuffles_4[256][8] = {GC_ROWS_256(GC_WHOLE_LANE, )};
+static const _Alignas(64) uint32_t shuffles_8[16][8] = {GC_ROWS_16(GC_TWO_HALVES, )};
+
+// Packs eight elements from number k on, or four of eight bytes. Two groups of bytes share a vector.
+GC_INLINE void pack_few(const uint8_t *elements, size_t k, uint64_t few_flags, uint8_t *out, size_t width) {
+    if (width >= 4) {
+        const void *shuffle = width == 4 ? shuffles_4[few_flags] : shuffles_8[few_flags];
+        _mm256_storeu_si256(
+            (void *)out, _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const void *)(elements + k * width)),
+                                                     _mm256_load_si256(shuffle)));
+        return;
+    }
+    const __m128i vector = _mm_loadu_si128((const void *)(elements + k * width / 16 * 16));
+    if (width == 2) {
+        _mm_storeu_si128((void *)out,
+                         _mm_shuffle_epi8(vector, _mm_load_si128((const void *)shuffles_2[few_flags])));
+        return;
+    }
+    const void *shuffle = k % 16 ? upper_bytes[few_flags] : lower_bytes[few_flags];
+    _mm_storel_epi64((void *)out, _mm_shuffle_epi8(vector, _mm_loadl_epi64(shuffle)));
+}
+
+GC_INLINE uint8_t *pack_any(const uint8_t *restrict elements, const uint64_t *flags, size_t words,
+                            uint8_t *restrict out, size_t width) {
     const size_t few = width == 8 ? 4 : 8;
     for (size_t word = 0; word < words; word++, elements += 64 * width) {
         const uint64_t all_flags = flags[word];
@@ -79,7 +107,7 @@ GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size
 #pragma GCC unroll 16
         for (size_t k = 0; k < 64; k += few) {
             const uint64_t few_flags = all_flags >> k & gc_low_bits(few);
-            pack_few(elements + k * width, few_flags, out, width);
+            pack_few(elements, k, few_flags, out, width);
             out += gc_popcount(few_flags) * width;
         }
     }

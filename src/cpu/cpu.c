@@ -3,11 +3,15 @@
 #include "cpu/cpu.h"
 
 #include "cpu/emit.h"
+#include "cpu/solve.h"
 
 #include <stdlib.h>
+#include <sys/mman.h>
 
 // A whole run takes parts of this size, so that each is packed while it is still in that cache.
 enum { PART_BYTES = 16 << 10 };
+// Solving a program takes about as long as interpreting it for this many elements.
+enum { ELEMENTS_BEFORE_SOLVING = 16 << 10 };
 
 typedef struct {
     gc_backend backend;
@@ -18,7 +22,9 @@ typedef struct {
     gc_executor executor;
     const gc_cpu_kernels *kernels;
     const gc_task *task;
-    gc_buffer registers;
+    gc_program program; // a copy of the task's
+    size_t block_size, elements_seen;
+    gc_buffer registers; // and, after them, that copy's instructions
 } cpu_executor;
 
 static void install(gc_cpu_kernels *kernels, gc_isa isa) {
@@ -34,31 +40,64 @@ static void install(gc_cpu_kernels *kernels, gc_isa isa) {
 #endif
 }
 
-// A lone test needs no 64-bit registers, so more of its narrow elements fit in a block.
-static size_t block_size(const gc_task *task) {
-    const gc_instruction *test = gc_task_lone_test(task);
-    return test ? sizeof(gc_register) / test->range.width : GC_BLOCK;
+// Tests of fields need no 64-bit registers, so more of their narrow elements fit in a block.
+static size_t block_size(const gc_program *program) {
+    size_t widest = 1;
+    for (const gc_instruction *step = program->instructions; step < program->instructions + program->length;
+         step++) {
+        if (step->op == GC_TEST_FIELD)
+            widest = gc_max(widest, step->range.width);
+        else if (step->op != GC_NOT && step->op != GC_AND && step->op != GC_OR &&
+                 !(step->op == GC_CONSTANT && step->type == GC_BOOL))
+            return GC_BLOCK;
+    }
+    return sizeof(gc_register) / widest;
+}
+
+static void solve_when_it_pays(cpu_executor *self, size_t count) {
+    if (self->elements_seen >= ELEMENTS_BEFORE_SOLVING) return;
+    self->elements_seen += count;
+    if (self->elements_seen < ELEMENTS_BEFORE_SOLVING) return;
+    gc_solve_for_fields(&self->program);
+    self->block_size = block_size(&self->program);
 }
 
 static void select_part(gc_executor *executor, const gc_batch *batch, gc_part *part) {
-    const cpu_executor *self = (const cpu_executor *)executor;
+    cpu_executor *self = (cpu_executor *)executor;
     const gc_cpu_kernels *kernels = self->kernels;
-    const size_t step = block_size(self->task), words = gc_flag_words(part->count);
+    solve_when_it_pays(self, batch->count);
+    const size_t step = self->block_size, words = gc_flag_words(part->count);
     for (size_t done = 0; done < part->count; done += step) {
         const gc_block block = {batch, part->first + done, gc_min(step, part->count - done)};
-        kernels->interpret(kernels, &self->task->program, &block, GC_ITEMS(self->registers, gc_register),
+        kernels->interpret(kernels, &self->program, &block, GC_ITEMS(self->registers, gc_register),
                            part->flags + done / 64);
     }
     part->flags[words - 1] = gc_flag_word(part->flags, words - 1, part->count, false);
     part->kept = kernels->count_flags(part->flags, words);
 }
 
+// Threads that reach a fresh huge page together each get one cleared, and all but one are thrown away. So
+// whoever crosses into a page has the next brought in. That is only advice, and changes no byte.
+static void fault_in_ahead(uint8_t *output, size_t begin, size_t end, size_t capacity) {
+#ifdef MADV_POPULATE_WRITE
+    enum { HUGE_PAGE = 2 << 20 };
+    const size_t into_page = ((uintptr_t)output + end) % HUGE_PAGE, next = end + HUGE_PAGE - into_page;
+    if (into_page < end - begin && next < capacity) madvise(output + next, 1, MADV_POPULATE_WRITE);
+#else
+    (void)output, (void)begin, (void)end, (void)capacity;
+#endif
+}
+
 static void emit_part(gc_executor *executor, const gc_batch *batch, const gc_part *part) {
     const cpu_executor *self = (const cpu_executor *)executor;
     for (size_t k = 0; k < self->task->output_count; k++) {
-        const size_t end = gc_output_items(self->task->outputs[k].kind, part->first + part->count,
-                                           part->kept_before + part->kept);
-        gc_cpu_emit(self->kernels, self->task, batch, part, k, gc_min(end, batch->outputs[k].capacity));
+        const gc_output_kind kind = self->task->outputs[k].kind;
+        const size_t size = gc_output_item_size(self->task, k);
+        const size_t capacity = gc_min(batch->outputs[k].capacity, gc_output_most_items(kind, batch->count));
+        const size_t begin = gc_output_items(kind, part->first, part->kept_before);
+        const size_t end = gc_output_items(kind, part->first + part->count, part->kept_before + part->kept);
+        gc_cpu_emit(self->kernels, self->task, batch, part, k, gc_min(end, capacity));
+        fault_in_ahead(batch->outputs[k].data, begin * size, end * size, capacity * size);
     }
 }
 
@@ -88,12 +127,18 @@ static gc_executor *open_executor(const gc_backend *backend, const gc_task *task
     if (!self) return NULL;
     *self = (cpu_executor){.executor = {run, select_part, emit_part, close_executor},
                            .kernels = &((const cpu_backend *)backend)->kernels,
-                           .task = task};
-    if (!gc_buffer_reset(&self->registers, (task->program.registers + 1) * sizeof(gc_register), error)) {
+                           .task = task,
+                           .program = task->program,
+                           .block_size = block_size(&task->program)};
+    const size_t register_bytes = (task->program.registers + 1) * sizeof(gc_register),
+                 program_bytes = task->program.length * sizeof(gc_instruction);
+    if (!gc_buffer_reset(&self->registers, register_bytes + program_bytes, error)) {
         free(self);
         return NULL;
     }
-    memset(self->registers.data, 0, self->registers.size);
+    memset(self->registers.data, 0, register_bytes);
+    self->program.instructions =
+        memcpy(self->registers.data + register_bytes, task->program.instructions, program_bytes);
     return &self->executor;
 }
 

@@ -1,28 +1,9 @@
 // The block interpreter, as plain loops. Each instruction set's file includes it, so that the compiler
 // vectorises it for that set.
 #pragma once
+#include "base/strided.h"
 #include "cpu/kernels.h"
 #include "pred/operations.h"
-
-GC_INLINE void gather_any(uint8_t *restrict out, const uint8_t *restrict field, ptrdiff_t stride,
-                          size_t count, size_t width) {
-#pragma GCC unroll 4
-    for (size_t k = 0; k < count; k++)
-        memcpy(out + k * width, field + (ptrdiff_t)k * stride, width);
-}
-
-static void gather(uint8_t *out, const uint8_t *field, ptrdiff_t stride, size_t count, size_t width) {
-    if (stride == (ptrdiff_t)width) {
-        memcpy(out, field, count * width);
-        return;
-    }
-    switch (width) {
-    case 1: gather_any(out, field, stride, count, 1); break;
-    case 2: gather_any(out, field, stride, count, 2); break;
-    case 4: gather_any(out, field, stride, count, 4); break;
-    default: gather_any(out, field, stride, count, 8); break;
-    }
-}
 
 // One field of each element, as a dense array that can be read in whole words of 64. It is the column itself
 // where that will do, and else a copy in `spare`.
@@ -32,13 +13,18 @@ static const uint8_t *dense_field(const gc_instruction *step, const gc_block *bl
     const size_t width = step->range.width;
     if (step->previous && block->first == 0) {
         if (block->batch->has_previous) memcpy(spare->bytes, column->previous + step->offset, width);
-        gather(spare->bytes + width, field, column->stride, block->count - 1, width);
+        gc_copy_strided(spare->bytes + width, field, column->stride, block->count - 1, width);
         return spare->bytes;
     }
     if (step->previous) field -= column->stride;
     if (column->stride == (ptrdiff_t)width && block->count % 64 == 0) return field;
-    gather(spare->bytes, field, column->stride, block->count, width);
+    gc_copy_strided(spare->bytes, field, column->stride, block->count, width);
     return spare->bytes;
+}
+
+// Compilers vectorise these casts well, and a pair of shifts badly.
+GC_INLINE int64_t as_signed(uint64_t bits, size_t width) {
+    return width == 1 ? (int8_t)bits : width == 2 ? (int16_t)bits : (int32_t)bits;
 }
 
 GC_INLINE void widen_any(void *restrict out, const uint8_t *restrict in, size_t count, gc_type type,
@@ -50,7 +36,7 @@ GC_INLINE void widen_any(void *restrict out, const uint8_t *restrict in, size_t 
         else if (type == GC_BF16 || type == GC_F32)
             ((uint32_t *)out)[k] = (uint32_t)bits << (32 - 8 * width);
         else
-            ((uint64_t *)out)[k] = gc_is_signed(type) ? (uint64_t)gc_sign_extend(bits, width) : bits;
+            ((uint64_t *)out)[k] = gc_is_signed(type) ? (uint64_t)as_signed(bits, width) : bits;
     }
 }
 
@@ -69,11 +55,13 @@ GC_INLINE void widen(void *out, const uint8_t *in, size_t count, gc_type type, b
     }
 }
 
-// Sets `count` results, where `a` and `b` are the operands at k.
+// Sets `count` results, where `a` and `b` are the operands at k. An operand may be a column, at any
+// alignment.
 #define FOR_EACH(Operand, Result, count, expression)                                                         \
     for (size_t k = 0; k < (count); k++) {                                                                   \
-        __attribute__((unused)) const Operand a = ((const Operand *)left)[k],                                \
-                                              b = ((const Operand *)right)[k];                               \
+        typedef Operand unaligned __attribute__((aligned(1)));                                               \
+        __attribute__((unused)) const Operand a = ((const unaligned *)left)[k],                              \
+                                              b = ((const unaligned *)right)[k * right_step];                \
         ((Result *)result)[k] = (Result)(expression);                                                        \
     }                                                                                                        \
     break
@@ -81,8 +69,8 @@ GC_INLINE void widen(void *out, const uint8_t *in, size_t count, gc_type type, b
 #define OPERATION(op, type, Operand, Result, expression)                                                     \
     case GC_OPCODE(op, type): FOR_EACH(Operand, Result, count, expression);
 
-static void calculate(const gc_instruction *step, void *restrict result, const void *restrict left,
-                      const void *restrict right, size_t count) {
+GC_INLINE void calculate_any(const gc_instruction *step, void *restrict result, const void *restrict left,
+                             const void *restrict right, size_t right_step, size_t count) {
     switch (GC_OPCODE(step->op, step->type)) {
         GC_OPERATIONS(OPERATION)
         GC_LIBM_OPERATIONS(OPERATION)
@@ -92,19 +80,64 @@ static void calculate(const gc_instruction *step, void *restrict result, const v
     case GC_OPCODE(GC_OR, GC_BOOL): FOR_EACH(uint64_t, uint64_t, count / 64, a | b);
     case GC_OPCODE(GC_XOR, GC_BOOL): FOR_EACH(uint64_t, uint64_t, count / 64, a ^ b);
     case GC_OPCODE(GC_FROM_FLAG, GC_BOOL): FOR_EACH(uint64_t, uint64_t, count, gc_flag(left, k));
-    case GC_OPCODE(GC_CONSTANT, GC_BOOL): FOR_EACH(uint64_t, uint64_t, count / 64, -step->constant);
-    case GC_OPCODE(GC_CONSTANT, GC_F32): FOR_EACH(uint32_t, uint32_t, count, step->constant);
-    default: FOR_EACH(uint64_t, uint64_t, count, step->constant);
+    default: break;
     }
 }
 
 #undef OPERATION
 #undef FOR_EACH
 
-static void look_up(const uint64_t *restrict table, const uint64_t *restrict keys, size_t count,
+static void calculate(const gc_instruction *step, void *restrict result, const void *restrict left,
+                      const void *restrict right, size_t count) {
+    calculate_any(step, result, left, right, 1, count);
+}
+
+static void calculate_with_constant(const gc_instruction *step, void *restrict result,
+                                    const void *restrict left, uint64_t constant, size_t count) {
+    calculate_any(step, result, left, &constant, 0, count);
+}
+
+// Where a register's values are. Neither a dense column nor a constant is copied into it without need.
+typedef struct {
+    const uint8_t *values;
+    const gc_instruction *constant; // not yet spread over the register; or NULL
+} operand;
+
+static const uint8_t *values_of(operand *o, gc_register *home, size_t count) {
+    if (!o->constant) return o->values;
+    const uint64_t word = gc_repeated(o->constant->constant, o->constant->type == GC_F32 ? 4 : 8);
+    for (size_t k = 0; k < (o->constant->type == GC_F32 ? count / 2 : count); k++)
+        ((uint64_t *)home->bytes)[k] = word;
+    o->constant = NULL;
+    return o->values;
+}
+
+static const uint8_t *load_field(const gc_instruction *step, const gc_block *block, gc_register *home,
+                                 gc_register *spare, size_t count) {
+    const bool needs_no_widening = step->range.width == 8 || step->type == GC_F32;
+    if (needs_no_widening && !step->range.big_endian) return dense_field(step, block, home);
+    if (step->range.big_endian)
+        widen(home->bytes, dense_field(step, block, spare), count, step->type, true);
+    else
+        widen(home->bytes, dense_field(step, block, spare), count, step->type, false);
+    return home->bytes;
+}
+
+static void operate(const gc_instruction *step, operand *operands, gc_register *registers, void *result,
+                    size_t count) {
+    const bool swaps = operands[step->left].constant && (step->op == GC_ADD || step->op == GC_MULTIPLY);
+    const size_t left = swaps ? step->right : step->left, right = swaps ? step->left : step->right;
+    const uint8_t *values = values_of(&operands[left], &registers[left], count);
+    if (operands[right].constant)
+        calculate_with_constant(step, result, values, operands[right].constant->constant, count);
+    else
+        calculate(step, result, values, operands[right].values, count);
+}
+
+static void look_up(const uint64_t *restrict table, const uint8_t *restrict keys, size_t count,
                     uint8_t *restrict found) {
     for (size_t k = 0; k < count; k++)
-        found[k] = gc_table_contains(table, keys[k]);
+        found[k] = gc_table_contains(table, gc_load_bits(keys + 8 * k, 8, false));
 }
 
 static size_t count_flags(const uint64_t *flags, size_t words) {
@@ -123,16 +156,22 @@ static void interpret(const gc_cpu_kernels *kernels, const gc_program *program, 
     const uint64_t first_index = block->batch->first_index + block->first;
     gc_register *spare = &registers[program->registers];
     const gc_instruction *last = &program->instructions[program->length - 1];
+    operand operands[GC_MAX_REGISTERS];
     for (const gc_instruction *step = program->instructions; step <= last; step++) {
-        uint64_t *result = step == last ? flags : (uint64_t *)registers[step->result].bytes;
-        const uint8_t *left = registers[step->left].bytes, *right = registers[step->right].bytes;
+        gc_register *home = &registers[step->result];
+        uint64_t *result = step == last ? flags : (uint64_t *)home->bytes;
+        operands[step->result] = (operand){home->bytes, NULL};
         if (step->op == GC_TEST || step->op == GC_TEST_FIELD) {
-            const uint8_t *values = step->op == GC_TEST ? left : dense_field(step, block, spare);
+            const uint8_t *values = step->op == GC_TEST
+                                        ? values_of(&operands[step->left], &registers[step->left], count)
+                                        : dense_field(step, block, spare);
             kernels->select[gc_lowest_bit(step->range.width)](&step->range, values, words, result);
-        } else if (step->op == GC_FIELD && step->range.big_endian) {
-            widen(result, dense_field(step, block, spare), count, step->type, true);
         } else if (step->op == GC_FIELD) {
-            widen(result, dense_field(step, block, spare), count, step->type, false);
+            operands[step->result].values = load_field(step, block, home, spare, count);
+        } else if (step->op == GC_CONSTANT && step->type == GC_BOOL) {
+            memset(result, step->constant ? 0xFF : 0, words * sizeof *result);
+        } else if (step->op == GC_CONSTANT) {
+            operands[step->result].constant = step;
         } else if (step->op == GC_INDEX) {
             for (size_t k = 0; k < count; k++)
                 result[k] = first_index + k;
@@ -140,13 +179,14 @@ static void interpret(const gc_cpu_kernels *kernels, const gc_program *program, 
             memset(result, 0, words * sizeof *result);
             result[0] = block->first == 0 && !block->batch->has_previous;
         } else if (step->op == GC_LOOKUP) {
-            look_up(program->tables + step->constant, (const uint64_t *)left, count, spare->bytes);
+            look_up(program->tables + step->constant,
+                    values_of(&operands[step->left], &registers[step->left], count), count, spare->bytes);
             kernels->select[0](&is_one, spare->bytes, words, result);
         } else if (gc_is_comparison(step->op)) {
-            calculate(step, spare->bytes, left, right, count);
+            operate(step, operands, registers, spare->bytes, count);
             kernels->select[0](&is_one, spare->bytes, words, result);
         } else {
-            calculate(step, result, left, right, count);
+            operate(step, operands, registers, result, count);
         }
     }
 }

@@ -40,9 +40,6 @@ void gc_install_avx512(gc_cpu_kernels *kernels);
 void gc_install_avx512_vbmi2(gc_cpu_kernels *kernels);
 void gc_install_neon(gc_cpu_kernels *kernels);
 
-// For each byte of flags, the positions of its set bits, one a byte, lowest first.
-extern const uint64_t gc_set_bit_positions[256];
-
 // A word filled with copies of the value's low `width` bytes.
 GC_INLINE uint64_t gc_repeated(uint64_t value, size_t width) {
     return (value & gc_range_ones(width)) * (UINT64_MAX / gc_range_ones(width));

@@ -1,9 +1,11 @@
 // Arm's Advanced SIMD. Packing looks up a table shuffle for every vector's flags.
 #include "cpu/interpreter.h"
+#include "cpu/shuffles.h"
 
 #include <arm_neon.h>
 
 static const uint8x16_t byte_numbers = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+static const uint8_t kept_lanes[256][8] = {GC_ROWS_256(GC_WHOLE_LANE, )};
 
 GC_INLINE uint8x16_t broadcast(uint64_t value, size_t width) {
     return (uint8x16_t)vdupq_n_u64(gc_repeated(value, width));
@@ -53,7 +55,7 @@ GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size
         for (size_t k = 0; k < 64; k += few, elements += few * width) {
             const uint64_t few_flags = flags[word] >> k & gc_low_bits(few);
             const uint8x16_t lanes =
-                vqtbl1q_u8((uint8x16_t)vdupq_n_u64(gc_set_bit_positions[few_flags]), lane_of_byte);
+                vqtbl1q_u8(vcombine_u8(vld1_u8(kept_lanes[few_flags]), vdup_n_u8(0)), lane_of_byte);
             const uint8x16_t loaded =
                 width == 1 ? vcombine_u8(vld1_u8(elements), vdup_n_u8(0)) : vld1q_u8(elements);
             vst1q_u8(out, vqtbl1q_u8(loaded, lanes * widths + byte_in_lane));

@@ -1,19 +1,6 @@
 // Plain C, for any processor.
 #include "cpu/interpreter.h"
 
-#define POSITION(flags, bit)                                                                                 \
-    ((uint64_t)((flags) >> (bit)&1) * (bit) << 8 * __builtin_popcount((flags) & ((1 << (bit)) - 1)))
-#define POSITIONS_1(f)                                                                                       \
-    POSITION(f, 1) | POSITION(f, 2) | POSITION(f, 3) | POSITION(f, 4) | POSITION(f, 5) | POSITION(f, 6) |    \
-        POSITION(f, 7)
-#define POSITIONS_4(f) POSITIONS_1(f), POSITIONS_1((f) + 1), POSITIONS_1((f) + 2), POSITIONS_1((f) + 3)
-#define POSITIONS_16(f) POSITIONS_4(f), POSITIONS_4((f) + 4), POSITIONS_4((f) + 8), POSITIONS_4((f) + 12)
-#define POSITIONS_64(f)                                                                                      \
-    POSITIONS_16(f), POSITIONS_16((f) + 16), POSITIONS_16((f) + 32), POSITIONS_16((f) + 48)
-
-const uint64_t gc_set_bit_positions[256] = {POSITIONS_64(0), POSITIONS_64(64), POSITIONS_64(128),
-                                            POSITIONS_64(192)};
-
 GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words, uint64_t *flags,
                           size_t width) {
     for (size_t word = 0; word < words; word++, elements += 64 * width) {

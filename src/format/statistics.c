@@ -1,12 +1,14 @@
-// Values are taken a block at a time, as doubles, in loops that the compiler vectorises.
+// Values are taken a block at a time, in loops that the compiler vectorises.
 #include "format/statistics.h"
 
-#include "base/bits.h"
+#include "base/strided.h"
 
 #include <float.h>
 
 enum {
     BLOCK = 2048,
+    FLOAT_SUMS = 16,
+    FLOAT_SUM_BITS = 7, // that each of those may grow by in a block
     LANES = 32,
     ROWS = 4,                      // of lanes, for each store of the lanes' extremes
     SLICE_BITS = DBL_MANT_DIG - 2, // a block's sum of such integers fits 64 bits
@@ -23,45 +25,31 @@ static void widen_range(gc_statistics *s, long double least, long double greates
     if (greatest > s->greatest) s->greatest = greatest;
 }
 
-// --- Any type to doubles ---
+// --- Integers ---
 
-GC_INLINE double as_double(gc_type type, uint64_t bits, size_t width) {
-    double value;
-    switch (type) {
-    case GC_F64: memcpy(&value, &bits, sizeof value); return value;
-    case GC_F16: return gc_f32_from_bits(gc_f16_to_f32_bits((uint32_t)bits));
-    case GC_BF16:
-    case GC_F32: return gc_f32_from_bits((uint32_t)bits << (32 - 8 * width));
-    case GC_BOOL: return bits != 0;
-    default:
-        return gc_is_signed(type) ? (double)(int32_t)gc_sign_extend(bits, width) : (double)(uint32_t)bits;
+// With the sign bit flipped, unsigned order is the values' order.
+#define DEFINE_ADD_INTEGERS(name, Unsigned, Sum)                                                             \
+    GC_INLINE void name(gc_statistics *s, const uint8_t *values, size_t count, bool is_signed) {             \
+        const Unsigned bias = (Unsigned)((uint64_t)is_signed << (8 * sizeof bias - 1));                      \
+        Unsigned least = (Unsigned)-1, greatest = 0;                                                         \
+        Sum sum = 0;                                                                                         \
+        for (size_t k = 0; k < count; k++) {                                                                 \
+            const Unsigned biased =                                                                          \
+                (Unsigned)gc_load_bits(values + k * sizeof bias, sizeof bias, false) ^ bias;                 \
+            least = biased < least ? biased : least;                                                         \
+            greatest = biased > greatest ? biased : greatest;                                                \
+            sum += biased;                                                                                   \
+        }                                                                                                    \
+        widen_range(s, (long double)least - bias, (long double)greatest - bias);                             \
+        const __int128 total = (__int128)sum - (__int128)bias * (__int128)count;                             \
+        gc_exact_sum_add_scaled(&s->sum, (uint32_t)total, 0);                                                \
+        gc_exact_sum_add_scaled(&s->sum, (int64_t)(total >> 32), 32);                                        \
     }
-}
 
-GC_INLINE void load_as(double *restrict values, column from, gc_type type, size_t width, bool big_endian) {
-    if (from.stride == width && !big_endian)
-        for (size_t k = 0; k < from.count; k++)
-            values[k] = as_double(type, gc_load_bits(from.first + k * width, width, false), width);
-    else
-        for (size_t k = 0; k < from.count; k++)
-            values[k] = as_double(type, gc_load_bits(from.first + k * from.stride, width, big_endian), width);
-}
-
-GC_INLINE void load(double *values, column from, gc_type type, bool big_endian) {
-    switch (type) {
-    case GC_BOOL: load_as(values, from, GC_BOOL, 1, false); break;
-    case GC_I8: load_as(values, from, GC_I8, 1, false); break;
-    case GC_U8: load_as(values, from, GC_U8, 1, false); break;
-    case GC_I16: load_as(values, from, GC_I16, 2, big_endian); break;
-    case GC_U16: load_as(values, from, GC_U16, 2, big_endian); break;
-    case GC_F16: load_as(values, from, GC_F16, 2, big_endian); break;
-    case GC_BF16: load_as(values, from, GC_BF16, 2, big_endian); break;
-    case GC_I32: load_as(values, from, GC_I32, 4, big_endian); break;
-    case GC_U32: load_as(values, from, GC_U32, 4, big_endian); break;
-    case GC_F32: load_as(values, from, GC_F32, 4, big_endian); break;
-    default: load_as(values, from, GC_F64, 8, big_endian); break;
-    }
-}
+DEFINE_ADD_INTEGERS(add_integers_1, uint8_t, uint32_t)
+DEFINE_ADD_INTEGERS(add_integers_2, uint16_t, uint32_t)
+DEFINE_ADD_INTEGERS(add_integers_4, uint32_t, uint64_t)
+DEFINE_ADD_INTEGERS(add_integers_8, uint64_t, __int128)
 
 // --- Doubles ---
 
@@ -127,23 +115,64 @@ GC_INLINE void add_doubles(gc_statistics *s, double *values, size_t count) {
     }
 }
 
-// --- What a double can't hold ---
+// --- Narrower floats ---
 
-static void add_wide_integers(gc_statistics *s, column from, bool is_signed, bool big_endian) {
-    // With this added, unsigned order is the values' order.
-    const uint64_t bias = (uint64_t)is_signed << 63;
-    uint64_t least = UINT64_MAX, greatest = 0;
-    __int128 sum = -(__int128)bias * (__int128)from.count;
-    for (size_t k = 0; k < from.count; k++) {
-        const uint64_t biased = gc_load_bits(from.first + k * from.stride, 8, big_endian) + bias;
-        least = gc_min(least, biased);
-        greatest = gc_max(greatest, biased);
-        sum += biased;
-    }
-    widen_range(s, (long double)least - bias, (long double)greatest - bias);
-    gc_exact_sum_add_scaled(&s->sum, (uint32_t)sum, 0);
-    gc_exact_sum_add_scaled(&s->sum, (int64_t)(sum >> 32), 32);
+GC_INLINE uint32_t float_bits_at(const uint8_t *values, size_t k) {
+    return (uint32_t)gc_load_bits(values + k * sizeof(float), sizeof(float), false);
 }
+
+// Finite floats of like size add up exactly in doubles. False, with nothing done, for any others.
+GC_INLINE bool add_like_floats(gc_statistics *s, const uint8_t *values, size_t count) {
+    // As integers, the bits of floats of one sign sort by magnitude. Less one, a zero's are the highest.
+    uint32_t lowest = UINT32_MAX, highest = 0, below_smallest = UINT32_MAX;
+    int32_t highest_signed = INT32_MIN;
+    for (size_t k = 0; k < count; k++) {
+        const uint32_t bits = float_bits_at(values, k), below = 2 * bits - 1;
+        lowest = bits < lowest ? bits : lowest;
+        highest = bits > highest ? bits : highest;
+        highest_signed = (int32_t)bits > highest_signed ? (int32_t)bits : highest_signed;
+        below_smallest = below < below_smallest ? below : below_smallest;
+    }
+    const float least = gc_f32_from_bits(highest >> 31 ? highest : lowest);
+    const float greatest = gc_f32_from_bits(highest_signed < 0 ? lowest : (uint32_t)highest_signed);
+    const uint32_t exponents_apart =
+        (gc_f32_bits(fmaxf(-least, greatest)) >> 23 & 0xFF) - ((below_smallest + 1) >> 24);
+    if (!isfinite(least) || !isfinite(greatest) ||
+        exponents_apart > DBL_MANT_DIG - FLT_MANT_DIG - FLOAT_SUM_BITS)
+        return false;
+
+    _Static_assert(FLOAT_SUMS << FLOAT_SUM_BITS == BLOCK, "each sum takes its share of a block");
+    double sums[FLOAT_SUMS] = {0};
+    const size_t whole = count / FLOAT_SUMS * FLOAT_SUMS;
+    for (size_t first = 0; first < whole; first += FLOAT_SUMS)
+        for (size_t k = 0; k < FLOAT_SUMS; k++)
+            sums[k] += gc_f32_from_bits(float_bits_at(values, first + k));
+    for (size_t k = 0; k < FLOAT_SUMS && whole; k++)
+        gc_exact_sum_add(&s->sum, sums[k]);
+    for (size_t k = whole; k < count; k++)
+        gc_exact_sum_add(&s->sum, gc_f32_from_bits(float_bits_at(values, k)));
+    widen_range(s, least, greatest);
+    return true;
+}
+
+GC_INLINE void add_floats(gc_statistics *s, const uint8_t *values, size_t count, double *spare) {
+    if (add_like_floats(s, values, count)) return;
+    for (size_t k = 0; k < count; k++)
+        spare[k] = gc_f32_from_bits(float_bits_at(values, k));
+    add_doubles(s, spare, count);
+}
+
+GC_INLINE void add_halves(gc_statistics *s, const uint8_t *values, size_t count, gc_type type,
+                          double *spare) {
+    _Alignas(64) uint32_t floats[BLOCK];
+    for (size_t k = 0; k < count; k++) {
+        const uint32_t half = (uint32_t)gc_load_bits(values + 2 * k, 2, false);
+        floats[k] = type == GC_F16 ? gc_f16_to_f32_bits(half) : half << 16;
+    }
+    add_floats(s, (const uint8_t *)floats, count, spare);
+}
+
+// --- Any type ---
 
 // Takes the integers that needed a second double, and returns how many other values there are.
 static size_t take_long_numbers(gc_statistics *s, column from, double *others) {
@@ -162,21 +191,56 @@ static size_t take_long_numbers(gc_statistics *s, column from, double *others) {
     return count;
 }
 
+GC_INLINE void swap_bytes(uint8_t *values, size_t count, size_t width) {
+    for (size_t k = 0; k < count; k++)
+        memcpy(values + k * width, &(uint64_t){gc_load_bits(values + k * width, width, true)}, width);
+}
+
+// Dense, in the host's byte order, and with a bool as 0 or 1: in the column itself, or else in `spare`.
+GC_INLINE const uint8_t *plain_values(const gc_field *item, column from, uint8_t *spare) {
+    const size_t width = gc_type_width(item->type);
+    if (from.stride == width && !item->big_endian && item->type != GC_BOOL) return from.first;
+    gc_copy_strided(spare, from.first, (ptrdiff_t)from.stride, from.count, width);
+    if (item->big_endian && width == 2) swap_bytes(spare, from.count, 2);
+    if (item->big_endian && width == 4) swap_bytes(spare, from.count, 4);
+    if (item->big_endian && width == 8) swap_bytes(spare, from.count, 8);
+    if (item->type == GC_BOOL)
+        for (size_t k = 0; k < from.count; k++)
+            spare[k] = spare[k] != 0;
+    return spare;
+}
+
 GC_INLINE void add_block(gc_statistics *s, const gc_field *item, column block) {
-    _Alignas(64) double values[BLOCK];
-    size_t count = block.count;
-    if (item->type == GC_NUMBER)
-        count = take_long_numbers(s, block, values);
-    else
-        load(values, block, item->type, item->big_endian);
-    add_doubles(s, values, count);
+    _Alignas(64) double doubles[BLOCK];
+    _Alignas(64) uint8_t copies[sizeof doubles];
+    if (item->type == GC_NUMBER) {
+        add_doubles(s, doubles, take_long_numbers(s, block, doubles));
+        return;
+    }
+    const uint8_t *values = plain_values(item, block, copies);
+    const bool is_signed = gc_is_signed(item->type);
+    switch (item->type) {
+    case GC_F64: add_doubles(s, memcpy(doubles, values, block.count * sizeof *doubles), block.count); break;
+    case GC_F32: add_floats(s, values, block.count, doubles); break;
+    case GC_F16:
+    case GC_BF16: add_halves(s, values, block.count, item->type, doubles); break;
+    case GC_I64:
+    case GC_U64: add_integers_8(s, values, block.count, is_signed); break;
+    case GC_I32:
+    case GC_U32: add_integers_4(s, values, block.count, is_signed); break;
+    case GC_I16:
+    case GC_U16: add_integers_2(s, values, block.count, is_signed); break;
+    default: add_integers_1(s, values, block.count, is_signed); break;
+    }
 }
 
 #ifdef __x86_64__
-__attribute__((target("avx2")))
+#define WITH_AVX2 __attribute__((target("avx2")))
+#else
+#define WITH_AVX2
 #endif
-static void
-add_block_with_avx2(gc_statistics *s, const gc_field *item, column block) {
+
+WITH_AVX2 static void add_block_with_avx2(gc_statistics *s, const gc_field *item, column block) {
     add_block(s, item, block);
 }
 
@@ -186,9 +250,7 @@ void gc_statistics_add(gc_statistics *s, gc_isa isa, const gc_field *item, const
     for (size_t first = 0; first < count; first += BLOCK) {
         const column block = {records + first * record_size + item->offset, record_size,
                               gc_min(BLOCK, count - first)};
-        if (item->type == GC_I64 || item->type == GC_U64)
-            add_wide_integers(s, block, item->type == GC_I64, item->big_endian);
-        else if (isa == GC_ISA_AVX2 || isa == GC_ISA_AVX512)
+        if (isa == GC_ISA_AVX2 || isa == GC_ISA_AVX512)
             add_block_with_avx2(s, item, block);
         else
             add_block(s, item, block);

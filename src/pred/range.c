@@ -8,6 +8,8 @@ typedef struct {
     uint64_t ones, sign, flip;
     uint64_t least_key, last_rank;
     long double sign_weight; // what a signed integer's top bit adds to it, if a mask has changed that; or 0
+    const gc_monotonic *function; // or NULL; a value then counts as the function's result, times `direction`
+    int direction;
 } ordering;
 
 static ordering order_of(gc_type type) {
@@ -26,7 +28,8 @@ static ordering order_of(gc_type type) {
 static long double value_at(const ordering *order, uint64_t rank) {
     const uint64_t key = (order->least_key + rank) & order->ones;
     if (order->sign_weight != 0 && key & order->sign) return order->sign_weight + (key ^ order->sign);
-    return gc_value_of(order->type, key & order->sign ? key ^ order->flip : key);
+    const long double value = gc_value_of(order->type, key & order->sign ? key ^ order->flip : key);
+    return order->function ? order->direction * order->function->apply(order->function, value) : value;
 }
 
 // How many values lie below the constant, or at most at it.
@@ -47,22 +50,25 @@ gc_range gc_range_constant(size_t width, bool truth) {
     return (gc_range){.low = !truth, .width = (uint8_t)width};
 }
 
+static gc_range range_of_ranks(const ordering *order, unsigned __int128 first, unsigned __int128 past) {
+    const size_t width = gc_type_width(order->type);
+    if (first == past) return gc_range_constant(width, false);
+    if (past - first > order->ones) return gc_range_constant(width, true);
+    return (gc_range){.keep = order->ones,
+                      .flip = order->flip,
+                      .low = (order->least_key + (uint64_t)first) & order->ones,
+                      .span = (uint64_t)(past - first - 1),
+                      .width = (uint8_t)width};
+}
+
 static gc_range range_in(ordering order, gc_op comparison, long double constant) {
     if (comparison == GC_NOT_EQUAL) return gc_range_opposite(range_in(order, GC_EQUAL, constant));
-    const size_t width = gc_type_width(order.type);
     unsigned __int128 first = 0, past = (unsigned __int128)order.last_rank + 1;
     if (comparison != GC_LESS && comparison != GC_LESS_EQUAL)
         first = count_below(&order, constant, comparison == GC_GREATER);
     if (comparison != GC_GREATER && comparison != GC_GREATER_EQUAL)
         past = count_below(&order, constant, comparison != GC_LESS);
-
-    if (isnan(constant) || first == past) return gc_range_constant(width, false);
-    if (past - first > order.ones) return gc_range_constant(width, true);
-    return (gc_range){.keep = order.ones,
-                      .flip = order.flip,
-                      .low = (order.least_key + (uint64_t)first) & order.ones,
-                      .span = (uint64_t)(past - first - 1),
-                      .width = (uint8_t)width};
+    return range_of_ranks(&order, first, isnan(constant) ? first : past);
 }
 
 gc_range gc_range_for(gc_type type, gc_op comparison, long double constant) {
@@ -79,6 +85,34 @@ gc_range gc_range_for_bits(gc_type type, uint64_t mask, gc_type domain, gc_op co
     gc_range range = range_in(order, comparison, constant);
     range.keep &= from_sign ? mask | order.sign : mask;
     return range;
+}
+
+// False unless the range holds just the values from one to another, and no NaN.
+static bool find_interval(gc_type type, const gc_range *range, long double *least, long double *greatest) {
+    const ordering order = order_of(type);
+    const uint64_t first = (range->low - order.least_key) & order.ones;
+    if (range->keep != order.ones || first > order.last_rank || range->span > order.last_rank - first)
+        return false;
+    *least = value_at(&order, first);
+    *greatest = value_at(&order, first + range->span);
+    return true;
+}
+
+bool gc_range_preimage(const gc_monotonic *function, const gc_range *of_results, gc_range *of_arguments) {
+    long double least, greatest;
+    const gc_range opposite = gc_range_opposite(*of_results);
+    const bool is_interval = find_interval(function->result, of_results, &least, &greatest);
+    if (!is_interval && !find_interval(function->result, &opposite, &least, &greatest)) return false;
+
+    ordering order = order_of(function->argument);
+    order.function = function;
+    order.direction = 1;
+    const bool falls = value_at(&order, 0) > value_at(&order, order.last_rank);
+    if (falls) order.direction = -1;
+    const gc_range range = range_of_ranks(&order, count_below(&order, falls ? -greatest : least, false),
+                                          count_below(&order, falls ? -least : greatest, true));
+    *of_arguments = is_interval ? range : gc_range_opposite(range);
+    return true;
 }
 
 bool gc_range_intersect(gc_range *range, const gc_range *other) {

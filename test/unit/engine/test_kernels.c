@@ -1,6 +1,8 @@
 // Each kernel against the reference evaluator. A test's loop index is its kernel.
 #include "../support.h"
 
+#include "cpu/solve.h"
+
 #include <stdio.h>
 
 static const char *const widths[] = {"u8", "u16", "u32", "u64"};
@@ -104,6 +106,78 @@ START_TEST(every_output_of_scalars_and_records) {
 }
 END_TEST
 
+static void random_chain(char *text, size_t size) {
+    static const char *const forms[] = {"(%s + %s)",     "(%s - %s)", "(%2$s - %1$s)", "(%s * %s)",
+                                        "(%2$s * %1$s)", "(%s / %s)", "(%2$s / %1$s)", "(%s >> %s)",
+                                        "(-%s)",         "floor(%s)", "ceil(%s)",      "abs(%s)"};
+    static const char *const constants[] = {"3",
+                                            "1",
+                                            "-7",
+                                            "40",
+                                            "0",
+                                            "0.01",
+                                            "-2.5",
+                                            "1e30",
+                                            "1e-30",
+                                            "inf",
+                                            "1073741825",
+                                            "4294967297",
+                                            "0x3FFFFFFFFFFFFFFF"};
+    snprintf(text, size, "$1");
+    for (size_t links = 1 + random_below(random_below(8) ? 3 : 8); links > 0; links--) {
+        char inner[400];
+        snprintf(inner, sizeof inner, "%s", text);
+        snprintf(text, size, PICK(forms), inner, PICK(constants));
+    }
+}
+
+// Batches this long have such tests solved for the field. A narrow field takes every value.
+START_TEST(scaled_and_shifted_fields) {
+    static const char *const forms[] = {"%s > 0",    "%s >= 0",       "%s <= -2.5",   "%s == 4",
+                                        "%s != 0",   "-9 < %s < 100", "not %s < 1e9", "isfinite(%s)",
+                                        "isnan(%s)", "prev(%s) < 3"};
+    seed_random(setting("TEST_SEED", 9));
+    for (size_t round = setting("TEST_CHAINS", gc_kernel_is_on_gpu(_i) ? 10 : 300); round > 0; round--) {
+        char type[32], chain[400], predicate[500];
+        snprintf(type, sizeof type, "%s%s%s", gc_type_name(random_scalar_type()), random_below(4) ? "" : "be",
+                 random_below(4) ? "" : ",pad[3]");
+        random_chain(chain, sizeof chain);
+        snprintf(predicate, sizeof predicate, PICK(forms), chain);
+        trial t;
+        if (open_trial(&t, type, predicate)) {
+            const size_t width = gc_type_width(gc_layout_item(&t.layout, 0).type);
+            t.invert = random_below(2);
+            fill_trial(&t, width == 2 ? 1 << 16 : 17000);
+            for (size_t k = 0; k < t.count && width <= 2; k++)
+                memcpy(t.elements + k * t.size, &k, width);
+            judge_trial(&t);
+            check_backend(backends[_i], &t, GC_OUT_MASK, false);
+        } else {
+            ck_assert_msg(strstr(predicate, ">>"), "%s: %s", predicate, t.refusal.message);
+        }
+        close_trial(&t);
+    }
+}
+END_TEST
+
+START_TEST(only_monotonic_chains_are_solved) {
+    static const struct {
+        const char *type, *predicate;
+        bool is_solved;
+    } cases[] = {{"i16", "x * 0.01 - 40 > 20", true}, {"f32", "1 - x / 3 <= 0", true},
+                 {"u64", "x >> 9 == 3", true},        {"i32", "x * 5 + 2 > 0", true},
+                 {"i64", "x * 5 + 2 > 0", false},     {"f32", "x * 0 > 1", false},
+                 {"f64", "1 / x > 2", false},         {"i8", "x * x > 2", false}};
+    for (size_t k = 0; k < GC_LENGTH(cases); k++) {
+        trial t;
+        ck_assert(open_trial(&t, cases[k].type, cases[k].predicate));
+        gc_solve_for_fields(&t.plan.task.program);
+        ck_assert_msg((t.plan.task.program.length == 1) == cases[k].is_solved, "%s", t.predicate);
+        close_trial(&t);
+    }
+}
+END_TEST
+
 // Scratch memory that a longer batch has filled must not show through in a shorter one.
 START_TEST(an_executor_can_be_used_again) {
     static const size_t counts[] = {400000, 3, 70001, 0, 1, 400000, 2049};
@@ -146,13 +220,14 @@ START_TEST(sixteen_million_and_one) {
 END_TEST
 
 Suite *kernel_suite(gc_kernel kernel) {
-    const TTest *const tests[] = {every_type_and_comparison, sizes_round_every_boundary,
-                                  every_output_of_scalars_and_records, an_executor_can_be_used_again,
-                                  sixteen_million_and_one};
+    const TTest *const tests[] = {
+        every_type_and_comparison,     sizes_round_every_boundary, every_output_of_scalars_and_records,
+        an_executor_can_be_used_again, sixteen_million_and_one,    scaled_and_shifted_fields};
     Suite *suite = suite_create(gc_kernel_name(kernel));
     TCase *tcase = tcase_create("kernel");
     for (size_t k = 0; k < sizeof tests / sizeof(const TTest *); k++)
         tcase_add_loop_test(tcase, tests[k], (int)kernel, (int)kernel + 1);
+    if (kernel == GC_SCALAR) tcase_add_test(tcase, only_monotonic_chains_are_solved);
     suite_add_tcase(suite, tcase);
     return suite;
 }
