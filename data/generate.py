@@ -1,5 +1,7 @@
 """Makes the sample files beside this script, or in the folder given. All of them are invented."""
 
+import gzip
+import io
 import math
 import random
 import struct
@@ -86,6 +88,33 @@ def measurements(rng: random.Random) -> bytes:
     return "".join(line + "\n" for line in lines).encode()
 
 
+def associations(rng: random.Random) -> bytes:
+    """A gzipped table of variants and their p-values. It is stored, since deflated bytes vary with zlib."""
+    lines = ["CHR\tSNP\tBP\tBETA\tP"]
+    for number in range(60):
+        chromosome, p_value = ["1", "6", "22", "X"][number // 15], f"{between(rng, 1, 9):.2f}e-{1 + below(rng, 10):02}"
+        position, effect = 10_000 * number + below(rng, 9000), between(rng, -0.3, 0.3)
+        lines.append(f"{chromosome}\trs{1000 + number}\t{position}\t{effect:.4f}\t{p_value}")
+    packed = io.BytesIO()
+    with gzip.GzipFile(fileobj=packed, mode="wb", compresslevel=0, mtime=0) as stream:
+        stream.write("".join(line + "\n" for line in lines).encode())
+    return packed.getvalue()
+
+
+def variants(rng: random.Random) -> bytes:
+    """Names of variants, one a line. Not all are in the table."""
+    return "".join(f"rs{1000 + 7 * number + below(rng, 7)}\n" for number in range(12)).encode()
+
+
+def capture(rng: random.Random) -> bytes:
+    """600 IQ samples as pairs of u8: noise, with two bursts of a carrier."""
+    samples = bytearray()
+    for k in range(600):
+        amplitude = 90 if 140 <= k < 200 or 420 <= k < 450 else 0
+        samples += bytes(round(127.5 + amplitude * wave(k / 3) + between(rng, -6, 6)) for wave in (math.cos, math.sin))
+    return bytes(samples)
+
+
 SAMPLES: dict[str, Callable[[random.Random], bytes]] = {
     "signal.f32": signal,
     "elevation.hgt": elevation,
@@ -96,6 +125,9 @@ SAMPLES: dict[str, Callable[[random.Random], bytes]] = {
     "weights.npy": weights,
     "readings.txt": readings,
     "measurements.csv": measurements,
+    "associations.tsv.gz": associations,
+    "variants.txt": variants,
+    "capture.cu8": capture,
 }
 
 

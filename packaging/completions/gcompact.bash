@@ -8,7 +8,7 @@ _gcompact() {
 
     case $option in
     -t | --type)
-        words=$(echo i8 u8 {{i,u}{16,32,64},f16,bf16,f32,f64,c64,c128}{,be})
+        words=$(echo i8 u8 ci8 cu8 {{i,u}{16,32,64},f16,bf16,f32,f64,c64,c128,ci16}{,be})
         ;;
     -f | --from) words='text raw npy npz safetensors ply pcd wav' ;;
     --to) words='text raw npy ply pcd wav' ;;

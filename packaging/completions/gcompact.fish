@@ -4,7 +4,7 @@ complete -c gcompact -s p -l pred -x -d 'Keep elements for which a predicate hol
 complete -c gcompact -l mask -r -d 'Keep elements whose flag in a file is not zero'
 complete -c gcompact -s v -l invert -d 'Keep the others'
 complete -c gcompact -s m -l max-count -x -d 'Stop after this many kept elements'
-complete -c gcompact -s t -l type -x -a 'i8 u8 {{i,u}{16,32,64},f16,bf16,f32,f64,c64,c128}{,be}' -d 'Element type or record layout'
+complete -c gcompact -s t -l type -x -a 'i8 u8 ci8 cu8 {{i,u}{16,32,64},f16,bf16,f32,f64,c64,c128,ci16}{,be}' -d 'Element type or record layout'
 complete -c gcompact -s f -l from -x -a 'text raw npy npz safetensors ply pcd wav' -d 'Input format'
 complete -c gcompact -l member -x -d 'Read these arrays of an npz or safetensors file'
 complete -c gcompact -l rows -d 'Each line, or row of a 2-D array, is an element'

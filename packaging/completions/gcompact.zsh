@@ -1,6 +1,6 @@
 #compdef gcompact
 
-local -a types=(i8 u8 {{i,u}{16,32,64},f16,bf16,f32,f64,c64,c128}{,be})
+local -a types=(i8 u8 ci8 cu8 {{i,u}{16,32,64},f16,bf16,f32,f64,c64,c128,ci16}{,be})
 
 _arguments -s -S \
     '*'{-p+,--pred=}'[keep elements for which a predicate holds]:predicate: ' \
