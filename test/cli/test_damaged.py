@@ -1,0 +1,105 @@
+"""PLY, PCD and WAV files that are cut, damaged, paused or too large: the result is right, or an error."""
+
+import gzip
+import os
+import struct
+import subprocess
+
+import numpy as np
+from support import Case
+from test_faults import FAULTY
+from test_limits import IS_NATIVE, MIB, LimitCase, capped
+from test_points import every_kind, faces, ply
+from test_wav import TAGS, chunk, fmt, make_sound, riff
+
+POINTS = np.array([(k % 2, 7) for k in range(12)], [("x", "f4"), ("k", "u2")])
+FILES = {
+    **every_kind(POINTS),
+    "mesh.ply": ply(POINTS, "<", [faces(2, "edge")], [faces(2)]),
+    "ascii mesh.ply": ply(POINTS, None, [faces(2, "edge")], [faces(2)]),
+    "plain.wav": make_sound(12, 2, "PCM_16"),
+    "wide.wav": make_sound(12, 1, "FLOAT", "RF64"),
+    "big.wav": make_sound(12, 3, "PCM_24", endian="BIG"),
+    "tagged.wav": riff(TAGS, fmt(1, 3), chunk(b"data", bytes(range(36))), TAGS),
+}
+COUNT = ["-p", "true", "-c"]
+# Every place, where runs are cheap.
+STEP = 1 if IS_NATIVE else 13
+
+
+class Damage(Case):
+    def is_refused(self, run):
+        if run.returncode:
+            self.assertIn(run.returncode, (1, 2), run.stderr)
+            self.assertRegex(run.stderr, b"gcompact: .*; ")
+        return run.returncode != 0
+
+    def test_cut_at_every_length(self):
+        for name, content in FILES.items():
+            whole = self.output("-p", "true", "--to", "raw", stdin=content)
+            for length in range(0, len(content), STEP):
+                with self.subTest(name, length=length):
+                    path = self.write(name, content[:length])
+                    # A pipe has no name by which a few bytes could be known.
+                    is_piped = length > 60 and length % 2
+                    run = self.launch("-p", "true", "--to", "raw", "-" if is_piped else path, stdin=content[:length])
+                    self.assertTrue(self.is_refused(run) or run.stdout == whole, run.stdout)
+
+    def test_every_byte_changed(self):
+        for name, content in FILES.items():
+            for at in range(0, len(content), STEP):
+                for mask in [1 << at % 8, 0xFF]:
+                    with self.subTest(name, at=at, mask=mask):
+                        path = self.write(name, content[:at] + bytes([content[at] ^ mask]) + content[at + 1 :])
+                        run = self.launch(*COUNT, path)
+                        self.assertTrue(self.is_refused(run) or run.stdout == b"12\n", run.stdout)
+
+    def test_more_points_than_the_header_states(self):
+        for name in ["ascii.ply", "little.ply", "ascii.pcd", "binary.pcd"]:
+            content = FILES[name].replace(b" 12\n", b" 11\n")
+            self.refusal(*COUNT, stdin=content, naming=["--limit 11"])
+            self.assertEqual(self.output(*COUNT, "--limit", 11, stdin=content), b"11\n")
+
+    def test_a_checksum_after_the_last_element(self):
+        for content in FILES.values():
+            packed = bytearray(gzip.compress(content + bytes(MIB)))
+            packed[-8] ^= 1
+            self.refusal(*COUNT, stdin=bytes(packed), naming=["checksum"])
+
+    def test_a_pipe_that_pauses(self):
+        for name, content in FILES.items():
+            command = [*FAULTY, "-p", "i % 2", "--to", "raw"]
+            expected = self.output(*command[len(FAULTY) :], stdin=content)
+            # At 0, it pauses after every byte.
+            for place in [0, *range(1, len(content), 5 * STEP)]:
+                environment = {**os.environ, "FAULT": "pause", "FAULT_AT": str(place), "FAULT_LOG": "log"}
+                run = subprocess.run(command, input=content, capture_output=True, cwd=self.folder, env=environment)
+                self.assertEqual((run.stdout, run.stderr), (expected, b""), (name, place))
+
+
+class Limits(LimitCase):
+    def test_the_length_of_a_header(self):
+        for name, place, mark in [("little.ply", b"comment", b"comment "), ("binary.pcd", b"WIDTH", b"# ")]:
+            fitting, long = (
+                FILES[name].replace(place, mark + b"x" * size + b"\n" + place) for size in (MIB - 999, 99 * MIB)
+            )
+            self.works(*COUNT, stdin=fitting, expected=b"12\n")
+            self.refused(*COUNT, self.write("long", long), limit="1 MiB")
+
+    def test_sizes_are_checked_before_memory_is_taken(self):
+        def compressed(points, packed_size, count=1):
+            header = f"FIELDS x\nSIZE 1\nTYPE U\nCOUNT {count}\nPOINTS {points}\nDATA binary_compressed\n"
+            return header.encode() + struct.pack("<II", packed_size, points % 2**32) + bytes(99)
+
+        self.refused(*COUNT, stdin=compressed(1, 1, count=2**24 + 1), limit="16 MiB")
+        self.refused(*COUNT, stdin=compressed(2**32, 99), limit="4 GiB")
+        for content, words in [
+            (compressed(2**32 - 1, 99), "sizes"),
+            (compressed(2**32 - 1, 2**31), "end early"),
+            (FILES["little.ply"].replace(b" 12\n", b" " + b"9" * 18 + b"\n"), "ends after 12"),
+            (FILES["ascii.ply"].replace(b" 12\n", b" " + b"9" * 18 + b"\n"), "ends after 12"),
+            (FILES["mesh.ply"].replace(b"edge 2", b"edge " + b"9" * 18), "edge"),
+            (riff(chunk(b"fmt ", fmt()[8:], 2**32 - 2)), "ends before"),
+        ]:
+            for path in ["-", self.write("claims", content)]:
+                self.refusal("-b", "cpu", "-j", 2, *COUNT, path, stdin=content, naming=[words], **capped(48))
