@@ -65,3 +65,13 @@ expect "Built without libisal" make -s BUILD="$dir/musl" CFLAGS='-O0 -Werror' NV
     LINK='musl-gcc -Wl,--gc-sections' \
     LDLIBS="$(g++ -print-file-name=libstdc++.a) -Wl,--defsym=_dl_find_object=abort,--defsym=__libc_single_threaded=0"
 expect 2.5 "$dir/musl/gcompact" --threads 2 --type f32 --to text --from text --pred '>0' <<<$'-1\n2.5'
+
+# refused WORDS ARGUMENT...: that program must fail on its standard input, and say these words.
+refused() {
+    expect "$1" sh -c '! "$@"' sh "$dir/musl/gcompact" "${@:2}"
+}
+echo 1 | gzip | refused "gzip needs libisal"
+printf '\x28\xB5\x2F\xFD\0\0' | refused "zstd needs libzstd"
+echo 1 | refused "xz needs liblzma" --output "$dir/kept.xz"
+printf 'FIELDS x\nPOINTS 1\nDATA binary_compressed\n' | refused "PCD needs liblzf"
+expect 7 "$dir/musl/gcompact" --to text <<<$'FIELDS x\nPOINTS 1\nDATA ascii\n7'

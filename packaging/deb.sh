@@ -50,9 +50,13 @@ Section: science
 Priority: optional
 Description: grep for arrays, on the CPU or a GPU
  gcompact keeps the elements of an array for which a predicate holds, in
- order and unchanged. It streams raw binary, NumPy .npy files and text
- tables in constant memory, with SIMD kernels on the CPU, or with CUDA
- kernels where it was built with them and finds an NVIDIA driver.
+ order and unchanged. It streams raw binary, text tables, NumPy and
+ safetensors files, PLY and PCD point clouds and WAV sound in constant
+ memory, with SIMD kernels on the CPU, or with CUDA kernels where it was
+ built with them and finds an NVIDIA driver.
+ .
+ gzip, zstd, xz, npz, safetensors and compressed PCD need the recommended
+ libraries.
  .
  The package also has the C library, for arrays that are already in memory.
 END

@@ -15,7 +15,8 @@ for goal; do
     esac
     case $goal in
     test | test-gpu)
-        system="$system check libsubunit-dev parallel groff-base zsh fish zstd" python="$python numpy safetensors" ;;
+        system="$system check libsubunit-dev parallel groff-base zsh fish zstd"
+        python="$python numpy plyfile pypcd4 safetensors soundfile" ;;
     test-programs | sanitize-gpu)
         system="$system check libsubunit-dev" ;;
     fuzz | fuzzers)
@@ -27,7 +28,7 @@ for goal; do
         # The linters read the headers and types of what the tests and benchmarks use.
         system="$system check clang-format clang-tidy shellcheck" python="$python ruff mypy numpy safetensors polars matplotlib" ;;
     bench | bench-gpu)
-        system="$system mawk time" python="$python numpy safetensors polars matplotlib" ;;
+        system="$system mawk time zstd" python="$python duckdb plyfile numpy safetensors polars matplotlib" ;;
     dist)
         system="$system git" ;;
     deb)

@@ -4,6 +4,7 @@ import io
 import itertools
 import os
 import signal
+import struct
 import subprocess
 import time
 from collections import Counter
@@ -38,7 +39,13 @@ NUMBERS = np.arange(1200, dtype="<i4") * 7919 % 201 - 100
 POSITIVE = NUMBERS > 0
 GRID = np.asfortranarray(np.resize(NUMBERS, (60, 70)))
 ROWS = np.array([f'"a, {k}",{number}' for k, number in enumerate(NUMBERS[:500])])
+# Sizes, and then runs of 32 literal bytes.
+LZF = struct.pack("<II", 4950, 4800) + b"".join(b"\x1f" + run.tobytes() for run in NUMBERS.reshape(-1, 8))
+WAV = struct.pack("<4sI8sIHHIIHH4sI", b"RIFF", 3636, b"WAVEfmt ", 16, 1, 1, 8000, 24000, 3, 24, b"data", 3600)
 FILES = {
+    "ply": b"ply\nformat ascii 1.0\nelement vertex 1200\nproperty int x\nend_header\n" + lines(NUMBERS),
+    "pcd": b"FIELDS x\nSIZE 4\nTYPE I\nPOINTS 1200\nDATA binary_compressed\n" + LZF,
+    "wav": WAV + NUMBERS.view("u1").reshape(-1, 4)[:, :3].tobytes(),
     "raw": NUMBERS.tobytes(),
     "small": NUMBERS[:10].tobytes(),
     "flat": lines(NUMBERS),
@@ -79,6 +86,12 @@ JOBS = [
     Job("-p >0 fortran -o kept -j 2 --chunk-size 4K", {"kept": GRID[GRID > 0]}),
     Job("-p >0 --to raw", {"-": GRID[GRID > 0].tobytes()}, FILES["fortran"]),
     Job("-p >0 stored deflated array -o kept -j 2 --chunk-size 2K", {"kept": np.tile(KEPT, 3)}),
+    Job(
+        "-p >0 ply -s x -o kept --shard 1/1",
+        {"kept": FILES["ply"][: -len(FILES["flat"])].replace(b"1200", b"%04d" % len(KEPT)) + lines(KEPT)},
+    ),
+    Job("-p >0 pcd --to raw", {"-": KEPT.tobytes()}),
+    Job("-p true -o kept", {"kept": FILES["wav"]}, FILES["wav"]),
     Job("-p >0 --member x --to raw", {"-": KEPT.tobytes()}, FILES["model"]),
 ]
 

@@ -204,7 +204,7 @@ class Ply(PointCase):
     def test_as_other_programs_save_it(self):
         header = "ply\ncomment first\nformat ascii 1.0\nobj_info a\n\nelement  point 3 \nproperty float32 x\n"
         content = header + "comment between\nproperty uint8 k\nend_header\n 1.50\t2 \n\n-1 3\n4e0 5"
-        for variant in [content, content + "\n\n", "\ufeff" + content]:
+        for variant in [content + " ", content + "\n\n", "\ufeff" + content + "\n"]:
             for line_end in ["\n", "\r\n", "\r"]:
                 saved_so = variant.replace("\n", line_end)
                 self.assertEqual(
@@ -213,6 +213,11 @@ class Ply(PointCase):
                 chosen = self.output("-p", "x > 0", "-s", "k", stdin=saved_so)
                 self.assertIn(b"comment between", chosen)
                 self.assertEqual(self.output("-p", "true", "--to", "raw", stdin=chosen), b"\2\5")
+
+    def test_a_last_number_that_may_be_cut(self):
+        run = self.launch("-p", "f > 0", "-c", stdin=FILES["ascii.ply"][:-2])
+        self.assertEqual((run.returncode, run.stdout), (0, b"1200\n"))
+        self.assertRegex(run.stderr, b"warning: .*cut short")
 
     def test_ascii_is_read_as_its_declared_type(self):
         content = "ply\nformat ascii 1.0\nelement vertex 2\nproperty float x\nproperty uchar k\nend_header\n"

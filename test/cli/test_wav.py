@@ -150,6 +150,9 @@ class Slips(Case):
             widened = struct.pack("<2i", 0x380005, 0x012CFF)
             self.assert_samples(riff(fmt(1, 3), chunk(b"data", SAMPLES, size), after), widened, b"last frame")
 
+    def test_a_frame_whose_last_bytes_the_header_leaves_out(self):
+        self.refusal("-p", "true", "-c", stdin=riff(fmt(3), chunk(b"data", bytes(12), 10)), naming=["--limit 1"])
+
     def test_samples_that_the_header_leaves_out(self):
         for content in [
             riff(fmt(), chunk(b"data", SAMPLES, 4)),

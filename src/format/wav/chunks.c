@@ -169,8 +169,8 @@ static bool fail_stray_bytes(const gc_reader *reader, const gc_wav *wav, gc_erro
 }
 
 bool gc_wav_read_trailer(gc_reader *reader, const gc_wav *wav, gc_error *error) {
-    if (!skip_body(reader, wav->data_size % gc_wav_frame_size(wav), "within its samples", error))
-        return false;
+    const uint64_t partial = wav->data_size % gc_wav_frame_size(wav);
+    if (!skip_body(reader, partial, "within its samples", error)) return false;
     const uint64_t data_end = reader->position;
     for (uint64_t size = wav->data_size;;) {
         if (!skip_padding(reader, size, error) || !gc_reader_peek_all(reader, GC_CHUNK_HEADER_SIZE, error))
@@ -186,7 +186,7 @@ bool gc_wav_read_trailer(gc_reader *reader, const gc_wav *wav, gc_error *error) 
     }
     // Zeros that the size of the whole takes in, straight after the data, would be silence that was left out.
     const bool may_be_samples = reader->position - data_end <= wav->data_size % 2 &&
-                                wav->stated_rest >= wav->data_size % 2 + gc_wav_frame_size(wav);
+                                partial + wav->stated_rest >= wav->data_size % 2 + gc_wav_frame_size(wav);
     if (!may_be_samples && !gc_sniff_skip_padding(reader, error)) return false;
     return gc_reader_is_exhausted(reader) || fail_stray_bytes(reader, wav, error);
 }
