@@ -11,7 +11,7 @@ $(BUILD)/test/%.o: test/%.c
 	$(COMPILE) -Wall -DTURING_PTX='"$(BUILD)/turing.ptx"' -c $< -o $@
 
 # test/unit/allocations.c counts the calls to these, and can fail any.
-ALLOCATORS := calloc aligned_alloc pthread_create
+ALLOCATORS := calloc aligned_alloc free pthread_create
 $(UNIT_TESTS): $(call objects,$(wildcard test/unit/*.c test/unit/*/*.c)) $(LIBRARY)
 	$(LINK) $^ $(ALLOCATORS:%=-Wl,--wrap=%) $(CHECK_LIBS) $(LDLIBS) -o $@
 

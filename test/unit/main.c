@@ -1,12 +1,16 @@
 // unit-tests [cpu|gpu]: with no argument, whatever can run here. With `gpu`, having none is a failure.
 #include "support.h"
 
+#include "gpu/shared.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 
 static void add_kernel_suites(SRunner *runner, gc_kernel kernel) {
     srunner_add_suite(runner, kernel_suite(kernel));
     srunner_add_suite(runner, column_suite(kernel));
+    srunner_add_suite(runner, library_run_suite(kernel));
+    if (gc_kernel_is_on_gpu(kernel)) srunner_add_suite(runner, library_stream_suite(kernel));
     if (kernel != GC_FUSED) return;
     srunner_add_suite(runner, gpu_suite());
     srunner_add_suite(runner, driver_fault_suite(true));
@@ -22,6 +26,7 @@ int main(int argc, char **argv) {
         srunner_add_suite(runner, predicate_suite());
         srunner_add_suite(runner, source_suite());
         srunner_add_suite(runner, text_suite());
+        srunner_add_suite(runner, library_call_suite());
         srunner_add_suite(runner, driver_fault_suite(false));
     }
     // A kernel's tests count as one skip if it can't run here, and as one failure if it won't open for any
@@ -50,6 +55,7 @@ int main(int argc, char **argv) {
     const int failed = srunner_ntests_failed(runner), passed = srunner_ntests_run(runner) - failed;
     printf("%d passed, %d failed, %d skipped\n", passed, failed + unopened, skipped);
     srunner_free(runner);
+    gc_shared_gpus_reset(&(gc_gpu_options){0});
     for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++)
         if (backends[kernel]) backends[kernel]->close(backends[kernel]);
     return failed || unopened || passed == 0;

@@ -18,6 +18,9 @@ Suite *column_suite(gc_kernel kernel);
 Suite *source_suite(void);
 Suite *ptx_suite(bool has_assembler);
 Suite *gpu_suite(void);
+Suite *library_run_suite(gc_kernel kernel);
+Suite *library_call_suite(void);
+Suite *library_stream_suite(gc_kernel kernel);
 Suite *driver_fault_suite(bool on_real_gpu);
 
 // The kernels under test in this run, opened once; NULL for the others.
@@ -25,6 +28,8 @@ extern gc_backend *backends[GC_KERNELS];
 
 // The product's allocations so far, and the number of the one that is to fail.
 extern _Atomic int allocations, failing_allocation;
+// Check's assertions upset this count, so compare it only across code that has none.
+extern _Atomic int blocks_held;
 
 void seed_random(uint64_t seed);
 uint64_t random_bits(void);

@@ -1,45 +1,15 @@
 // Plans on several named columns, with strides and capacities. Every column and output lies between two pages
 // that can't be touched, hard against one or the other. A test's loop index is its kernel.
+#include "../guarded.h"
 #include "../support.h"
 
 #include "pred/reference.h"
 
 #include <stdio.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
-enum { MOST_COLUMNS = 4, MOST_OUTPUTS = 5, POISON = 0xA5 };
+enum { MOST_COLUMNS = 4, MOST_OUTPUTS = 5 };
 
 static gc_error error;
-// If set, the GPU is given these very pages, mapped, with their strides and alignments.
-static gc_gpu *direct;
-
-typedef struct {
-    uint8_t *map, *bytes;
-    size_t map_size, size;
-} guarded;
-
-static guarded open_guarded(size_t size) {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE), inside = gc_round_up(size, page);
-    uint8_t *map = mmap(NULL, inside + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (map == MAP_FAILED || mprotect(map + page, inside, PROT_READ | PROT_WRITE) != 0)
-        ck_abort_msg("no memory");
-    memset(map + page, POISON, inside);
-    if (direct && inside &&
-        !GC_CALL(&direct->driver, &error, cuMemHostRegister, map + page, inside,
-                 GC_CU_MEMHOSTREGISTER_DEVICEMAP))
-        ck_abort_msg("%s", error.message);
-    return (guarded){map, map + page + (random_below(3) ? inside - size : 0), inside + 2 * page, size};
-}
-
-static void close_guarded(guarded g) {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    for (const uint8_t *at = g.map + page; at < g.map + g.map_size - page; at++)
-        if ((at < g.bytes || at >= g.bytes + g.size) && *at != POISON)
-            ck_abort_msg("a byte outside was written");
-    if (direct && g.size) direct->driver.cuMemHostUnregister(g.map + page);
-    munmap(g.map, g.map_size);
-}
 
 static void fill_row(uint8_t *row, const gc_layout *layout) {
     for (size_t k = 0; k < layout->size; k++)
@@ -76,10 +46,10 @@ static size_t random_count(void) {
 
 static size_t run_once(gc_kernel kernel, const gc_task *task, const gc_batch *batch) {
     size_t kept = 0;
-    if (direct) {
+    if (mapping_gpu) {
         const gc_gpu_method method = kernel == GC_FUSED ? GC_ONE_PASS : GC_THREE_STEPS;
         gc_queue queue;
-        ASSERT_OK(gc_queue_open(&queue, direct, task, method, &error) && queue.task.method == method &&
+        ASSERT_OK(gc_queue_open(&queue, mapping_gpu, task, method, &error) && queue.task.method == method &&
                       gc_queue_compact(&queue, batch, &error) && gc_queue_wait(&queue, &error),
                   error);
         kept = *queue.kept;
@@ -161,7 +131,7 @@ static void check_random_plans(gc_kernel kernel) {
 
         char what[100];
         snprintf(what, sizeof what, "round %zu, %zu elements: %s", round, batch.count, predicate);
-        for (size_t k = 0; direct && k < column_count; k++)
+        for (size_t k = 0; mapping_gpu && k < column_count; k++)
             plan.task.is_strided |= columns[k].stride != (ptrdiff_t)plan.task.row_sizes[k];
         check_outputs(kernel, &plan.task, batch, selected.data, what);
         for (size_t k = 0; k < 2 * column_count; k++)
@@ -177,11 +147,11 @@ START_TEST(nothing_outside_is_touched) {
 END_TEST
 
 START_TEST(nor_when_the_device_is_given_the_memory_itself) {
-    direct = gc_gpu_open(&(gc_gpu_options){0}, &error);
-    ASSERT_OK(direct, error);
+    mapping_gpu = gc_gpu_open(&(gc_gpu_options){0}, &error);
+    ASSERT_OK(mapping_gpu, error);
     check_random_plans(_i);
-    gc_gpu_close(direct);
-    direct = NULL;
+    gc_gpu_close(mapping_gpu);
+    mapping_gpu = NULL;
 }
 END_TEST
 

@@ -2,6 +2,8 @@
 // but runs no kernels, which is enough to test the host's handling on any machine.
 #include "../support.h"
 
+#include "gcompact.h"
+#include "gpu/shared.h"
 #include "launch.h"
 
 #include <stdio.h>
@@ -39,13 +41,13 @@ static int stand_in(const char *name, word first, word second) {
 }
 
 static int intercept(const char *name, any_call *forward, WORDS) {
-    const bool gives_back = is_one_of(
-        name, " cuMemFree cuMemHostUnregister cuDevicePrimaryCtxRelease cuModuleUnload cuStreamDestroy ");
-    if (!gives_back && !is_one_of(name, " cuGetErrorString ") && ++calls == failing_call) return failure;
-    held +=
-        is_one_of(name,
-                  " cuMemAlloc cuMemHostRegister cuDevicePrimaryCtxRetain cuModuleLoadData cuStreamCreate ") -
-        gives_back;
+    const bool gives_back = is_one_of(name, " cuMemFree cuMemHostUnregister cuDevicePrimaryCtxRelease "
+                                            "cuModuleUnload cuStreamDestroy cuCtxPopCurrent ");
+    if (!gives_back && !is_one_of(name, " cuGetErrorString cuCtxSynchronize ") && ++calls == failing_call)
+        return failure;
+    held += is_one_of(name, " cuMemAlloc cuMemHostRegister cuDevicePrimaryCtxRetain cuModuleLoadData "
+                            "cuStreamCreate cuCtxPushCurrent ") -
+            gives_back;
     return is_real ? forward(a, b, c, d, e, f, g, h, i, j, k) : stand_in(name, a, b);
 }
 
@@ -59,12 +61,13 @@ GC_DRIVER_CALLS(DEFINE)
 #define ENTRY(name, suffix, parameters) .name = (int(*) parameters)(void (*)(void))intercept_##name,
 static const gc_driver intercepted = {GC_DRIVER_CALLS(ENTRY)};
 
+static const gc_image no_kernels = {"", 12, "// GC_GENERATED_TEST", "// GC_GENERATED_TEST"};
+
 // Returns the number of calls up to the end of the work; the one wait while closing has nothing to report.
 static int run_once(gc_kernel kernel, trial *t, gc_error *error) {
-    static const gc_image none = {"", 12};
     calls = held = 0;
     gc_gpu *gpu =
-        gc_gpu_open(&(gc_gpu_options){.driver = &intercepted, .image = is_real ? NULL : &none}, error);
+        gc_gpu_open(&(gc_gpu_options){.driver = &intercepted, .image = is_real ? NULL : &no_kernels}, error);
     gc_backend *backend =
         gpu ? gc_gpu_open_backend(gpu, kernel == GC_FUSED ? GC_ONE_PASS : GC_THREE_STEPS, error) : NULL;
     gc_plan plan;
@@ -115,6 +118,62 @@ START_TEST(every_call_is_checked) {
 }
 END_TEST
 
+// Counts what a list holds of the device's own leftovers. Says whether the wanted kernel ran.
+static gcompact_status use_the_library(gc_kernel kernel, bool *ran_as_asked) {
+    enum { COUNT = 300000 };
+    static int64_t listed[500];
+    for (size_t k = 0; k < GC_LENGTH(listed); k++)
+        listed[k] = (int64_t)(k * k * k);
+    calls = held = 0;
+    gc_shared_gpus_reset(&(gc_gpu_options){.driver = &intercepted, .image = is_real ? NULL : &no_kernels});
+    const gcompact_options options = {sizeof options, gc_kernel_name(kernel), .on_gpu = 1};
+    void *input = NULL;
+    gcompact_batch batch = {sizeof batch, COUNT, (const void *const *)&input};
+    gcompact_plan *plan = NULL;
+    gcompact_status status = gcompact_plan_new(&plan, NULL);
+    if (!status) status = gcompact_add_array(plan, NULL, "i32", NULL);
+    if (!status) status = gcompact_set_list(plan, "listed", "i64", listed, GC_LENGTH(listed), NULL);
+    if (!status) status = gcompact_compile(plan, "x in listed", &options, NULL);
+    *ran_as_asked = !status && strcmp(gcompact_plan_kernel(plan), options.kernel) == 0;
+    batch.workspace_size = gcompact_workspace_size(plan, COUNT);
+    if (!status) status = gcompact_gpu_allocate(0, batch.workspace_size, &batch.workspace, NULL);
+    if (!status) status = gcompact_gpu_allocate(0, COUNT * sizeof(int32_t), &input, NULL);
+    if (!status) status = gcompact_run(plan, &batch, &(size_t){0}, NULL);
+
+    // Freeing has no way to report a failure.
+    const int made = calls, failing = failing_call;
+    failing_call = 0;
+    gcompact_gpu_free(0, input);
+    gcompact_gpu_free(0, batch.workspace);
+    gcompact_plan_free(plan);
+    gc_shared_gpus_reset(&(gc_gpu_options){0});
+    ck_assert_msg(held == 0, "%d things not given back after call %d failed", held, failing);
+    calls = made;
+    return status;
+}
+
+START_TEST(the_library_checks_every_call) {
+    const gc_kernel kernel = _i % 2 ? GC_FUSED : GC_BLELLOCH;
+    gc_error error = {0};
+    bool ran_as_asked;
+    is_real = _i >= 2;
+    version = 12000;
+    ASSERT_OK(!is_real || gc_driver_load(&real, &error), error);
+    gc_shared_gpus_reset(&(gc_gpu_options){0});
+    failing_call = 0;
+    ck_assert(use_the_library(kernel, &ran_as_asked) == GCOMPACT_OK && ran_as_asked);
+    for (int call = calls; call > 0; call--) {
+        failing_call = call;
+        failure = call % 2 ? GC_CUDA_ERROR_OUT_OF_MEMORY : 999;
+        const gcompact_status status = use_the_library(kernel, &ran_as_asked);
+        // A failed compilation leaves the three steps.
+        ck_assert_msg(status == (call % 2 ? GCOMPACT_NO_MEMORY : GCOMPACT_GPU_FAILED) ||
+                          (status == GCOMPACT_OK && !ran_as_asked),
+                      "status %d when call %d failed", status, call);
+    }
+}
+END_TEST
+
 START_TEST(an_old_driver_is_named) {
     gc_error error = {0};
     is_real = false;
@@ -131,6 +190,7 @@ Suite *driver_fault_suite(bool on_real_gpu) {
     TCase *tcase = tcase_create("faults");
     tcase_set_tags(tcase, "slow");
     tcase_add_loop_test(tcase, every_call_is_checked, 2 * on_real_gpu, 2 * on_real_gpu + 2);
+    tcase_add_loop_test(tcase, the_library_checks_every_call, 2 * on_real_gpu, 2 * on_real_gpu + 2);
     if (!on_real_gpu) tcase_add_test(tcase, an_old_driver_is_named);
     suite_add_tcase(suite, tcase);
     return suite;
