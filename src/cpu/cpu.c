@@ -65,6 +65,8 @@ static void solve_when_it_pays(cpu_executor *self, size_t count) {
 static void select_part(gc_executor *executor, const gc_batch *batch, gc_part *part) {
     cpu_executor *self = (cpu_executor *)executor;
     const gc_cpu_kernels *kernels = self->kernels;
+    part->kept = 0;
+    if (part->count == 0) return;
     solve_when_it_pays(self, batch->count);
     const size_t step = self->block_size, words = gc_flag_words(part->count);
     for (size_t done = 0; done < part->count; done += step) {

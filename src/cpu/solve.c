@@ -18,8 +18,8 @@ typedef struct {
 // What a register is known to hold.
 typedef struct {
     gc_monotonic function;        // of a field
-    const gc_instruction *source; // loads that field, or a constant; NULL if nothing is known
     long double magnitude;        // that an integer result can't pass
+    const gc_instruction *source; // loads that field, or a constant; NULL if nothing is known
     size_t length;
     link links[MOST_LINKS];
 } chain;

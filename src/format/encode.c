@@ -32,7 +32,7 @@ static bool encode_as_text(const gc_output *output, const gc_buffer *packed, gc_
             for (size_t k = 0; k < field_count; k++)
                 if (!append_numbers(&fields[k], packed->data + at, output->separator, encoded, error))
                     return false;
-        encoded->data[encoded->size - 1] = '\n';
+        if (encoded->size) encoded->data[encoded->size - 1] = '\n';
     }
     return true;
 }

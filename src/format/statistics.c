@@ -58,9 +58,9 @@ GC_INLINE double find_range(gc_statistics *s, double *values, size_t count) {
     double least[LANES], greatest[LANES];
     for (size_t lane = 0; lane < LANES; lane++)
         greatest[lane] = -(least[lane] = INFINITY);
-    for (size_t k = count; k < gc_round_up(count, ROWS * LANES); k++)
+    for (size_t k = count; k < gc_round_up(count, (size_t)ROWS * LANES); k++)
         values[k] = NAN;
-    for (size_t first = 0; first < count; first += ROWS * LANES)
+    for (size_t first = 0; first < count; first += (size_t)ROWS * LANES)
 #pragma GCC unroll 1
         for (size_t lane = 0; lane < LANES; lane++)
             for (size_t row = 0; row < ROWS; row++) {

@@ -1,6 +1,6 @@
 """gcompact on two threads beside cat, NumPy, mawk and Polars. Outputs are compared before a time counts.
 
-cpu_peers.py GCOMPACT [start|raw|npy|text|growth]...   needs 5 GiB of cache and of room in TMPDIR
+cpu_peers.py GCOMPACT [start|raw|outputs|npy|text|growth]...   needs 5 GiB of cache and of room in TMPDIR
 """
 
 import os
@@ -15,6 +15,8 @@ import polars as pl
 from timing import GIB, Command, checksum, peak_mib, race, record, require_same
 
 GCOMPACT = [sys.argv[1], "-b", "cpu", "-j", "2"]
+# Then the avx2 kernel is timed too.
+HAS_AVX512 = "avx512vl" in Path("/proc/cpuinfo").read_text()
 RANDOM = np.random.default_rng(1)
 os.environ["POLARS_MAX_THREADS"] = "2"
 
@@ -25,6 +27,8 @@ RAW_JOBS = [
     ("f32", "f32", "x > 0", "'f4'", "x > 0"),
     ("f64", "f64", "x > 0", "'f8'", "x > 0"),
     ("i32 arithmetic", "i32", "x*3+1 > 0 and x&1 == 0", "'i4'", "(x.astype('i8') * 3 + 1 > 0) & (x & 1 == 0)"),
+    ("i32 hash", "i32", "(x*3+1 ^ x>>4) > 0", "'i4'", "(x.astype('i8') * 3 + 1 ^ x >> 4) > 0"),
+    ("f32 quadratic", "f32", "x*x*0.5 + x*2 > 600", "'f4'", "x * x * 0.5 + x * 2 > 600"),
     (
         "box crop",
         "x:f32,y:f32,z:f32,r:f32",
@@ -58,9 +62,37 @@ def raw(folder: Path) -> None:
         os.sync()
         ours: Command = [*GCOMPACT, "-t", layout, "-p", predicate, array]
         numpy = python(f"import sys, numpy; x = numpy.fromfile('{array}', {dtype}); sys.stdout.buffer.write(x[{mask}])")
-        require_same(label, checksum(ours), checksum(numpy))
-        times = race({"gcompact": ours, "cat": ["cat", array], "numpy": numpy}, 15, 5)
+        kernels = {"gcompact": ours} | ({"avx2": [*ours, "-k", "avx2"]} if HAS_AVX512 else {})
+        require_same(label, *map(checksum, kernels.values()), checksum(numpy))
+        times = race({**kernels, "cat": ["cat", array], "numpy": numpy}, 15, 5)
         record("raw", label, {"seconds": times, "mib": peak_mib(ours)})
+    array.unlink()
+
+
+def outputs(folder: Path) -> None:
+    array = folder / "array"
+    values = RANDOM.standard_normal(GIB // 4, np.float32) * 50
+    values.tofile(array)
+    os.sync()
+
+    def time(label: str, ours: Command) -> None:
+        times = race({"gcompact": ours, "cat": ["cat", array]}, 15)
+        record("outputs", label, {"seconds": times, "mib": peak_mib(ours)})
+
+    chosen: Command = [*GCOMPACT, "-t", "x:f32,y:f32,z:f32,r:f32", "-s", "x,y,z", array]
+    numpy = f"import sys, numpy; sys.stdout.buffer.write(numpy.fromfile('{array}', '4f4')[:, :3].copy())"
+    require_same("x,y,z", checksum(chosen), checksum(python(numpy)))
+    time("-s x,y,z on 16-byte records", chosen)
+
+    for options, kept in [([], values), (["-p", "x>0"], values[values > 0])]:
+        label = " ".join(["-e summary", *options, "on f32"])
+        summary: Command = [*GCOMPACT, "-t", "f32", "-e", "summary", *options, array]
+        count, nans, least, greatest, mean = subprocess.check_output(summary, text=True).split()[-5:]
+        got = [int(count), int(nans), np.float32(least), np.float32(greatest)]
+        require_same(label, got, [len(kept), 0, kept.min(), kept.max()])
+        # NumPy's sum rounds, and ours doesn't.
+        require_same(label, True, abs(float(mean) - kept.mean(dtype="f8")) < 1e-9)
+        time(label, summary)
     array.unlink()
 
 
@@ -141,7 +173,7 @@ def growth(folder: Path) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for group in [start, raw, npy, text, growth]:
+        for group in [start, raw, outputs, npy, text, growth]:
             if group.__name__ in sys.argv[2:] or not sys.argv[2:]:
                 group(Path(folder))
 

@@ -107,6 +107,24 @@ class Summary(Case):
         written = gzip.decompress((self.folder / "summary.tsv.gz").read_bytes())
         self.assertEqual(written, self.output(*source, "-e", "summary"))
 
+    def test_several_files_and_members(self):
+        a, b = values("i4", 1), values("i4", 2)
+        paths = [self.write("a.npy", saved(a)), self.write("b.npy", saved(b))]
+        self.check({"x": np.r_[a, b]}, *paths)
+        self.check(
+            {"v": np.array([1.0, 2, 6])},
+            "-s",
+            "v",
+            self.write("a.csv", "k,v\np,1\n"),
+            self.write("b.csv", "k,v\nq,2\nr,6\n"),
+        )
+        np.savez(self.folder / "both.npz", a=a, b=b)
+        self.check({"x": b}, "both.npz", "--member", "b")
+        for folder, inputs in [("of-files", paths), ("of-members", ["both.npz"])]:
+            self.output("-e", "summary", *inputs, "-o", folder + "/")
+            written = {path.name: path.read_bytes() for path in (self.folder / folder).iterdir()}
+            self.assertEqual(written, {path.stem + ".txt": self.output("-e", "summary", path) for path in paths})
+
     def test_rows_of_an_array(self):
         a = np.random.default_rng(4).standard_normal((400, 3)).astype("f4")
         self.check({"x": a.ravel()}, stdin=saved(a))
