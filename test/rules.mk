@@ -29,15 +29,20 @@ $(BUILD)/full-gpu/libcuda.so.1: test/cli/full_gpu.c src/gpu/driver.h
 
 test-programs: all library $(UNIT_TESTS) $(BUILD)/gcompact-faulty $(if $(NO_KERNELS),,$(BUILD)/turing.ptx $(BUILD)/full-gpu/libcuda.so.1)
 
-CLI_TESTS = GCOMPACT=$(BUILD)/gcompact EMULATOR='$(EMULATOR)' $(PYTHON) -B test/cli/run.py
+# Why the Python package's tests are skipped; empty if they are not.
+NO_PACKAGE = $(if $(EMULATOR)$(SANITIZED),can't be loaded from an emulated or sanitized build,$(shell \
+	$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and print("needs Python 3.11")'))
+PYTHON_TESTS = GCOMPACT=$(BUILD)/gcompact EMULATOR='$(EMULATOR)' NO_PACKAGE="$(NO_PACKAGE)" \
+	PYTHONPATH=$(abspath $(BUILD)/python) $(PYTHON) -B test/run.py
 
-test: test-programs
+test: test-programs $(if $(NO_PACKAGE),,python)
 	PTXAS='$(dir $(NVCC))ptxas' $(EMULATOR) $(UNIT_TESTS)
-	$(CLI_TESTS)
+	$(PYTHON_TESTS) test/cli test/python
 
-test-gpu: test-programs
+GPU_CLI_TESTS := gpu oracle recipes bench points wav functions strings list_files
+test-gpu: test-programs $(if $(NO_PACKAGE),,python)
 	$(UNIT_TESTS) gpu
-	KERNELS='blelloch fused' $(CLI_TESTS) test_gpu test_oracle test_recipes test_bench
+	KERNELS='blelloch fused' $(PYTHON_TESTS) $(GPU_CLI_TESTS:%=test/cli/test_%.py) test/python
 
 sanitize-gpu: test-programs
 	test/sanitize-gpu.sh $(UNIT_TESTS)

@@ -15,7 +15,7 @@ for goal; do
     esac
     case $goal in
     test | test-gpu)
-        system="$system check libsubunit-dev parallel groff-base zsh fish zstd"
+        system="$system check libsubunit-dev python3-dev parallel groff-base zsh fish zstd"
         python="$python numpy plyfile pypcd4 safetensors soundfile" ;;
     test-programs | sanitize-gpu)
         system="$system check libsubunit-dev" ;;
@@ -26,14 +26,18 @@ for goal; do
         system="$system clang-format" python="$python ruff" ;;
     lint)
         # The linters read the headers and types of what the tests and benchmarks use.
-        system="$system check clang-format clang-tidy shellcheck" python="$python ruff mypy numpy safetensors polars matplotlib" ;;
+        system="$system check python3-dev clang-format clang-tidy shellcheck" python="$python ruff mypy numpy safetensors polars matplotlib" ;;
     bench | bench-gpu)
-        system="$system mawk time zstd" python="$python duckdb plyfile numpy safetensors polars matplotlib" ;;
+        system="$system python3-dev mawk time zstd" python="$python duckdb plyfile numpy safetensors polars matplotlib" ;;
+    python)
+        system="$system python3-dev" ;;
     dist)
         system="$system git" ;;
     deb)
         system="$system dpkg-dev" ;;
     esac
+    # Only its headers are wanted.
+    [ "$goal" != bench-gpu ] || "$here/pip-install.sh" "$venv" --constraint "$here/requirements.txt" --no-deps cuda-cccl
 done
 
 # shellcheck disable=SC2086 # one word a package

@@ -273,3 +273,7 @@ bool gc_layout_parse(const char *text, gc_layout *layout, gc_error *error) {
                            gc_show_string(at).text);
     }
 }
+
+size_t gc_field_width(const gc_field *field) {
+    return *field->opaque.type ? field->opaque.size : gc_type_width(field->type);
+}

@@ -17,9 +17,7 @@ typedef struct {
     } opaque;
 } gc_field;
 
-static inline size_t gc_field_width(const gc_field *field) {
-    return *field->opaque.type ? field->opaque.size : gc_type_width(field->type);
-}
+size_t gc_field_width(const gc_field *field);
 
 typedef struct {
     gc_buffer fields;      // of gc_field; padding has none

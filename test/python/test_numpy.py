@@ -1,0 +1,95 @@
+"""NumPy's own kinds of array, the errors, and the package's manners."""
+
+import inspect
+import multiprocessing
+import subprocess
+import sys
+import tempfile
+import tracemalloc
+import warnings
+
+import numpy as np
+from homes import InHome, gcompact
+
+
+class Layouts(InHome):
+    def test_structured_and_big_endian(self):
+        dtype = np.dtype([("name", "S5"), ("t", ">i8"), ("at", [("pos", ">f4", 3)]), ("when", "M8[s]")], align=True)
+        array = np.frombuffer(self.random.bytes(100 * dtype.itemsize), dtype)
+        keep = (array["t"] > 0) & (array["at"]["pos"][:, 1] < 0)
+        for predicate in "t > 0 and at.pos[1] < 0", "$2 > 0 and $4 < 0":
+            kept = gcompact.compact(array, predicate)
+            self.assertEqual((kept.dtype, kept.tobytes()), (dtype, array.view(f"V{dtype.itemsize}")[keep].tobytes()))
+        self.same(gcompact.compact(array["t"], "> 0"), array["t"][array["t"] > 0])
+
+    def test_untested_arrays_of_any_type(self):
+        names, days = np.array(["a", "bb", "ccc"]), np.arange(3).astype("M8[D]")
+        for got, array in zip(gcompact.compact((names, days), mask=names != "bb"), [names, days], strict=True):
+            self.same(got, array[::2])
+        self.same(gcompact.compact(names, mask=names == "bb", size=2)[0], np.array(["bb", ""], names.dtype))
+
+    def test_mapped_broadcast_and_without_axes(self):
+        with tempfile.NamedTemporaryFile() as file:
+            np.arange(-500, 500, dtype="i2").tofile(file.name)
+            mapped = np.memmap(file.name, "i2", "r", offset=2)
+            self.same(gcompact.compact(mapped, "> 497"), np.array([498, 499], "i2"))
+        self.assertEqual(gcompact.count(np.broadcast_to(np.float32(1), 5_000_000), "> 0"), 5_000_000)
+        self.same(gcompact.compact(np.array(4.0), "> 0"), [4.0])
+
+    def test_a_parameter_acts_as_a_constant(self):
+        arrays = np.array([0.1, 0.2, -0.0], "f4"), np.array([2**64 - 1, 2**63, 2**53 + 1, 0], "u8")
+        for array in arrays:
+            for value in 0.1, -0.0, -1, 2**53 + 1, 2**64 - 1, float("inf"):
+                for form in "x == {}", "x > {}", "x + 1 >= {}":
+                    written = gcompact.mask(array, form.format(repr(value)))
+                    self.same(gcompact.mask(array, form.format("t"), params={"t": value}), written, (form, value))
+
+
+class Errors(InHome):
+    def test_each_says_what_to_do(self):
+        x = np.arange(6.0)
+        for kind, words, call in [
+            (gcompact.PredicateError, r"x >\n +\^", lambda: gcompact.count(x, "x >")),
+            (gcompact.PredicateError, r"\^", lambda: gcompact.count(x, "x in @ids.txt")),
+            (TypeError, "mask=", lambda: gcompact.compact(x, x > 0)),
+            (TypeError, "numpy.asarray", lambda: gcompact.compact([1, 2], "> 0")),
+            (TypeError, "gcompact.index", lambda: gcompact.compact(x.astype(object), mask=x > 0)),
+            (TypeError, "give a mask", lambda: gcompact.compact(x.astype("U3"), "> 0")),
+            (TypeError, "masked array", lambda: gcompact.compact(np.ma.array(x), "> 0")),
+            (TypeError, "bool or uint8", lambda: gcompact.compact(x, mask=x)),
+            (TypeError, "a number or a list", lambda: gcompact.compact(x, "x > t", params={"t": "1"})),
+            (ValueError, "must begin with", lambda: gcompact.compact((x, x[1:]), "> 0")),
+            (ValueError, "2 names for rows of 3", lambda: gcompact.compact(x.reshape(2, 3), "a > 0", names="a,b")),
+            (ValueError, "0 or more", lambda: gcompact.compact(x, "> 0", size=-1)),
+            (ValueError, "in host memory", lambda: gcompact.compact(x, "> 0", kernel="fused")),
+        ]:
+            with self.subTest(words):
+                self.assertRaisesRegex(kind, words, call)
+        self.assertTrue(issubclass(gcompact.PredicateError, ValueError))
+
+
+def count_positive(array):
+    return gcompact.count(array, "> 0", threads=2)
+
+
+class Manners(InHome):
+    def test_no_array_library_is_imported(self):
+        code = "import sys, gcompact; print(sorted({'numpy', 'torch', 'cupy', 'jax'} & set(sys.modules)))"
+        self.assertEqual(subprocess.check_output([sys.executable, "-c", code], text=True), "[]\n")
+
+    def test_after_a_fork(self):
+        array = self.random.standard_normal(2_000_000, "f4")
+        self.assertEqual(count_positive(array), (array > 0).sum())
+        with warnings.catch_warnings(action="ignore"), multiprocessing.get_context("fork").Pool(1) as pool:
+            self.assertEqual(pool.apply_async(count_positive, [array]).get(60), (array > 0).sum())
+
+    def test_room_follows_the_result(self):
+        array = self.random.random(20_000_000, "f4")
+        tracemalloc.start()
+        self.addCleanup(tracemalloc.stop)
+        result = gcompact.compact(array, "< 0.01")
+        self.assertLess(tracemalloc.get_traced_memory()[1], array.nbytes / 4)
+        self.assertTrue(result.flags.owndata)
+
+    def test_every_function_is_documented(self):
+        self.assertTrue(all(inspect.getdoc(getattr(gcompact, name)) for name in gcompact.__all__))
