@@ -23,6 +23,7 @@ int main(int argc, char **argv) {
     srunner_set_fork_status(runner, CK_NOFORK); // a CUDA context does not survive a fork
     if (wants_cpu) {
         srunner_add_suite(runner, number_suite());
+        srunner_add_suite(runner, cgroup_suite());
         srunner_add_suite(runner, predicate_suite());
         srunner_add_suite(runner, source_suite());
         srunner_add_suite(runner, text_suite());

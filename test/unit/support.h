@@ -10,6 +10,7 @@
 #define ASSERT_OK(call, error) ck_assert_msg((call), "%s", (error).message)
 
 Suite *number_suite(void);
+Suite *cgroup_suite(void);
 Suite *predicate_suite(void);
 Suite *text_suite(void);
 Suite *kernel_suite(gc_kernel kernel);
