@@ -2,10 +2,12 @@
 
 import gzip
 import io
+import json
 import math
 import random
 import struct
 import sys
+import wave
 from collections.abc import Callable
 from pathlib import Path
 
@@ -73,6 +75,41 @@ def weights(rng: random.Random) -> bytes:
     return npy("<f4", (32, 8), struct.pack("<256f", *values))
 
 
+def checkpoint(rng: random.Random) -> bytes:
+    """Four small f32 tensors as safetensors. Training has gone wrong in the second layer."""
+    shapes = {"layer0.weight": [8, 4], "layer0.bias": [8], "layer1.weight": [2, 8], "layer1.bias": [2]}
+    entries, body = {}, b""
+    for name, shape in shapes.items():
+        values = [between(rng, -1, 1) for _ in range(math.prod(shape))]
+        if name == "layer1.weight":
+            values[3], values[11], values[12] = math.nan, math.inf, math.nan
+        entries[name] = {"dtype": "F32", "shape": shape, "data_offsets": [len(body), len(body) + 4 * len(values)]}
+        body += struct.pack(f"<{len(values)}f", *values)
+    header = json.dumps(entries, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
+    return struct.pack("<Q", len(header)) + header + body
+
+
+def splats(rng: random.Random) -> bytes:
+    """90 Gaussian splats as binary PLY, without their colours and shapes. Opacity is a logit."""
+    limits = {"x": (-2, 2), "y": (-2, 2), "z": (0, 3), "opacity": (-6, 4)}
+    properties = "".join(f"property float {name}\n" for name in limits)
+    header = f"ply\nformat binary_little_endian 1.0\nelement vertex 90\n{properties}end_header\n"
+    return header.encode() + struct.pack("<360f", *(between(rng, *pair) for _ in range(90) for pair in limits.values()))
+
+
+def take(rng: random.Random) -> bytes:
+    """A twentieth of a second of 16-bit mono sound: a tone, with four clicks."""
+    samples = [round(9000 * math.sin(k / 3)) for k in range(400)]
+    for click in [32767, -32768, 25000, -21000]:
+        samples[below(rng, len(samples))] = click
+    content = io.BytesIO()
+    with wave.open(content, "wb") as sound:
+        sound.setparams((1, 2, 8000, 0, "NONE", ""))
+        sound.writeframes(struct.pack("=400h", *samples))
+    return content.getvalue()
+
+
 def readings(rng: random.Random) -> bytes:
     """A flat text array, one number a line."""
     return "".join(f"{between(rng, -10, 30):.2f}\n" for _ in range(40)).encode()
@@ -111,7 +148,7 @@ def capture(rng: random.Random) -> bytes:
     samples = bytearray()
     for k in range(600):
         amplitude = 90 if 140 <= k < 200 or 420 <= k < 450 else 0
-        samples += bytes(round(127.5 + amplitude * wave(k / 3) + between(rng, -6, 6)) for wave in (math.cos, math.sin))
+        samples += bytes(round(127.5 + amplitude * part(k / 3) + between(rng, -6, 6)) for part in (math.cos, math.sin))
     return bytes(samples)
 
 
@@ -123,6 +160,10 @@ SAMPLES: dict[str, Callable[[random.Random], bytes]] = {
     "events.bin": events,
     "states.bin": states,
     "weights.npy": weights,
+    "model.safetensors": checkpoint,
+    **{f"scans/{number:03}.bin": scan for number in range(3)},
+    "splats.ply": splats,
+    "take.wav": take,
     "readings.txt": readings,
     "measurements.csv": measurements,
     "associations.tsv.gz": associations,
@@ -134,6 +175,7 @@ SAMPLES: dict[str, Callable[[random.Random], bytes]] = {
 def main() -> None:
     folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     for name, make in SAMPLES.items():
+        (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(make(random.Random(name)))
 
 
