@@ -1,0 +1,190 @@
+"""Compressed tables, point clouds and sound, beside the same data unwrapped and the usual tools. Outputs are compared.
+
+formats.py GCOMPACT [compressed|splats|others|growth]...   needs 5 GiB of cache and of room in TMPDIR
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import wave
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from timing import GIB, MIB, Command, checksum, peak_mib, race, record, require_same
+
+GCOMPACT = [sys.argv[1], "-b", "cpu", "-j", "2"]
+RANDOM = np.random.default_rng(1)
+PACKERS = {"gz": "gzip", "zst": "zstd", "xz": "xz"}
+SPLAT_FIELDS = [
+    *("x", "y", "z", "nx", "ny", "nz"),
+    *(f"{name}_{k}" for name, count in [("f_dc", 3), ("f_rest", 45)] for k in range(count)),
+    "opacity",
+    *(f"{name}_{k}" for name, count in [("scale", 3), ("rot", 4)] for k in range(count)),
+]
+
+
+def make_rows(size: int) -> bytes:
+    """About that many bytes, with no row twice."""
+    values = enumerate(RANDOM.normal(0.37, 1, size // 34).tolist())
+    return "".join(f"{k},site{k % 97},{c:.6f},{c * 31:.3f},{k * 7919 % 1000}\n" for k, c in values).encode()
+
+
+def pack(content: bytes, extension: str) -> bytes:
+    """At the tool's default level, but for xz, where that takes minutes. BGZF is gcompact's own."""
+    if extension != "bgz":
+        return subprocess.check_output([PACKERS[extension], "-1c" if extension == "xz" else "-c"], input=content)
+    with tempfile.NamedTemporaryFile(suffix=".bgz") as file:
+        subprocess.run([*GCOMPACT, "-f", "raw", "-t", "u8", "-p", "true", "-o", file.name], input=content, check=True)
+        return Path(file.name).read_bytes()
+
+
+def compressed(folder: Path) -> None:
+    table = b"a,b,c,d,e\n" + make_rows(10**8)
+    kept = {name: folder / f"{name}.csv" for name in ["gcompact", "mawk", "duckdb"]}
+    for label, extension in [("gzip", "gz"), ("BGZF", "bgz"), ("zstd", "zst"), ("xz", "xz")]:
+        path = folder / f"table.csv.{extension.replace('bgz', 'gz')}"
+        path.write_bytes(pack(table, extension))
+        os.sync()
+        unpack = f"{PACKERS[path.suffix[1:]]} -dc {path}"
+        query = f"copy (from '{path}' where c > 0.37) to '{kept['duckdb']}'"
+        commands: dict[str, Command] = {
+            "gcompact": [*GCOMPACT, "-p", "c > 0.37", path, "-o", kept["gcompact"]],
+            "mawk": ["sh", "-c", f"{unpack} | mawk -F, 'NR == 1 || $3 > 0.37' >{kept['mawk']}"],
+            "duckdb": [
+                sys.executable,
+                "-c",
+                f"import duckdb; duckdb.connect(config=dict(threads=2)).execute({query!r})",
+            ],
+        }
+        if extension == "xz":
+            del commands["duckdb"]  # which can't read it
+        times = race(commands, 7, 4)
+        require_same(label, kept["gcompact"].read_bytes(), kept["mawk"].read_bytes())
+        # DuckDB spells numbers its own way, so the rows' keys are compared.
+        require_same(label, *(checksum(["cut", "-d,", "-f1,2", kept[name]]) for name in commands))
+        record("compressed", label, {"seconds": times, "mib": peak_mib(commands["gcompact"])})
+
+
+def ply_header(fields: list[str], count: int, encoding: str = "binary_little_endian") -> bytes:
+    properties = "".join(f"property float {name}\n" for name in fields)
+    return f"ply\nformat {encoding} 1.0\nelement vertex {count}\n{properties}end_header\n".encode()
+
+
+def pcd_header(fields: list[str], count: int) -> bytes:
+    return f"VERSION 0.7\nFIELDS {' '.join(fields)}\nPOINTS {count}\nDATA binary\n".encode()
+
+
+def layout_of(fields: list[str]) -> str:
+    return ",".join(f"{name}:f32" for name in fields)
+
+
+def make_points(fields: list[str], size: int) -> NDArray[np.float32]:
+    return RANDOM.standard_normal((size // 4 // len(fields), len(fields)), np.float32)
+
+
+def write_points(path: Path, header: bytes, points: NDArray[np.float32]) -> Path:
+    with path.open("wb") as file:
+        file.write(header)
+        points.tofile(file)
+    return path
+
+
+def write_sound(path: Path, width: int, size: int) -> Path:
+    with wave.open(str(path), "wb") as file:
+        file.setparams((2, width, 48000, 0, "NONE", ""))
+        file.writeframes(RANDOM.bytes(size // (2 * width) * 2 * width))
+    return path
+
+
+def as_raw(path: Path) -> Command:
+    return [*GCOMPACT, "-p", "true", "--to", "raw", path]
+
+
+def splats(folder: Path) -> None:
+    points = make_points(SPLAT_FIELDS, GIB)
+    raw = write_points(folder / "in.raw", b"", points)
+    ply = write_points(folder / "in.ply", ply_header(SPLAT_FIELDS, len(points)), points)
+    os.sync()
+    plyfile = (
+        f"from plyfile import PlyData; ply = PlyData.read('{ply}'); points = ply['vertex'];"
+        f"points.data = points.data[points['opacity'] > 0]; ply.write('{folder / 'plyfile.ply'}')"
+    )
+    job = [*GCOMPACT, "-p", "opacity > 0"]
+    commands: dict[str, Command] = {
+        "gcompact": [*job, ply, "-o", folder / "out.ply"],
+        "raw": [*job, "-t", layout_of(SPLAT_FIELDS), raw, "-o", folder / "out.raw"],
+        "plyfile": [sys.executable, "-c", plyfile],
+    }
+    times = race(commands, 11, 7)
+    results = [as_raw(folder / "out.ply"), as_raw(folder / "plyfile.ply"), ["cat", str(folder / "out.raw")]]
+    require_same("splats", *map(checksum, results))
+    record("splats", "1 GiB of splats", {"seconds": times, "mib": peak_mib(commands["gcompact"])})
+
+
+def others(folder: Path) -> None:
+    """Each in its own format to /dev/null, beside its elements as raw."""
+    fields = ["x", "y", "z", "r"]
+    points = make_points(fields, GIB // 4)
+    rows = "".join(" ".join(f"{value:.6f}" for value in point) + "\n" for point in points[: 10**6].tolist())
+    (folder / "ascii.ply").write_bytes(ply_header(fields, 4 * 10**6, "ascii") + rows.encode() * 4)
+    jobs = [
+        ("PCD, 256 MiB", write_points(folder / "in.pcd", pcd_header(fields, len(points)), points), "f32[4]"),
+        ("ascii PLY, 4M points", folder / "ascii.ply", "f32[4]"),
+        ("16-bit WAV, 256 MiB", write_sound(folder / "16.wav", 2, GIB // 4), "i16[2]"),
+        ("24-bit WAV, 256 MiB", write_sound(folder / "24.wav", 3, GIB // 4), "i32[2]"),
+    ]
+    for label, path, layout in jobs:
+        subprocess.run([*as_raw(path), "-o", folder / "in.raw"], check=True)
+        os.sync()
+        ours: Command = [*GCOMPACT, "-p", "$2 > 0", path]
+        raw: Command = [*GCOMPACT, "-p", "$2 > 0", "-f", "raw", "-t", layout, folder / "in.raw"]
+        subprocess.run([*ours, "-o", folder / "kept"], check=True)
+        require_same(label, checksum(as_raw(folder / "kept")), checksum(raw))
+        times = race({"gcompact": [*ours, "-o", "/dev/null"], "raw": raw}, 9, 2)
+        record("others", label, {"seconds": times, "mib": peak_mib(ours)})
+
+
+def growth(folder: Path) -> None:
+    """Time and memory for an input, and for ten times as much of it. Every element is kept."""
+    rows, points = make_rows(10**7), make_points(SPLAT_FIELDS, 10 * MIB)
+    pieces = {extension: pack(rows, extension) for extension in [*PACKERS, "bgz"]}
+
+    def table(extension: str) -> Callable[[Path, int], int]:
+        def write(path: Path, tens: int) -> int:
+            path.write_bytes(pieces[extension] * tens)
+            return rows.count(b"\n") * tens
+
+        return write
+
+    def cloud(path: Path, tens: int) -> int:
+        write_points(path, ply_header(SPLAT_FIELDS, len(points) * tens), np.tile(points, (tens, 1)))
+        return len(points) * tens
+
+    def sound(path: Path, tens: int) -> int:
+        write_sound(path, 3, tens * 10**7)
+        return tens * 10**7 // 6
+
+    jobs = {"gzip": table("gz"), "BGZF": table("bgz"), "zstd": table("zst"), "xz": table("xz")}
+    for name, write in (jobs | {"splat PLY": cloud, "24-bit WAV": sound}).items():
+        commands: dict[str, Command] = {}
+        for tens in [5, 50]:
+            path = folder / str(tens)
+            count = write(path, tens)
+            commands[path.name] = [*GCOMPACT, "-p", "$1 > -1e9", path, "-o", "/dev/null"]
+            require_same(name, int(subprocess.check_output([*commands[path.name][:-2], "-c"])), count)
+        os.sync()
+        times = list(race(commands, 5, 2).values())
+        record("growth", f"{name}, 0.05 and 0.5 GB", {"seconds": times, "mib": [*map(peak_mib, commands.values())]})
+
+
+def main() -> None:
+    for group in [compressed, splats, others, growth]:
+        if group.__name__ in sys.argv[2:] or not sys.argv[2:]:
+            with tempfile.TemporaryDirectory() as folder:
+                group(Path(folder))
+
+
+main()
