@@ -79,27 +79,21 @@ static const _Alignas(64) uint8_t shuffles_2[256][16] = {GC_ROWS_256(GC_TWO_HALV
 static const _Alignas(64) uint32_t shuffles_4[256][8] = {GC_ROWS_256(GC_WHOLE_LANE, )};
 static const _Alignas(64) uint32_t shuffles_8[16][8] = {GC_ROWS_16(GC_TWO_HALVES, )};
 
-// Packs eight elements from number k on, or four of eight bytes. Two groups of bytes share a vector.
-GC_INLINE void pack_few(const uint8_t *elements, size_t k, uint64_t few_flags, uint8_t *out, size_t width) {
-    if (width >= 4) {
-        const void *shuffle = width == 4 ? shuffles_4[few_flags] : shuffles_8[few_flags];
-        _mm256_storeu_si256(
-            (void *)out, _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const void *)(elements + k * width)),
-                                                     _mm256_load_si256(shuffle)));
-        return;
-    }
-    const __m128i vector = _mm_loadu_si128((const void *)(elements + k * width / 16 * 16));
+// Packs eight elements, or four of eight bytes.
+GC_INLINE void pack_few(const uint8_t *elements, uint64_t few_flags, uint8_t *out, size_t width) {
     if (width == 2) {
-        _mm_storeu_si128((void *)out,
-                         _mm_shuffle_epi8(vector, _mm_load_si128((const void *)shuffles_2[few_flags])));
+        const __m128i shuffle = _mm_load_si128((const void *)shuffles_2[few_flags]);
+        _mm_storeu_si128((void *)out, _mm_shuffle_epi8(_mm_loadu_si128((const void *)elements), shuffle));
         return;
     }
-    const void *shuffle = k % 16 ? upper_bytes[few_flags] : lower_bytes[few_flags];
-    _mm_storel_epi64((void *)out, _mm_shuffle_epi8(vector, _mm_loadl_epi64(shuffle)));
+    const __m256i shuffle =
+        _mm256_load_si256((const void *)(width == 4 ? shuffles_4 : shuffles_8)[few_flags]);
+    _mm256_storeu_si256((void *)out,
+                        _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const void *)elements), shuffle));
 }
 
-GC_INLINE uint8_t *pack_any(const uint8_t *restrict elements, const uint64_t *flags, size_t words,
-                            uint8_t *restrict out, size_t width) {
+GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out,
+                            size_t width) {
     const size_t few = width == 8 ? 4 : 8;
     for (size_t word = 0; word < words; word++, elements += 64 * width) {
         const uint64_t all_flags = flags[word];
@@ -107,14 +101,36 @@ GC_INLINE uint8_t *pack_any(const uint8_t *restrict elements, const uint64_t *fl
 #pragma GCC unroll 16
         for (size_t k = 0; k < 64; k += few) {
             const uint64_t few_flags = all_flags >> k & gc_low_bits(few);
-            pack_few(elements, k, few_flags, out, width);
+            pack_few(elements + k * width, few_flags, out, width);
             out += gc_popcount(few_flags) * width;
         }
     }
     return out;
 }
 
-GC_SPECIALISE(1)
+// One shuffle packs each half of sixteen bytes, and the halves are stored apart.
+static uint8_t *pack_1(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out) {
+    for (size_t word = 0; word < words; word++, elements += 64) {
+        uint64_t left = flags[word];
+        if (!left) continue;
+#pragma GCC unroll 4
+        for (size_t k = 0; k < 64; k += 16, left >>= 16) {
+            __asm__("" : "+r"(left)); // or the compiler shifts a fresh copy for each byte
+            const uint64_t lower = left & 0xFF, upper = left >> 8 & 0xFF;
+            const __m128 shuffle = _mm_loadh_pi((__m128)_mm_loadl_epi64((const void *)lower_bytes[lower]),
+                                                (const void *)upper_bytes[upper]);
+            const __m128i halves =
+                _mm_shuffle_epi8(_mm_loadu_si128((const void *)(elements + k)), (__m128i)shuffle);
+            _mm_storel_epi64((void *)out, halves);
+            out += gc_popcount(lower);
+            _mm_storeh_pi((void *)out, (__m128)halves);
+            out += gc_popcount(upper);
+        }
+    }
+    return out;
+}
+
+GC_SELECT_FOR(1)
 GC_SPECIALISE(2)
 GC_SPECIALISE(4)
 GC_SPECIALISE(8)
