@@ -3,6 +3,7 @@
 #pragma once
 #include "base/strided.h"
 #include "cpu/kernels.h"
+#include "cpu/lookup.h"
 #include "pred/operations.h"
 
 // One field of each element, as a dense array that can be read in whole words of 64. It is the column itself
@@ -132,12 +133,6 @@ static void operate(const gc_instruction *step, operand *operands, gc_register *
         calculate_with_constant(step, result, values, operands[right].constant->constant, count);
     else
         calculate(step, result, values, operands[right].values, count);
-}
-
-static void look_up(const uint64_t *restrict table, const uint8_t *restrict keys, size_t count,
-                    uint8_t *restrict found) {
-    for (size_t k = 0; k < count; k++)
-        found[k] = gc_table_contains(table, gc_load_bits(keys + 8 * k, 8, false));
 }
 
 static size_t count_flags(const uint64_t *flags, size_t words) {

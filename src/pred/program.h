@@ -39,6 +39,7 @@ GC_SHARED gc_range gc_range_opposite(gc_range range) {
 //     word 0          n, the number of buckets; 0 for the empty set
 //     word 1          the hash's seed
 //     words 2 + 2b..  the two keys of bucket b, for b below n
+//     after those     a filter, which only the CPU reads; see pred/table.h
 //
 // A key is in one of two buckets. Spare slots repeat a member, so no key has to stand for "empty".
 enum { GC_TABLE_BUCKETS, GC_TABLE_SEED, GC_TABLE_SLOTS };

@@ -1,8 +1,5 @@
 #include "pred/table.h"
 
-#include "base/bits.h"
-#include "pred/program.h"
-
 enum { MOST_EVICTIONS = 500, PREFETCH_AHEAD = 16 };
 
 // The first of the key's two buckets, or the second.
@@ -50,18 +47,32 @@ static bool fill(uint64_t *table, const uint64_t *keys, size_t count) {
     return true;
 }
 
+static size_t filter_size(uint64_t buckets) {
+    return (UINT64_C(1) << gc_filter_hash_bits(buckets)) / 8;
+}
+
+static void fill_filter(uint64_t *table, const uint64_t *keys, size_t count) {
+    const uint64_t buckets = table[GC_TABLE_BUCKETS];
+    uint64_t *filter = memset(table + gc_filter_start(buckets), 0, filter_size(buckets));
+    for (size_t k = 0; k < count; k++) {
+        const uint32_t hash = gc_filter_hash(keys[k], gc_filter_hash_bits(buckets));
+        filter[hash / 64] |= UINT64_C(1) << hash % 64;
+    }
+}
+
 bool gc_table_append(gc_buffer *tables, const uint64_t *keys, size_t count, size_t *start, gc_error *error) {
     *start = GC_COUNT(*tables, uint64_t);
     // Two slots in three are taken, well short of the 89% at which insertions begin to fail.
     size_t buckets = count - count / 4;
     for (uint64_t attempt = 1;; attempt++, buckets += buckets / 8 + 1) {
         if (buckets > UINT32_MAX) return gc_fail(error, GC_BAD_PREDICATE, "this list is too long");
-        const size_t size = (*start + GC_TABLE_SLOTS + 2 * buckets) * sizeof(uint64_t);
+        const size_t size = (*start + gc_filter_start(buckets)) * sizeof(uint64_t) + filter_size(buckets);
         if (!gc_buffer_reserve(tables, size, error)) return false;
         uint64_t *table = GC_ITEMS(*tables, uint64_t) + *start;
         table[GC_TABLE_BUCKETS] = buckets;
         table[GC_TABLE_SEED] = gc_table_hash(attempt, 0);
         if (count > 0 && !fill(table, keys, count)) continue;
+        fill_filter(table, keys, count);
         tables->size = size;
         return true;
     }

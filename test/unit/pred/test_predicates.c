@@ -1,6 +1,7 @@
 // The language's rules, as known answers; and which predicates become one range test.
 #include "../support.h"
 
+#include "gcompact.h"
 #include "pred/fold.h"
 #include "pred/reference.h"
 #include "pred/table.h"
@@ -116,6 +117,52 @@ START_TEST(a_table_holds_its_keys_and_no_others) {
 }
 END_TEST
 
+// Each is true of the first and last of (3, 4), (1, 1) and (0, -9), or else refused in these words.
+static const struct {
+    const char *name, *predicate;
+    bool on_gpu;
+    const char *refusal;
+} library_cases[] = {
+    {NULL, "abs >= 5"},
+    {"z", "abs(z) >= 5 and abs(x) == abs"},
+    {"z", "log10(hypot(z.re, z.im)) > 0.5 and atan2(z.im, z.re) ** 3 != 0"},
+    {"z", "abs(z) in sizes and not prev(abs(z) in sizes) and index() < 3"},
+    {"z", "z > 1", false, "abs(z)"},
+    {"z", "z.re in @sizes", false, "give it as a parameter"},
+    {"z", "z.re == 'a'", false, "binary"},
+    {"z", "exp(z.re) > 1", true, "exp runs only on the CPU"},
+    {"z", "z.re ** 3 > 1", true, "host memory"},
+};
+
+START_TEST(the_library_has_the_same_language) {
+    const int16_t samples[][2] = {{3, 4}, {1, 1}, {0, -9}};
+    const double sizes[] = {9, 2.5, 5};
+    uint8_t mask[3];
+    const gcompact_options options = {.struct_size = sizeof options, .on_gpu = library_cases[_i].on_gpu};
+    const gcompact_batch batch = {.struct_size = sizeof batch,
+                                  .count = 3,
+                                  .arrays = (const void *[]){samples},
+                                  .outputs = (void *[]){mask},
+                                  .capacities = (size_t[]){3}};
+    gcompact_plan *plan;
+    gcompact_error error;
+    ASSERT_OK(!gcompact_plan_new(&plan, &error) &&
+                  !gcompact_add_array(plan, library_cases[_i].name, "ci16", &error) &&
+                  !gcompact_add_output(plan, GCOMPACT_MASK, 0, &error) &&
+                  !gcompact_set_list(plan, "sizes", "f64", sizes, 3, &error),
+              error);
+    const gcompact_status status = gcompact_compile(plan, library_cases[_i].predicate, &options, &error);
+    if (library_cases[_i].refusal) {
+        ck_assert_int_eq(status, GCOMPACT_BAD_PREDICATE);
+        ASSERT_OK(strstr(error.message, library_cases[_i].refusal), error);
+    } else {
+        ASSERT_OK(!status && !gcompact_run(plan, &batch, &(size_t){0}, &error), error);
+        ck_assert_mem_eq(mask, "\1\0\1", 3);
+    }
+    gcompact_plan_free(plan);
+}
+END_TEST
+
 Suite *predicate_suite(void) {
     Suite *suite = suite_create("predicates");
     TCase *tcase = tcase_create("predicates");
@@ -124,6 +171,7 @@ Suite *predicate_suite(void) {
                         GC_LENGTH(lone_ranges));
     tcase_add_test(tcase, constants_fold_as_the_reference_computes);
     tcase_add_test(tcase, a_table_holds_its_keys_and_no_others);
+    tcase_add_loop_test(tcase, the_library_has_the_same_language, 0, GC_LENGTH(library_cases));
     suite_add_tcase(suite, tcase);
     return suite;
 }
