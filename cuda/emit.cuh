@@ -31,14 +31,18 @@ __device__ inline void list_positions(SharedAddress list, uint32_t flags, unsign
     __syncwarp();
 }
 
-// The same, a run at a time. Where runs are nearly full, lanes that each list their own would all store to one bank.
-__device__ inline void list_dense_positions(SharedAddress list, uint32_t flags, unsigned before, unsigned run_length) {
+// The same, a run at a time. Where runs are nearly full, lanes that each list their own would all store to
+// one bank.
+__device__ inline void list_dense_positions(SharedAddress list, uint32_t flags, unsigned before,
+                                            unsigned run_length) {
     __syncwarp();
 #pragma unroll 4
     for (unsigned owner = 0; owner < 32; owner++) {
         const uint32_t run_flags = __shfl_sync(ALL_LANES, flags, owner);
-        const unsigned rank = __shfl_sync(ALL_LANES, before, owner) + __popc(run_flags & low_bits_32(lane_index()));
-        if (run_flags >> lane_index() & 1) shared_at<uint16_t>(list + rank * sizeof(uint16_t)) = uint16_t(owner * run_length + lane_index());
+        const unsigned rank =
+            __shfl_sync(ALL_LANES, before, owner) + __popc(run_flags & low_bits_32(lane_index()));
+        if (run_flags >> lane_index() & 1)
+            shared_at<uint16_t>(list + rank * sizeof(uint16_t)) = uint16_t(owner * run_length + lane_index());
     }
     __syncwarp();
 }
@@ -125,6 +129,32 @@ __device__ inline void write_rows(const gc_launch_output &output, uint64_t offse
               [&](auto unit) { copy_listed_rows<decltype(unit)>(output, to, rows, list, count); });
 }
 
+// Rows that follow one another need no list, which leaves registers for more loads at once.
+__device__ inline void copy_words(uint8_t *to, const uint8_t *from, int64_t size) {
+    constexpr int DEPTH = 16;
+    const uint32_t *in = reinterpret_cast<const uint32_t *>(from) + lane_index();
+    uint32_t *out = reinterpret_cast<uint32_t *>(to) + lane_index();
+#pragma unroll 1
+    for (int64_t left = size / 4; left > 0; left -= 32 * DEPTH, in += 32 * DEPTH, out += 32 * DEPTH) {
+        const int mine = int(min(left, int64_t{32 * DEPTH})) - int(lane_index());
+        uint32_t words[DEPTH];
+#pragma unroll
+        for (int k = 0; k < DEPTH; k++)
+            words[k] = 32 * k < mine ? __ldg(in + 32 * k) : 0;
+#pragma unroll
+        for (int k = 0; k < DEPTH; k++)
+            if (32 * k < mine) out[32 * k] = words[k];
+    }
+}
+
+// Where the set flags start, if all `picked` of them are adjacent; else -1.
+__device__ inline int start_of_adjacent(uint32_t flags, unsigned picked, unsigned run_length) {
+    const unsigned lanes = __ballot_sync(ALL_LANES, flags), run_start = lane_index() * run_length;
+    const unsigned first = __shfl_sync(ALL_LANES, run_start + __ffs(flags) - 1, __ffs(lanes) - 1);
+    const unsigned last = __shfl_sync(ALL_LANES, run_start + highest_bit(flags), highest_bit(lanes));
+    return last - first + 1 == picked ? int(first) : -1;
+}
+
 // At any alignment.
 template <typename T> __device__ inline void store_item(uint8_t *data, uint64_t item, T value) {
     if (reinterpret_cast<uintptr_t>(data) % sizeof(T) == 0) {
@@ -188,19 +218,26 @@ __device__ inline void emit_slice(const gc_launch_output &output, const Selected
     const unsigned count = part_below(offset, picked, output.buffer.capacity);
     if (count == 0) return;
 
-    const Listed wanted = rejects ? Listed::REJECTS : Listed::KEPT;
-    if (in_list != wanted) {
-        uint32_t flags = uint32_t(slice.selection.flags);
-        unsigned before = slice.selection.before;
-        if (rejects) {
-            const unsigned run_start = lane_index() * slice.run_length;
-            flags = ~flags & low_bits_32(min(int(slice.length - run_start), int(slice.run_length)));
-            before = run_start - before;
-        }
-        if (picked > DENSE_SLICE) list_dense_positions(list, flags, before, slice.run_length);
-else list_positions(list, flags, before, slice.run_length);
-        in_list = wanted;
+    uint32_t flags = uint32_t(slice.selection.flags);
+    unsigned before = slice.selection.before;
+    if (rejects) {
+        const unsigned run_start = lane_index() * slice.run_length;
+        flags = ~flags & low_bits_32(min(int(slice.length - run_start), int(slice.run_length)));
+        before = run_start - before;
     }
+    const bool has_dense_words = output.unit == 4 && output.staged_at < 0 && output.stride == output.row_size;
+    if (const int start = has_dense_words ? start_of_adjacent(flags, picked, slice.run_length) : -1;
+        start >= 0)
+        return copy_words(output.buffer.data + offset * output.row_size,
+                          output.rows + (slice.first + start) * output.row_size,
+                          int64_t{count} * output.row_size);
+
+    const Listed wanted = rejects ? Listed::REJECTS : Listed::KEPT;
+    if (in_list != wanted && picked > DENSE_SLICE)
+        list_dense_positions(list, flags, before, slice.run_length);
+    else if (in_list != wanted)
+        list_positions(list, flags, before, slice.run_length);
+    in_list = wanted;
     if (output.kind == GC_OUT_INDEX)
         write_indices(output.buffer.data, offset, slice.index, list, count);
     else if (output.staged_at >= 0)
