@@ -45,8 +45,8 @@ def freeze(params: Mapping[str, Any]) -> tuple[Parameter, ...]:
     return tuple([(name, _freeze(name, value)) for name, value in params.items()])
 
 
-def size_of_lists(parameters: tuple[Parameter, ...]) -> int:
-    return sum([len(value[1]) for _, value in parameters if isinstance(value, tuple)])
+def has_long_lists(parameters: tuple[Parameter, ...]) -> bool:
+    return sum([len(value[1]) for _, value in parameters if isinstance(value, tuple)]) > 16 << 10
 
 
 def declare(plan: Plan, parameters: tuple[Parameter, ...]) -> None:

@@ -11,8 +11,10 @@ from ._parameters import Parameter
 # The values of gcompact_output.
 KEPT, REJECTS, INDICES, MASK = range(4)
 
-# An array's type, the items in its rows, and how the predicate sees them: by one name, by a name each, or not at all.
-Rows: TypeAlias = tuple[Any, int, str | tuple[str, ...] | None]
+# How the predicate sees the items of a row: by one name, by a name each, or not at all.
+Naming: TypeAlias = str | tuple[str, ...] | None
+# An array's type, the items in its rows, and their naming.
+Rows: TypeAlias = tuple[Any, int, Naming]
 
 
 def _add_rows(plan: Plan, rows: Rows, is_tested: bool) -> None:
@@ -53,11 +55,10 @@ def make_plan(
     _parameters.declare(plan, parameters)
     plan.compile(predicate, invert, gpu, kernel)
     if kernel == "fused" and plan.kernel() != kernel:
-        warnings.warn("the driver can't compile the kernel fused, so blelloch runs", RuntimeWarning, stacklevel=4)
+        warnings.warn("the driver can't compile the kernel fused, so blelloch runs", RuntimeWarning, stacklevel=6)
     return plan
 
 
 cached_plan = lru_cache(maxsize=256)(make_plan)
 # Each of these holds much memory, so few are kept.
 cached_plan_with_long_lists = lru_cache(maxsize=2)(make_plan)
-LONG_LISTS = 16 << 10  # bytes

@@ -5,24 +5,21 @@ from typing import Any, cast
 
 from ._libraries import Array, Torch
 from ._plans import INDICES, KEPT, MASK, REJECTS, cached_plan
-from ._runs import Result, run, run_padded, run_whole
+from ._runs import Runner
 from ._selection import Selection
-
-
-def _rows_of(s: Selection) -> list[Result]:
-    return [(shape, array.dtype) for shape, array in zip(s.row_shapes, s.arrays, strict=True)]
 
 
 def _gather(s: Selection, positions: Array, count: Array | None = None, fill: Any = 0) -> Any:
     """PyTorch copies the rows, so that gradients flow."""
-    tables = [array.reshape(s.count, *shape) for shape, array in zip(s.row_shapes, s.arrays, strict=True)]
+    job = s.job(INDICES)
+    tables = [array.reshape(job.count, *shape) for (shape, _), array in zip(job.rows, s.arrays, strict=True)]
     return s.in_container([cast(Torch, s.library).gather(rows, positions, count, fill) for rows in tables])
 
 
 def kept(s: Selection) -> Any:
     if s.library.needs_gradient(s.arrays):
         return _gather(s, indices(s))
-    return s.in_container(run_whole(s, s.plan(KEPT), _rows_of(s), []))
+    return s.in_container(Runner(s, s.job(KEPT)).whole())
 
 
 def is_short_vector(data: Any) -> bool:
@@ -43,7 +40,7 @@ def kept_padded(s: Selection, size: int, fill: Any) -> tuple[Any, Array]:
     if s.library.needs_gradient(s.arrays):
         positions, count = indices_padded(s, size, 0)
         return _gather(s, positions, count, fill), count
-    results, count = run_padded(s, s.plan(KEPT), _rows_of(s), size, fill)
+    results, count = Runner(s, s.job(KEPT)).padded(size, fill)
     return s.in_container(results), count
 
 
@@ -52,25 +49,27 @@ def kept_and_rejects(s: Selection) -> tuple[Any, Any]:
         first = kept(s)
         s.invert = not s.invert
         return first, kept(s)
-    results = run_whole(s, s.plan(KEPT, REJECTS), _rows_of(s), _rows_of(s))
+    results = Runner(s, s.job(KEPT, REJECTS)).whole()
     return s.in_container(results[: len(s.arrays)]), s.in_container(results[len(s.arrays) :])
 
 
 def indices(s: Selection) -> Array:
-    s.library.check_positions(s.count)
-    return run_whole(s, s.plan(INDICES), [((), s.library.int64)], [])[0]
+    job = s.job(INDICES)
+    s.library.check_positions(job.count)
+    return Runner(s, job).whole()[0]
 
 
 def indices_padded(s: Selection, size: int, fill: int) -> tuple[Array, Array]:
-    results, count = run_padded(s, s.plan(INDICES), [((), s.library.int64)], size, fill)
+    results, count = Runner(s, s.job(INDICES)).padded(size, fill)
     return results[0], count
 
 
 def flags(s: Selection) -> Array:
-    plan, buffer = s.plan(MASK), s.library.empty(s.shape, s.library.bool, s.gpu)
-    run(s, plan, [buffer], [s.count])
+    job = s.job(MASK)
+    buffer = s.library.empty(job.shape, s.library.bool, job.gpu)
+    Runner(s, job).run([buffer], [job.count])
     return s.library.finish(buffer)
 
 
 def number_kept(s: Selection) -> int:
-    return run(s, s.plan(), [], [])
+    return Runner(s, s.job()).run([], [])

@@ -80,8 +80,13 @@ static bool launch(const gc_gpu *gpu, gc_handle function, grid size, unsigned wa
     *rounds = (gc_rounds){memory->published, run->last_stamp ? *run->last_stamp + 1 : 1, run->kept,
                           &memory->kept, size.rounds};
     if (run->last_stamp) *run->last_stamp += size.rounds;
-    return GC_CALL(&gpu->driver, error, cuLaunchCooperativeKernel, function, size.blocks, 1, 1,
-                   32 * (size.workers + 1), 1, 1, size.workers * warp_bytes, run->stream, &params);
+    const unsigned threads = 32 * (size.workers + 1), shared_bytes = size.workers * warp_bytes;
+    // A lone block waits for no other, and a plain launch is quicker.
+    if (size.blocks == 1)
+        return GC_CALL(&gpu->driver, error, cuLaunchKernel, function, 1, 1, 1, threads, 1, 1, shared_bytes,
+                       run->stream, &params, NULL);
+    return GC_CALL(&gpu->driver, error, cuLaunchCooperativeKernel, function, size.blocks, 1, 1, threads, 1, 1,
+                   shared_bytes, run->stream, &params);
 }
 
 static bool enqueue_built_in(const gc_gpu *gpu, const gc_task *task, const gc_device_run *run,

@@ -103,7 +103,7 @@ class Properties:
             self.same(both[1], arrays["rest"][keep])
 
     def test_a_large_array_whose_sample_misleads(self):
-        step = gcompact._runs._sampling_step(4)
+        step = gcompact._jobs.sampling_step(4)
         array = self.random.random(6_000_000, "f4") + 1
         array[::step] *= -1
         for signed in array, -array:

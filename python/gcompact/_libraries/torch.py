@@ -1,9 +1,12 @@
 """PyTorch's tensors, on the CPU or a GPU."""
 
+from operator import attrgetter
 from typing import Any
 
 from .._native import HOST
 from .base import Array, Buffer, Library, Shape, is_worth_copying
+
+_requires_grad = attrgetter("requires_grad")
 
 
 class Torch(Library):
@@ -34,14 +37,15 @@ class Torch(Library):
         return buffer.data_ptr()
 
     def empty(self, shape: Shape, dtype: Any, gpu: int) -> Buffer:
-        return self.module.empty(shape, dtype=dtype, device="cpu" if gpu == HOST else gpu)
+        sizes = shape or [shape]  # they are parsed faster one by one
+        return self.module.empty(*sizes, dtype=dtype, device="cpu" if gpu == HOST else gpu)
 
     def full(self, shape: Shape, dtype: Any, gpu: int, fill: Any) -> Buffer:
         return self.module.full(shape, fill, dtype=dtype, device="cpu" if gpu == HOST else gpu)
 
     def shorten(self, buffer: Buffer, length: int) -> Array:
         allocated = buffer.nbytes
-        buffer.resize_((length, *buffer.shape[1:]))
+        buffer.resize_(length, *buffer.shape[1:])
         return buffer.clone() if is_worth_copying(buffer.nbytes, allocated) else buffer
 
     def stream(self, gpu: int) -> int:
@@ -49,7 +53,7 @@ class Torch(Library):
         return int(self.module._C._cuda_getCurrentRawStream(gpu))
 
     def needs_gradient(self, arrays: list[Array]) -> bool:
-        return any([array.requires_grad for array in arrays]) and self.module.is_grad_enabled()
+        return any(map(_requires_grad, arrays)) and self.module.is_grad_enabled()
 
     def gather(self, rows: Array, indices: Array, count: Array | None, fill: Any) -> Array:
         """Those rows, by operations that have gradients. With a count, rows from there on are `fill`."""
