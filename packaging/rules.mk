@@ -40,4 +40,8 @@ deb: all
 		LIBDIR=/usr/lib/$$(dpkg-architecture -q DEB_HOST_MULTIARCH) ZSH_COMPLETIONS=/usr/share/zsh/vendor-completions
 	packaging/deb.sh $(BUILD)/deb $(VERSION) $(BUILD) $(SONAMES)
 
-.PHONY: install uninstall dist deb
+# What setup.py asks.
+print-version: ; @echo $(VERSION)
+print-nvcc-wheels: ; @$(if $(WANTS_NVCC),packaging/nvcc-wheels.sh)
+
+.PHONY: install uninstall dist deb print-version print-nvcc-wheels

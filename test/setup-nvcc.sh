@@ -1,27 +1,12 @@
 #!/bin/sh
-# setup-nvcc.sh VENV: if there is an NVIDIA driver, installs an nvcc that suits it in VENV, or says what to install.
-# It succeeds either way, since the CPU build needs no nvcc.
-set -eu
+# setup-nvcc.sh VENV: installs an nvcc that suits the NVIDIA driver in VENV, if there are wheels for it.
+set -euf
 venv=${1:?usage: setup-nvcc.sh VENV}
+here=$(dirname "$0")
 
-give_up() {
-    echo "The GPU kernels will be left out: $*" >&2
-    exit 0
-}
-
-command -v nvidia-smi >/dev/null || exit 0
-cuda=$(nvidia-smi | sed -n 's/.*CUDA [A-Z ]*Version *: *\([0-9][0-9]*\.[0-9][0-9]*\).*/\1/p')
-[ -n "$cuda" ] || give_up "nvidia-smi names no CUDA version. Mend the driver, and run make setup again."
-major=${cuda%.*} minor=${cuda#*.}
-
-# NVIDIA's wheels for CUDA 12 have no nvcc in them.
-[ "$major" -ge 12 ] || give_up "the driver is for CUDA $cuda. Update it to 580 or later, and run make setup again."
-[ "$major" -ge 13 ] || give_up "the driver is for CUDA $cuda. Install the CUDA toolkit, from 12.0 to $cuda" \
-    "(nvidia-cuda-toolkit on Ubuntu 24.04), or update the driver to 580 or later, and run make setup again."
-
-# A driver can't compile the PTX of a later nvcc. nvcc's wheel doesn't hold its own parts to its version.
-[ "$major" = 13 ] && versions=">=13,<13.$((minor + 1))" || versions='>=13,<14'
-echo "The driver is for CUDA $cuda: NVIDIA's nvcc wheels for it go in $venv"
-"$(dirname "$0")/pip-install.sh" "$venv" "nvidia-cuda-nvcc$versions" "nvidia-nvvm$versions" \
-    "nvidia-cuda-crt$versions" "nvidia-cuda-runtime$versions" "nvidia-cuda-cccl$versions" ||
-    give_up "they could not be installed. Install the CUDA toolkit, from 12.0 to $cuda."
+wheels=$("$here/../packaging/nvcc-wheels.sh")
+[ -n "$wheels" ] || exit 0
+echo "NVIDIA's nvcc wheels for the driver go in $venv"
+# shellcheck disable=SC2086 # one word a wheel
+"$here/pip-install.sh" "$venv" $wheels ||
+    echo "The GPU kernels will be left out: the wheels could not be installed. Install the CUDA toolkit." >&2

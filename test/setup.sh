@@ -16,7 +16,7 @@ for goal; do
     case $goal in
     test | test-gpu)
         system="$system check libsubunit-dev python3-dev parallel groff-base zsh fish zstd"
-        python="$python numpy plyfile pypcd4 safetensors soundfile" ;;
+        python="$python dask numpy plyfile pypcd4 safetensors soundfile" ;;
     test-programs | sanitize-gpu)
         system="$system check libsubunit-dev" ;;
     fuzz | fuzzers)
@@ -26,7 +26,7 @@ for goal; do
         system="$system clang-format" python="$python ruff" ;;
     lint)
         # The linters read the headers and types of what the tests and benchmarks use.
-        system="$system check python3-dev clang-format clang-tidy shellcheck" python="$python ruff mypy numpy safetensors polars matplotlib" ;;
+        system="$system check python3-dev clang-format clang-tidy shellcheck" python="$python ruff mypy types-setuptools numpy safetensors polars matplotlib" ;;
     bench | bench-gpu)
         system="$system python3-dev mawk time zstd" python="$python duckdb plyfile numpy safetensors polars matplotlib" ;;
     python)
