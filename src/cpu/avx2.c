@@ -72,15 +72,18 @@ GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words,
         select_keys(range, elements, words, flags, width, false, false);
 }
 
-#define UPPER_LANE(k) (k) + 8,
-static const _Alignas(64) uint8_t lower_bytes[256][8] = {GC_ROWS_256(GC_WHOLE_LANE, )};
-static const _Alignas(64) uint8_t upper_bytes[256][8] = {GC_ROWS_256(UPPER_LANE, )};
+static const _Alignas(64) uint8_t shuffles_1[256][8] = {GC_ROWS_256(GC_WHOLE_LANE, )};
 static const _Alignas(64) uint8_t shuffles_2[256][16] = {GC_ROWS_256(GC_TWO_HALVES, )};
 static const _Alignas(64) uint32_t shuffles_4[256][8] = {GC_ROWS_256(GC_WHOLE_LANE, )};
 static const _Alignas(64) uint32_t shuffles_8[16][8] = {GC_ROWS_16(GC_TWO_HALVES, )};
 
 // Packs eight elements, or four of eight bytes.
 GC_INLINE void pack_few(const uint8_t *elements, uint64_t few_flags, uint8_t *out, size_t width) {
+    if (width == 1) {
+        const __m128i shuffle = _mm_loadl_epi64((const void *)shuffles_1[few_flags]);
+        _mm_storel_epi64((void *)out, _mm_shuffle_epi8(_mm_loadl_epi64((const void *)elements), shuffle));
+        return;
+    }
     if (width == 2) {
         const __m128i shuffle = _mm_load_si128((const void *)shuffles_2[few_flags]);
         _mm_storeu_si128((void *)out, _mm_shuffle_epi8(_mm_loadu_si128((const void *)elements), shuffle));
@@ -97,10 +100,12 @@ GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size
     const size_t few = width == 8 ? 4 : 8;
     for (size_t word = 0; word < words; word++, elements += 64 * width) {
         const uint64_t all_flags = flags[word];
+        const uint8_t *flag_bytes = (const uint8_t *)&flags[word];
         if (!all_flags) continue;
 #pragma GCC unroll 16
         for (size_t k = 0; k < 64; k += few) {
-            const uint64_t few_flags = all_flags >> k & gc_low_bits(few);
+            // Loading a byte of flags is quicker than shifting it out.
+            const uint64_t few_flags = few == 8 ? flag_bytes[k / 8] : all_flags >> k & gc_low_bits(few);
             pack_few(elements + k * width, few_flags, out, width);
             out += gc_popcount(few_flags) * width;
         }
@@ -108,29 +113,7 @@ GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size
     return out;
 }
 
-// One shuffle packs each half of sixteen bytes, and the halves are stored apart.
-static uint8_t *pack_1(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out) {
-    for (size_t word = 0; word < words; word++, elements += 64) {
-        uint64_t left = flags[word];
-        if (!left) continue;
-#pragma GCC unroll 4
-        for (size_t k = 0; k < 64; k += 16, left >>= 16) {
-            __asm__("" : "+r"(left)); // or the compiler shifts a fresh copy for each byte
-            const uint64_t lower = left & 0xFF, upper = left >> 8 & 0xFF;
-            const __m128 shuffle = _mm_loadh_pi((__m128)_mm_loadl_epi64((const void *)lower_bytes[lower]),
-                                                (const void *)upper_bytes[upper]);
-            const __m128i halves =
-                _mm_shuffle_epi8(_mm_loadu_si128((const void *)(elements + k)), (__m128i)shuffle);
-            _mm_storel_epi64((void *)out, halves);
-            out += gc_popcount(lower);
-            _mm_storeh_pi((void *)out, (__m128)halves);
-            out += gc_popcount(upper);
-        }
-    }
-    return out;
-}
-
-GC_SELECT_FOR(1)
+GC_SPECIALISE(1)
 GC_SPECIALISE(2)
 GC_SPECIALISE(4)
 GC_SPECIALISE(8)

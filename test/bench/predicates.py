@@ -22,7 +22,7 @@ os.environ["POLARS_MAX_THREADS"] = "2"
 
 def write_associations(path: Path) -> pl.DataFrame:
     """About 100 MB, sorted by chromosome as such tables are."""
-    rows = 1_850_000
+    rows = 1_950_000
     chromosomes = np.array([*map(str, range(1, 23)), "X"])
     table = pl.DataFrame(
         {
@@ -71,6 +71,7 @@ def strings(folder: Path) -> None:
     table, ids = folder / "table.tsv", folder / "ids.txt"
     names = write_associations(table)["SNP"].sample(10**6, shuffle=True, seed=1)
     ids.write_text("\n".join(names) + "\n")
+    os.sync()
     race_on_table(
         '`CHR == "X" and P < 0.5`, two columns written',
         table,
@@ -93,6 +94,7 @@ def lists(folder: Path) -> None:
     """The values are drawn from twice the longest list's range, and no two members are neighbours."""
     values, array = RANDOM.integers(0, 2 * 10**7, GIB // 16, np.int32), folder / "array"
     values.tofile(array)
+    os.sync()
     commands: dict[str, Command] = {}
     for length in [10, 100, 5000, 10**6]:
         members, path = 2 * RANDOM.choice(10**7, length, replace=False), folder / str(length)
@@ -114,6 +116,7 @@ def earlier(folder: Path) -> None:
         ("3M CSV rows, four columns tested", table, "a > 9 and c > 0.37 and d < 60 and e != 5"),
     ]:
         path.write_text(text)
+        os.sync()
         builds = {"gcompact": sys.argv[1], "earlier": os.environ["EARLIER"]}
         commands: dict[str, Command] = {
             name: [build, *OPTIONS, "-p", predicate, path] for name, build in builds.items()
