@@ -5,7 +5,7 @@ have their library, device and type. `compact` describes the arguments that all 
 """
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeVar, Unpack, TypedDict, overload
+from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from . import _native, _results
 from ._native import PredicateError
@@ -75,8 +75,8 @@ def compact(  # type: ignore[misc]
         TypeError: An array or a parameter is of a type that can't be used.
     """
     is_plain = mask is names is params is threads is kernel is size is None and not invert
-    if is_plain and type(predicate) is str and _results.is_short_vector(data):
-        return _results.kept_of_short_vector(data, predicate)
+    if is_plain and type(predicate) is str and (result := _results.kept_of_short_vector(data, predicate)) is not None:
+        return result
     selection = Selection(data, predicate, mask, invert, rows, names, params, threads, kernel)
     return _results.kept(selection) if size is None else _results.kept_padded(selection, size, fill)
 

@@ -1,4 +1,4 @@
-"""All that follows from a call's arguments and its arrays' types and shapes. It is cached, as it outlasts a small run."""
+"""All that follows from a call's arguments and its arrays' shapes. It is cached, for the sake of short calls."""
 
 import re
 from collections.abc import Sequence
@@ -21,6 +21,8 @@ _QUOTED_NAME = re.compile("`[^`]*`")
 _SMALL_RESULTS = 16 << 20
 # Otherwise one element is sampled for every so many bytes that they might take.
 _BYTES_PER_SAMPLE = 64 << 10
+# But all are counted if the results' rows are this many times as wide as what is tested.
+_CHEAP_COUNT = 32
 
 
 def _device_name(gpu: int) -> str:
@@ -68,6 +70,14 @@ def _namings(arrays: int, keys: tuple[str, ...] | None, names: str | tuple[str, 
     return keys
 
 
+def _most_bytes_tested(arrays: tuple[_plans.Rows, ...], predicate: str | None, has_mask: bool) -> int:
+    """Of each element. A wrong guess costs only time."""
+    if predicate is None and has_mask:
+        return 0
+    named = [rows for rows in arrays if isinstance(rows[2], str) and rows[2] in (predicate or "")]
+    return sum(items * dtype.itemsize for dtype, items, _ in named or arrays[:1])
+
+
 def sampling_step(element_size: int) -> int:
     """It has no small factor, so as not to keep time with a pattern in the data."""
     step = max(_BYTES_PER_SAMPLE // element_size, 1)
@@ -105,12 +115,12 @@ class Job:
         arrays = tuple((dtype, prod(shape), naming) for (shape, dtype), naming in zip(self.rows, namings, strict=True))
         cached = _plans.cached_plan_with_long_lists if _parameters.has_long_lists(parameters) else _plans.cached_plan
         self.plan = cached(arrays, outputs, predicate, bool(mask), invert, parameters, self.gpu, kernel)
-        self.workspace_size = self.plan.workspace_size(self.count)
+        self.can_enqueue = self.gpu != HOST and self.library.orders_by_stream
 
         positions: list[Result] = [((), self.library.int64)]
         self.of_kept = positions if _plans.INDICES in outputs else self.rows
         self.of_rejects = self.rows if _plans.REJECTS in outputs else []
-        self.sampling_step = self._sampling_step()
+        self.sampling_step = self._sampling_step(bool(mask) + _most_bytes_tested(arrays, predicate, bool(mask)))
 
     def _row_shape(self, shape: Shape, has_mask: bool) -> Shape:
         if shape[: len(self.shape)] != self.shape:
@@ -118,12 +128,14 @@ class Job:
             raise ValueError(f"an array has the shape {shape}, which must begin with {whose}, {self.shape}")
         return shape[len(self.shape) :]
 
-    def _sampling_step(self) -> int:
-        """0 if the results need no estimate."""
+    def _sampling_step(self, bytes_tested: int) -> int:
+        """0 if the results need no estimate, and 1 if every element is to be counted."""
         element_size = sum(prod(shape) * dtype.itemsize for shape, dtype in self.of_kept + self.of_rejects)
         if self.count * element_size <= _SMALL_RESULTS:
             return 0
-        return 1 if self.plan.uses_position() else sampling_step(element_size)
+        if self.plan.uses_position() or bytes_tested * _CHEAP_COUNT <= element_size:
+            return 1
+        return sampling_step(element_size)
 
 
 cached_job = lru_cache(maxsize=256)(Job)

@@ -62,3 +62,9 @@ def make_plan(
 cached_plan = lru_cache(maxsize=256)(make_plan)
 # Each of these holds much memory, so few are kept.
 cached_plan_with_long_lists = lru_cache(maxsize=2)(make_plan)
+
+
+@lru_cache(maxsize=256)
+def cached_plan_for_vector(dtype: Any, predicate: str, gpu: int) -> Plan:
+    """Its key is quicker to hash."""
+    return make_plan(((dtype, 1, ""),), (KEPT,), predicate, gpu=gpu)

@@ -1,12 +1,13 @@
 """What each public function makes of a selection."""
 
-import sys
 from typing import Any, cast
 
-from ._libraries import Array, Torch
-from ._plans import INDICES, KEPT, MASK, REJECTS, cached_plan
+from ._libraries import Array, Torch, library_of
+from ._native import HOST
+from ._plans import INDICES, KEPT, MASK, REJECTS, cached_plan_for_vector
 from ._runs import Runner
 from ._selection import Selection
+from ._workspaces import run_and_wait
 
 
 def _gather(s: Selection, positions: Array, count: Array | None = None, fill: Any = 0) -> Any:
@@ -22,18 +23,19 @@ def kept(s: Selection) -> Any:
     return s.in_container(Runner(s, s.job(KEPT)).whole())
 
 
-def is_short_vector(data: Any) -> bool:
-    numpy = sys.modules.get("numpy")
-    return numpy is not None and type(data) is numpy.ndarray and data.ndim == 1 and data.nbytes < 1 << 20
-
-
-def kept_of_short_vector(vector: Array, predicate: str) -> Array:
-    """What `kept` gives, for a call in which a Selection would take longer than the work."""
-    count, dtype = len(vector), vector.dtype
-    result = sys.modules["numpy"].empty(count, dtype)
-    plan = cached_plan(((dtype, 1, ""),), (KEPT,), predicate)
-    result.resize(plan.run(count, [vector], [vector.strides[0]], [result], [count], 1), refcheck=False)
-    return result
+def kept_of_short_vector(data: Any, predicate: str) -> Array | None:
+    """What `kept` gives, for a call in which a Selection would take longer than the work. None for other data."""
+    if getattr(data, "ndim", 0) != 1:
+        return None
+    library = library_of(type(data))
+    gpu, (count,), dtype = library.gpu_of(data), data.shape, data.dtype
+    if count * dtype.itemsize >= 1 << 20 or "$" in predicate or library.needs_gradient([data]):
+        return None
+    plan = cached_plan_for_vector(dtype, predicate, gpu)
+    rows, stride = library.as_rows(data, count, 1)
+    result = library.empty((count,), dtype, gpu)
+    batch = count, [library.place_of(rows)], [stride], [library.place_of(result)], [count], 1
+    return library.shorten(result, plan.run(*batch) if gpu == HOST else run_and_wait(plan, batch, library, gpu))
 
 
 def kept_padded(s: Selection, size: int, fill: Any) -> tuple[Any, Array]:

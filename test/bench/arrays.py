@@ -82,7 +82,7 @@ def as_list(result: Any) -> list[Any]:
 
 
 def gpu_job(
-    label: str, data: Any, ours: Callable[[Any], Any], theirs: Callable[[Any, Any], Any], repeats: int = 1
+    label: str, data: Any, ours: Callable[[Any], Any], theirs: Callable[[Any, Any], Any], repeats: int = 10
 ) -> None:
     """`theirs` takes the library, and the data as its arrays."""
     torch, cupy = import_module("torch"), import_module("cupy")
@@ -100,7 +100,7 @@ def gpu_job(
     for call in calls.values():
         if not all(a.equal(torch.as_tensor(b, device="cuda")) for a, b in zip(results, as_list(call()), strict=True)):
             raise SystemExit(f"{label}: the outputs differ")
-    seconds = race(calls, 15, repeats, torch.cuda.synchronize)
+    seconds = race(calls, 9, repeats, torch.cuda.synchronize)
     record("gpu_arrays", label, {"host": torch.cuda.get_device_name(), "seconds": seconds, **sizes})
 
 

@@ -111,6 +111,17 @@ class Properties:
             self.same(kept, signed[signed > 0])
             self.same(rest, signed[signed <= 0])
 
+    def test_large_results_that_are_counted_first(self):
+        arrays = {"key": self.random.random(5000, "f4"), "wide": self.random.random((5000, 1024), "f4")}
+        at_home, keep = {name: self.put(array) for name, array in arrays.items()}, arrays["key"] < 0.3
+        kept, rest = gcompact.partition(at_home, "key < 0.3")
+        self.same(kept["wide"], arrays["wide"][keep])
+        self.same(rest["wide"], arrays["wide"][~keep])
+        self.same(gcompact.compact(at_home["wide"], mask=self.put(keep)), arrays["wide"][keep])
+        self.same(gcompact.compact(at_home["wide"], mask=self.put(keep & False)), arrays["wide"][:0])
+        flat = arrays["wide"].ravel()
+        self.same(gcompact.compact(at_home["wide"], "x > prev"), flat[1:][flat[1:] > flat[:-1]])
+
     def test_complex_magnitudes_and_libm(self):
         array = (self.numbers(500, "i1") + 1j * self.numbers(500, "i1")).astype("c8")
         self.same(gcompact.compact(self.put(array), "abs > 4.2"), array[abs(array) > 4.2])

@@ -28,6 +28,4 @@ def library_of(array_class: type) -> Library:
             return adapter(module)
     if any(base.__name__ == "Tracer" for base in array_class.__mro__):
         raise TypeError("a traced JAX array has no values yet; call gcompact outside jit, grad and vmap")
-    raise TypeError(
-        f"expected an array of NumPy, PyTorch, CuPy or JAX, not {array_class.__name__}; convert it, as with numpy.asarray"
-    )
+    raise TypeError(f"expected an array of NumPy, PyTorch, CuPy or JAX, not {array_class.__name__}; try numpy.asarray")

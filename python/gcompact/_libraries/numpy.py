@@ -33,5 +33,5 @@ class NumPy(Library):
         return self.module.full(shape, fill, dtype)
 
     def shorten(self, buffer: Buffer, length: int) -> Array:
-        buffer.resize((length, *buffer.shape[1:]), refcheck=False)
+        buffer.resize(length if buffer.ndim == 1 else (length, *buffer.shape[1:]), refcheck=False)
         return buffer
