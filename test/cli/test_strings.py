@@ -102,6 +102,17 @@ class Rules(Case):
         table = "d,v\n2023-12-31,1\n2024-06-01 10:00,2\n2025-01-01,3\n"
         self.assertEqual(self.positions('"2024-01-01" <= d < "2025"', table), [1])
 
+    def test_dates_that_do_not_sort_are_warned_of(self):
+        for date in ["05/01/2024", "5.1.2024", "2024/01/05", "2024-1-5", "Jan 5, 2024", "45296"]:
+            table = f'v,d\n1,\n2,NA\n3,2023\n4,"{date}"\n5,31.12.2023\n'
+            for chunk_size in [1, 1000]:
+                run = self.launch("-p", 'd >= "2024-01-01"', "-c", "--chunk-size", chunk_size, stdin=table)
+                self.assertEqual((run.returncode, run.stderr.count(b"\n")), (0, 1))
+                self.assertIn(f"but not '{date}'", run.stderr.decode())
+            self.assertEqual(self.positions('d == "2023" or d == "2024-01-01"', table), [2])
+        self.assertIn(b"but not '1/2/2024'", self.launch("-p", '"1/2/2024" < d', stdin=table).stderr)
+        self.assertEqual(self.positions('d < "2024-01-01"', "v,d\n1,2023\n2,NA\n3,2023-01-01T00:00:00.1999\n"), [0, 2])
+
     def test_a_field_of_numbers_may_be_tested_both_ways(self):
         for options in [[], ["-f", "text", "-t", "i16"]]:
             self.assertEqual(

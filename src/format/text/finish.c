@@ -2,6 +2,7 @@
 #include "format/text/text.h"
 
 #include "base/bits.h"
+#include "format/text/dates.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -52,6 +53,22 @@ static void warn_of_count_line(gc_text *text, const gc_chunk *chunk) {
     text->lone_integer_line = 0;
 }
 
+// Only the first rows are looked at, so that the rest cost nothing.
+static void warn_of_dates(gc_text *text, const gc_chunk *chunk) {
+    enum { ROWS_SEEN = 100 };
+    const char *bytes = (const char *)chunk->bytes;
+    for (size_t k = 0; k < chunk->count && text->rows + k < ROWS_SEEN && !text->has_warned_of_dates; k++) {
+        const gc_span row = GC_ITEMS(gc_text_state(chunk)->spans, const gc_span)[k];
+        gc_shown date;
+        if (!gc_find_unsortable_date(text, bytes + row.start, bytes + chunk->size, &date)) continue;
+        gc_warn(text->input->warnings, GC_NO_HINT,
+                "%s: text is ordered byte by byte, which suits dates such as 2024-01-31 but not '%s'; spell "
+                "them all that way",
+                gc_input_name(text->input), date.text);
+        text->has_warned_of_dates = true;
+    }
+}
+
 // Only the first row can be a header, a title or a line of units that was taken for data.
 static gc_hint hint_for_first_row(const gc_text *text, gc_hint hint) {
     if (!text->has_header) return hint == GC_HINT_NOT_A_NUMBER ? GC_HINT_HEADER_OR_TITLE : hint;
@@ -82,6 +99,7 @@ bool gc_text_finish(gc_text *text, const gc_chunk *chunk, gc_error *error) {
     if (text->decoder.warns_of_gaps && !warn_of_gap(text, chunk, error)) return false;
     if (text->lone_integer_line) warn_of_count_line(text, chunk);
     if (chunk->error.code != GC_OK) return fail_at_line(text, chunk, error);
+    warn_of_dates(text, chunk);
     text->lines += gc_text_state(chunk)->lines;
     text->rows += chunk->count;
     return true;

@@ -60,6 +60,7 @@ typedef struct {
     // For messages.
     uint64_t first_row_end; // an offset
     bool first_row_may_be_units;
+    bool has_warned_of_dates;
     uint64_t lone_integer_line; // of such a first row, until the second has been seen; else 0
     uint64_t gap_line;          // of a blank line that no row has followed yet; else 0
     uint64_t rows;              // in the finished chunks
