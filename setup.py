@@ -33,7 +33,11 @@ setup(
     version=ask_make("print-version"),
     setup_requires=ask_make("print-nvcc-wheels").split(),
     ext_modules=[Extension("gcompact._native", sources=[], py_limited_api=True)],
-    data_files=[("bin", [f"{BUILD}/gcompact"]), ("share/man/man1", ["man/gcompact.1"])],
+    data_files=[
+        ("bin", [f"{BUILD}/gcompact"]),
+        ("share/man/man1", ["man/gcompact.1"]),
+        ("share/man/man5", ["man/gcompact.5"]),
+    ],
     cmdclass={"build_ext": BuildWithMake},
     options={"bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -13,6 +13,7 @@ install: all library
 	install -D -m 755 $(BUILD)/gcompact "$(DESTDIR)$(BINDIR)/gcompact"
 	install -D -m 644 man/gcompact.1 "$(DESTDIR)$(MANDIR)/man1/gcompact.1"
 	install -D -m 644 man/gcompact.3 "$(DESTDIR)$(MANDIR)/man3/gcompact.3"
+	install -D -m 644 man/gcompact.5 "$(DESTDIR)$(MANDIR)/man5/gcompact.5"
 	install -D -m 644 include/gcompact.h "$(DESTDIR)$(INCLUDEDIR)/gcompact.h"
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libgcompact.a $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libgcompact.so"
@@ -23,8 +24,8 @@ install: all library
 	install -D -m 644 packaging/completions/gcompact.fish "$(DESTDIR)$(FISH_COMPLETIONS)/gcompact.fish"
 
 uninstall:
-	$(RM) "$(DESTDIR)$(BINDIR)/gcompact" "$(DESTDIR)$(MANDIR)/man1/gcompact.1" \
-		"$(DESTDIR)$(MANDIR)/man3/gcompact.3" "$(DESTDIR)$(INCLUDEDIR)/gcompact.h" \
+	$(RM) "$(DESTDIR)$(BINDIR)/gcompact" "$(DESTDIR)$(INCLUDEDIR)/gcompact.h" \
+		$(foreach section,1 3 5,"$(DESTDIR)$(MANDIR)/man$(section)/gcompact.$(section)") \
 		$(foreach file,libgcompact.a libgcompact.so $(SONAME) pkgconfig/gcompact.pc,"$(DESTDIR)$(LIBDIR)/$(file)") \
 		"$(DESTDIR)$(BASH_COMPLETIONS)/gcompact" "$(DESTDIR)$(ZSH_COMPLETIONS)/_gcompact" \
 		"$(DESTDIR)$(FISH_COMPLETIONS)/gcompact.fish"

@@ -6,31 +6,30 @@
 #include "engine/kernels.h"
 #include "gpu/gpu.h"
 
-static const char examples[] =
-    "Usage: gcompact [OPTION]... [FILE]...\n"
-    "Keep the elements of an array for which a predicate holds, in order and unchanged.\n"
-    "\n"
-    "  seq -3 3 | gcompact --pred '>0'\n"
-    "  gcompact -t f32 -p '>0' dump.bin -o positive.bin\n"
-    "  gcompact -t i16be -p '!= -32768' -c tile.hgt\n"
-    "  gcompact -t x:f32,y:f32,z:f32 -p '0 <= x <= 70 and abs(y) < 40' scan.bin\n"
-    "  gcompact -p isfinite weights.npy -o clean.npy\n"
-    "  gcompact -p 'CHR == \"X\" and P < 5e-8' -s SNP,P results.tsv.gz\n"
-    "  gcompact --info unknown.npz\n"
-    "  gcompact --bench\n";
+static const char examples[] = "Usage: gcompact [OPTION]... [FILE]...\n"
+                               "Keep the elements of an array that pass a test, in order and unchanged.\n"
+                               "\n"
+                               "  seq -3 3 | gcompact --pred '>0'\n"
+                               "  gcompact -t f32 -p '>0' dump.bin -o positive.bin\n"
+                               "  gcompact -t i16be -p '!= -32768' -c tile.hgt\n"
+                               "  gcompact -t x:f32,y:f32,z:f32 -p '0 <= x <= 70 and abs(y) < 40' scan.bin\n"
+                               "  gcompact -p isfinite weights.npy -o clean.npy\n"
+                               "  gcompact -p 'CHR == \"X\" and P < 5e-8' -s SNP,P results.tsv.gz\n"
+                               "  gcompact --info unknown.npz\n"
+                               "  gcompact --bench\n";
 
 static const char reference[] =
     "\n"
-    "Types       i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 c64 c128 ci8 cu8 ci16;\n"
-    "            i16be is big-endian\n"
-    "Names       x (the element), i (its position), $1, energy, pos[0], `Body Mass (g)`\n"
+    "Types       i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 (i16be is big-endian)\n"
+    "            c64 c128 ci8 cu8 ci16\n"
+    "Names       x (the element), i (its position), $1, energy, pos[0], `Mass (g)`\n"
     "Operators   or and not  < <= > >= == != in  | ^ & << >>  + - * / %  ~  **\n"
     "Functions   abs sqrt floor ceil min max isnan isinf isfinite prev index\n"
     "            log log2 log10 exp hypot atan2 contains startswith endswith\n"
     "Lists       x in (1, 2), name in (\"a\", \"b\"), id in @FILE, id in text(@FILE)\n"
     "\n"
-    "Exit status: 0 success, even if nothing is kept; 1 bad data or a failure; 2 a wrong\n"
-    "command line. 'man gcompact' has the whole story.\n";
+    "Exit status: 0 success, even if nothing is kept; 1 bad data or a failure; 2 a\n"
+    "wrong command line. See 'man gcompact', and 'man 5 gcompact' for formats.\n";
 
 void gc_print_help(FILE *out) {
     enum { HELP_COLUMN = 26 };
@@ -45,7 +44,8 @@ void gc_print_help(FILE *out) {
                                                          : fprintf(out, "      ");
         width +=
             fprintf(out, "--%s%s%s", option->name, is_optional ? "[=" : " ", option->argument + is_optional);
-        fprintf(out, "%*s%s%s\n", HELP_COLUMN - width, "", gc_choices_for(option->key).text, option->help);
+        fprintf(out, "%*s%s\n", HELP_COLUMN - width, "",
+                *option->help ? option->help : gc_choices_for(option->key).text);
     }
     fputs(reference, out);
 }

@@ -1,6 +1,6 @@
 // Every option once, for both the parser and --help. A key below 256 is the
 // short option. An argument in brackets is optional; a heading has no key.
-// The help of an option that takes one of a few words follows the list of them.
+// An option that takes one of a few words has the list of them as its help.
 #pragma once
 
 enum {
@@ -50,19 +50,19 @@ static const gc_option gc_options[] = {
     {'m', 1, "max-count", "N", "stop after N kept elements"},
     {0, 0, "", "", "Input"},
     {'t', 1, "type", "TYPE", "element type or record: f32, i16be, x:f32,y:f32,pad[4]"},
-    {'f', 1, "from", "FORMAT", " (default: by content, name and --type)"},
-    {'z', 2, "decompress", "", "unpack gzip, zstd or xz even with --from raw or --skip-bytes"},
-    {OPTION_MEMBER, 2, "member", "PATTERN", "read these arrays of an npz or safetensors file: a name or a glob"},
+    {'f', 1, "from", "FORMAT", ""},
+    {'z', 2, "decompress", "", "unpack even with --from raw or --skip-bytes"},
+    {OPTION_MEMBER, 2, "member", "PATTERN", "read these arrays of an npz or safetensors file"},
     {OPTION_ROWS, 1, "rows", "", "each line, or row of a 2-D array, is an element"},
-    {OPTION_NAMES, 2, "names", "LIST", "name the columns of a 2-D array, or of text with no header"},
+    {OPTION_NAMES, 2, "names", "LIST", "name the columns of a 2-D array or of headless text"},
     {OPTION_SKIP_BYTES, 1, "skip-bytes", "N", "pass over the first N bytes"},
     {OPTION_SKIP_LINES, 1, "skip-lines", "N", "pass over the first N lines"},
     {OPTION_LIMIT, 1, "limit", "N", "read only the first N elements"},
     {OPTION_SHARD, 1, "shard", "K/N", "do part K of N of a file"},
     {0, 0, "", "", "Text input"},
-    {'d', 1, "delimiter", "C", "separator: a character, '\\t', or ' ' for runs of blanks"},
+    {'d', 1, "delimiter", "C", "separator: a character, '\\t', or ' ' for any blanks"},
     {OPTION_DECIMAL_COMMA, 1, "decimal-comma", "", "read 1,5 as one and a half"},
-    {OPTION_HEADER, 1, "header", "", "the first line is a header; for binary input, write one"},
+    {OPTION_HEADER, 1, "header", "", "the first line is a header; if binary, write one"},
     {OPTION_NO_HEADER, 1, "no-header", "", "the first line is data"},
     {OPTION_HEADER_LINES, 2, "header-lines", "N", "the header takes N lines, with the names on the first"},
     {OPTION_KEEP_PREAMBLE, 2, "keep-preamble", "", "copy all that stands above the first row"},
@@ -70,8 +70,8 @@ static const gc_option gc_options[] = {
     {OPTION_QUOTE, 2, "quote", "C", "the quote character (default: \"); '' for none"},
     {OPTION_NA, 1, "na", "TOKEN", "one more spelling of a missing value"},
     {0, 0, "", "", "Output"},
-    {'o', 1, "output", "FILE", "write to FILE, whole or not at all; to DIR/, one for each input"},
-    {OPTION_TO, 1, "to", "FORMAT", " (default: by name, else the input's)"},
+    {'o', 1, "output", "FILE", "write to FILE; to DIR/, a file for each input"},
+    {OPTION_TO, 1, "to", "FORMAT", ""},
     {'s', 2, "select", "LIST", "write only these fields, in this order: i,mass,$3"},
     {'e', 1, "emit", "WHAT", ""},
     {'c', 1, "count", "", "the same as --emit count"},
@@ -86,7 +86,7 @@ static const gc_option gc_options[] = {
     {'q', 2, "quiet", "", "give no warnings"},
     {OPTION_PROGRESS, 1, "progress", "", "always show a progress bar"},
     {OPTION_NO_PROGRESS, 1, "no-progress", "", "never show one"},
-    {OPTION_INFO, 2, "info", "", "describe each input: format, members, types, first elements"},
+    {OPTION_INFO, 2, "info", "", "describe each input: format, types, first elements"},
     {OPTION_BENCH, 1, "bench", "[SIZES]", "check and time every kernel, on FILE or made-up data"},
     {OPTION_JSON, 1, "json", "", "give the results of --info or --bench as JSON"},
     {'h', 1, "help", "", "show this help"},

@@ -41,7 +41,7 @@ class Bench(Case):
     def test_the_manual_names_every_key(self):
         report = self.report("--bench=1K")
         keys = {*report, *report["sizes"][0], *(key for row in report["sizes"][0]["rows"] for key in row)}
-        section = (ROOT / "man/gcompact.1").read_text().split(".SH BENCHMARK")[1].split(".SH")[0]
+        section = (ROOT / "man/gcompact.5").read_text().split(r".SH JSON OF \-\-bench")[1].split(".SH")[0]
         self.assertLessEqual(keys, set(re.findall(r"\w+", " ".join(re.findall(r"^\.BR? .*", section, re.MULTILINE)))))
 
     def test_a_file_with_the_users_predicate(self):

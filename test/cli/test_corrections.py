@@ -150,6 +150,7 @@ class WarnedOf(TextCase):
 
     def test_a_vcf_without_its_preamble(self):
         self.warns("#POS\tQ\n1\t5\n", "##fileformat=VCFv4.2\n#POS\tQ\n1\t5\n", "Q > 3", naming="--keep-preamble")
+        self.assertEqual(self.output("-s", "Q", stdin="##fileformat=VCFv4.2\n#POS\tQ\n1\t5\n"), b"#Q\n5\n")
 
     def test_a_bare_number_under_or(self):
         self.warns("1\n3\n", "1 3", "x == 1 or 2", naming=" in ")

@@ -34,8 +34,11 @@ class Packaging(Case):
         self.assertEqual(set(re.findall(r"(?<= )--?[a-zA-Z][\w-]*", tags)), self.longs | self.shorts)
         self.assertIn(self.output("--version").decode().splitlines()[0], page)
 
+    def test_help_fits_a_terminal(self):
+        self.assertEqual([line for line in self.output("--help").splitlines() if len(line) > 80], [])
+
     def test_the_manual_formats_without_a_warning(self):
-        self.assertEqual(shell("groff", "-man", "-ww", "-z", "-Tutf8", "man/gcompact.1", "man/gcompact.3").stderr, "")
+        self.assertEqual(shell("groff", "-man", "-ww", "-z", "-Tutf8", *ROOT.glob("man/*")).stderr, "")
 
     def test_bash_and_fish_complete_options_and_their_values(self):
         for complete in [self.complete_in_bash, self.complete_in_fish]:
@@ -54,9 +57,17 @@ class Packaging(Case):
 
     def test_uninstall_removes_what_install_put(self):
         stage = self.folder / "a stage"
-        make = ["make", "--old-file=all", "--old-file=library", f"BUILD={PROGRAM.parent}", f"DESTDIR={stage}", "PREFIX=/opt/gc"]
+        make = [
+            "make",
+            "--old-file=all",
+            "--old-file=library",
+            f"BUILD={PROGRAM.parent}",
+            f"DESTDIR={stage}",
+            "PREFIX=/opt/gc",
+        ]
         shell(*make, "install")
         self.assertEqual((stage / "opt/gc/bin/gcompact").read_bytes(), PROGRAM.read_bytes())
-        self.assertTrue((stage / "opt/gc/share/man/man1/gcompact.1").is_file())
+        for section in "135":
+            self.assertTrue((stage / f"opt/gc/share/man/man{section}/gcompact.{section}").is_file())
         shell(*make, "uninstall")
         self.assertEqual([path for path in stage.rglob("*") if path.is_file()], [])

@@ -62,7 +62,8 @@ static bool format_header(const gc_output *output, uint64_t count, gc_buffer *he
     if (output->input->format != &gc_text_format)
         return !output->input->wants_names || append_names(output, header, error);
     const gc_text *text = (const gc_text *)output->input->decoder;
-    if (text->is_vcf && !text->options.keep_preamble && !output->omits_header)
+    // Chosen columns are no VCF, whatever stands above them.
+    if (text->is_vcf && !text->options.keep_preamble && !output->omits_header && !output->projection)
         gc_warn(output->input->warnings, GC_HINT_KEEP_PREAMBLE,
                 "%s: this is a VCF, but its rows are written without its ## lines",
                 gc_input_name(output->input));
