@@ -51,7 +51,10 @@ static void respell(char copy[GC_MAX_NUMBER + 1], const char *text, size_t lengt
     copy[length] = '\0';
 }
 
-long double gc_number_precise(const char *text, size_t length, char point) {
+// Functions that copy a token stay apart, or every number would pay for pages of stack that few need.
+#define COPIES_TOKEN __attribute__((noinline))
+
+COPIES_TOKEN long double gc_number_precise(const char *text, size_t length, char point) {
     char copy[GC_MAX_NUMBER + 1];
     respell(copy, copy, replace_minus_signs(copy, text, length), point);
     const locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
@@ -113,6 +116,12 @@ static bool read_windows_word(const char *at, const char *end, bool negative, gc
     return at == end && take_name(is_infinite ? INFINITY : NAN, negative, number);
 }
 
+COPIES_TOKEN static bool read_respelled(const char *digits, const char *end, char point, double *value) {
+    char copy[GC_MAX_NUMBER + 1];
+    respell(copy, digits, (size_t)(end - digits), point);
+    return gc_chars_to_double(copy, copy + (end - digits), value);
+}
+
 static bool parse_ascii(const char *text, size_t length, char point, gc_number *number) {
     *number = (gc_number){0};
     const char *end = text + length, *digits = skip_sign(text, end);
@@ -139,25 +148,24 @@ static bool parse_ascii(const char *text, size_t length, char point, gc_number *
         return has_point && at - digits == 2 && *digits == '1' &&
                read_windows_word(at, end, negative, number);
 
-    char copy[GC_MAX_NUMBER + 1];
-    const size_t unsigned_length = (size_t)(end - digits);
-    if (fortran || point != '.') {
-        respell(copy, digits, unsigned_length, point);
-        digits = copy;
-    }
-    if (!gc_chars_to_double(digits, digits + unsigned_length, &number->value))
-        number->value = fabs((double)gc_number_precise(text, length, point));
+    const bool is_in_range = fortran || point != '.' ? read_respelled(digits, end, point, &number->value)
+                                                     : gc_chars_to_double(digits, end, &number->value);
+    if (!is_in_range) number->value = fabs((double)gc_number_precise(text, length, point));
     if (negative) number->value = -number->value;
     return true;
+}
+
+COPIES_TOKEN static bool parse_with_minus_signs(const char *text, size_t length, char point,
+                                                gc_number *number) {
+    char copy[GC_MAX_NUMBER];
+    const size_t shorter = replace_minus_signs(copy, text, length);
+    return shorter < length && parse_ascii(copy, shorter, point, number);
 }
 
 bool gc_number_parse(const char *text, size_t length, char point, gc_number *number) {
     *number = (gc_number){0};
     if (length == 0 || length > GC_MAX_NUMBER) return false;
-    if (parse_ascii(text, length, point, number)) return true;
-    char copy[GC_MAX_NUMBER];
-    const size_t shorter = replace_minus_signs(copy, text, length);
-    return shorter < length && parse_ascii(copy, shorter, point, number);
+    return parse_ascii(text, length, point, number) || parse_with_minus_signs(text, length, point, number);
 }
 
 // Rounding twice can go wrong only if the double lies exactly between two values of a narrower type,

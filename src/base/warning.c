@@ -32,6 +32,6 @@ void gc_warn(gc_warnings *warnings, gc_hint hint, const char *format, ...) {
 }
 
 void gc_warnings_release(gc_warnings *warnings) {
-    tdestroy(warnings->given, free);
+    if (warnings->given) tdestroy(warnings->given, free);
     warnings->given = NULL;
 }

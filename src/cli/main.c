@@ -43,14 +43,14 @@ static void die_cleanly_on(int number) {
     if (sigaction(number, NULL, &old) == 0 && old.sa_handler != SIG_IGN) sigaction(number, &action, NULL);
 }
 
-static void handle_signals(void) {
-    static const int fatal[] = {SIGHUP,  SIGINT, SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1,  SIGUSR2,
-                                SIGXCPU, SIGBUS, SIGABRT, SIGPWR,  SIGIO,   SIGPROF, SIGVTALRM};
+// A hundred system calls, so only for a run that has something to remove.
+static void clean_up_on_signals(void) {
+    static const int fatal[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGTERM, SIGPIPE, SIGALRM, SIGUSR1,
+                                SIGUSR2, SIGXCPU, SIGABRT, SIGPWR,  SIGIO,   SIGPROF, SIGVTALRM};
     for (size_t k = 0; k < GC_LENGTH(fatal); k++)
         die_cleanly_on(fatal[k]);
     for (int number = SIGRTMIN; number <= SIGRTMAX; number++)
         die_cleanly_on(number);
-    signal(SIGXFSZ, SIG_IGN); // the write fails instead, and that is reported
 }
 
 // If a standard stream is closed, no file may take its number; reading or writing it must still fail.
@@ -81,8 +81,11 @@ static int compact(gc_request *request, gc_error *error) {
     config->temporaries = &temporaries;
     config->on_failure = gc_show_failure;
     config->context = &progress;
-    if (shows_progress(request, !config->output_paths[GC_MAIN_OUTPUT] && config->emit != GC_EMIT_COUNT &&
-                                    !gc_emit_is_digest(config->emit))) {
+    const char *const *paths = config->output_paths;
+    const bool has_bar = shows_progress(request, !paths[GC_MAIN_OUTPUT] && config->emit != GC_EMIT_COUNT &&
+                                                     !gc_emit_is_digest(config->emit));
+    if (has_bar || paths[GC_MAIN_OUTPUT] || paths[GC_REJECTS_OUTPUT]) clean_up_on_signals();
+    if (has_bar) {
         config->on_progress = gc_show_job_progress;
         gc_start_progress_clock(&progress);
     }
@@ -93,8 +96,10 @@ static int compact(gc_request *request, gc_error *error) {
     return report.failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static void bench(const gc_request *request, gc_error *error) {
+// Inlined, its results would take pages of stack in every run.
+__attribute__((noinline)) static void bench(const gc_request *request, gc_error *error) {
     gc_start_progress(&progress, 0);
+    clean_up_on_signals();
     gc_bench results = {.on_step = shows_progress(request, false) ? gc_show_step_progress : NULL,
                         .context = &progress};
     const bool ok = gc_bench_run(&request->config, &request->sizes, &results, error);
@@ -105,7 +110,8 @@ static void bench(const gc_request *request, gc_error *error) {
 
 int main(int argc, char **argv) {
     occupy_closed_streams();
-    handle_signals();
+    die_cleanly_on(SIGBUS);
+    signal(SIGXFSZ, SIG_IGN); // the write fails instead, and that is reported
     spare_address_space();
     // The driver starts faster with fewer hardware queues.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);

@@ -48,13 +48,14 @@ bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, 
 }
 
 bool gc_job_open(gc_job *j, const gc_config *config, gc_resources *resources, gc_error *error) {
-    *j = (gc_job){.config = config,
-                  .resources = resources,
-                  .pipeline = {.input = &j->input,
-                               .pool = &resources->pool,
-                               .max_count = config->max_count,
-                               .on_progress = config->on_progress,
-                               .context = config->context}};
+    memset(j, 0, offsetof(gc_job, sinks));
+    j->config = config;
+    j->resources = resources;
+    j->pipeline = (gc_pipeline){.input = &j->input,
+                                .pool = &resources->pool,
+                                .max_count = config->max_count,
+                                .on_progress = config->on_progress,
+                                .context = config->context};
     if (!gc_job_open_input(config, &j->input, &j->plan, error)) return false;
     j->plan.invert = config->invert;
     if (!config->mask_path) return true;

@@ -11,10 +11,10 @@ typedef struct gc_job {
     gc_mask mask;
     gc_pipeline pipeline;
     gc_output outputs[GC_OUTPUTS];
-    gc_sink sinks[GC_OUTPUTS];
     gc_sink *open_sinks[GC_OUTPUTS]; // those that it has opened
     size_t sink_count;
-    gc_sink *replacing_input; // one of those, or NULL
+    gc_sink *replacing_input;  // one of those, or NULL
+    gc_sink sinks[GC_OUTPUTS]; // last: they are pages long, and hold nothing until opened
 } gc_job;
 
 // Finds the mistakes that show without any input, so that they are told once and first.

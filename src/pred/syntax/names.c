@@ -113,7 +113,7 @@ static bool find_parts(const gc_parser *p, gc_name name, size_t parts[2]) {
 // A complex number z is the fields z.re and z.im. An element that holds nothing else is also x, and then may
 // have no name.
 static bool find_complex(const gc_parser *p, gc_name name, size_t parts[2]) {
-    if (!p->layout || count_fields_named(p, name)) return false;
+    if (!p->layout || gc_element_items(p->layout) < 2 || count_fields_named(p, name)) return false;
     if (find_parts(p, name, parts)) return true;
     if (name.length != 1 || *name.text != 'x' || gc_element_items(p->layout) != 2) return false;
     const char *first = gc_layout_item(p->layout, 0).name, *dot = first ? strrchr(first, '.') : NULL;
