@@ -1,6 +1,6 @@
-"""Compressed tables, point clouds and sound, beside the same data unwrapped and the usual tools. Outputs are compared.
+"""Compression, point clouds, sound and conversions, beside plainer data and the usual tools. Outputs are compared.
 
-formats.py GCOMPACT [compressed|splats|others|growth]...   needs 5 GiB of cache and of room in TMPDIR
+formats.py GCOMPACT [compressed|splats|others|floats|names|growth]...   needs 5 GiB of cache and of room in TMPDIR
 """
 
 import os
@@ -147,6 +147,32 @@ def others(folder: Path) -> None:
         record("others", label, {"seconds": times, "mib": peak_mib(ours)})
 
 
+def floats(folder: Path) -> None:
+    """The same values as text, from each width. What is written must read back as it was."""
+    values = RANDOM.standard_normal(10**7, np.float32)
+    stored = {"f32": values, "f16": values.astype("f2"), "bf16": (values.view("u4") >> 16).astype("u2")}
+    commands: dict[str, Command] = {}
+    for name, array in stored.items():
+        array.tofile(folder / name)
+        job = [*GCOMPACT, "-t", name, "-p", "true"]
+        commands[name] = [*job, "--to", "text", folder / name]
+        text = subprocess.check_output(commands[name])
+        require_same(name, subprocess.check_output([*job, "-f", "text", "--to", "raw"], input=text), array.tobytes())
+    record("floats", "10M numbers to text", {"seconds": race(commands, 11)})
+
+
+def names(folder: Path) -> None:
+    """The cost of finding columns in a header."""
+    path = folder / "wide.csv"
+    path.write_text("".join(",".join(f"{start}{k}" for k in range(10**5)) + "\n" for start in ["c", "", "-"]))
+    commands: dict[str, Command] = {
+        label: [*GCOMPACT, "-p", " and ".join(f"c{k} < 0" for k in range(step - 1, 10**5, step)), "-c", path]
+        for label, step in [("one name", 10**5), ("1,000 names", 100)]
+    }
+    require_same("names", b"1\n", *map(subprocess.check_output, commands.values()))
+    record("names", "100,000 columns", {"seconds": race(commands, 21)})
+
+
 def growth(folder: Path) -> None:
     """Time and memory for an input, and for ten times as much of it. Every element is kept."""
     rows, points = make_rows(10**7), make_points(SPLAT_FIELDS, 10 * MIB)
@@ -181,7 +207,7 @@ def growth(folder: Path) -> None:
 
 
 def main() -> None:
-    for group in [compressed, splats, others, growth]:
+    for group in [compressed, splats, others, floats, names, growth]:
         if group.__name__ in sys.argv[2:] or not sys.argv[2:]:
             with tempfile.TemporaryDirectory() as folder:
                 group(Path(folder))
