@@ -166,7 +166,8 @@ class Slips(Case):
         }.items():
             self.refusal("-p", predicate, "--header", stdin=HITS, naming=[":3: 'X'", form])
         self.assertNotIn("as text", self.refusal("-p", "x == 6", stdin="1 2 k"))
-        self.assertNotIn("as text", self.refusal("-p", "v > 6", stdin="v,w\n45%,1\n"))
+        self.assertNotIn("as text", self.refusal("-p", "v == 6", stdin="v,w\n45%,1\n"))
+        self.assertNotIn("as text", self.refusal("-p", "v > 15", stdin="v,w\n9,1\n#DIV/0!,1\n"))
 
     def test_each_has_a_caret_and_a_remedy(self):
         for before, rest, remedy in [

@@ -292,7 +292,7 @@ class Guards(TextCase):
 
     def test_containers(self):
         packed = {"bzip2": bz2.compress(b"1\n")}
-        magics = {"unzip": b"PK\3\4", "HDF5": b"\x89HDF\r\n\x1a\n"}
+        magics = {"zip (or npz)": b"PK\3\4", "HDF5": b"\x89HDF\r\n\x1a\n"}
         magics |= {"Parquet": b"PAR1", "--skip-bytes": b"RIFF"}
         for remedy, content in (packed | magics).items():
             for options in [(), ("-t", "u8")]:

@@ -220,8 +220,10 @@ void gc_note_quoted_form(const gc_parser *p, gc_token start, gc_node_id left) {
     const bool is_list = gc_token_is(relation, "in");
     const gc_shown before = gc_show(start.text, (size_t)(relation.text + relation.length - start.text));
     if (is_list && value.kind != GC_TOKEN_FILE) value = following(value);
-    if (!(is_list || gc_find_symbol(relation, GC_COMPARISON_LEVEL)) ||
-        (value.kind != GC_TOKEN_NUMBER && value.kind != GC_TOKEN_FILE) ||
+    // Quotes would be bad advice for < and >, since "9" comes after "15".
+    const gc_symbol *comparison = gc_find_symbol(relation, GC_COMPARISON_LEVEL);
+    const bool is_equality = comparison && (comparison->op == GC_EQUAL || comparison->op == GC_NOT_EQUAL);
+    if (!(is_list || is_equality) || (value.kind != GC_TOKEN_NUMBER && value.kind != GC_TOKEN_FILE) ||
         (gc_token_is(start, "x") && (!use->field.name || strcasecmp(use->field.name, "x") != 0)))
         return;
     const char *format = value.kind == GC_TOKEN_FILE ? "%s text(%s)"
