@@ -64,9 +64,9 @@ def compact(  # type: ignore[misc]
         params: Values for names in the predicate: numbers, or lists of them for `in`. Each acts as a constant written
             in its place, but a new value needs no new GPU kernel.
         threads: The most to use on the CPU. By default, one for each CPU.
-        kernel: "scalar", "avx2", "avx512" or "neon" on the CPU; "fused" or "blelloch" on a GPU. By default, the fastest.
+        kernel: "scalar", "avx2", "avx512" or "neon" on the CPU; "fused" or "blelloch" on a GPU. None is the fastest.
         size: Return `(result, count)`: the first `size` kept, padded with `fill`, and a 0-d array with the number kept
-            in all. With PyTorch or CuPy this doesn't wait for the GPU, and after one call it can be captured in a graph.
+            in all. With PyTorch or CuPy this doesn't wait for the GPU, and after one call a graph can capture it.
         fill: The value that pads the result.
 
     Raises:

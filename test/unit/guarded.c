@@ -5,27 +5,29 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+// The driver may refuse to map two ranges that are closer than its own pages are large.
+enum { GUARD = 2 << 20 };
+
 gc_gpu *mapping_gpu;
 
 guarded open_guarded(size_t size) {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE), inside = gc_round_up(size, page);
-    uint8_t *map = mmap(NULL, inside + 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (map == MAP_FAILED || mprotect(map + page, inside, PROT_READ | PROT_WRITE) != 0)
+    const size_t inside = gc_round_up(size, (size_t)sysconf(_SC_PAGESIZE)), map_size = GUARD + inside + GUARD;
+    uint8_t *map = mmap(NULL, map_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (map == MAP_FAILED || mprotect(map + GUARD, inside, PROT_READ | PROT_WRITE) != 0)
         ck_abort_msg("no memory");
-    memset(map + page, POISON, inside);
+    memset(map + GUARD, POISON, inside);
     gc_error error = {0};
     if (mapping_gpu && inside &&
-        !GC_CALL(&mapping_gpu->driver, &error, cuMemHostRegister, map + page, inside,
+        !GC_CALL(&mapping_gpu->driver, &error, cuMemHostRegister, map + GUARD, inside,
                  GC_CU_MEMHOSTREGISTER_DEVICEMAP))
         ck_abort_msg("%s", error.message);
-    return (guarded){map, map + page + (random_below(3) ? inside - size : 0), inside + 2 * page, size};
+    return (guarded){map, map + GUARD + (random_below(3) ? inside - size : 0), map_size, size};
 }
 
 void close_guarded(guarded g) {
-    const size_t page = (size_t)sysconf(_SC_PAGESIZE);
-    for (const uint8_t *at = g.map + page; at < g.map + g.map_size - page; at++)
+    for (const uint8_t *at = g.map + GUARD; at < g.map + g.map_size - GUARD; at++)
         if ((at < g.bytes || at >= g.bytes + g.size) && *at != POISON)
             ck_abort_msg("a byte outside was written");
-    if (mapping_gpu && g.size) mapping_gpu->driver.cuMemHostUnregister(g.map + page);
+    if (mapping_gpu && g.size) mapping_gpu->driver.cuMemHostUnregister(g.map + GUARD);
     munmap(g.map, g.map_size);
 }

@@ -188,7 +188,7 @@ END_TEST
 Suite *driver_fault_suite(bool on_real_gpu) {
     Suite *suite = suite_create(on_real_gpu ? "faults of the real driver" : "faults of a stand-in driver");
     TCase *tcase = tcase_create("faults");
-    tcase_set_tags(tcase, "slow");
+    tcase_set_tags(tcase, "faults");
     tcase_add_loop_test(tcase, every_call_is_checked, 2 * on_real_gpu, 2 * on_real_gpu + 2);
     tcase_add_loop_test(tcase, the_library_checks_every_call, 2 * on_real_gpu, 2 * on_real_gpu + 2);
     if (!on_real_gpu) tcase_add_test(tcase, an_old_driver_is_named);

@@ -296,7 +296,7 @@ END_TEST
 
 Suite *gpu_suite(void) {
     Suite *suite = suite_create("gpu");
-    TCase *small = tcase_create("device"), *large = tcase_create("large");
+    TCase *small = tcase_create("device"), *large = tcase_create("large"), *faults = tcase_create("faults");
     tcase_add_checked_fixture(small, open_gpu, close_gpu);
     tcase_add_checked_fixture(large, open_gpu, close_gpu);
     tcase_add_test(small, the_prescan_of_the_chapter);
@@ -306,12 +306,14 @@ Suite *gpu_suite(void) {
     tcase_add_loop_test(large, counts_round_two_to_the_31_and_32, 0, 3);
     tcase_add_loop_test(large, the_path_of_the_oldest_card, 0, 2);
     tcase_add_test(small, a_changed_constant_compiles_nothing);
-    tcase_add_test(small, a_failed_compilation_takes_the_three_steps);
+    tcase_add_test(faults, a_failed_compilation_takes_the_three_steps);
     tcase_add_test(small, wide_rows_and_many_fields);
     tcase_add_test(large, many_rounds);
     tcase_add_test(large, the_longest_predicate);
     tcase_set_tags(large, "slow");
+    tcase_set_tags(faults, "faults");
     suite_add_tcase(suite, small);
     suite_add_tcase(suite, large);
+    suite_add_tcase(suite, faults);
     return suite;
 }

@@ -47,6 +47,7 @@ TCase *case_for_kernel(Suite *suite, gc_kernel kernel) {
     TCase *tcase = tcase_create(gc_kernel_name(kernel));
     if (gc_kernel_is_on_gpu(kernel)) tcase_add_unchecked_fixture(tcase, start_mapping, stop_mapping);
     tcase_add_unchecked_fixture(tcase, NULL, release_random_trials);
+    tcase_set_tags(tcase, "library");
     suite_add_tcase(suite, tcase);
     return tcase;
 }
