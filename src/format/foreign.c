@@ -4,6 +4,8 @@
 #include "format/format.h"
 #include "format/sniff.h"
 
+#include <string.h>
+
 typedef struct {
     const char *name;
     const char *extensions[3];
@@ -30,17 +32,33 @@ static const foreign_format formats[] = {
 };
 // clang-format on
 
+static bool refuse(const gc_reader *reader, const char *name, const char *remedy, gc_error *error) {
+    const gc_hint hint = reader->source->compression ? GC_HINT_FORCE_UNPACKED_RAW : GC_HINT_FORCE_RAW;
+    return gc_fail_with_hint(error, GC_BAD_DATA, hint, "%s: this looks like a file in the %s format; %s",
+                             gc_reader_name(reader), name, remedy);
+}
+
+// Its magic is far from the start. A live pipe of plain numbers can't wait for that, so only what was
+// compressed is looked at.
+static bool refuse_tar(gc_reader *reader, gc_error *error) {
+    enum { MAGIC_AT = 257, MAGIC_SIZE = 5 };
+    if (!reader->source->compression) return true;
+    if (!gc_reader_peek_all(reader, MAGIC_AT + MAGIC_SIZE, error)) return false;
+    return gc_reader_ahead_size(reader) < MAGIC_AT + MAGIC_SIZE ||
+           memcmp(gc_reader_ahead(reader) + MAGIC_AT, "ustar", MAGIC_SIZE) != 0 ||
+           refuse(reader, "tar", "take a member out with 'tar -xOf FILE MEMBER'", error);
+}
+
 bool gc_foreign_refuse(gc_reader *reader, bool is_binary, gc_error *error) {
     for (const foreign_format *format = formats; format < formats + GC_LENGTH(formats); format++) {
         if (!is_binary && !format->starts_as_text) continue;
         for (size_t k = 0; k < GC_LENGTH(format->magics) && format->magics[k]; k++) {
             if (!gc_sniff_await_magic(reader, format->magics[k], error)) return false;
             if (gc_sniff_starts_with(reader, format->magics[k]))
-                return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_FORCE_RAW,
-                                         "%s: this looks like a file in the %s format; %s",
-                                         gc_reader_name(reader), format->name, format->remedy);
+                return refuse(reader, format->name, format->remedy, error);
         }
     }
+    if (is_binary && !refuse_tar(reader, error)) return false;
     return !is_binary || !gc_sniff_starts_with(reader, "RIFF") ||
            gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_SKIP_RIFF_HEADER,
                              "%s: this looks like a RIFF file, but not like WAV", gc_reader_name(reader));

@@ -5,6 +5,7 @@ import io
 import lzma
 import struct
 import subprocess
+import tarfile
 import zlib
 
 import numpy as np
@@ -164,6 +165,13 @@ class BadInput(Case):
         self.refusal("--shard", "1/2", path, status=2, naming=["gzip", "unpack"])
         self.refusal("-t", "u8", stdin=gzip.compress(zstd(SMALL)), naming=["compressed again"])
         self.assertIn(b"warning", self.launch("-t", "u8", "-c", self.write("b.gz", b"\x1e\x8b\x08\0")).stderr)
+
+    def test_a_tar_file_is_no_array(self):
+        with tarfile.open(self.folder / "a.tgz", "w:gz") as archive:
+            archive.add(self.write("numbers", b"1 2 3\n"), "numbers")
+        for options in [[], ["-t", "u8"]]:
+            self.refusal(*options, "-c", self.folder / "a.tgz", naming=["tar -x", "--decompress"])
+        self.assertEqual(self.output("-zc", "-f", "raw", "-t", "u8", "-p", "true", self.folder / "a.tgz"), b"10240\n")
 
 
 class Writing(Case):
