@@ -71,13 +71,14 @@ TIDY_SET_x86_64 := $(AVX512) -mavx512vbmi2
 lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(TIDY_FILES) | xargs -P "$$(nproc)" -I {} \
-		clang-tidy --quiet {} -- -std=c11 $(INCLUDES) -DTURING_PTX='""' -DGC_NO_KERNELS='""' $(TIDY_SET_$(MACHINE))
+		clang-tidy --quiet {} -- -std=c11 $(INCLUDES) -DTURING_PTX='""' -DGC_NO_KERNELS='""' \
+		-isystem $(PYTHON_INCLUDE) $(TIDY_SET_$(MACHINE))
 	clang-tidy --quiet src/base/charconv.cpp -- -std=c++17 -Isrc
 	shellcheck .ci/run .ci/*.sh test/*.sh test/*/*.sh packaging/*.sh packaging/completions/gcompact.bash
 	$(PYTHON) -m ruff check -q .
 	$(PYTHON) -m ruff format -q --check .
 	$(PYTHON) -B test/layers.py
-	$(PYTHON) -m mypy --strict data test/bench
+	$(PYTHON) -m mypy
 
 # The peer is the newest CUB, from `make setup bench-gpu`, or else the toolkit's own.
 CCCL ?= $(wildcard $(VENV)/lib/python*/site-packages/cuda/cccl/headers/include)
@@ -86,17 +87,21 @@ $(BUILD)/gpu-%: test/bench/gpu_%.cu test/bench/gpu_timing.cuh $(LIBRARY)
 		-arch=$(or $(PEER_ARCH),native) $< $(LIBRARY) $(LDLIBS) -o $@
 
 # Both leave JSON in $(BUILD), print the tables of docs/performance.md, and redraw its charts.
-bench: all
+bench: all python
 	$(PYTHON) -B test/bench/cpu_peers.py $(BUILD)/gcompact >$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/predicates.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/many_arrays.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/formats.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
+	PYTHONPATH=$(BUILD)/python $(PYTHON) -B test/bench/arrays.py cpu >>$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/report.py docs $(BUILD)/cpu.jsonl
 
-bench-gpu: all $(BUILD)/gpu-peers $(BUILD)/gpu-jobs
+# A Python with PyTorch and CuPy, which are too large for `setup` to install unasked.
+ARRAY_PYTHON ?= python3
+bench-gpu: all python $(BUILD)/gpu-peers $(BUILD)/gpu-jobs
 	$(BUILD)/gpu-peers >$(BUILD)/gpu.jsonl
 	CUDA_CACHE_DISABLE=1 $(BUILD)/gpu-jobs >>$(BUILD)/gpu.jsonl
 	$(PYTHON) -B test/bench/whole_runs.py $(BUILD)/gcompact >>$(BUILD)/gpu.jsonl
+	PYTHONPATH=$(BUILD)/python $(ARRAY_PYTHON) -B test/bench/arrays.py gpu >>$(BUILD)/gpu.jsonl
 	$(PYTHON) -B test/bench/report.py docs $(BUILD)/gpu.jsonl
 
 .PHONY: test-programs test test-gpu sanitize-gpu fuzzers fuzz format lint bench bench-gpu
