@@ -31,12 +31,15 @@ def draw_cells(path: Path, title: str, rates: dict[str, dict[str, float]]) -> No
     save(figure, path, title)
 
 
-def draw_bars(path: Path, title: str, seconds: dict[str, dict[str, float]]) -> None:
-    figure, axes = plt.subplots(figsize=(8, 3.8), layout="constrained")
-    for k, name in enumerate(next(iter(seconds.values()))):
-        places, times = [row + (k - 1) / 4 for row in range(len(seconds))], [job[name] for job in seconds.values()]
-        axes.bar_label(axes.barh(places, times, 0.24, color=COLOURS[k], label=name), fmt="%.2f", padding=3, size=8)
-    axes.set_yticks(range(len(seconds)), list(seconds))
+def draw_bars(path: Path, title: str, unit: str, times: dict[str, dict[str, float]]) -> None:
+    """A group of up to three bars for each job. The first job has all three."""
+    figure, axes = plt.subplots(figsize=(8, 1.6 + len(times) / 2), layout="constrained")
+    for k, name in enumerate(next(iter(times.values()))):
+        bars = {row + (k - 1) * 0.28: job[name] for row, job in enumerate(times.values()) if name in job}
+        drawn = axes.barh(list(bars), list(bars.values()), 0.27, color=COLOURS[k], label=name)
+        axes.bar_label(drawn, fmt="%.2f", padding=3, size=8)
+    axes.set_yticks(range(len(times)), [label.replace("`", "") for label in times])
     axes.invert_yaxis()
-    axes.set_xlabel("seconds (lower is better)")
+    axes.margins(y=0.02)
+    axes.set_xlabel(f"{unit} (lower is better)")
     save(figure, path, title)

@@ -23,12 +23,13 @@ def table(heading: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
 
 
 def on_device(cases: list[Case]) -> None:
-    timed = ["floor", "cub", "thrust", "blelloch", "fused"]
+    names = {"floor": "Floor", "cub": "CUB", "thrust": "Thrust", "blelloch": "`blelloch`", "fused": "`fused`"}
+    timed = [name for name in names if name in cases[0]]
     rows = [
         [c["label"], *(f"{c[k]:.3f}" for k in timed), f"{c['cub'] / c['fused']:.2f}", f"{c['floor'] / c['fused']:.0%}"]
         for c in cases
     ]
-    table(["Case", "Floor", "CUB", "Thrust", "`blelloch`", "`fused`", "Speed over CUB", "Of floor"], rows)
+    table(["Case", *(names[name] for name in timed), "Speed over CUB", "Of floor"], rows)
 
 
 def cells(cases: list[Case]) -> None:
@@ -39,6 +40,14 @@ def cells(cases: list[Case]) -> None:
     names = {"fused": "gcompact fused", "blelloch": "gcompact blelloch", "cub": "CUB"}
     rates = {c["label"]: {label: c["bytes"] / c[name] / 1e6 for name, label in names.items()} for c in cases}
     draw_cells(CHARTS / "gpu.svg", f"Compacting 1 GiB on the device ({cases[0]['gpu']})", rates)
+
+
+def jobs(cases: list[Case]) -> None:
+    on_device(cases)
+    print("Seconds to compile:", *sorted(c["compile_seconds"] for c in cases))
+    names = {"fused": "gcompact fused", "floor": "floor", "cub": "CUB"}
+    times = {c["label"]: {label: c[name] for name, label in names.items()} for c in cases}
+    draw_bars(CHARTS / "jobs.svg", f"About 1 GiB on the device ({cases[0]['gpu']})", "milliseconds", times)
 
 
 def sizes(cases: list[Case]) -> None:
@@ -62,7 +71,36 @@ def beside_peers(cases: list[Case]) -> None:
 
 def text(cases: list[Case]) -> None:
     beside_peers(cases)
-    draw_bars(CHARTS / "text.svg", "Filtering text, two threads", {c["label"]: c["seconds"] for c in cases})
+    draw_bars(CHARTS / "text.svg", "Filtering text, two threads", "seconds", {c["label"]: c["seconds"] for c in cases})
+
+
+def milliseconds(case: Case) -> dict[str, float]:
+    return {name: 1000 * time for name, time in case["seconds"].items()}
+
+
+def lead(case: Case) -> float:
+    """Our speed over the fastest peer's."""
+    times = milliseconds(case)
+    ours = times.pop("gcompact")
+    return min(times.values()) / ours
+
+
+def calls(cases: list[Case]) -> None:
+    names = list(cases[0]["seconds"])
+
+    def row(c: Case) -> list[str]:
+        times = (f"{milliseconds(c)[name]:.3g}" if name in c["seconds"] else "" for name in names)
+        return [c["label"], *times, f"{lead(c):.2f}", f"{c['peak_mib']:.0f} / {c['result_mib']:.0f}"]
+
+    table(["Job", *names, "Speed over the faster", "Peak / result, MiB"], map(row, cases))
+
+
+def gpu_arrays(cases: list[Case]) -> None:
+    calls(cases)
+    large = [c for c in cases if c["result_mib"] > 1]
+    print(f"Large jobs: {geometric_mean(map(lead, large)):.2f} times the faster's speed")
+    times = {c["label"]: milliseconds(c) for c in large}
+    draw_bars(CHARTS / "python.svg", f"A whole call from Python ({cases[0]['host']})", "milliseconds", times)
 
 
 def plain_times(cases: list[Case]) -> None:
@@ -94,8 +132,8 @@ def auto(cases: list[Case]) -> None:
 
 
 def main() -> None:
-    views: list[Callable[[list[Case]], None]] = [cells, sizes, text, growth, bus, auto]
-    by_name = {view.__name__: view for view in views} | {"patterns": on_device, "programs": on_device}
+    views: list[Callable[[list[Case]], None]] = [cells, jobs, sizes, text, gpu_arrays, growth, bus, auto]
+    by_name = {view.__name__: view for view in views} | {"patterns": on_device, "cpu_arrays": calls}
     groups: dict[str, list[Case]] = defaultdict(list)
     for case in map(json.loads, Path(sys.argv[2]).read_text().splitlines()):
         groups[case["group"]].append(case)
