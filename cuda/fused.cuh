@@ -9,6 +9,8 @@
 #pragma once
 #include "slice.cuh"
 
+#include <cooperative_groups.h>
+
 // A published word is a round's stamp above a block's count, so one relaxed store carries both.
 constexpr int COUNT_BITS = 16;
 static_assert(GC_FUSED_MAX_WARPS * GC_SLICE_BYTES < 1 << 16);
@@ -30,6 +32,15 @@ __device__ inline void block_barrier() {
 
 __device__ inline volatile uint64_t *published_row(const gc_rounds &rounds, uint64_t stamp) {
     return rounds.published + stamp % GC_FUSED_HISTORY * GC_FUSED_MAX_BLOCKS;
+}
+
+// Quicker than a memset before the launch.
+__device__ inline void clear_published(uint64_t *published) {
+#pragma unroll 1
+    for (unsigned k = blockIdx.x * blockDim.x + threadIdx.x; k < GC_FUSED_HISTORY * GC_FUSED_MAX_BLOCKS;
+         k += gridDim.x * blockDim.x)
+        published[k] = 0;
+    cooperative_groups::this_grid().sync();
 }
 
 struct RoundSums {
@@ -92,6 +103,7 @@ template <typename Test, typename Emitter>
 __device__ inline void fused(Test test, const Emitter &emitter, const gc_rounds &rounds) {
     extern __shared__ __align__(128) uint8_t rings[];
     __shared__ FusedMemory memory;
+    if (rounds.must_clear) clear_published(rounds.published);
     const unsigned warp = warp_in_block(), workers = blockDim.x / 32 - 1;
     if (warp == workers) return add_up_counts(rounds, test.delay(), memory, workers);
 

@@ -64,6 +64,7 @@ typedef struct {
     uint64_t first_stamp;       // above every stamp in `published`
     uint64_t *kept, *kept_copy; // the caller's may be across the bus, so later kernels read the copy
     uint32_t count;
+    bool must_clear; // `published` may hold anything; the launch must then be cooperative
 } gc_rounds;
 
 // For the kernels on one dense column of scalars. Any alignment will do; 16 bytes is the fastest.

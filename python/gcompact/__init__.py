@@ -34,7 +34,7 @@ def compact(data: _Data, predicate: str | None = None, *, size: None = None, **o
 def compact(
     data: _Data, predicate: str | None = None, *, size: int, **options: Unpack[_Options]
 ) -> tuple[_Data, Any]: ...
-def compact(  # type: ignore[misc]
+def compact(
     data: Any,
     predicate: str | None = None,
     *,
@@ -74,7 +74,8 @@ def compact(  # type: ignore[misc]
         ValueError: Shapes or devices differ.
         TypeError: An array or a parameter is of a type that can't be used.
     """
-    is_plain = mask is names is params is threads is kernel is size is None and not invert
+    is_plain = mask is None and names is None and params is None and not invert
+    is_plain = is_plain and threads is None and kernel is None and size is None
     if is_plain and type(predicate) is str and (result := _results.kept_of_short_vector(data, predicate)) is not None:
         return result
     selection = Selection(data, predicate, mask, invert, rows, names, params, threads, kernel)

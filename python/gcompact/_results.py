@@ -27,7 +27,7 @@ def kept_of_short_vector(data: Any, predicate: str) -> Array | None:
     """What `kept` gives, for a call in which a Selection would take longer than the work. None for other data."""
     if getattr(data, "ndim", 0) != 1:
         return None
-    library = library_of(type(data))
+    library = library_of(data.__class__)
     gpu, (count,), dtype = library.gpu_of(data), data.shape, data.dtype
     if count * dtype.itemsize >= 1 << 20 or "$" in predicate or library.needs_gradient([data]):
         return None

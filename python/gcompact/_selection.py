@@ -9,7 +9,7 @@ from ._libraries import Array, library_of
 
 
 def _form_of(array: Array) -> Form:
-    library = library_of(type(array))
+    library = library_of(array.__class__)
     return library, library.gpu_of(array), array.dtype, array.shape
 
 

@@ -28,7 +28,7 @@ static bool is_in_c_order(const tensor *t) {
 PyObject *read_dlpack(PyObject *Py_UNUSED(module), PyObject *capsule) {
     const tensor *t = PyCapsule_GetPointer(capsule, UNTAKEN);
     if (!t) return NULL;
-    return Py_BuildValue("KO", (unsigned long long)((uintptr_t)t->data + t->byte_offset),
+    return Py_BuildValue("KO", (unsigned long long)(uintptr_t)t->data + t->byte_offset,
                          is_in_c_order(t) ? Py_True : Py_False);
 }
 

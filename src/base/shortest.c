@@ -8,6 +8,7 @@
 static const double powers_of_ten[] = {TEN(1e0), TEN(1e1), TEN(1e2), TEN(1e3), TEN(1e4)};
 
 static double times_ten_to(double value, int exponent) {
+    // NOLINTNEXTLINE(clang-analyzer-core.UndefinedBinaryOperatorResult): bf16 needs only 1e-41 to 1e38
     return exponent < 0 ? value / powers_of_ten[-exponent] : value * powers_of_ten[exponent];
 }
 

@@ -5,8 +5,8 @@
 #include <getopt.h>
 #include <string.h>
 
-#define FOR_EACH_OPTION(option)                                                                              \
-    for (const gc_option *option = gc_options; option < gc_options + GC_LENGTH(gc_options); option++)
+#define FOR_EACH_OPTION(name)                                                                                \
+    for (const gc_option *(name) = gc_options; (name) < gc_options + GC_LENGTH(gc_options); (name)++)
 
 static const gc_option *find_by_key(int key) {
     FOR_EACH_OPTION(option) {

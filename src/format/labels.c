@@ -40,8 +40,8 @@ bool gc_append_heading(const gc_layout *layout, size_t item, char separator, gc_
     bool ok = gc_append_label(layout, item, &label, error);
     if (ok) {
         const char *text = (const char *)label.data;
-        const bool needs_quotes =
-            *text == '#' || memchr(text, separator, label.size) || memchr(text, '"', label.size);
+        const bool needs_quotes = label.size && (*text == '#' || memchr(text, separator, label.size) ||
+                                                 memchr(text, '"', label.size));
         ok = (needs_quotes ? gc_append_quoted(line, text, label.size, error)
                            : gc_buffer_append(line, text, label.size, error)) &&
              gc_buffer_append(line, &separator, 1, error);

@@ -68,25 +68,24 @@ static grid grid_for(const gc_gpu *gpu, size_t slices, size_t most_workers) {
 }
 
 // Sets `rounds`, which is part of the parameters. Stamps that an earlier run has published must not match
-// this one's, so unless the caller tracks them they are cleared. That happens on the stream, so a captured
+// this one's, so unless the caller tracks them they are cleared. The kernel does that, so a captured
 // graph can be replayed.
 static bool launch(const gc_gpu *gpu, gc_handle function, grid size, unsigned warp_bytes,
                    const gc_device_run *run, void *params, gc_rounds *rounds, gc_error *error) {
     workspace *memory = workspace_of(run);
-    const bool must_clear = run->last_stamp ? *run->last_stamp == 0 : size.blocks > 1;
-    if (must_clear && !GC_CALL(&gpu->driver, error, cuMemsetD8Async, memory->published, 0,
-                               sizeof memory->published, run->stream))
-        return false;
-    *rounds = (gc_rounds){memory->published, run->last_stamp ? *run->last_stamp + 1 : 1, run->kept,
-                          &memory->kept, size.rounds};
-    if (run->last_stamp) *run->last_stamp += size.rounds;
+    const uint64_t last_stamp = run->last_stamp ? *run->last_stamp : 0;
+    const bool is_clean = last_stamp != 0, must_clear = !is_clean && size.blocks > 1;
+    *rounds =
+        (gc_rounds){memory->published, last_stamp + 1, run->kept, &memory->kept, size.rounds, must_clear};
     const unsigned threads = 32 * (size.workers + 1), shared_bytes = size.workers * warp_bytes;
     // A lone block waits for no other, and a plain launch is quicker.
-    if (size.blocks == 1)
-        return GC_CALL(&gpu->driver, error, cuLaunchKernel, function, 1, 1, 1, threads, 1, 1, shared_bytes,
-                       run->stream, &params, NULL);
-    return GC_CALL(&gpu->driver, error, cuLaunchCooperativeKernel, function, size.blocks, 1, 1, threads, 1, 1,
-                   shared_bytes, run->stream, &params);
+    const bool ok = size.blocks == 1
+                        ? GC_CALL(&gpu->driver, error, cuLaunchKernel, function, 1, 1, 1, threads, 1, 1,
+                                  shared_bytes, run->stream, &params, NULL)
+                        : GC_CALL(&gpu->driver, error, cuLaunchCooperativeKernel, function, size.blocks, 1, 1,
+                                  threads, 1, 1, shared_bytes, run->stream, &params);
+    if (ok && run->last_stamp && (is_clean || must_clear)) *run->last_stamp += size.rounds;
+    return ok;
 }
 
 static bool enqueue_built_in(const gc_gpu *gpu, const gc_task *task, const gc_device_run *run,
@@ -200,17 +199,19 @@ static bool enqueue_generated(const gc_fused *fused, const gc_gpu *gpu, const gc
         params.windows[k] = describe_window(&staging->windows[k], batch);
     gc_ptx_collect_constants(&task->fixed_shape, params.constants);
 
-    // Outputs that don't fit in the parameters get a further pass.
+    // Outputs that don't fit in the parameters get a further pass. Those with no room need none.
     size_t done = 0;
     do {
-        params.output_count = (uint32_t)gc_min(task->output_count - done, GC_PROGRAM_MAX_OUTPUTS);
-        for (size_t k = 0; k < params.output_count; k++)
-            params.outputs[k] = describe_output(staging, task, run, done++);
+        for (params.output_count = 0;
+             done < task->output_count && params.output_count < GC_PROGRAM_MAX_OUTPUTS; done++)
+            if (batch->outputs[done].capacity)
+                params.outputs[params.output_count++] = describe_output(staging, task, run, done);
         if (!launch(gpu, fused->generated, size, warp_bytes, run, &params, &params.rounds, error))
             return false;
     } while (done < task->output_count);
     for (size_t k = 0; k < task->output_count; k++)
-        if (is_wide(task, k) && !enqueue_gather(gpu, task, run, k, error)) return false;
+        if (is_wide(task, k) && batch->outputs[k].capacity && !enqueue_gather(gpu, task, run, k, error))
+            return false;
     return true;
 }
 

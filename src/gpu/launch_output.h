@@ -11,6 +11,7 @@ static inline gc_launch_output gc_launch_output_for(const gc_task *task, const g
     const gc_output_spec spec = task->outputs[output];
     gc_launch_output described = {.buffer = batch->outputs[output],
                                   .staged_at = staged_at,
+                                  .unit = 1,
                                   .rejects = spec.kind == GC_OUT_REJECTS,
                                   .kind = (uint8_t)spec.kind};
     if (!gc_output_has_rows(spec.kind)) return described;

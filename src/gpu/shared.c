@@ -16,8 +16,10 @@ static gc_shared_gpu *_Atomic opened[MOST_GPUS];
 static gc_gpu_options defaults;
 
 static void close_shared(gc_shared_gpu *shared) {
-    if (shared->counts) shared->gpu->pinned.release(&shared->gpu->pinned, shared->counts);
-    if (shared->gpu) gc_gpu_close(shared->gpu);
+    if (shared->gpu) {
+        if (shared->counts) shared->gpu->pinned.release(&shared->gpu->pinned, shared->counts);
+        gc_gpu_close(shared->gpu);
+    }
     free(shared);
 }
 

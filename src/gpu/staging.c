@@ -44,7 +44,7 @@ static size_t cost_of(const gc_program *program) {
     for (const gc_instruction *step = program->instructions; step < program->instructions + program->length;
          step++)
         cost += step->op == GC_DIVIDE || step->op == GC_MODULO || step->op == GC_SQRT ? 8 : 1;
-    return cost;
+    return gc_max(cost, 1);
 }
 
 bool gc_staging_plan(const gc_program *program, const size_t *row_sizes, gc_staging *staging,

@@ -92,7 +92,8 @@ GC_INLINE bool next_value(cursor *c) {
 
 // Most texts show by their first byte that they are no number.
 static bool parse_number(gc_string value, gc_number *number) {
-    const char first = value.length ? *value.text : '\0', letter = first | 0x20;
+    if (!value.length) return false;
+    const char first = *value.text, letter = (char)(first | 0x20);
     return (first <= '9' || letter == 'i' || letter == 'n') && value.length <= GC_MAX_NUMBER &&
            gc_number_parse(value.text, value.length, '.', number);
 }

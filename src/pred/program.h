@@ -17,12 +17,12 @@ typedef struct {
 } gc_range;
 
 GC_SHARED uint64_t gc_range_ones(size_t width) {
-    return UINT64_MAX >> (64 - 8 * width);
+    return UINT64_MAX >> (64 - 8 * width); // NOLINT(clang-analyzer-core.*): a width is from 1 to 8
 }
 
 GC_SHARED bool gc_range_contains(const gc_range *range, uint64_t bits, size_t width) {
     bits &= range->keep;
-    const uint64_t ones_if_negative = -(bits >> (8 * width - 1));
+    const uint64_t ones_if_negative = -(bits >> (8 * width - 1)); // NOLINT(clang-analyzer-core.*): likewise
     const uint64_t key = bits ^ (ones_if_negative & range->flip);
     return ((key - range->low) & gc_range_ones(width)) <= range->span;
 }

@@ -25,11 +25,11 @@ def race(calls: Calls, rounds: int, repeats: int = 1, wait: Callable[[], None] =
     times: dict[str, list[float]] = {name: [] for name in calls}
     for _ in range(rounds):
         for name, call in calls.items():
-            start = time.perf_counter()
             for _ in range(repeats):
+                start = time.perf_counter()
                 call()
                 wait()
-            times[name].append((time.perf_counter() - start) / repeats)
+                times[name].append(time.perf_counter() - start)
     return {name: statistics.median(samples) for name, samples in times.items()}
 
 
@@ -86,7 +86,7 @@ def gpu_job(
 ) -> None:
     """`theirs` takes the library, and the data as its arrays."""
     torch, cupy = import_module("torch"), import_module("cupy")
-    calls = {"gcompact": lambda: ours(data), "PyTorch": lambda: theirs(torch, data)}
+    calls: dict[str, Callable[[], Any]] = {"gcompact": lambda: ours(data), "PyTorch": lambda: theirs(torch, data)}
     if as_list(data)[0].dtype != torch.bfloat16:
         shared = {k: cupy.asarray(v) for k, v in data.items()} if isinstance(data, dict) else cupy.asarray(data)
         calls["CuPy"] = lambda: theirs(cupy, shared)

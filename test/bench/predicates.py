@@ -100,7 +100,8 @@ def lists(folder: Path) -> None:
         members, path = 2 * RANDOM.choice(10**7, length, replace=False), folder / str(length)
         path.write_text("".join(f"{member}\n" for member in members))
         items = f"({', '.join(map(str, members))})" if length <= 5000 else f"@{path}"
-        commands[f"{length:,}"] = command = [*GCOMPACT, "-t", "i32", "-p", f"in {items}", array]
+        command: Command = [*GCOMPACT, "-t", "i32", "-p", f"in {items}", array]
+        commands[f"{length:,}"] = command
         require_same(path.name, subprocess.check_output(command), values[np.isin(values, members)].tobytes())
     record("lists", "`in`, 256 MiB of i32", {"seconds": race(commands, 15)})
 

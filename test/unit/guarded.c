@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-// The driver may refuse to map two ranges that are closer than its own pages are large.
-enum { GUARD = 2 << 20 };
+// A whole number of pages on any machine.
+enum { GUARD = 64 << 10 };
 
 gc_gpu *mapping_gpu;
 
@@ -28,6 +28,7 @@ void close_guarded(guarded g) {
     for (const uint8_t *at = g.map + GUARD; at < g.map + g.map_size - GUARD; at++)
         if ((at < g.bytes || at >= g.bytes + g.size) && *at != POISON)
             ck_abort_msg("a byte outside was written");
-    if (mapping_gpu && g.size) mapping_gpu->driver.cuMemHostUnregister(g.map + GUARD);
+    // A test may have lowered the size, so that doesn't say whether pages were mapped.
+    if (mapping_gpu && g.map_size > 2UL * GUARD) mapping_gpu->driver.cuMemHostUnregister(g.map + GUARD);
     munmap(g.map, g.map_size);
 }

@@ -44,8 +44,8 @@ class Torch(Library):
         return self.module.full(shape, fill, dtype=dtype, device="cpu" if gpu == HOST else gpu)
 
     def shorten(self, buffer: Buffer, length: int) -> Array:
-        allocated = buffer.nbytes
-        buffer.resize_(length, *buffer.shape[1:])
+        allocated, (_, *row_shape) = buffer.nbytes, buffer.shape
+        buffer.resize_(length, *row_shape)
         return buffer.clone() if is_worth_copying(buffer.nbytes, allocated) else buffer
 
     def stream(self, gpu: int) -> int:

@@ -37,13 +37,13 @@ static const char *remedy_for(gc_hint hint) {
     }
 }
 
-gcompact_status gc_public_status(const gc_error *error, gcompact_error *told) {
-    const gcompact_status status = status_of(error->code);
-    if (status == GCOMPACT_OK || !told) return status;
-    told->status = status;
-    snprintf(told->message, sizeof told->message, "%s%.1650s%s%s%s",
-             status == GCOMPACT_BAD_PREDICATE ? "predicate: " : "", error->message, remedy_for(error->hint),
-             *error->excerpt ? "\n" : "", error->excerpt);
+gcompact_status gc_public_status(const gc_error *failure, gcompact_error *error) {
+    const gcompact_status status = status_of(failure->code);
+    if (status == GCOMPACT_OK || !error) return status;
+    error->status = status;
+    snprintf(error->message, sizeof error->message, "%s%.1650s%s%s%s",
+             status == GCOMPACT_BAD_PREDICATE ? "predicate: " : "", failure->message,
+             remedy_for(failure->hint), *failure->excerpt ? "\n" : "", failure->excerpt);
     return status;
 }
 

@@ -3,8 +3,8 @@
 #include "base/error.h"
 #include "gcompact.h"
 
-// The status to return. After a failure, it also fills in `told`, which may be NULL.
-gcompact_status gc_public_status(const gc_error *error, gcompact_error *told);
+// The status to return. After a failure, it also fills in `error`, which may be NULL.
+gcompact_status gc_public_status(const gc_error *failure, gcompact_error *error);
 
 #define GC_REQUIRE(condition, error, ...) ((condition) || gc_fail(error, GC_BAD_REQUEST, __VA_ARGS__))
 #define GC_REQUIRE_POINTER(argument, error) GC_REQUIRE(argument, error, "`" #argument "` must not be NULL")

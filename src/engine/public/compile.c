@@ -82,19 +82,19 @@ static bool choose_kernel(const gcompact_options *options, gc_kernel *chosen, gc
 }
 
 gcompact_status gcompact_compile(gcompact_plan *plan, const char *predicate, const gcompact_options *options,
-                                 gcompact_error *told) {
-    gc_error error = {0};
+                                 gcompact_error *error) {
+    gc_error failure = {0};
     gcompact_options known = {0};
-    if (gc_public_check_uncompiled(plan, &error) &&
-        (!options || gc_public_copy_struct(&known, sizeof known, options, "gcompact_options", &error)) &&
-        choose_kernel(&known, &plan->kernel, &error)) {
+    if (gc_public_check_uncompiled(plan, &failure) &&
+        (!options || gc_public_copy_struct(&known, sizeof known, options, "gcompact_options", &failure)) &&
+        choose_kernel(&known, &plan->kernel, &failure)) {
         free(plan->predicate);
-        plan->predicate = predicate ? gc_duplicate(predicate, strlen(predicate) + 1, &error) : NULL;
+        plan->predicate = predicate ? gc_duplicate(predicate, strlen(predicate) + 1, &failure) : NULL;
         plan->invert = known.invert != 0;
         plan->gpu = known.gpu;
-        if (error.code == GC_OK) gc_public_compile(plan, &error);
+        if (failure.code == GC_OK) gc_public_compile(plan, &failure);
     }
-    return gc_public_status(&error, told);
+    return gc_public_status(&failure, error);
 }
 
 const char *gcompact_plan_kernel(const gcompact_plan *plan) {

@@ -5,10 +5,10 @@
 
 #include <stdlib.h>
 
-gcompact_status gcompact_plan_new(gcompact_plan **plan, gcompact_error *told) {
-    gc_error error = {0};
-    if (GC_REQUIRE_POINTER(plan, &error)) *plan = gc_allocate(1, sizeof **plan, &error);
-    return gc_public_status(&error, told);
+gcompact_status gcompact_plan_new(gcompact_plan **plan, gcompact_error *error) {
+    gc_error failure = {0};
+    if (GC_REQUIRE_POINTER(plan, &failure)) *plan = gc_allocate(1, sizeof **plan, &failure);
+    return gc_public_status(&failure, error);
 }
 
 static size_t array_count(const gcompact_plan *plan) {
@@ -60,39 +60,39 @@ static bool add_field(gc_layout *fields, const char *name, const char *type, siz
 }
 
 gcompact_status gcompact_add_array(gcompact_plan *plan, const char *name, const char *type,
-                                   gcompact_error *told) {
-    gc_error error = {0};
+                                   gcompact_error *error) {
+    gc_error failure = {0};
     gc_public_array array = {0};
-    if (!GC_REQUIRE_POINTER(type, &error) || !add_field(&array.fields, name, type, 0, SIZE_MAX, &error) ||
-        !add_array(plan, &array, &error))
+    if (!GC_REQUIRE_POINTER(type, &failure) || !add_field(&array.fields, name, type, 0, SIZE_MAX, &failure) ||
+        !add_array(plan, &array, &failure))
         gc_layout_release(&array.fields);
-    return gc_public_status(&error, told);
+    return gc_public_status(&failure, error);
 }
 
-gcompact_status gcompact_add_rows(gcompact_plan *plan, size_t row_size, gcompact_error *told) {
-    gc_error error = {0};
-    add_array(plan, &(gc_public_array){.fields.size = row_size}, &error);
-    return gc_public_status(&error, told);
+gcompact_status gcompact_add_rows(gcompact_plan *plan, size_t row_size, gcompact_error *error) {
+    gc_error failure = {0};
+    add_array(plan, &(gc_public_array){.fields.size = row_size}, &failure);
+    return gc_public_status(&failure, error);
 }
 
-gcompact_status gcompact_add_mask(gcompact_plan *plan, gcompact_error *told) {
-    gc_error error = {0};
-    if (GC_REQUIRE(!plan || !gc_public_has_mask(plan), &error,
+gcompact_status gcompact_add_mask(gcompact_plan *plan, gcompact_error *error) {
+    gc_error failure = {0};
+    if (GC_REQUIRE(!plan || !gc_public_has_mask(plan), &failure,
                    "the plan has a mask already; add another as an array, and name it in the predicate"))
-        add_array(plan, &(gc_public_array){.fields.size = 1, .is_mask = true}, &error);
-    return gc_public_status(&error, told);
+        add_array(plan, &(gc_public_array){.fields.size = 1, .is_mask = true}, &failure);
+    return gc_public_status(&failure, error);
 }
 
 gcompact_status gcompact_add_field(gcompact_plan *plan, const char *name, const char *type, size_t offset,
-                                   gcompact_error *told) {
-    gc_error error = {0};
-    if (gc_public_check_uncompiled(plan, &error) &&
-        GC_REQUIRE(array_count(plan) && !array_at(plan, array_count(plan) - 1)->is_mask, &error,
+                                   gcompact_error *error) {
+    gc_error failure = {0};
+    if (gc_public_check_uncompiled(plan, &failure) &&
+        GC_REQUIRE(array_count(plan) && !array_at(plan, array_count(plan) - 1)->is_mask, &failure,
                    "add the rows just before their fields")) {
         gc_layout *fields = &array_at(plan, array_count(plan) - 1)->fields;
-        add_field(fields, name, type, offset, fields->size, &error);
+        add_field(fields, name, type, offset, fields->size, &failure);
     }
-    return gc_public_status(&error, told);
+    return gc_public_status(&failure, error);
 }
 
 static bool find_output_kind(gcompact_output kind, gc_output_kind *found, gc_error *error) {
@@ -108,17 +108,17 @@ static bool find_output_kind(gcompact_output kind, gc_output_kind *found, gc_err
 }
 
 gcompact_status gcompact_add_output(gcompact_plan *plan, gcompact_output kind, size_t array,
-                                    gcompact_error *told) {
-    gc_error error = {0};
+                                    gcompact_error *error) {
+    gc_error failure = {0};
     gc_output_spec spec = {0};
-    if (gc_public_check_uncompiled(plan, &error) && find_output_kind(kind, &spec.kind, &error) &&
-        GC_REQUIRE(!gc_output_has_rows(spec.kind) || array < array_count(plan), &error,
+    if (gc_public_check_uncompiled(plan, &failure) && find_output_kind(kind, &spec.kind, &failure) &&
+        GC_REQUIRE(!gc_output_has_rows(spec.kind) || array < array_count(plan), &failure,
                    "there is no array %zu; add it before its output", array) &&
-        GC_REQUIRE(GC_COUNT(plan->outputs, gc_output_spec) < GC_MAX_ARRAYS, &error,
+        GC_REQUIRE(GC_COUNT(plan->outputs, gc_output_spec) < GC_MAX_ARRAYS, &failure,
                    "a plan has at most %d outputs; make a second, with the first one's mask",
                    GC_MAX_ARRAYS)) {
         spec.column = gc_output_has_rows(spec.kind) ? (uint32_t)array : 0;
-        gc_buffer_append(&plan->outputs, &spec, sizeof spec, &error);
+        gc_buffer_append(&plan->outputs, &spec, sizeof spec, &failure);
     }
-    return gc_public_status(&error, told);
+    return gc_public_status(&failure, error);
 }

@@ -42,44 +42,44 @@ static void exchange(gcompact_plan *plan, gc_parameter *spare, gc_error *error) 
     }
 }
 
-static gcompact_status set(gcompact_plan *plan, gc_parameter given, gcompact_error *told) {
-    gc_error error = {0};
-    if (GC_REQUIRE_POINTER(plan, &error) &&
-        GC_REQUIRE(given.name && *given.name, &error, "a parameter needs a name")) {
-        given.name = gc_duplicate(given.name, strlen(given.name) + 1, &error);
+static gcompact_status set(gcompact_plan *plan, gc_parameter given, gcompact_error *error) {
+    gc_error failure = {0};
+    if (GC_REQUIRE_POINTER(plan, &failure) &&
+        GC_REQUIRE(given.name && *given.name, &failure, "a parameter needs a name")) {
+        given.name = gc_duplicate(given.name, strlen(given.name) + 1, &failure);
         given.list.items = given.list.count
-                               ? gc_duplicate(given.list.items, given.list.count * sizeof(uint64_t), &error)
+                               ? gc_duplicate(given.list.items, given.list.count * sizeof(uint64_t), &failure)
                                : NULL;
-        if (given.name && error.code == GC_OK) exchange(plan, &given, &error);
+        if (given.name && failure.code == GC_OK) exchange(plan, &given, &failure);
         gc_public_release_parameter(&given);
     }
-    return gc_public_status(&error, told);
+    return gc_public_status(&failure, error);
 }
 
 gcompact_status gcompact_set_integer(gcompact_plan *plan, const char *name, int64_t value,
-                                     gcompact_error *told) {
-    return set(plan, (gc_parameter){name, GC_INTEGER_PARAMETER, .value = (long double)value}, told);
+                                     gcompact_error *error) {
+    return set(plan, (gc_parameter){name, GC_INTEGER_PARAMETER, .value = (long double)value}, error);
 }
 
 gcompact_status gcompact_set_unsigned(gcompact_plan *plan, const char *name, uint64_t value,
-                                      gcompact_error *told) {
-    return set(plan, (gc_parameter){name, GC_INTEGER_PARAMETER, .value = (long double)value}, told);
+                                      gcompact_error *error) {
+    return set(plan, (gc_parameter){name, GC_INTEGER_PARAMETER, .value = (long double)value}, error);
 }
 
 gcompact_status gcompact_set_float(gcompact_plan *plan, const char *name, double value,
-                                   gcompact_error *told) {
-    return set(plan, (gc_parameter){name, GC_FLOAT_PARAMETER, .value = value}, told);
+                                   gcompact_error *error) {
+    return set(plan, (gc_parameter){name, GC_FLOAT_PARAMETER, .value = value}, error);
 }
 
 gcompact_status gcompact_set_list(gcompact_plan *plan, const char *name, const char *type, const void *values,
-                                  size_t count, gcompact_error *told) {
-    gc_error error = {0};
+                                  size_t count, gcompact_error *error) {
+    gc_error failure = {0};
     gc_list list = {.items = values, .count = count};
-    if (GC_REQUIRE_POINTER(type, &error) && (count == 0 || GC_REQUIRE_POINTER(values, &error)) &&
-        GC_REQUIRE(count <= INT32_MAX, &error, "a list of %zu values is past the limit of 2^31", count) &&
+    if (GC_REQUIRE_POINTER(type, &failure) && (count == 0 || GC_REQUIRE_POINTER(values, &failure)) &&
+        GC_REQUIRE(count <= INT32_MAX, &failure, "a list of %zu values is past the limit of 2^31", count) &&
         ((gc_type_find(type, strlen(type), &list.type) && gc_type_width(list.type) == 8) ||
-         gc_fail(&error, GC_BAD_TYPE, "'%s' is no type for a list; use i64, u64 or f64",
+         gc_fail(&failure, GC_BAD_TYPE, "'%s' is no type for a list; use i64, u64 or f64",
                  gc_show_string(type).text)))
-        return set(plan, (gc_parameter){name, GC_LIST_PARAMETER, .list = list}, told);
-    return gc_public_status(&error, told);
+        return set(plan, (gc_parameter){name, GC_LIST_PARAMETER, .list = list}, error);
+    return gc_public_status(&failure, error);
 }

@@ -72,32 +72,32 @@ static bool run(const gcompact_plan *plan, const gcompact_batch *batch, destinat
 }
 
 gcompact_status gcompact_run(const gcompact_plan *plan, const gcompact_batch *batch, size_t *kept,
-                             gcompact_error *told) {
-    gc_error error = {0};
-    run(plan, batch, (destination){.on_host = kept}, &error);
-    return gc_public_status(&error, told);
+                             gcompact_error *error) {
+    gc_error failure = {0};
+    run(plan, batch, (destination){.on_host = kept}, &failure);
+    return gc_public_status(&failure, error);
 }
 
 gcompact_status gcompact_enqueue(const gcompact_plan *plan, const gcompact_batch *batch, uint64_t *kept,
-                                 gcompact_error *told) {
-    gc_error error = {0};
-    run(plan, batch, (destination){.on_device = kept}, &error);
-    return gc_public_status(&error, told);
+                                 gcompact_error *error) {
+    gc_error failure = {0};
+    run(plan, batch, (destination){.on_device = kept}, &failure);
+    return gc_public_status(&failure, error);
 }
 
 gcompact_status gcompact_filter(const char *type, const char *predicate, const void *input, size_t count,
-                                void *output, size_t capacity, size_t *kept, gcompact_error *told) {
+                                void *output, size_t capacity, size_t *kept, gcompact_error *error) {
     const gcompact_batch batch = {.struct_size = sizeof batch,
                                   .count = count,
                                   .arrays = &input,
                                   .outputs = &output,
                                   .capacities = &capacity};
     gcompact_plan *plan = NULL;
-    gcompact_status status = gcompact_plan_new(&plan, told);
-    if (!status) status = gcompact_add_array(plan, NULL, type, told);
-    if (!status) status = gcompact_add_output(plan, GCOMPACT_KEPT, 0, told);
-    if (!status) status = gcompact_compile(plan, predicate, NULL, told);
-    if (!status) status = gcompact_run(plan, &batch, kept, told);
+    gcompact_status status = gcompact_plan_new(&plan, error);
+    if (!status) status = gcompact_add_array(plan, NULL, type, error);
+    if (!status) status = gcompact_add_output(plan, GCOMPACT_KEPT, 0, error);
+    if (!status) status = gcompact_compile(plan, predicate, NULL, error);
+    if (!status) status = gcompact_run(plan, &batch, kept, error);
     gcompact_plan_free(plan);
     return status;
 }

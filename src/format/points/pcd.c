@@ -122,7 +122,7 @@ static bool read_fields(keyword_lines *lines, gc_layout *stored) {
     gc_header_scan *names = &lines->after[FIELDS];
     if (!names->reader || gc_header_is_line_done(names))
         return gc_header_fail(&lines->after[DATA], "there are no FIELDS");
-    for (gc_field field; !gc_header_is_line_done(names);)
+    for (gc_field field = {0}; !gc_header_is_line_done(names);)
         if (!read_field(lines, &field) || !gc_header_add_field(names, stored, gc_header_word(names), field))
             return false;
     return end_line(&lines->after[SIZE]) && end_line(&lines->after[TYPE]) && end_line(&lines->after[COUNT]);

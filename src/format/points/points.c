@@ -37,7 +37,7 @@ static bool spell_name(const gc_output *output, const char *name, gc_buffer *spe
 static bool add_written(gc_output *output, const gc_buffer *name, gc_field field, gc_error *error) {
     const char *text = (const char *)name->data;
     size_t item, items;
-    if (gc_layout_find(&output->written, text, name->size, &item, &items) &&
+    if (name->size && gc_layout_find(&output->written, text, name->size, &item, &items) &&
         memcmp(gc_layout_item(&output->written, item).name, text, name->size) == 0)
         return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_SELECT_OR_CONVERT,
                                  "two fields would be named '%s'", gc_show(text, name->size).text);

@@ -6,10 +6,10 @@
 #include <inttypes.h>
 
 typedef struct {
-    bool exists, is_comment;
     uint64_t start, fields_start, next;
-    char delimiter; // the one that this line would fix
     gc_row row;
+    bool exists, is_comment;
+    char delimiter; // the one that this line would fix
 } gc_line;
 
 typedef struct {

@@ -67,7 +67,7 @@ static void check_outputs(gc_kernel kernel, const gc_task *task, gc_batch batch,
     size_t expected_kept = 0, kept = 0;
     for (size_t k = 0; k < batch.count; k++)
         expected_kept += selected[k];
-    guarded memory[MOST_OUTPUTS];
+    guarded memory[MOST_OUTPUTS] = {{0}};
     gc_output_buffer outputs[MOST_OUTPUTS];
     for (size_t k = 0; k < task->output_count; k++) {
         const size_t items = gc_output_items(task->outputs[k].kind, batch.count, expected_kept);

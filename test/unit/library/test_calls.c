@@ -20,7 +20,7 @@ START_TEST(one_call_filters) {
     size_t kept;
     MUST(gcompact_filter, "f32", "> 0", input, 5, output, 2, &kept);
     ck_assert_uint_eq(kept, 3);
-    ck_assert_mem_eq(output, ((float[]){1, 3, 9}), sizeof output);
+    ck_assert(output[0] == 1 && output[1] == 3 && output[2] == 9);
     MUST(gcompact_filter, "f32", NULL, input, 5, NULL, 0, &kept);
     ck_assert_uint_eq(kept, 5);
     MUST(gcompact_filter, "f32", "> 0", NULL, 0, NULL, 0, &kept);

@@ -130,7 +130,7 @@ START_TEST(parameters_change_between_runs) {
 END_TEST
 
 START_TEST(fields_of_a_struct_and_a_reversed_array) {
-    typedef struct {
+    typedef struct { // NOLINT(clang-analyzer-optin.performance.Padding): padding must be copied too
         char tag;
         double weight;
         int16_t place[2];
@@ -278,10 +278,11 @@ END_TEST
 Suite *library_run_suite(gc_kernel kernel) {
     Suite *suite = suite_create("library");
     TCase *tcase = case_for_kernel(suite, kernel);
-    const TTest *tests[] = {random_predicates_with_any_capacity, parameters_change_between_runs,
-                            fields_of_a_struct_and_a_reversed_array,
-                            eight_threads_share_a_plan_and_make_their_own, each_allocation_fails_in_turn};
-    for (size_t k = 0; k < GC_LENGTH(tests); k++)
+    const TTest *tests[] = {
+        random_predicates_with_any_capacity,     parameters_change_between_runs,
+        fields_of_a_struct_and_a_reversed_array, eight_threads_share_a_plan_and_make_their_own,
+        each_allocation_fails_in_turn,           NULL};
+    for (size_t k = 0; tests[k]; k++)
         tcase_add_loop_test(tcase, tests[k], (int)kernel, (int)kernel + 1);
     return suite;
 }

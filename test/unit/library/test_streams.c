@@ -186,8 +186,8 @@ Suite *library_stream_suite(gc_kernel kernel) {
     TCase *tcase = case_for_kernel(suite, kernel);
     const TTest *tests[] = {two_streams_run_a_plan_at_once,
                             a_graph_replays_on_changed_data_with_the_parameters_that_it_had,
-                            the_callers_context_and_flags_are_left_alone};
-    for (size_t k = 0; k < GC_LENGTH(tests); k++)
+                            the_callers_context_and_flags_are_left_alone, NULL};
+    for (size_t k = 0; tests[k]; k++)
         tcase_add_loop_test(tcase, tests[k], (int)kernel, (int)kernel + 1);
     return suite;
 }
