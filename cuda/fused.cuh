@@ -41,6 +41,7 @@ __device__ inline void clear_published(uint64_t *published) {
          k += gridDim.x * blockDim.x)
         published[k] = 0;
     cooperative_groups::this_grid().sync();
+    __syncthreads(); // or the compiler doubts that warps are converged, and all that follows is slower
 }
 
 struct RoundSums {

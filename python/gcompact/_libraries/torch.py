@@ -1,5 +1,6 @@
 """PyTorch's tensors, on the CPU or a GPU."""
 
+from functools import cache
 from operator import attrgetter
 from typing import Any
 
@@ -10,6 +11,10 @@ _requires_grad = attrgetter("requires_grad")
 
 
 class Torch(Library):
+    def __init__(self, module: Any) -> None:
+        super().__init__(module)
+        self._device = cache(lambda gpu: module.device("cpu") if gpu == HOST else module.device("cuda", gpu))
+
     def type_named(self, name: str) -> Any:
         return getattr(self.module, name)
 
@@ -38,10 +43,10 @@ class Torch(Library):
 
     def empty(self, shape: Shape, dtype: Any, gpu: int) -> Buffer:
         sizes = shape or [shape]  # they are parsed faster one by one
-        return self.module.empty(*sizes, dtype=dtype, device="cpu" if gpu == HOST else gpu)
+        return self.module.empty(*sizes, dtype=dtype, device=self._device(gpu))
 
     def full(self, shape: Shape, dtype: Any, gpu: int, fill: Any) -> Buffer:
-        return self.module.full(shape, fill, dtype=dtype, device="cpu" if gpu == HOST else gpu)
+        return self.module.full(shape, fill, dtype=dtype, device=self._device(gpu))
 
     def shorten(self, buffer: Buffer, length: int) -> Array:
         allocated, (_, *row_shape) = buffer.nbytes, buffer.shape
