@@ -28,7 +28,7 @@ int main() {
     options.on_gpu = 1;
     check(gcompact_plan_new(&plan, &error));
     check(gcompact_add_array(plan, "age", "i32", &error));
-    check(gcompact_add_output(plan, GCOMPACT_INDICES, 0, &error));
+    check(gcompact_add_output(plan, GCOMPACT_OUTPUT_INDICES, 0, &error));
     check(gcompact_compile(plan, "age < 4", &options, &error));
 
     void *ages, *alive;

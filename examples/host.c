@@ -24,8 +24,9 @@ static gcompact_status print_visible(gcompact_error *error) {
 static int print_near_points(gcompact_plan *plan, gcompact_error *error) {
     if (gcompact_add_array(plan, "opacity", "f32", error) ||
         gcompact_add_array(plan, "xyz", "f32[3]", error) ||
-        gcompact_add_output(plan, GCOMPACT_KEPT, 1, error) ||
-        gcompact_add_output(plan, GCOMPACT_INDICES, 0, error) || gcompact_set_float(plan, "t", 0, error) ||
+        gcompact_add_output(plan, GCOMPACT_OUTPUT_KEPT, 1, error) ||
+        gcompact_add_output(plan, GCOMPACT_OUTPUT_INDICES, 0, error) ||
+        gcompact_set_float(plan, "t", 0, error) ||
         gcompact_compile(plan, "opacity > t and xyz[2] < 9", NULL, error))
         return 1;
 

@@ -3,7 +3,8 @@
 //
 // The caller owns all data. Nothing outside the given ranges is read or written, and data may have any
 // alignment. No pointer to an argument is kept once a call returns, except by work that is left on a stream.
-// The library never prints, exits or handles a signal, and leaves the thread's CUDA context as it found it.
+// Strings that are returned last as long as the library. It never prints, exits or handles a signal. It
+// leaves the thread's CUDA context and floating-point mode as it found them, and no result depends on either.
 #ifndef GCOMPACT_H
 #define GCOMPACT_H
 
@@ -20,7 +21,8 @@ const char *gcompact_version(void);
 // --- Errors ---
 
 // These values never change. Later versions may add more.
-typedef enum gcompact_status {
+typedef int32_t gcompact_status;
+enum {
     GCOMPACT_OK = 0,
     GCOMPACT_BAD_ARGUMENT = 1,
     GCOMPACT_BAD_TYPE = 2,      // the text of a type
@@ -28,7 +30,7 @@ typedef enum gcompact_status {
     GCOMPACT_NO_MEMORY = 4,
     GCOMPACT_UNAVAILABLE = 5, // this build, machine or GPU can't do that
     GCOMPACT_GPU_FAILED = 6
-} gcompact_status;
+};
 
 // The last argument of every function that can fail. It may be NULL, and is written only on failure.
 typedef struct gcompact_error {
@@ -40,7 +42,7 @@ typedef struct gcompact_error {
 
 // Copies the kept among `count` elements to `output`, which has room for `capacity`. *kept counts all that
 // are kept; those that don't fit are left out. `type` is such as "f32", or a packed record such as
-// "t:u64,pos:f32[3]". A large array is shared among all CPUs.
+// "t:u64,pos:f32[3]". The output must not overlap the input. A large array is shared among all CPUs.
 gcompact_status gcompact_filter(const char *type, const char *predicate, const void *input, size_t count,
                                 void *output, size_t capacity, size_t *kept, gcompact_error *error);
 
@@ -82,24 +84,26 @@ gcompact_status gcompact_add_field(gcompact_plan *plan, const char *name, const 
                                    gcompact_error *error);
 
 // What an output's items are.
-typedef enum gcompact_output {
-    GCOMPACT_KEPT = 0,    // an array's kept rows
-    GCOMPACT_REJECTS = 1, // its other rows
-    GCOMPACT_INDICES = 2, // the kept elements' positions, as int64_t
-    GCOMPACT_MASK = 3,    // a byte for each element: 1 if it is kept, else 0
-    GCOMPACT_SCAN = 4     // an int64_t for each element: how many of the batch are kept before it
-} gcompact_output;
+typedef int32_t gcompact_output;
+enum {
+    GCOMPACT_OUTPUT_KEPT = 0,    // an array's kept rows
+    GCOMPACT_OUTPUT_REJECTS = 1, // its other rows
+    GCOMPACT_OUTPUT_INDICES = 2, // the kept elements' positions, as int64_t
+    GCOMPACT_OUTPUT_MASK = 3,    // a byte for each element: 1 if it is kept, else 0
+    GCOMPACT_OUTPUT_SCAN = 4     // an int64_t for each element: how many of the batch are kept before it
+};
 
 // Outputs are numbered from 0 as they are added. `array` matters only for rows. A plan with no output just
 // counts.
 gcompact_status gcompact_add_output(gcompact_plan *plan, gcompact_output kind, size_t array,
                                     gcompact_error *error);
 
-// A parameter acts as a constant written in its place, as in "opacity > t" or "id in wanted". Before the plan
-// is compiled, these functions declare it to be an integer, a float or a list. Afterwards they change its
-// value, which must be of the same kind. That needs no new GPU kernel, unless an integer in arithmetic
-// crosses INT64_MAX, which makes the arithmetic unsigned. Work already enqueued or captured keeps the values
-// that it had.
+// A parameter acts as a constant written in its place, as in "opacity > t" or "id in wanted". So a float is
+// rounded to the type of the floats that it meets, and a built-in name such as `i` is hidden by a parameter
+// of that name. Before the plan is compiled, these functions declare it to be an integer, a float or a list.
+// Afterwards they change its value, which must be of the same kind. That needs no new GPU kernel, unless an
+// integer in arithmetic crosses INT64_MAX, which makes the arithmetic unsigned. Work already enqueued or
+// captured keeps the values that it had.
 gcompact_status gcompact_set_integer(gcompact_plan *plan, const char *name, int64_t value,
                                      gcompact_error *error);
 // The same kind as gcompact_set_integer.
@@ -107,27 +111,29 @@ gcompact_status gcompact_set_unsigned(gcompact_plan *plan, const char *name, uin
                                       gcompact_error *error);
 gcompact_status gcompact_set_float(gcompact_plan *plan, const char *name, double value,
                                    gcompact_error *error);
-// `type` is "i64", "u64" or "f64". The values are in host memory, in any order. For a plan on a GPU, this
-// allocates device memory and may wait for the device, as may setting any other parameter of a plan that has
-// a list.
+// `type` is "i64", "u64" or "f64". The values are in host memory, in any order. Setting any parameter of a
+// compiled plan builds its lists' tables anew, which takes time in proportion to their length; on a GPU it
+// also allocates device memory and may wait for the device.
 gcompact_status gcompact_set_list(gcompact_plan *plan, const char *name, const char *type, const void *values,
                                   size_t count, gcompact_error *error);
 
-// In this struct and the next, `struct_size` must be sizeof the struct, and zero is the default for all else.
-// Later versions add members only at the end.
+// In this struct and the next, `struct_size` must be sizeof the struct, and zero is the default for all else,
+// so clear the whole struct first. Later versions add members only at the end; a library that is given a
+// nonzero one that it doesn't know returns GCOMPACT_UNAVAILABLE.
 typedef struct gcompact_options {
     size_t struct_size;
     // NULL for the fastest. On the CPU: "scalar", "avx2", "avx512" or "neon". On a GPU: "fused", which is one
     // pass, or "blelloch", which is three and needs no time to compile. All give the same results.
     const char *kernel;
-    size_t gpu;     // CUDA's number for the device; its primary context is used, as by the CUDA runtime
+    size_t gpu;     // with `on_gpu`: CUDA's number for the device, whose primary context is used
     int32_t on_gpu; // nonzero if arrays and outputs will be in that GPU's memory, and not the host's
     int32_t invert; // nonzero to keep just the elements that the predicate and the mask together would drop
 } gcompact_options;
 
 // A NULL predicate leaves the choice to the mask, or with no mask is "x != 0". `options` may be NULL.
-// On a GPU, the driver takes about 0.3 s over a predicate of a shape that is not in its cache. Don't call
-// this while a stream is being captured.
+// Names are checked here. There are no tests on text or lists from files, and libm's functions, such as log,
+// need host memory. On a GPU, the driver takes about 0.3 s over a predicate of a shape that is not in its
+// cache. Don't call this while a stream is being captured.
 gcompact_status gcompact_compile(gcompact_plan *plan, const char *predicate, const gcompact_options *options,
                                  gcompact_error *error);
 
@@ -151,27 +157,28 @@ typedef struct gcompact_batch {
     const ptrdiff_t *strides;  // bytes from each row to the next, of any sign; NULL if all arrays are dense
 
     // Each output gets its items densely, up to its capacity; the rest of it is left untouched. An output
-    // that overlaps another, or lies between an array's first and last rows, is refused. With NULL for
-    // `outputs`, the run only counts.
+    // that overlaps another or a previous row, or lies between an array's first and last rows, is refused.
+    // One with a capacity of 0 may be NULL. With NULL for `outputs`, the run only counts.
     void *const *outputs;
     const size_t *capacities; // in items
 
     // For a batch that goes on from an earlier one:
-    uint64_t first_index; // the first element's `i`, and where the indices start
+    uint64_t first_index; // the first element's `i`, and where the indices start; none may reach INT64_MAX
     const void *const
         *previous; // the row before the first, of each array; with NULL, the first `prev` is NaN
 
     // On the CPU:
     size_t threads; // the most to use, or 0 for one for each CPU
 
-    // On a GPU:
+    // On a GPU; for the CPU, leave them zero:
     void *stream;    // a cudaStream_t or CUstream; NULL is the legacy default stream
     void *workspace; // device memory aligned to 16 bytes, with any contents, that no other run is using
     size_t workspace_size;
 } gcompact_batch;
 
 // Returns when the outputs are written; on a GPU, it waits for the stream. *kept, in host memory, counts all
-// that are kept, whatever the capacities. The rejects number `count - *kept`.
+// that are kept, whatever the capacities. The rejects number `count - *kept`. After a failure on a GPU, the
+// outputs may hold anything; after any other, they are untouched.
 gcompact_status gcompact_run(const gcompact_plan *plan, const gcompact_batch *batch, size_t *kept,
                              gcompact_error *error);
 // For a plan on a GPU: puts the run on the stream, and returns. *kept is in device memory, aligned to 8

@@ -1,5 +1,7 @@
 #include "engine/public/arguments.h"
 
+#include "base/bits.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -47,16 +49,17 @@ gcompact_status gc_public_status(const gc_error *failure, gcompact_error *error)
     return status;
 }
 
-bool gc_public_copy_struct(void *copy, size_t size, const void *given, const char *name, gc_error *error) {
+bool gc_public_copy_struct(void *copy, size_t size, size_t first_size, const void *given, const char *name,
+                           gc_error *error) {
     enum { MOST_PLAUSIBLE = 4096 };
     const size_t given_size = *(const size_t *)given;
-    if (given_size < size || given_size > MOST_PLAUSIBLE)
+    if (given_size < first_size || given_size > MOST_PLAUSIBLE)
         return gc_fail(error, GC_BAD_REQUEST, "struct_size is %zu; set it to sizeof(%s)", given_size, name);
     for (size_t at = size; at < given_size; at++)
         if (((const unsigned char *)given)[at])
             return gc_fail(error, GC_UNAVAILABLE,
                            "%s has a member set that version %s doesn't know; update gcompact", name,
                            GC_VERSION_TEXT);
-    memcpy(copy, given, size);
+    memcpy(copy, given, gc_min(size, given_size));
     return true;
 }

@@ -38,12 +38,14 @@ static bool check_output(const gc_task *task, const gc_batch *batch, size_t outp
     if (!find_output_extent(task, batch, output, &own))
         return gc_fail(error, GC_BAD_REQUEST,
                        "output %zu is NULL or too large; to leave it out, give it a capacity of 0", output);
-    for (size_t k = 0; own.end && k < task->column_count; k++)
-        if ((find_column_extent(task, batch, k, &other) && overlap(own, other)) ||
-            (find_extent(batch->columns[k].previous, 0, task->row_sizes[k], 1, &other) &&
-             overlap(own, other)))
-            return gc_fail(error, GC_BAD_REQUEST, "output %zu overlaps array %zu; give it memory of its own",
-                           output, k);
+    for (size_t k = 0; own.end && k < task->column_count; k++) {
+        const bool is_in_array = find_column_extent(task, batch, k, &other) && overlap(own, other);
+        if (is_in_array || (find_extent(batch->columns[k].previous, 0, task->row_sizes[k], 1, &other) &&
+                            overlap(own, other)))
+            return gc_fail(error, GC_BAD_REQUEST,
+                           "output %zu overlaps %sarray %zu; give it memory of its own", output,
+                           is_in_array ? "" : "the previous row of ", k);
+    }
     for (size_t k = 0; own.end && k < output; k++)
         if (find_output_extent(task, batch, k, &other) && overlap(own, other))
             return gc_fail(error, GC_BAD_REQUEST, "outputs %zu and %zu overlap; give each memory of its own",

@@ -1,11 +1,14 @@
 // The public functions that compile a plan, and tell of the result.
 #include "engine/public/plan.h"
 
+#include "base/float_mode.h"
 #include "gpu/shared.h"
 #include "gpu/tables.h"
 #include "pred/compile.h"
 
 #include <stdlib.h>
+
+enum { FIRST_OPTIONS_SIZE = 32 };
 
 bool gc_public_has_mask(const gcompact_plan *plan) {
     for (size_t k = 0; k < GC_COUNT(plan->arrays, gc_public_array); k++)
@@ -56,7 +59,9 @@ void gc_ready_plan_free(gc_ready_plan *ready) {
 
 bool gc_public_compile(gcompact_plan *plan, gc_error *error) {
     gc_ready_plan *ready = gc_allocate(1, sizeof *ready, error);
+    const fenv_t callers_mode = gc_float_mode_use_default();
     bool ok = ready && make_engine_plan(plan, &ready->plan, error);
+    gc_float_mode_restore(&callers_mode);
     if (ok && gc_kernel_is_on_gpu(plan->kernel)) {
         ok = prepare_on_gpu(plan, ready, error);
     } else if (ok) {
@@ -71,8 +76,8 @@ bool gc_public_compile(gcompact_plan *plan, gc_error *error) {
 static bool choose_kernel(const gcompact_options *options, gc_kernel *chosen, gc_error *error) {
     const bool on_gpu = options->on_gpu != 0;
     *chosen = on_gpu ? GC_FUSED : gc_kernel_best_on_cpu();
-    if (!options->kernel)
-        return GC_REQUIRE(on_gpu || !options->gpu, error, "`gpu` is set, but `on_gpu` is not");
+    if (!GC_REQUIRE(on_gpu || !options->gpu, error, "`gpu` is set, but `on_gpu` is not")) return false;
+    if (!options->kernel) return true;
     for (*chosen = 0; *chosen < GC_KERNELS; ++*chosen)
         if (gc_kernel_is_on_gpu(*chosen) == on_gpu && strcmp(gc_kernel_name(*chosen), options->kernel) == 0)
             return true;
@@ -86,7 +91,8 @@ gcompact_status gcompact_compile(gcompact_plan *plan, const char *predicate, con
     gc_error failure = {0};
     gcompact_options known = {0};
     if (gc_public_check_uncompiled(plan, &failure) &&
-        (!options || gc_public_copy_struct(&known, sizeof known, options, "gcompact_options", &failure)) &&
+        (!options || gc_public_copy_struct(&known, sizeof known, FIRST_OPTIONS_SIZE, options,
+                                           "gcompact_options", &failure)) &&
         choose_kernel(&known, &plan->kernel, &failure)) {
         free(plan->predicate);
         plan->predicate = predicate ? gc_duplicate(predicate, strlen(predicate) + 1, &failure) : NULL;

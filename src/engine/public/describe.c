@@ -96,11 +96,11 @@ gcompact_status gcompact_add_field(gcompact_plan *plan, const char *name, const 
 }
 
 static bool find_output_kind(gcompact_output kind, gc_output_kind *found, gc_error *error) {
-    static const gc_output_kind kinds[] = {[GCOMPACT_KEPT] = GC_OUT_KEPT,
-                                           [GCOMPACT_REJECTS] = GC_OUT_REJECTS,
-                                           [GCOMPACT_INDICES] = GC_OUT_INDEX,
-                                           [GCOMPACT_MASK] = GC_OUT_MASK,
-                                           [GCOMPACT_SCAN] = GC_OUT_SCAN};
+    static const gc_output_kind kinds[] = {[GCOMPACT_OUTPUT_KEPT] = GC_OUT_KEPT,
+                                           [GCOMPACT_OUTPUT_REJECTS] = GC_OUT_REJECTS,
+                                           [GCOMPACT_OUTPUT_INDICES] = GC_OUT_INDEX,
+                                           [GCOMPACT_OUTPUT_MASK] = GC_OUT_MASK,
+                                           [GCOMPACT_OUTPUT_SCAN] = GC_OUT_SCAN};
     if ((size_t)kind >= GC_LENGTH(kinds))
         return gc_fail(error, GC_BAD_REQUEST, "%d is no gcompact_output", (int)kind);
     *found = kinds[kind];

@@ -1,9 +1,12 @@
 // The public functions that run a plan.
+#include "base/float_mode.h"
 #include "engine/public/batch.h"
 #include "engine/public/plan.h"
 #include "engine/threads.h"
 #include "gpu/shared.h"
 #include "gpu/tables.h"
+
+enum { FIRST_BATCH_SIZE = 96 };
 
 // Where the count goes. Exactly one of them is set.
 typedef struct {
@@ -53,12 +56,23 @@ static bool run_on_gpu(const gcompact_plan *plan, const gcompact_batch *given, c
     return ok;
 }
 
+static bool run_on_cpu(const gc_ready_plan *ready, const gc_batch *batch, size_t threads, size_t *kept,
+                       gc_error *error) {
+    const gc_task *task = &ready->plan.task;
+    // A lone test looks only at bits, and changing the mode would take a tenth of a short run.
+    if (task->program.length == 1) return gc_run_on_threads(ready->cpu, task, batch, threads, kept, error);
+    const fenv_t callers_mode = gc_float_mode_use_default();
+    const bool ok = gc_run_on_threads(ready->cpu, task, batch, threads, kept, error);
+    gc_float_mode_restore(&callers_mode);
+    return ok;
+}
+
 static bool run(const gcompact_plan *plan, const gcompact_batch *batch, destination kept, gc_error *error) {
-    gcompact_batch given;
+    gcompact_batch given = {0};
     if (!GC_REQUIRE_POINTER(plan, error) || !GC_REQUIRE_POINTER(batch, error) ||
         !GC_REQUIRE(kept.on_host || kept.on_device, error, "`kept` must not be NULL") ||
         !GC_REQUIRE(plan->ready, error, "the plan is not compiled; call gcompact_compile first") ||
-        !gc_public_copy_struct(&given, sizeof given, batch, "gcompact_batch", error))
+        !gc_public_copy_struct(&given, sizeof given, FIRST_BATCH_SIZE, batch, "gcompact_batch", error))
         return false;
     const gc_task *task = &plan->ready->plan.task;
     gc_column columns[task->column_count + 1];
@@ -68,7 +82,7 @@ static bool run(const gcompact_plan *plan, const gcompact_batch *batch, destinat
     if (!plan->ready->cpu) return run_on_gpu(plan, &given, &checked, kept, error);
     return GC_REQUIRE(kept.on_host && !given.stream && !given.workspace, error,
                       "the plan is for host memory; for a GPU, compile it with `on_gpu`") &&
-           gc_run_on_threads(plan->ready->cpu, task, &checked, given.threads, kept.on_host, error);
+           run_on_cpu(plan->ready, &checked, given.threads, kept.on_host, error);
 }
 
 gcompact_status gcompact_run(const gcompact_plan *plan, const gcompact_batch *batch, size_t *kept,
@@ -95,7 +109,7 @@ gcompact_status gcompact_filter(const char *type, const char *predicate, const v
     gcompact_plan *plan = NULL;
     gcompact_status status = gcompact_plan_new(&plan, error);
     if (!status) status = gcompact_add_array(plan, NULL, type, error);
-    if (!status) status = gcompact_add_output(plan, GCOMPACT_KEPT, 0, error);
+    if (!status) status = gcompact_add_output(plan, GCOMPACT_OUTPUT_KEPT, 0, error);
     if (!status) status = gcompact_compile(plan, predicate, NULL, error);
     if (!status) status = gcompact_run(plan, &batch, kept, error);
     gcompact_plan_free(plan);

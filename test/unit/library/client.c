@@ -9,7 +9,7 @@ gcompact_plan *plan_to_keep(const char *type) {
     gcompact_plan *plan;
     MUST(gcompact_plan_new, &plan);
     MUST(gcompact_add_array, plan, NULL, type);
-    MUST(gcompact_add_output, plan, GCOMPACT_KEPT, 0);
+    MUST(gcompact_add_output, plan, GCOMPACT_OUTPUT_KEPT, 0);
     return plan;
 }
 

@@ -1,6 +1,8 @@
 // The public functions' arguments, errors and memory, which are the same for every kernel.
 #include "client.h"
 
+#include <fenv.h>
+
 static gcompact_error error;
 
 static void assert_refusal(gcompact_status status, gcompact_status expected, const char *words) {
@@ -46,7 +48,7 @@ START_TEST(a_plan_is_described_in_order) {
     REFUSED(BAD_ARGUMENT, "NULL", gcompact_add_mask, NULL);
     MUST(gcompact_plan_new, &plan);
     REFUSED(BAD_ARGUMENT, "before their fields", gcompact_add_field, plan, "a", "f32", 0);
-    REFUSED(BAD_ARGUMENT, "no array 0", gcompact_add_output, plan, GCOMPACT_KEPT, 0);
+    REFUSED(BAD_ARGUMENT, "no array 0", gcompact_add_output, plan, GCOMPACT_OUTPUT_KEPT, 0);
     REFUSED(BAD_ARGUMENT, "no gcompact_output", gcompact_add_output, plan, (gcompact_output)7, 0);
     REFUSED(BAD_ARGUMENT, "2 GiB", gcompact_add_rows, plan, (size_t)1 << 31);
     REFUSED(BAD_ARGUMENT, "NULL", gcompact_add_array, plan, "a", NULL);
@@ -68,6 +70,8 @@ START_TEST(a_plan_is_described_in_order) {
             &((gcompact_options){sizeof(gcompact_options), "fused"}));
     REFUSED(BAD_ARGUMENT, "on_gpu", gcompact_compile, plan, "a > t",
             &((gcompact_options){sizeof(gcompact_options), .gpu = 1}));
+    REFUSED(BAD_ARGUMENT, "on_gpu", gcompact_compile, plan, "a > t",
+            &((gcompact_options){sizeof(gcompact_options), "scalar", .gpu = 1}));
     REFUSED(UNAVAILABLE, "GPU", gcompact_compile, plan, "a > t",
             &((gcompact_options){sizeof(gcompact_options), .gpu = 200, .on_gpu = 1}));
     MUST(gcompact_compile, plan, "a > t", NULL);
@@ -83,7 +87,7 @@ END_TEST
 
 START_TEST(a_bad_batch_is_refused_before_anything_is_written) {
     gcompact_plan *plan = plan_to_keep("f32");
-    MUST(gcompact_add_output, plan, GCOMPACT_REJECTS, 0);
+    MUST(gcompact_add_output, plan, GCOMPACT_OUTPUT_REJECTS, 0);
     MUST(gcompact_compile, plan, "x > prev", NULL);
     ck_assert(gcompact_plan_uses_position(plan));
     float memory[15] = {1, 2, 3, 4, 5};
@@ -101,6 +105,7 @@ START_TEST(a_bad_batch_is_refused_before_anything_is_written) {
     BAD_BATCH(first_index = INT64_MAX, "INT64_MAX");
     BAD_BATCH(capacities = NULL, "no capacities");
     BAD_BATCH(previous = (const void *[]){NULL}, "previous row of array 0");
+    BAD_BATCH(previous = (const void *[]){memory + 5}, "output 0 overlaps the previous row of array 0");
     BAD_BATCH(outputs = ((void *[]){memory + 4, memory + 10}), "output 0 overlaps array 0");
     BAD_BATCH(outputs = ((void *[]){memory + 6, memory + 10}), "outputs 0 and 1 overlap");
     BAD_BATCH(outputs = ((void *[]){memory + 5, NULL}), "output 1 is NULL");
@@ -130,6 +135,49 @@ START_TEST(a_later_versions_struct_works_until_it_sets_a_new_member) {
 }
 END_TEST
 
+START_TEST(the_first_released_sizes_of_the_structs_work) {
+    gcompact_plan *plan = plan_to_keep("f32");
+    size_t kept;
+    MUST(gcompact_compile, plan, "> 0", &(gcompact_options){32});
+    MUST(gcompact_run, plan, (&(gcompact_batch){96, 5, (const void *[]){input}}), &kept);
+    ck_assert_uint_eq(kept, 3);
+    ck_assert_uint_eq(sizeof(gcompact_error), 2048);
+    gcompact_plan_free(plan);
+}
+END_TEST
+
+static void flush_subnormals(void) {
+#ifdef __x86_64__
+    __builtin_ia32_ldmxcsr(__builtin_ia32_stmxcsr() | 0x8040);
+#else
+    __asm__ volatile("mrs x9, fpcr; orr x9, x9, #(1 << 24); msr fpcr, x9" : : : "x9");
+#endif
+}
+
+START_TEST(the_callers_floating_point_mode_changes_nothing) {
+    // Enough for several threads.
+    enum { COPIES = 1 << 19 };
+    static float values[COPIES][3];
+    for (size_t k = 0; k < COPIES; k++)
+        memcpy(values[k], (float[]){0.1f, 1e-40f, 3}, sizeof values[k]);
+    static const struct {
+        const char *predicate;
+        size_t kept;
+    } cases[] = {{"x == 0.1", 1}, {"x == 1e-40", 1}, {"x > 0", 3}, {"x * 2 > 0", 3}, {"x - 1e-10 == x", 2}};
+    fesetround(FE_DOWNWARD);
+    flush_subnormals();
+    for (size_t k = 0; k < GC_LENGTH(cases); k++) {
+        size_t kept;
+        MUST(gcompact_filter, "f32", cases[k].predicate, values, COPIES * 3, NULL, 0, &kept);
+        ck_assert_msg(kept == cases[k].kept * COPIES, "%s keeps %zu", cases[k].predicate, kept);
+    }
+    const volatile float subnormal = values[0][1];
+    const bool is_still_set = fegetround() == FE_DOWNWARD && subnormal * 2 == 0;
+    fesetenv(FE_DFL_ENV);
+    ck_assert(is_still_set);
+}
+END_TEST
+
 START_TEST(a_hundred_thousand_plans_leak_nothing) {
     static const char *const predicates[] = {"> 0", "x * x in (1, 9) or isnan", "x >", "y > 0"};
     size_t kept = 0, refused = 0, total = 0;
@@ -154,6 +202,8 @@ Suite *library_call_suite(void) {
     tcase_add_test(tcase, a_plan_is_described_in_order);
     tcase_add_test(tcase, a_bad_batch_is_refused_before_anything_is_written);
     tcase_add_test(tcase, a_later_versions_struct_works_until_it_sets_a_new_member);
+    tcase_add_test(tcase, the_first_released_sizes_of_the_structs_work);
+    tcase_add_test(tcase, the_callers_floating_point_mode_changes_nothing);
     tcase_add_test(tcase, a_hundred_thousand_plans_leak_nothing);
     suite_add_tcase(suite, tcase);
     return suite;

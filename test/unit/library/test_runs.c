@@ -6,11 +6,11 @@
 static const struct {
     gcompact_output public;
     gc_output_kind own;
-} kinds[] = {{GCOMPACT_KEPT, GC_OUT_KEPT},
-             {GCOMPACT_REJECTS, GC_OUT_REJECTS},
-             {GCOMPACT_INDICES, GC_OUT_INDEX},
-             {GCOMPACT_MASK, GC_OUT_MASK},
-             {GCOMPACT_SCAN, GC_OUT_SCAN}};
+} kinds[] = {{GCOMPACT_OUTPUT_KEPT, GC_OUT_KEPT},
+             {GCOMPACT_OUTPUT_REJECTS, GC_OUT_REJECTS},
+             {GCOMPACT_OUTPUT_INDICES, GC_OUT_INDEX},
+             {GCOMPACT_OUTPUT_MASK, GC_OUT_MASK},
+             {GCOMPACT_OUTPUT_SCAN, GC_OUT_SCAN}};
 enum { KINDS = GC_LENGTH(kinds) };
 
 static guarded guarded_copy(const void *bytes, size_t size) {
@@ -146,8 +146,8 @@ START_TEST(fields_of_a_struct_and_a_reversed_array) {
     MUST(gcompact_add_field, plan, "weight", "f64", offsetof(parcel, weight));
     MUST(gcompact_add_field, plan, "place", "i16[2]", offsetof(parcel, place));
     MUST(gcompact_add_array, plan, "limit", "f32");
-    MUST(gcompact_add_output, plan, GCOMPACT_KEPT, 0);
-    MUST(gcompact_add_output, plan, GCOMPACT_REJECTS, 1);
+    MUST(gcompact_add_output, plan, GCOMPACT_OUTPUT_KEPT, 0);
+    MUST(gcompact_add_output, plan, GCOMPACT_OUTPUT_REJECTS, 1);
     MUST(gcompact_compile, plan, "weight > limit and place[1] > 0", &options);
     ck_assert(!gcompact_plan_uses_position(plan));
     const gcompact_batch batch = {.count = 4,
@@ -242,7 +242,7 @@ static size_t count_with_retries(gc_kernel kernel, const void *numbers) {
     RETRY(gcompact_add_rows, plan, 4);
     RETRY(gcompact_add_field, plan, "halves", "u16[2]", 0);
     RETRY(gcompact_add_array, plan, "id", "i32");
-    RETRY(gcompact_add_output, plan, GCOMPACT_INDICES, 0);
+    RETRY(gcompact_add_output, plan, GCOMPACT_OUTPUT_INDICES, 0);
     RETRY(gcompact_set_list, plan, "wanted", "i64", wanted, 1);
     RETRY(gcompact_set_float, plan, "t", 0);
     RETRY(gcompact_compile, plan, "id in wanted and halves[0] * 2 > t", &options);

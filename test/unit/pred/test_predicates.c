@@ -148,7 +148,7 @@ START_TEST(the_library_has_the_same_language) {
     gcompact_error error;
     ASSERT_OK(!gcompact_plan_new(&plan, &error) &&
                   !gcompact_add_array(plan, library_cases[_i].name, "ci16", &error) &&
-                  !gcompact_add_output(plan, GCOMPACT_MASK, 0, &error) &&
+                  !gcompact_add_output(plan, GCOMPACT_OUTPUT_MASK, 0, &error) &&
                   !gcompact_set_list(plan, "sizes", "f64", sizes, 3, &error),
               error);
     const gcompact_status status = gcompact_compile(plan, library_cases[_i].predicate, &options, &error);
