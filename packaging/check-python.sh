@@ -2,7 +2,7 @@
 # check-python.sh PYTHON: installs the Python package in each way that pip offers, outside the checkout, and runs it.
 # PYTHON must have NumPy and setuptools.
 set -eu
-python=${1:?usage: check-python.sh PYTHON}
+python=$(realpath --no-symlinks "$(command -v "${1:?usage: check-python.sh PYTHON}")")
 project=$(git rev-parse --show-toplevel)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT

@@ -43,7 +43,7 @@ def columns_of(names: tuple[str, ...], dtype: Any, items: int) -> list[Field]:
     if getattr(dtype, "names", None):
         raise ValueError("a structured array's fields have names already; leave out `names`")
     if len(names) != items:
-        raise ValueError(f"there are {len(names)} names for rows of {items} numbers; give one for each")
+        raise ValueError(f"the names {list(names)} are for rows of {items} numbers; give one for each, as in 'x,y,z'")
     if len(set(names) - {""}) != items:
         raise ValueError(f"the names {list(names)} must all differ, and none may be empty")
     return [field for k, name in enumerate(names) for field in _fields(name, dtype, 1, k * dtype.itemsize)]

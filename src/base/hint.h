@@ -22,6 +22,7 @@ typedef enum {
 
     // Predicates and masks
     GC_HINT_READ_AS_INTEGERS,
+    GC_HINT_UNKNOWN_NAME,
     GC_HINT_TEST_OTHER_FIELD,
     GC_HINT_GIVE_PREDICATE,
     GC_HINT_SHORTEN_PREDICATE,

@@ -4,7 +4,8 @@
 // A %s stands for the error's hint_value.
 static const char *hint_text(gc_hint hint) {
     switch (hint) {
-    case GC_NO_HINT: break;
+    case GC_NO_HINT:
+    case GC_HINT_UNKNOWN_NAME: break;
 
     case GC_HINT_USE_LESS_MEMORY: return "lower --threads or --chunk-size";
     case GC_HINT_USE_OTHER_KERNEL: return "use --kernel %s";

@@ -98,6 +98,16 @@ static bool parse_number(gc_string value, gc_number *number) {
            gc_number_parse(value.text, value.length, '.', number);
 }
 
+static bool is_separator(char c) {
+    return c == ',' || c == ';' || c == ' ';
+}
+
+static bool is_single_word(const cursor *c) {
+    for (size_t k = 0; !c->is_quoted && k < c->value.length; k++)
+        if (is_separator(c->value.text[k])) return false;
+    return true;
+}
+
 // Such as "1, 2" or a row with tabs. Taken as text, it would quietly match nothing.
 static bool looks_like_row(const cursor *c) {
     const char *start = c->value.text, *end = start + c->value.length;
@@ -105,7 +115,7 @@ static bool looks_like_row(const cursor *c) {
     if (c->is_quoted) return false;
     size_t numbers = 0;
     for (const char *stop = start; start < end; start = ++stop) {
-        while (stop < end && *stop != ',' && *stop != ';' && *stop != ' ')
+        while (stop < end && !is_separator(*stop))
             stop++;
         if (stop > start && !parse_number((gc_string){start, (size_t)(stop - start)}, &(gc_number){0}))
             return false;
@@ -126,6 +136,7 @@ static bool survey(gc_list_file *file, cursor c, size_t *count) {
         gc_number number;
         if (!parse_number(c.value, &number)) {
             note(&file->first_text, &c);
+            file->has_single_word = file->has_single_word || is_single_word(&c);
             if (looks_like_row(&c)) note(&file->first_row, &c);
             continue;
         }

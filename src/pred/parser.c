@@ -5,6 +5,8 @@
 #include "pred/syntax/names.h"
 #include "pred/syntax/text_tests.h"
 
+#include <math.h>
+
 static gc_node_id parse_level(gc_parser *p, gc_level level);
 
 static gc_node_id parse_nested(gc_parser *p, gc_level level) {
@@ -139,6 +141,15 @@ static gc_node_id parse_membership(gc_parser *p, gc_node_id value) {
     return negated ? build(p, at, GC_NOT, any, any) : any;
 }
 
+static void warn_of_nan(const gc_parser *p, gc_node_id operand) {
+    if (!p->warnings || failed(p)) return;
+    const gc_node *node = gc_node_at(p->tree, operand);
+    if (node->op == GC_CONSTANT && isnan(node->exact))
+        gc_warn(p->warnings, GC_NO_HINT,
+                "predicate: a comparison with nan has the same answer for every value; write isnan(x), or "
+                "not isnan(x)");
+}
+
 static gc_node_id parse_comparison(gc_parser *p) {
     const gc_token start = p->token;
     if (accept(p, "not") || accept(p, "!")) {
@@ -162,6 +173,8 @@ static gc_node_id parse_comparison(gc_parser *p) {
                 REFUSE(p, p->bitwise,
                        "this would act on bits, before the comparisons round it; join them with "
                        "'and' or 'or', or add brackets");
+            warn_of_nan(p, left);
+            warn_of_nan(p, right);
             link = build(p, at, comparison->op, left, right);
             left = right;
         } else {
@@ -225,7 +238,10 @@ static bool parse_all(gc_parser *p, gc_predicates predicates) {
                    gc_advice_on(
                        p->token,
                        "expected an operator here, such as 'and' or '>'; quote an odd name as `a name`"));
-        if (p->warnings && !failed(p)) gc_warn_of_split_names(p->text, p->layout, p->warnings);
+        if (p->warnings && !failed(p)) {
+            gc_warn_of_split_names(p->text, p->layout, p->warnings);
+            gc_warn_of_xor_as_power(p->text, p->warnings);
+        }
         all = k == 0 ? one : build(p, p->token, GC_AND, all, one);
     }
     if (p->layout) p->tree->root = gc_tree_add_condition(p->tree, all, p->error);

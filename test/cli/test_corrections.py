@@ -155,6 +155,38 @@ class WarnedOf(TextCase):
     def test_a_bare_number_under_or(self):
         self.warns("1\n3\n", "1 3", "x == 1 or 2", naming=" in ")
 
+    def test_exclusive_or_that_looks_like_a_power(self):
+        self.warns("20\n500\n", "3 20 500", "x > 10^5", naming="**")
+        self.warns("4\n", "\3\4", "x^2 > 5", "-t", "u8", "--to", "text", naming="**")
+        self.gives("4\n", "\3\4", "x^0x2 > 5", "-t", "u8", "--to", "text")
+
+    def test_a_comparison_with_nan(self):
+        for predicate, count in [("x == nan", 0), ("!= NaN", 2), ("nan == x", 0)]:
+            self.warns(f"{count}\n", "1 nan", predicate, "-c", naming="isnan(x)")
+        self.keeps([0], "a,nan\n1,1\n1,2\n", "a == nan")
+
+    def test_a_check_for_nan_that_sees_only_the_field_x(self):
+        text = "x,y\n1,nan\n0,3\n"
+        self.warns("0\n", text, "not isfinite", "-c", naming="isfinite(x)")
+        self.warns("0\n", "\0" * 8, "isnan", "-t", "x:f32,y:f32", "-c", naming="isnan(x)")
+        self.keeps([0], text, "isnan(x) or isnan(y)")
+        self.keeps([1], "x\n1\nnan\n", "isnan")
+
+    def test_an_order_against_a_quoted_number(self):
+        text = "P\n0.5\n9e-9\n"
+        for predicate in ['P < "5e-8"', '"5e-8" >= P']:
+            self.warns("0\n", text, predicate, "-e", "index", naming="quotes")
+        self.keeps([0], text, 'P == "0.5"')
+
+    def test_a_list_whose_every_line_holds_several_words(self):
+        text = "SNP,P\nrs1,1\nrs2 1,2\n"
+        for lines, count in [("rs1 1\nrs2 1\n", 1), ("rs1,rs2\n", 0), ("rs1;rs2", 0)]:
+            self.write("ids", lines)
+            self.warns(f"{count}\n", text, "SNP in @ids", "-c", naming="text(@ids)")
+            self.gives(f"{count}\n", text, "SNP in text(@ids)", "-c")
+        self.write("ids", "rs2 1\nrs1\n")
+        self.keeps([0, 1], text, "SNP in @ids")
+
     def test_a_field_found_by_ignoring_case(self):
         self.warns("2\n", "\5\0\0\0\6\0\0\0", "i > 0", "-t", "I:i16,Q:i16", "-c", naming="index()")
         self.keeps([1], "I,Q\n5,0\n6,0\n", "index() > 0 and I > 0")

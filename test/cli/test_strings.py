@@ -74,7 +74,7 @@ class SameAsPython(Case):
                 with self.subTest(predicate, kernel=kernel):
                     options = ["-j", 3, "--chunk-size", rng.randint(100, 9000)] if number % 3 else []
                     self.assertEqual(
-                        self.output("-k", kernel, *options, "-p", predicate, path), header + b"".join(kept)
+                        self.output("-qk", kernel, *options, "-p", predicate, path), header + b"".join(kept)
                     )
 
 

@@ -59,7 +59,7 @@ class Errors(InHome):
             (TypeError, "bool or uint8", lambda: gcompact.compact(x, mask=x)),
             (TypeError, "a number or a list", lambda: gcompact.compact(x, "x > t", params={"t": "1"})),
             (ValueError, "must begin with", lambda: gcompact.compact((x, x[1:]), "> 0")),
-            (ValueError, "2 names for rows of 3", lambda: gcompact.compact(x.reshape(2, 3), "a > 0", names="a,b")),
+            (ValueError, "rows of 3 numbers.*x,y,z", lambda: gcompact.compact(x.reshape(2, 3), "a > 0", names="a,b")),
             (ValueError, "0 or more", lambda: gcompact.compact(x, "> 0", size=-1)),
             (ValueError, "in host memory", lambda: gcompact.compact(x, "> 0", kernel="fused")),
         ]:

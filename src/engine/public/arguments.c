@@ -33,6 +33,7 @@ static const char *remedy_for(gc_hint hint) {
     case GC_HINT_GPU_IS_SHARED:
         return "; where only a part of the GPU is available, choose the kernel blelloch";
     case GC_HINT_TEST_ON_CPU: return ", or run it on data in host memory";
+    case GC_HINT_UNKNOWN_NAME: return ", or give its value as a parameter";
     case GC_HINT_GIVE_PREDICATE: return ", in a predicate";
     case GC_HINT_SHORTEN_PREDICATE: return "; give long lists as parameters";
     default: return "";

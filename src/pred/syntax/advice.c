@@ -98,3 +98,16 @@ void gc_warn_of_split_names(const char *predicate, const gc_layout *layout, gc_w
         }
     }
 }
+
+void gc_warn_of_xor_as_power(const char *predicate, gc_warnings *warnings) {
+    gc_token left = {0};
+    for (gc_token token = gc_next_token(predicate), right; token.kind != GC_TOKEN_END;
+         left = token, token = right) {
+        right = gc_next_token(token.text + token.length);
+        if (gc_token_is(token, "^") &&
+            (gc_token_is(left, "10") || gc_token_is(left, "2") || gc_token_is(right, "2")))
+            gc_warn(warnings, GC_NO_HINT,
+                    "predicate: ^ is exclusive or; write ** for a power, or the number in hexadecimal if "
+                    "bits are meant");
+    }
+}

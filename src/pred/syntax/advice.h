@@ -10,6 +10,8 @@ const char *gc_advice_on(gc_token token, const char *otherwise);
 bool gc_starts_date(gc_token number);
 // Warns where a field's whole name, such as S/N, is read as arithmetic on its parts.
 void gc_warn_of_split_names(const char *predicate, const gc_layout *layout, gc_warnings *warnings);
+// Warns where ^ looks like a power, as in 10^8 or x^2.
+void gc_warn_of_xor_as_power(const char *predicate, gc_warnings *warnings);
 
 #define GC_STRAY_TEXT                                                                                        \
     "text is compared with a field alone, as in name == \"a\" or name in (\"a\", \"b\"); a field's name is " \

@@ -80,9 +80,12 @@ static size_t parse_field(gc_parser *p, bool is_text) {
     const size_t matches = gc_layout_find(p->layout, name.text, name.length, &item, &items);
     if (!matches && gc_find_symbol(token, GC_FUNCTION_LEVEL) && !gc_is_builtin_name(token))
         return REFUSE(p, token, "no field has this name, and the function needs its arguments in brackets");
-    if (matches != 1)
-        return refuse_listing_fields(p, token,
-                                     matches ? "several fields have this name" : "no field has this name");
+    if (matches > 1) return refuse_listing_fields(p, token, "several fields have this name");
+    if (!matches) {
+        gc_error_set(p->error, GC_BAD_PREDICATE, GC_HINT_UNKNOWN_NAME,
+                     "no field has this name; name one of %s", gc_layout_list_names(p->layout).text);
+        return placed(p, token, 0);
+    }
     if (subscript == SIZE_MAX ? items != 1 : subscript >= items)
         return REFUSE(p, token, "this field has %zu items; choose one with [0] to [%zu]", items, items - 1);
     warn_of_hidden_name(p, token, item);
@@ -191,6 +194,12 @@ static gc_node_id build_short_form(gc_parser *p, gc_token word, gc_op op) {
     gc_node_id value;
     if (op == GC_ABS && build_magnitude(p, word, x_name, &value)) return value;
     value = gc_build_x(p, word);
+    const bool classifies = op == GC_IS_NAN || op == GC_IS_INF || op == GC_IS_FINITE;
+    if (classifies && !failed(p) && gc_element_items(p->layout) > 1)
+        gc_warn(p->warnings, GC_NO_HINT,
+                "predicate: %s on its own tests only the field x; write %s(x), and likewise for each other "
+                "field to test",
+                gc_spelling_of(op), gc_spelling_of(op));
     return build(p, word, op, value, value);
 }
 

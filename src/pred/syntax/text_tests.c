@@ -108,7 +108,16 @@ static void parse_listed_strings(gc_parser *p, gc_string_set *set) {
 }
 
 static const gc_list_file *parse_file(gc_parser *p) {
-    if (!accept(p, "text")) return gc_parse_list_file(p);
+    if (!accept(p, "text")) {
+        const gc_shown name = gc_show(p->token.text, p->token.length);
+        const gc_list_file *file = gc_parse_list_file(p);
+        if (file && file->first_text.line && !file->has_single_word)
+            gc_warn(p->warnings, GC_NO_HINT,
+                    "predicate: each line of %s, such as '%s', is taken as one value; give one a line, or "
+                    "write text(%s) if that is meant",
+                    name.text, file->first_text.value.text, name.text);
+        return file;
+    }
     expect(p, "(");
     const gc_list_file *file = gc_parse_list_file(p);
     expect(p, ")");
@@ -160,6 +169,19 @@ static bool find_text_operand(const gc_parser *p, gc_token *at) {
     return starts_text_of_file(*at) || is_text_list(p, p->token, *at);
 }
 
+static void warn_of_quoted_number(const gc_parser *p, gc_op comparison, gc_token string) {
+    if (failed(p) || comparison == GC_EQUAL || comparison == GC_NOT_EQUAL || string.length > GC_MAX_NUMBER)
+        return;
+    gc_number number;
+    if (!gc_number_parse(string.text + 1, string.length - 2, '.', &number)) return;
+    // A year is a usual bound for dates.
+    if (!number.is_integer || number.integer < 1900 || number.integer > 2100)
+        gc_warn(p->warnings, GC_NO_HINT,
+                "predicate: %s is ordered as text, in which \"9\" comes after \"15\"; leave out the quotes "
+                "to compare numbers",
+                gc_show(string.text, string.length).text);
+}
+
 // In a chain, fields and texts take turns.
 static gc_node_id parse_link(gc_parser *p, operand *left) {
     const gc_symbol *comparison = gc_find_symbol(p->token, GC_COMPARISON_LEVEL);
@@ -168,8 +190,10 @@ static gc_node_id parse_link(gc_parser *p, operand *left) {
     const bool field_is_left = !is_string(left->token);
     if (!field_is_left && !gc_is_name(p->token)) return REFUSE(p, left->token, GC_STRAY_TEXT);
     const operand right = field_is_left ? parse_string(p) : parse_field(p);
-    const gc_node_id test = build_test(p, relation_for(comparison->op, field_is_left),
-                                       field_is_left ? *left : right, (field_is_left ? right : *left).token);
+    const gc_token string = (field_is_left ? right : *left).token;
+    const gc_node_id test =
+        build_test(p, relation_for(comparison->op, field_is_left), field_is_left ? *left : right, string);
+    warn_of_quoted_number(p, comparison->op, string);
     *left = right;
     return comparison->op == GC_NOT_EQUAL ? build(p, at, GC_NOT, test, test) : test;
 }
