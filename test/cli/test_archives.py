@@ -3,8 +3,10 @@
 import gzip
 import io
 import json
+import os
 import re
 import struct
+import unittest
 import warnings
 import zipfile
 
@@ -325,6 +327,7 @@ class Limits(LimitCase):
         self.refusal("-c", self.write("m", within), naming=["ends within"], **capped(48))
         self.refusal("-c", stdin=within, naming=["ends within"], **capped(48))
 
+    @unittest.skipIf(os.environ.get("SANITIZED"), "a sanitizer's memmem checks all of the header at each call")
     def test_members(self):
         tensor = json.dumps(entry("U8", [0], 0, 0), separators=",:")
         self.write("m", with_header("{" + ",".join(f'"{k}":{tensor}' for k in range(1_000_001)) + "}"))

@@ -13,7 +13,8 @@ gc_gpu *mapping_gpu;
 guarded open_guarded(size_t size) {
     const size_t inside = gc_round_up(size, (size_t)sysconf(_SC_PAGESIZE)), map_size = GUARD + inside + GUARD;
     uint8_t *map = mmap(NULL, map_size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-    if (map == MAP_FAILED || mprotect(map + GUARD, inside, PROT_READ | PROT_WRITE) != 0)
+    // qemu refuses to protect an empty range.
+    if (map == MAP_FAILED || (inside && mprotect(map + GUARD, inside, PROT_READ | PROT_WRITE) != 0))
         ck_abort_msg("no memory");
     memset(map + GUARD, POISON, inside);
     gc_error error = {0};
