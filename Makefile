@@ -50,7 +50,7 @@ AVX512 := $(AVX2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 ifeq ($(MACHINE),x86_64)
 $(call objects,src/cpu/avx2.c src/format/text/simd.c): SET := $(AVX2)
 $(call objects,src/cpu/avx512.c): SET := $(AVX512)
-$(call objects,src/cpu/avx512_vbmi2.c): SET := $(AVX512) -mavx512vbmi2
+$(call objects,src/cpu/avx512_vbmi2.c): SET := $(AVX512) -mavx512vbmi2 -mavx512vpopcntdq
 endif
 
 # The C++ file is first because it is the one that says when a compiler is too old.

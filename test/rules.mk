@@ -67,7 +67,7 @@ format:
 
 # One file a run: given several, clang-tidy's analyzer misjudges va_list in all but the first.
 TIDY_FILES = $(filter-out $(SETS_x86_64) $(SETS_aarch64),$(filter %.c,$(C_FILES))) $(SETS_$(MACHINE))
-TIDY_SET_x86_64 := $(AVX512) -mavx512vbmi2
+TIDY_SET_x86_64 := $(AVX512) -mavx512vbmi2 -mavx512vpopcntdq
 lint:
 	clang-format --dry-run --Werror $(C_FILES)
 	printf '%s\n' $(TIDY_FILES) | xargs -P "$$(nproc)" -I {} \

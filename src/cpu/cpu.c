@@ -32,7 +32,9 @@ static void install(gc_cpu_kernels *kernels, gc_isa isa) {
 #if defined(__x86_64__)
     if (isa == GC_ISA_AVX2 || isa == GC_ISA_AVX512) gc_install_avx2(kernels);
     if (isa == GC_ISA_AVX512) gc_install_avx512(kernels);
-    if (isa == GC_ISA_AVX512 && __builtin_cpu_supports("avx512vbmi2")) gc_install_avx512_vbmi2(kernels);
+    if (isa == GC_ISA_AVX512 && __builtin_cpu_supports("avx512vbmi2") &&
+        __builtin_cpu_supports("avx512vpopcntdq"))
+        gc_install_avx512_vbmi2(kernels);
 #elif defined(__aarch64__)
     if (isa == GC_ISA_NEON) gc_install_neon(kernels);
 #else

@@ -137,6 +137,7 @@ static void operate(const gc_instruction *step, operand *operands, gc_register *
 
 static size_t count_flags(const uint64_t *flags, size_t words) {
     size_t count = 0;
+#pragma GCC unroll 8
     for (size_t word = 0; word < words; word++)
         count += gc_popcount(flags[word]);
     return count;
