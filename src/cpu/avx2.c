@@ -72,18 +72,42 @@ GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words,
         select_keys(range, elements, words, flags, width, false, false);
 }
 
-static const _Alignas(64) uint8_t shuffles_1[256][8] = {GC_ROWS_256(GC_WHOLE_LANE, )};
+#define UPPER_LANE(k) (k) + 8,
+static const _Alignas(64) uint8_t shuffles_1[2][256][8] = {{GC_ROWS_256(GC_WHOLE_LANE, )},
+                                                           {GC_ROWS_256(UPPER_LANE, )}};
 static const _Alignas(64) uint8_t shuffles_2[256][16] = {GC_ROWS_256(GC_TWO_HALVES, )};
 static const _Alignas(64) uint32_t shuffles_4[256][8] = {GC_ROWS_256(GC_WHOLE_LANE, )};
 static const _Alignas(64) uint32_t shuffles_8[16][8] = {GC_ROWS_16(GC_TWO_HALVES, )};
 
+// Each half of the 16 bytes is packed by itself, but they share one load and one shuffle.
+GC_INLINE void pack_16_bytes(const uint8_t *elements, uint8_t lower_flags, uint8_t upper_flags,
+                             uint8_t *out) {
+    const __m128 lower = (__m128)_mm_loadl_epi64((const void *)shuffles_1[0][lower_flags]);
+    const __m128i shuffle = (__m128i)_mm_loadh_pi(lower, (const void *)shuffles_1[1][upper_flags]);
+    const __m128i packed = _mm_shuffle_epi8(_mm_loadu_si128((const void *)elements), shuffle);
+    const double upper = ((__m128d)packed)[1];
+    _mm_storel_epi64((void *)out, packed);
+    memcpy(out + gc_popcount(lower_flags), &upper, sizeof upper);
+}
+
+static uint8_t *pack_1(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out) {
+    for (size_t word = 0; word < words; word++, elements += 64) {
+        const uint64_t all_flags = flags[word];
+        if (!all_flags) continue;
+#pragma GCC unroll 4
+        for (size_t k = 0; k < 64; k += 16) {
+            const uint8_t lower_flags = (uint8_t)(all_flags >> k),
+                          upper_flags = (uint8_t)(all_flags >> k >> 8);
+            pack_16_bytes(elements + k, lower_flags, upper_flags, out);
+            out += gc_popcount(lower_flags);
+            out += gc_popcount(upper_flags);
+        }
+    }
+    return out;
+}
+
 // Packs eight elements, or four of eight bytes.
 GC_INLINE void pack_few(const uint8_t *elements, uint64_t few_flags, uint8_t *out, size_t width) {
-    if (width == 1) {
-        const __m128i shuffle = _mm_loadl_epi64((const void *)shuffles_1[few_flags]);
-        _mm_storel_epi64((void *)out, _mm_shuffle_epi8(_mm_loadl_epi64((const void *)elements), shuffle));
-        return;
-    }
     if (width == 2) {
         const __m128i shuffle = _mm_load_si128((const void *)shuffles_2[few_flags]);
         _mm_storeu_si128((void *)out, _mm_shuffle_epi8(_mm_loadu_si128((const void *)elements), shuffle));
@@ -113,7 +137,7 @@ GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size
     return out;
 }
 
-GC_SPECIALISE(1)
+GC_SELECT_FOR(1)
 GC_SPECIALISE(2)
 GC_SPECIALISE(4)
 GC_SPECIALISE(8)
