@@ -30,9 +30,10 @@ static bool is_hex(const char *at, const char *end) {
     return end - at > 2 && at[0] == '0' && (at[1] | 0x20) == 'x';
 }
 
-// Copies the token with a hyphen for each minus sign, U+2212, and returns its new length.
+static const char minus[] = "\xE2\x88\x92"; // U+2212
+
+// Copies the token with a hyphen for each minus sign, and returns its new length.
 static size_t replace_minus_signs(char copy[GC_MAX_NUMBER], const char *text, size_t length) {
-    static const char minus[] = "\xE2\x88\x92";
     size_t copied = 0;
     for (size_t k = 0; k < length; k++) {
         const bool is_minus =
@@ -165,7 +166,8 @@ COPIES_TOKEN static bool parse_with_minus_signs(const char *text, size_t length,
 bool gc_number_parse(const char *text, size_t length, char point, gc_number *number) {
     *number = (gc_number){0};
     if (length == 0 || length > GC_MAX_NUMBER) return false;
-    return parse_ascii(text, length, point, number) || parse_with_minus_signs(text, length, point, number);
+    return parse_ascii(text, length, point, number) ||
+           (length > strlen(minus) && parse_with_minus_signs(text, length, point, number));
 }
 
 // Rounding twice can go wrong only if the double lies exactly between two values of a narrower type,

@@ -185,19 +185,13 @@ static bool skip_non_row(const gc_text *text, gc_text_scan *scan, gc_error *erro
 }
 
 // Takes the rows whose spans are next, given their tested cells.
-static const char *take_rows(const gc_text *text, gc_text_scan *scan, size_t rows, const gc_cell *cell,
+static const char *take_rows(const gc_text *text, gc_text_scan *scan, size_t rows, const gc_cell *cells,
                              gc_error *error) {
-    const gc_use *uses = GC_ITEMS(text->uses, gc_use), *uses_end = uses + GC_COUNT(text->uses, gc_use);
-    const bool use_simd = has_simd_numbers(text);
-    if (!gc_text_set_flags(text, cell, rows, scan->elements + scan->count * text->element_size, error))
+    if (!gc_text_set_flags(text, cells, rows, scan->elements + scan->count * text->element_size, error))
         return scan->at;
-    for (const size_t end = scan->count + rows; scan->count < end; scan->count++)
-        for (const gc_use *use = uses; use < uses_end; use++, cell++) {
-            uint8_t *out = scan->elements + scan->count * text->element_size + use->field.offset;
-            if (!use->text_test && !(use_simd && text->kernels->read_cell(text, use, cell, out)) &&
-                !gc_cell_parse(text, use, *cell, out, error))
-                return cell->text;
-        }
+    const char *fault = has_simd_numbers(text) ? text->kernels->read_rows(text, cells, rows, scan, error)
+                                               : gc_read_rows(text, cells, rows, scan, NULL, error);
+    if (fault) return fault;
     const gc_span last = scan->spans[scan->count - 1];
     scan->at = scan->base + last.start + last.length;
     return NULL;

@@ -84,9 +84,14 @@ GC_INLINE bool read_number(const gc_use *use, char point, const char *token, siz
     return true;
 }
 
-static bool read_cell(const gc_text *text, const gc_use *use, const gc_cell *cell, uint8_t *out) {
+GC_INLINE bool read_cell(const gc_text *text, const gc_use *use, const gc_cell *cell, uint8_t *out) {
     return cell->length > 0 && cell->length < WINDOW &&
            read_number(use, text->point, cell->text, cell->length, gc_load_window(cell->text), out);
+}
+
+static const char *read_rows(const gc_text *text, const gc_cell *cells, size_t rows, gc_text_scan *scan,
+                             gc_error *error) {
+    return gc_read_rows(text, cells, rows, scan, read_cell, error);
 }
 
 static void read_flat(const gc_text *text, gc_text_scan *shared) {
@@ -230,7 +235,8 @@ static size_t split_rows(const gc_text *text, const gc_text_scan *scan, size_t m
                                       : split_rows_quoted_by(text, text->dialect.quote, scan, most, cells);
 }
 
-const gc_text_kernels gc_text_simd_kernels = {read_flat, find_irregular_quote, split_rows, read_cell};
+const gc_text_kernels gc_text_simd_kernels = {read_flat, find_irregular_quote, split_rows, read_cell,
+                                              read_rows};
 #else
 const gc_text_kernels gc_text_simd_kernels; // never chosen
 #endif

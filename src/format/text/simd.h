@@ -1,6 +1,7 @@
-// The SIMD path for ordinary text. Each function gives up on anything unusual, which is then left to the
-// plain path; so it never reports an error, and never disagrees.
+// The SIMD path for ordinary text. Each function leaves anything unusual to the plain path; so it has no
+// errors of its own, and never disagrees.
 #pragma once
+#include "base/bits.h"
 #include "format/text/text.h"
 
 typedef struct {
@@ -18,6 +19,29 @@ static inline gc_span gc_span_of(const gc_text_scan *scan, const char *start, si
     return (gc_span){(uint32_t)(start - scan->base), (uint32_t)length};
 }
 
+// As gc_cell_parse, for ordinary doubles.
+typedef bool gc_cell_reader(const gc_text *text, const gc_use *use, const gc_cell *cell, uint8_t *out);
+
+// Adds a record for each row, given their tested cells. Each goes first to `read_quickly`, if there is one.
+// Returns NULL, or the place of an error.
+GC_INLINE const char *gc_read_rows(const gc_text *text, const gc_cell *cell, size_t rows, gc_text_scan *scan,
+                                   gc_cell_reader *read_quickly, gc_error *error) {
+    const gc_use *uses = GC_ITEMS(text->uses, gc_use), *uses_end = uses + GC_COUNT(text->uses, gc_use);
+    const size_t size = text->element_size;
+    uint8_t *record = scan->elements + scan->count * size;
+    for (size_t row = 0; row < rows; row++, record += size)
+        for (const gc_use *use = uses; use < uses_end; use++, cell++) {
+            uint8_t *out = record + use->field.offset;
+            if (use->text_test || (read_quickly && read_quickly(text, use, cell, out)) ||
+                gc_cell_parse(text, use, *cell, out, error))
+                continue;
+            scan->count += row;
+            return cell->text;
+        }
+    scan->count += rows;
+    return NULL;
+}
+
 struct gc_text_kernels {
     // Takes numbers from a flat array while they are ordinary and there is room.
     void (*read_flat)(const gc_text *text, gc_text_scan *scan);
@@ -27,8 +51,10 @@ struct gc_text_kernels {
     // Splits rows while they have regular quotes and just the model's number of fields, and returns how many.
     // Fills in their tested cells and their spans, but doesn't advance.
     size_t (*split_rows)(const gc_text *text, const gc_text_scan *scan, size_t most, gc_cell *cells);
-    // As gc_cell_parse, for doubles.
-    bool (*read_cell)(const gc_text *text, const gc_use *use, const gc_cell *cell, uint8_t *out);
+    gc_cell_reader *read_cell;
+    // gc_read_rows, with read_cell inlined.
+    const char *(*read_rows)(const gc_text *text, const gc_cell *cells, size_t rows, gc_text_scan *scan,
+                             gc_error *error);
 };
 
 // Built for AVX2 or for NEON.
