@@ -168,11 +168,12 @@ START_TEST(the_callers_floating_point_mode_changes_nothing) {
     flush_subnormals();
     for (size_t k = 0; k < GC_LENGTH(cases); k++) {
         size_t kept;
-        MUST(gcompact_filter, "f32", cases[k].predicate, values, COPIES * 3, NULL, 0, &kept);
+        MUST(gcompact_filter, "f32", cases[k].predicate, values, (size_t)COPIES * 3, NULL, 0, &kept);
         ck_assert_msg(kept == cases[k].kept * COPIES, "%s keeps %zu", cases[k].predicate, kept);
     }
     const volatile float subnormal = values[0][1];
-    const bool is_still_set = fegetround() == FE_DOWNWARD && subnormal * 2 == 0;
+    // Volatile, or the compiler may put the product off until the mode is reset.
+    const volatile bool is_still_set = fegetround() == FE_DOWNWARD && subnormal * 2 == 0;
     fesetenv(FE_DFL_ENV);
     ck_assert(is_still_set);
 }
