@@ -90,24 +90,12 @@ GC_INLINE void pack_16_bytes(const uint8_t *elements, uint8_t lower_flags, uint8
     memcpy(out + gc_popcount(lower_flags), &upper, sizeof upper);
 }
 
-static uint8_t *pack_1(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out) {
-    for (size_t word = 0; word < words; word++, elements += 64) {
-        const uint64_t all_flags = flags[word];
-        if (!all_flags) continue;
-#pragma GCC unroll 4
-        for (size_t k = 0; k < 64; k += 16) {
-            const uint8_t lower_flags = (uint8_t)(all_flags >> k),
-                          upper_flags = (uint8_t)(all_flags >> k >> 8);
-            pack_16_bytes(elements + k, lower_flags, upper_flags, out);
-            out += gc_popcount(lower_flags);
-            out += gc_popcount(upper_flags);
-        }
-    }
-    return out;
-}
-
-// Packs eight elements, or four of eight bytes.
+// Packs eight elements; or 16 of one byte, or four of eight bytes.
 GC_INLINE void pack_few(const uint8_t *elements, uint64_t few_flags, uint8_t *out, size_t width) {
+    if (width == 1) {
+        pack_16_bytes(elements, (uint8_t)few_flags, (uint8_t)(few_flags >> 8), out);
+        return;
+    }
     if (width == 2) {
         const __m128i shuffle = _mm_load_si128((const void *)shuffles_2[few_flags]);
         _mm_storeu_si128((void *)out, _mm_shuffle_epi8(_mm_loadu_si128((const void *)elements), shuffle));
@@ -121,7 +109,7 @@ GC_INLINE void pack_few(const uint8_t *elements, uint64_t few_flags, uint8_t *ou
 
 GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out,
                             size_t width) {
-    const size_t few = width == 8 ? 4 : 8;
+    const size_t few = width == 1 ? 16 : width == 8 ? 4 : 8;
     for (size_t word = 0; word < words; word++, elements += 64 * width) {
         const uint64_t all_flags = flags[word];
         const uint8_t *flag_bytes = (const uint8_t *)&flags[word];
@@ -137,7 +125,7 @@ GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size
     return out;
 }
 
-GC_SELECT_FOR(1)
+GC_SPECIALISE(1)
 GC_SPECIALISE(2)
 GC_SPECIALISE(4)
 GC_SPECIALISE(8)
