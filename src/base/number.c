@@ -166,6 +166,7 @@ COPIES_TOKEN static bool parse_with_minus_signs(const char *text, size_t length,
 bool gc_number_parse(const char *text, size_t length, char point, gc_number *number) {
     *number = (gc_number){0};
     if (length == 0 || length > GC_MAX_NUMBER) return false;
+    // NA is common, and too short to hold a minus sign, so it is spared the copy.
     return parse_ascii(text, length, point, number) ||
            (length > strlen(minus) && parse_with_minus_signs(text, length, point, number));
 }
