@@ -3,8 +3,9 @@
 #include "gpu/gpu.h"
 
 #ifdef GC_KERNEL_FOLDER
+// In a section of their own, so that a run on the CPU does not page them in with the constants around them.
 #define EMBED(name, file)                                                                                    \
-    __asm__(".pushsection .rodata\n.balign 16\n" #name ": .incbin \"" GC_KERNEL_FOLDER "/" file              \
+    __asm__(".pushsection .gpu_kernels, \"a\"\n.balign 16\n" #name ": .incbin \"" GC_KERNEL_FOLDER "/" file  \
             "\"\n.byte 0\n.popsection\n");                                                                   \
     extern const char name[] __attribute__((visibility("hidden")))
 
