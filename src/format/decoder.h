@@ -34,7 +34,7 @@ typedef struct {
     // Likewise for some of their fields.
     void (*project)(const gc_decoder *self, gc_chunk *chunk, gc_picked picked,
                     const gc_projection *projection, char separator, gc_buffer *encoded);
-    // Gives the chunk's error, if any, with its place.
+    // Gives the chunk's error, if any, with its place. The chunk's elements may be gone.
     bool (*finish)(gc_decoder *self, const gc_chunk *chunk, gc_error *error);
     // Moves *offset on to where an element may begin.
     bool (*find_boundary)(const gc_reader *reader, uint64_t *offset, gc_error *error);

@@ -84,6 +84,8 @@ void gc_chunk_decode(const gc_input *input, gc_chunk *chunk);
 
 // All four.
 void gc_chunk_read(gc_input *input, gc_chunk *chunk, size_t size);
+// The buffer that holds the elements. gc_chunk_finish does not need it, so it may be taken away before.
+gc_buffer *gc_chunk_element_buffer(const gc_input *input, gc_chunk *chunk);
 // In order: gives the chunk's error, if any, with the place; after the last byte, that of a checksum.
 bool gc_chunk_finish(gc_input *input, const gc_chunk *chunk, gc_error *error);
 void gc_chunk_release(const gc_input *input, gc_chunk *chunk);

@@ -138,6 +138,10 @@ void gc_chunk_read(gc_input *input, gc_chunk *chunk, size_t size) {
     gc_chunk_decode(input, chunk);
 }
 
+gc_buffer *gc_chunk_element_buffer(const gc_input *input, gc_chunk *chunk) {
+    return gc_input_is_packed(input) ? &chunk->storage : &chunk->decoded;
+}
+
 bool gc_chunk_finish(gc_input *input, const gc_chunk *chunk, gc_error *error) {
     if (chunk->error.code != GC_OK && !chunk->error_at) return gc_error_pass_on(error, &chunk->error);
     gc_source *source = input->reader.source;

@@ -34,6 +34,7 @@ typedef struct {
     run *run;
     gc_work work;
     gc_executor *executor;
+    gc_buffer elements; // lent to the slot in hand; one that waits to be written has no need of them
     slot slots[SLOTS_PER_WORKER];
 } worker;
 
@@ -285,14 +286,23 @@ static void call_workers(run *r) {
         gc_pool_offer(r->pipeline->pool, &r->workers[k].work);
 }
 
+// Leaves the next chunk in the slot, ready to be written. False if there is none, or the run has stopped.
+static bool fill(worker *w, slot *s) {
+    run *r = w->run;
+    gc_buffer *lent = gc_chunk_element_buffer(r->pipeline->input, &s->chunk);
+    *lent = w->elements;
+    const bool has_chunk = claim(r, s);
+    if (has_chunk && s->number == 0 && !s->chunk.is_last) call_workers(r);
+    const bool is_ready = has_chunk && process(w, s);
+    w->elements = *lent;
+    *lent = (gc_buffer){0};
+    return is_ready;
+}
+
 static void work(void *self) {
     worker *w = self;
-    run *r = w->run;
-    for (slot *s; (s = next_slot(w)) && claim(r, s);) {
-        if (s->number == 0 && !s->chunk.is_last) call_workers(r);
-        if (!process(w, s)) break;
-        submit(r, s);
-    }
+    for (slot *s; (s = next_slot(w)) && fill(w, s);)
+        submit(w->run, s);
 }
 
 // A back end's own memory is needed only for what it reads and writes.
@@ -300,9 +310,9 @@ static void prepare_worker(run *r, worker *w) {
     const gc_allocator *allocator = r->pipeline->backend->allocator;
     w->run = r;
     w->work = (gc_work){.run = work, .context = w};
+    w->elements.allocator = allocator;
     for (slot *s = w->slots; s < w->slots + SLOTS_PER_WORKER; s++) {
-        gc_buffer *elements = gc_input_is_packed(r->pipeline->input) ? &s->chunk.storage : &s->chunk.decoded;
-        elements->allocator = s->mask.allocator = allocator;
+        s->mask.allocator = allocator;
         for (size_t kind = 0; kind < GC_OUTPUT_KINDS; kind++)
             s->results[kind].allocator = allocator;
     }
@@ -310,6 +320,7 @@ static void prepare_worker(run *r, worker *w) {
 
 static void release_worker(worker *w) {
     if (w->executor) w->executor->close(w->executor);
+    gc_buffer_release(&w->elements);
     for (slot *s = w->slots; s < w->slots + SLOTS_PER_WORKER; s++) {
         gc_chunk_release(w->run->pipeline->input, &s->chunk);
         for (size_t kind = 0; kind < GC_OUTPUT_KINDS; kind++)
