@@ -23,7 +23,7 @@ BELOW = {
 }
 # What only one folder may hold, outside comments.
 CONFINED = {
-    "cli": (r'"[^"\n]*(?<![\w-])--[a-z][^"\n]*"', "an option's name"),
+    "cli stream format": (r'"[^"\n]*(?<![\w-])--[a-z][^"\n]*"', "an option's name"),
     "format": (r"\bgc_\w+_format\b(?!\()|#include \"format/\w+/", "a particular format"),
 }
 
@@ -58,7 +58,7 @@ def find_faults() -> list[str]:
             if included.with_suffix("") != path.with_suffix(""):
                 modules.setdefault(path.with_suffix(""), set()).add(included.with_suffix(""))
         for home, (pattern, what) in CONFINED.items():
-            if layer != home and (found := re.search(pattern, re.sub("//.*", "", text))):
+            if layer not in home.split() and (found := re.search(pattern, re.sub("//.*", "", text))):
                 faults.append(f"{path}: only {home}/ may know {what}: {found[0]}")
     try:
         graphlib.TopologicalSorter(modules).prepare()

@@ -29,14 +29,23 @@ bool gc_is_binary(const char *text, size_t length) {
     return 3 * invalid > length + 1;
 }
 
+// Those beyond ASCII: C1, and the marks that turn text round.
+static bool is_control(const unsigned char *bytes, size_t length) {
+    if (length == 2) return (bytes[0] == 0xC2 && bytes[1] < 0xA0) || (bytes[0] == 0xD8 && bytes[1] == 0x9C);
+    const unsigned code =
+        length == 3 ? (bytes[0] & 0xFU) << 12 | (bytes[1] & 0x3FU) << 6 | (bytes[2] & 0x3FU) : 0;
+    return code == 0x200E || code == 0x200F || (code >= 0x2028 && code <= 0x202E) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
 static gc_shown show(const char *text, size_t length, size_t room) {
     gc_shown shown = {{0}};
     size_t used = 0, at = 0;
     while (at < length && used < room) {
         const unsigned char byte = (unsigned char)text[at];
         const size_t character = gc_utf8_length(text + at, length - at);
-        const bool is_c1_control = character == 2 && byte == 0xC2 && (unsigned char)text[at + 1] < 0xA0;
-        if (character == 0 || byte < ' ' || byte == 0x7F || is_c1_control) {
+        if (character == 0 || byte < ' ' || byte == 0x7F ||
+            is_control((const unsigned char *)text + at, character)) {
             used += (size_t)snprintf(shown.text + used, sizeof "\\x00", "\\x%02x", byte);
             at++;
         } else {

@@ -11,7 +11,7 @@ static bool skip_preamble(gc_reader *reader, const gc_input_options *options, gc
     uint64_t bytes, lines;
     if (!gc_reader_skip_bytes(reader, options->skip_bytes, &bytes, error) ||
         !gc_reader_skip_lines(reader, options->skip_lines, &lines,
-                              options->text.keep_preamble ? skipped : NULL, error))
+                              options->text.keep_preamble || options->is_replaced ? skipped : NULL, error))
         return false;
     if (bytes < options->skip_bytes)
         return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_SKIP_FEWER_BYTES,
@@ -69,10 +69,12 @@ static bool open_archive(gc_container *container, const gc_input_options *option
 }
 
 bool gc_container_open(gc_container *container, const gc_input_options *options, gc_error *error) {
-    *container = (gc_container){.name = gc_show_string(gc_file_name(options->path))};
+    *container = (gc_container){.name = gc_show_string(gc_file_name(options->path)),
+                                .is_replaced = options->is_replaced};
     gc_reader *reader = &container->reader;
-    if (!gc_reader_open(reader, gc_file_open(options->path, error), error) ||
-        !gc_unpack_if_compressed(reader, options, error) ||
+    if (!gc_reader_open(reader, gc_file_open(options->path, error), error)) return false;
+    container->starts_within = reader->position > 0;
+    if (!gc_unpack_if_compressed(reader, options, error) ||
         !skip_preamble(reader, options, &container->skipped, error))
         return false;
     container->format = gc_format_for_input(reader, options, error);

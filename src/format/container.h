@@ -6,9 +6,11 @@ struct gc_container {
     gc_shown name;
     gc_reader reader; // of a lone array, until an input takes it over
     const gc_format *format;
-    gc_buffer skipped; // the lines that were, if the preamble is to be kept
-    gc_buffer members; // of gc_member
-    bool is_exact;     // they were picked by their names, and not by globs
+    gc_buffer skipped;  // the lines that were, if the preamble is to be kept
+    gc_buffer members;  // of gc_member
+    bool is_replaced;   // by an output
+    bool starts_within; // its file, as a standard input that is part read does
+    bool is_exact;      // they were picked by their names, and not by globs
 };
 
 // A container must be closed even if opening it failed. It must not move while it has inputs.

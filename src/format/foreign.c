@@ -29,6 +29,11 @@ static const foreign_format formats[] = {
      .remedy = "save a variable as npy with scipy.io.loadmat, or h5py for version 7.3", .starts_as_text = true},
     {"safetensors", .extensions = {"safetensors"}},
     {"JSON", .extensions = {"json"}},
+    {"lz4", .extensions = {"lz4"}},
+    {"lzma", .extensions = {"lzma"}},
+    {"tar", .extensions = {"tar", "tgz"}},
+    {"NIfTI", .extensions = {"nii"}},
+    {"PyTorch checkpoint", .extensions = {"pt", "pth", "ckpt"}},
 };
 // clang-format on
 

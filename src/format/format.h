@@ -56,9 +56,9 @@ struct gc_format {
     bool (*read_trailer)(gc_input *input, gc_error *error);
     // Optional: frees the input's `state`.
     void (*close)(void *state);
-    // Optional: whether two inputs with one layout are also alike in all else that a shared header would
-    // state.
-    bool (*are_alike)(const gc_input *a, const gc_input *b);
+    // Optional: what else that a shared header would state differs between two inputs with one layout, or
+    // NULL.
+    const char *(*difference)(const gc_input *a, const gc_input *b);
     // Optional: appends a few words for people, on what the layout and the shape don't tell.
     bool (*describe)(const gc_input *input, gc_buffer *details, gc_error *error);
     const gc_writer *writer;           // or NULL

@@ -26,23 +26,30 @@ bool gc_append_label(const gc_layout *layout, size_t item, gc_buffer *label, gc_
                                          : gc_buffer_printf(label, error, "$%zu", item + 1);
 }
 
-bool gc_append_quoted(gc_buffer *line, const char *text, size_t length, gc_error *error) {
-    bool ok = gc_buffer_append(line, "\"", 1, error);
+bool gc_append_quoted(gc_buffer *line, const char *text, size_t length, char quote, gc_error *error) {
+    bool ok = gc_buffer_append(line, &quote, 1, error);
     for (size_t k = 0; ok && k < length; k++)
-        ok = text[k] == '"' ? gc_buffer_append(line, "\"\"", 2, error)
-                            : gc_buffer_append(line, text + k, 1, error);
-    return ok && gc_buffer_append(line, "\"", 1, error);
+        ok = (text[k] != quote || gc_buffer_append(line, &quote, 1, error)) &&
+             gc_buffer_append(line, text + k, 1, error);
+    return ok && gc_buffer_append(line, &quote, 1, error);
 }
 
-bool gc_append_heading(const gc_layout *layout, size_t item, char separator, gc_buffer *line,
-                       gc_error *error) {
+bool gc_append_formula_guard(gc_buffer *line, const char *name, gc_error *error) {
+    return !*name || !strchr("=+-@", *name) || gc_buffer_append(line, "'", 1, error);
+}
+
+bool gc_append_heading(const gc_layout *layout, size_t item, char separator, bool is_for_spreadsheet,
+                       gc_buffer *line, gc_error *error) {
     gc_buffer label = {0};
-    bool ok = gc_append_label(layout, item, &label, error);
+    const char *name = is_for_spreadsheet && item != GC_POSITION ? gc_layout_item(layout, item).name : NULL;
+    bool ok = (!name || gc_append_formula_guard(&label, name, error)) &&
+              gc_append_label(layout, item, &label, error);
     if (ok) {
         const char *text = (const char *)label.data;
-        const bool needs_quotes = label.size && (*text == '#' || memchr(text, separator, label.size) ||
-                                                 memchr(text, '"', label.size));
-        ok = (needs_quotes ? gc_append_quoted(line, text, label.size, error)
+        const bool needs_quotes =
+            label.size && (*text == '#' || memchr(text, separator, label.size) ||
+                           (separator != '\t' && strchr(text, ';')) || memchr(text, '"', label.size));
+        ok = (needs_quotes ? gc_append_quoted(line, text, label.size, '"', error)
                            : gc_buffer_append(line, text, label.size, error)) &&
              gc_buffer_append(line, &separator, 1, error);
     }

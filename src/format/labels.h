@@ -12,9 +12,11 @@ bool gc_append_escaped(gc_buffer *label, const char *name, gc_error *error);
 // Appends what a predicate would call an item of the layout, or GC_POSITION: energy, pos[1], $3, x, i.
 // Control bytes are escaped.
 bool gc_append_label(const gc_layout *layout, size_t item, gc_buffer *label, gc_error *error);
+// Appends the apostrophe that keeps a spreadsheet from running this name as a formula, if it would.
+bool gc_append_formula_guard(gc_buffer *line, const char *name, gc_error *error);
 // As a field of RFC 4180.
-bool gc_append_quoted(gc_buffer *line, const char *text, size_t length, gc_error *error);
+bool gc_append_quoted(gc_buffer *line, const char *text, size_t length, char quote, gc_error *error);
 // Appends a label and the separator. The label is quoted if a reader would otherwise split it or pass it
 // over.
-bool gc_append_heading(const gc_layout *layout, size_t item, char separator, gc_buffer *line,
-                       gc_error *error);
+bool gc_append_heading(const gc_layout *layout, size_t item, char separator, bool is_for_spreadsheet,
+                       gc_buffer *line, gc_error *error);

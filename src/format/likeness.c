@@ -22,26 +22,22 @@ static bool have_same_types(const gc_layout *a, const gc_layout *b) {
 }
 
 static bool is_plain_array(const gc_input *input) {
-    return !input->format->are_alike && !input->format->family;
+    return !input->format->difference && !input->format->family;
 }
 
 // NULL if nothing does.
 static const char *what_differs(const gc_input *a, const gc_input *b) {
-    if (!have_same_names(&a->layout, &b->layout)) return "the names in its header differ from those";
-    if (gc_element_items(&a->layout) != gc_element_items(&b->layout))
-        return "its number of fields differs from that";
-    if (gc_input_is_packed(a) != gc_input_is_packed(b)) return "its format differs from that";
-    if (!have_same_types(&a->layout, &b->layout)) return "its type differs from that";
-    if (a->format != b->format)
-        return is_plain_array(a) && is_plain_array(b) ? NULL : "its format differs from that";
-    if (!a->format->are_alike || a->format->are_alike(a, b)) return NULL;
-    return a->format->takes_text_options ? "its separator or header differs from that"
-                                         : "its header differs from that";
+    if (!have_same_names(&a->layout, &b->layout)) return "header's list of names";
+    if (gc_element_items(&a->layout) != gc_element_items(&b->layout)) return "number of fields";
+    if (gc_input_is_packed(a) != gc_input_is_packed(b)) return "format";
+    if (!have_same_types(&a->layout, &b->layout)) return "type";
+    if (a->format != b->format) return is_plain_array(a) && is_plain_array(b) ? NULL : "format";
+    return a->format->difference ? a->format->difference(a, b) : NULL;
 }
 
 bool gc_inputs_check_alike(const gc_input *first, const gc_input *later, gc_error *error) {
     const char *difference = what_differs(first, later);
     return !difference || gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_OUTPUT_TO_FOLDER,
-                                            "%s: %s of %s, so they can't be joined", gc_input_name(later),
-                                            difference, gc_input_name(first));
+                                            "%s: its %s differs from that of %s, so they can't be joined",
+                                            gc_input_name(later), difference, gc_input_name(first));
 }

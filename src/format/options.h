@@ -48,8 +48,9 @@ typedef struct {
     const char *type;        // as spelled, or NULL
     const char *names;       // a list for the columns, or NULL
     bool rows;
-    bool decompress; // even where the stored bytes would be read
-    bool is_mask;    // bytes, unless it looks like another format
+    bool decompress;  // even where the stored bytes would be read
+    bool is_replaced; // by an output, so nothing in it may be passed over
+    bool is_mask;     // bytes, unless it looks like another format
     uint64_t skip_bytes, skip_lines;
     uint64_t limit;
     gc_text_options text;

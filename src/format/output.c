@@ -1,5 +1,6 @@
 #include "format/output.h"
 
+#include "base/bits.h"
 #include "format/explanation.h"
 #include "format/foreign.h"
 #include "format/gather.h"
@@ -10,15 +11,6 @@
 #include <unistd.h>
 
 extern const gc_format gc_raw_format, gc_text_format, gc_npy_format;
-
-// A format with a header is promised by its name. "Raw" is too, but only if the user has asked for no other.
-static const char *promised_by_name(const gc_output_options *options) {
-    const gc_format *named = gc_format_for_name(options->path);
-    if (named) return named->writer->states_count ? named->name : NULL;
-    const bool says_raw =
-        gc_path_has_extension(options->path, "raw") || gc_path_has_extension(options->path, "bin");
-    return says_raw && !options->format ? gc_raw_format.name : gc_foreign_by_name(options->path);
-}
 
 static bool choose_fields(gc_output *output, const gc_output_options *options, gc_error *error) {
     const gc_input *input = output->input;
@@ -40,8 +32,9 @@ static bool open_values(gc_output *output, const gc_output_options *options, gc_
     if (output->form == GC_AS_EXPLANATION && gc_layout_has(output->layout, GC_OPAQUE))
         return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_SELECT_NUMBERS,
                                  "a field that holds no plain number can't be shown");
-    output->digest = output->form == GC_AS_SUMMARY ? gc_summary_open(output->projection, options->isa, error)
-                                                   : gc_explanation_open(error);
+    output->digest = output->form == GC_AS_SUMMARY
+                         ? gc_summary_open(output->projection, options->isa, output->is_spreadsheet, error)
+                         : gc_explanation_open(error);
     return output->digest != NULL;
 }
 
@@ -51,28 +44,58 @@ static bool open_numbers(gc_output *output, const gc_output_options *options, gc
                                (gc_field){.type = options->number_type, .items = 1}, error);
 }
 
-static const gc_format *choose_format(const gc_input *input, const gc_sink *sink,
-                                      const gc_output_options *options) {
+static const gc_format *default_format(const gc_input *input, const gc_output_options *options) {
+    if (options->is_terminal) return &gc_text_format;
+    if (options->has_values || !input->format->family) return input->format;
+    return gc_input_is_packed(input) ? &gc_npy_format : &gc_text_format;
+}
+
+// Any format may be called *.bin, so an output that is named as its input is promises nothing.
+static bool is_named_raw(const gc_output_options *options) {
+    static const char *const extensions[] = {"raw", "bin"};
+    for (size_t k = 0; k < GC_LENGTH(extensions); k++)
+        if (gc_path_has_extension(options->path, extensions[k]))
+            return !gc_path_has_extension(options->input_path, extensions[k]);
+    return false;
+}
+
+bool gc_check_name_for_text(const char *path, const gc_format *given, gc_error *error) {
+    const gc_format *named = gc_format_for_name(path);
+    const char *promised = named ? named->name : gc_foreign_by_name(path);
+    return !promised || named == &gc_text_format || given == &gc_text_format ||
+           gc_fail(error, GC_BAD_REQUEST,
+                   "%s: the name says %s, but this result is text; change the name, or add --to text",
+                   gc_show_string(path).text, promised);
+}
+
+const gc_format *gc_output_choose_format(const gc_input *input, const gc_output_options *options,
+                                         gc_error *error) {
     if (options->joined) return options->joined->format;
-    if (options->form != GC_AS_ELEMENTS) return &gc_text_format;
+    if (options->form != GC_AS_ELEMENTS)
+        return gc_check_name_for_text(options->path, options->format, error) ? &gc_text_format : NULL;
     if (options->format) return options->format;
     const gc_format *named = gc_format_for_name(options->path);
-    const char *family = options->has_values ? input->format->family : NULL;
-    if (named && (!named->family || (family && strcmp(named->family, family) == 0))) return named;
-    if (sink->is_terminal) return &gc_text_format;
-    if (family || !input->format->family) return input->format;
-    return gc_input_is_packed(input) ? &gc_npy_format : &gc_text_format;
+    if (named) return named;
+    const char *foreign = gc_foreign_by_name(options->path);
+    if (!foreign) return is_named_raw(options) ? &gc_raw_format : default_format(input, options);
+    gc_error_set(
+        error, GC_BAD_REQUEST, GC_NO_HINT,
+        "%s: the name says %s, which can't be written; change the name, or choose a format with --to",
+        gc_show_string(options->path).text, foreign);
+    return NULL;
 }
 
 bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, const gc_output_options *options,
                     gc_error *error) {
     const char by_name = gc_path_has_extension(options->path, "csv") ? ',' : '\t';
     *output = (gc_output){.sink = sink,
-                          .format = choose_format(input, sink, options),
+                          .format = gc_output_choose_format(input, options, error),
                           .form = options->form,
                           .input = input,
                           .has_values = options->has_values,
                           .omits_header = options->omits_header,
+                          .replaces_input = options->replaces_input,
+                          .is_spreadsheet = gc_is_spreadsheet_name(options->path),
                           .separator = (char)(options->delimiter ? options->delimiter : by_name),
                           .layout = input->decoder ? &input->decoder->packed : &input->layout,
                           .is_format_given = options->format != NULL,
@@ -80,14 +103,15 @@ bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, con
                           .largest_count = INT64_MAX,
                           .joined = options->joined,
                           .spool = -1};
+    if (!output->format) return false;
     const gc_writer *writer = output->format->writer;
     output->is_text = writer->is_text;
-    const char *promised = promised_by_name(options);
-    if (promised && strcmp(promised, output->format->name) != 0)
-        gc_warn(input->warnings, output->form == GC_AS_ELEMENTS ? GC_HINT_CHOOSE_FORMAT : GC_NO_HINT,
-                "%s: the name says %s, but %s is written", sink->name.text, promised, output->format->name);
     return (options->has_values ? open_values : open_numbers)(output, options, error) &&
            (!writer->open || writer->open(output, error));
+}
+
+bool gc_is_spreadsheet_name(const char *path) {
+    return gc_path_has_extension(path, "csv") || gc_path_has_extension(path, "tsv");
 }
 
 // With no sink, only checks that there can be one.

@@ -9,7 +9,8 @@
 typedef enum { GC_AS_ELEMENTS, GC_AS_SUMMARY, GC_AS_EXPLANATION } gc_output_form;
 
 typedef struct {
-    const char *path;        // or NULL
+    const char *path, *input_path; // or NULL
+    bool is_terminal, replaces_input;
     const gc_format *format; // or NULL, for the default
     bool has_values;         // the input's own elements; else numbers of this type:
     gc_type number_type;
@@ -28,7 +29,7 @@ struct gc_output {
     gc_sink *sink;
     const gc_format *format;
     const gc_input *input;
-    bool has_values, omits_header, is_format_given, is_shared;
+    bool has_values, omits_header, is_format_given, is_shared, replaces_input, is_spreadsheet;
     char separator;
     const gc_layout *layout; // of one element, as binary
     gc_layout number_layout;
@@ -49,6 +50,14 @@ struct gc_output {
     int spool;            // holds the elements until their count is known, if the sink can't seek; else -1
     uint64_t count, size; // of the elements so far
 };
+
+// The one that was asked for, or that the name promises, or else the input's. NULL if it can't be written.
+const gc_format *gc_output_choose_format(const gc_input *input, const gc_output_options *options,
+                                         gc_error *error);
+// For a result that is always text: fails if the name promises another format. Both may be NULL.
+bool gc_check_name_for_text(const char *path, const gc_format *given, gc_error *error);
+// Whether a spreadsheet would open it.
+bool gc_is_spreadsheet_name(const char *path);
 
 // Writes nothing yet. An output must be released even if this fails, and must not be moved.
 bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, const gc_output_options *options,

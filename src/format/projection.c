@@ -40,6 +40,21 @@ bool gc_projection_mention(gc_field_lists lists, bool are_numbers, gc_mentions *
     return ok;
 }
 
+static bool is_position(const gc_field_entry *entry, const gc_layout *layout) {
+    return gc_entry_is(entry, "index()") ||
+           (gc_entry_is(entry, "i") && strcmp(gc_position_name(layout), "i") == 0);
+}
+
+bool gc_lists_choose_only_positions(gc_field_lists lists, const gc_layout *layout, gc_error *error) {
+    gc_buffer entries = {0};
+    bool are_positions = lists.count > 0;
+    parse_lists(lists, &entries, error);
+    for (size_t k = 0; k < GC_COUNT(entries, gc_field_entry); k++)
+        are_positions &= is_position(GC_ITEMS(entries, gc_field_entry) + k, layout);
+    gc_buffer_release(&entries);
+    return are_positions;
+}
+
 static bool has_exact_name(const gc_layout *layout, const char *name) {
     size_t item, items;
     return gc_layout_find(layout, name, strlen(name), &item, &items) &&
@@ -135,7 +150,7 @@ static void warn_of_hidden_name(const gc_projection *p, const gc_field_entry *en
 }
 
 static bool add_entry(gc_projection *p, const gc_field_entry *entry, gc_warnings *warnings, gc_error *error) {
-    if (gc_entry_is(entry, "index()")) return add_position(p, error);
+    if (is_position(entry, p->named)) return add_position(p, error);
     if (entry->column != SIZE_MAX)
         return entry->column < gc_element_items(p->named)
                    ? gc_projection_add_item(p, entry->column, error)
@@ -148,7 +163,6 @@ static bool add_entry(gc_projection *p, const gc_field_entry *entry, gc_warnings
         subscript = entry->subscript;
     }
     if (matches > 1) return refuse(p, "several fields are named", entry->stem, error);
-    if (!matches && gc_entry_is(entry, "i")) return add_position(p, error);
     if (!matches) return gc_entry_is(entry, "x") ? add_element(p, error) : add_parts(p, entry->whole, error);
 
     const char *name = gc_layout_item(p->named, first).name;

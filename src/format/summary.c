@@ -14,6 +14,7 @@ typedef struct {
     gc_digest digest;
     const gc_projection *projection;
     gc_isa isa;
+    bool is_for_spreadsheet;
     size_t rows; // one for each item of the projection
     gc_statistics *totals;
 } summary;
@@ -115,7 +116,8 @@ static bool append_row(const summary *self, size_t row, gc_buffer *text, gc_erro
     const gc_projection *projection = self->projection;
     const gc_statistics *totals = &self->totals[row];
     const gc_type type = gc_layout_item(&projection->layout, row).type;
-    if (!gc_append_heading(projection->named, gc_projection_source(projection, row), '\t', text, error) ||
+    if (!gc_append_heading(projection->named, gc_projection_source(projection, row), '\t',
+                           self->is_for_spreadsheet, text, error) ||
         !gc_buffer_printf(text, error, "%" PRIu64 "\t%" PRIu64, totals->count, totals->nans))
         return false;
     if (totals->count == totals->nans) return gc_buffer_printf(text, error, "\tnan\tnan\tnan\n");
@@ -145,12 +147,17 @@ static bool check_fields(const gc_layout *layout, gc_error *error) {
     return layout->items <= MOST_ROWS || refuse_width(error);
 }
 
-gc_digest *gc_summary_open(const gc_projection *projection, gc_isa isa, gc_error *error) {
+gc_digest *gc_summary_open(const gc_projection *projection, gc_isa isa, bool is_for_spreadsheet,
+                           gc_error *error) {
     const size_t rows = projection->layout.items;
     summary *self = check_fields(&projection->layout, error) ? gc_allocate(1, sizeof *self, error) : NULL;
     if (!self) return NULL;
-    *self = (summary){
-        {take, finish, close_summary}, projection, isa, rows, gc_allocate(rows, sizeof *self->totals, error)};
+    *self = (summary){{take, finish, close_summary},
+                      projection,
+                      isa,
+                      is_for_spreadsheet,
+                      rows,
+                      gc_allocate(rows, sizeof *self->totals, error)};
     if (!self->totals) {
         free(self);
         return NULL;

@@ -9,7 +9,8 @@ bool gc_summary_choose_fields(const gc_input *input, const gc_buffer *uses, gc_p
                               gc_error *error);
 // The projection must be exact, and outlive the summary. It takes the projection's records, or what
 // gc_summary_condense makes of them. NULL on failure.
-gc_digest *gc_summary_open(const gc_projection *projection, gc_isa isa, gc_error *error);
+gc_digest *gc_summary_open(const gc_projection *projection, gc_isa isa, bool is_for_spreadsheet,
+                           gc_error *error);
 
 // Whether the statistics of this many records take no more room than the records do.
 bool gc_summary_should_condense(const gc_digest *summary, size_t count);

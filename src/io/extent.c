@@ -73,6 +73,10 @@ static gc_read_result read_some(gc_source *source, uint8_t *bytes, size_t size, 
     return result == GC_READ_ENDED ? GC_READ_SOME : result;
 }
 
+static bool verify(gc_source *source, gc_error *error) {
+    return gc_source_verify(((extent_source *)source)->whole->source, error);
+}
+
 static void close_extent(gc_source *source, uint64_t position) {
     (void)position;
     free(source);
@@ -80,7 +84,7 @@ static void close_extent(gc_source *source, uint64_t position) {
 
 gc_source *gc_extent_open(gc_reader *whole, gc_extent extent, gc_shown name, gc_error *error) {
     // A stream can't be cancelled, since later extents need it.
-    static const gc_source_methods of_stream = {.read = read_some, .close = close_extent},
+    static const gc_source_methods of_stream = {.read = read_some, .verify = verify, .close = close_extent},
                                    of_file = {.read_at = read_at, .close = close_extent};
     const bool is_seekable = gc_reader_is_seekable(whole);
     if (!is_seekable && !skip_to(whole, extent.offset, false, error)) return NULL;

@@ -38,3 +38,17 @@ bool gc_copy_permissions(int fd, const char *old_path, const struct stat *old) {
     fchmod(fd, mode & 07777);
     return has_right_list && (mode & 077) == (old->st_mode & 077);
 }
+
+void gc_audience_narrow(gc_audience *audience, const char *path, const struct stat *file) {
+    if (audience->readers == GC_NOBODY || (file->st_mode & S_IROTH && file->st_mode & S_IRGRP)) return;
+    const bool admits_group = file->st_mode & S_IRGRP &&
+                              (audience->readers == GC_EVERYBODY || audience->group == file->st_gid) &&
+                              getxattr(path, access_list, NULL, 0) < 0 && means_no_list(errno);
+    *audience = (gc_audience){admits_group ? GC_ONE_GROUP : GC_NOBODY, file->st_gid};
+}
+
+mode_t gc_audience_mode(gc_audience audience, const struct stat *directory) {
+    if (audience.readers == GC_EVERYBODY) return 0666;
+    const gid_t group = directory->st_mode & S_ISGID ? directory->st_gid : getegid();
+    return audience.readers == GC_ONE_GROUP && group == audience.group ? 0660 : 0600;
+}

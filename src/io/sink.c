@@ -2,10 +2,10 @@
 
 #include "base/host.h"
 #include "io/descriptor.h"
-#include "io/permissions.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -109,37 +109,44 @@ static bool can_rename_to(const char *target) {
 }
 
 // mkostemp would not do: only the mode given to open is cut down by the umask or the directory's default
-// access list, as it is for the shell's >. A replacement stays private until it has the old file's rights.
-static int create_temporary(gc_sink *sink) {
+// access list, as it is for the shell's >.
+static int create_beside(const char *target, mode_t mode, char path[PATH_MAX]) {
     enum { MOST_ATTEMPTS = 100 };
     for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
         char name[32];
         snprintf(name, sizeof name, ".gcompact-%06x",
                  (unsigned)((uint64_t)(gc_seconds() * 1e9) ^ (uint64_t)getpid() << 8) & 0xFFFFFF);
-        if (!place_beside(sink->temporary, sink->target, name)) return -1;
-        const int fd =
-            open(sink->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, sink->existed ? 0600 : 0666);
-        if (fd >= 0) return fd;
-        sink->temporary[0] = '\0';
-        if (errno != EEXIST) break;
+        if (!place_beside(path, target, name)) return -1;
+        const int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (fd >= 0 || errno != EEXIST) return fd;
     }
     return -1;
 }
 
-static int open_temporary(gc_sink *sink) {
-    if ((sink->existed && access(sink->target, W_OK) != 0) || !can_rename_to(sink->target)) return -1;
+// A replacement stays private until it has the old file's rights.
+static int open_temporary(gc_sink *sink, gc_audience audience) {
+    struct stat directory;
+    if ((sink->existed && access(sink->target, W_OK) != 0) || !can_rename_to(sink->target) ||
+        !stat_directory(sink->target, &directory))
+        return -1;
+    char path[PATH_MAX];
     sigset_t signals;
     gc_temporaries_hold(sink->temporaries, &signals);
-    const int fd = create_temporary(sink);
-    if (fd >= 0) gc_temporaries_add(sink->temporaries, &sink->entry, sink->temporary);
+    const int fd =
+        create_beside(sink->target, sink->existed ? 0600 : gc_audience_mode(audience, &directory), path);
+    if (fd >= 0 && (sink->temporary = strdup(path)))
+        gc_temporaries_add(sink->temporaries, &sink->entry, sink->temporary);
+    else if (fd >= 0)
+        unlink(path), close(fd);
     gc_temporaries_release(sink->temporaries, &signals);
-    return fd;
+    return sink->temporary ? fd : -1;
 }
 
 // With the list held.
 static void forget_temporary(gc_sink *sink) {
     gc_temporaries_drop(sink->temporaries, &sink->entry);
-    sink->temporary[0] = '\0';
+    free(sink->temporary);
+    sink->temporary = NULL;
 }
 
 // A descriptor that the caller left closed may since have been taken by one of our own files. Those have
@@ -155,30 +162,36 @@ static bool open_packer(gc_sink *sink, const gc_codec *codec, gc_error *error) {
     return sink->packer && gc_buffer_reserve(&sink->packed, GC_PACKING_ROOM, error);
 }
 
-bool gc_sink_open(gc_sink *sink, const char *path, gc_temporaries *temporaries, gc_error *error) {
+static bool open_sink(gc_sink *sink, const char *path, gc_audience audience, gc_error *error) {
     const bool is_standard = !path || strcmp(path, "-") == 0;
     int descriptor = STDOUT_FILENO;
-    sink->fd = -1;
-    sink->temporaries = temporaries;
-    sink->packer = NULL;
-    sink->packed = (gc_buffer){0};
-    sink->target[0] = sink->temporary[0] = '\0';
+    char target[PATH_MAX] = "";
     sink->name = gc_show_string(is_standard ? "(standard output)" : path);
-    if (!is_standard && !follow_links(sink->target, path, &descriptor)) return gc_sink_fail(sink, error);
+    if (!is_standard && !follow_links(target, path, &descriptor)) return gc_sink_fail(sink, error);
+    if (!(sink->target = gc_duplicate(target, strlen(target) + 1, error))) return false;
     sink->existed = (descriptor >= 0 ? fstat(descriptor, &sink->status) : stat(path, &sink->status)) == 0;
     if (!sink->existed && (errno != ENOENT || !sink->target[0])) return gc_sink_fail(sink, error);
 
     const bool is_regular = !sink->existed || S_ISREG(sink->status.st_mode);
     sink->fd = descriptor >= 0 ? share_descriptor(descriptor)
-               : is_regular    ? open_temporary(sink)
+               : is_regular    ? open_temporary(sink, audience)
                                : open(path, O_WRONLY | O_CLOEXEC | O_NOCTTY);
     if (sink->fd < 0) return gc_sink_fail(sink, error);
     sink->is_terminal = !is_regular && isatty(sink->fd);
     sink->has_narrower_rights =
-        sink->temporary[0] && sink->existed && !gc_copy_permissions(sink->fd, sink->target, &sink->status);
+        sink->temporary && sink->existed && !gc_copy_permissions(sink->fd, sink->target, &sink->status);
     if (!is_regular && S_ISFIFO(sink->status.st_mode)) gc_widen_pipe(sink->fd);
     const gc_codec *codec = gc_codec_for_name(path);
     return !codec || open_packer(sink, codec, error);
+}
+
+gc_sink *gc_sink_open(const char *path, gc_audience audience, gc_temporaries *temporaries, gc_error *error) {
+    gc_sink *sink = gc_allocate(1, sizeof *sink, error);
+    if (!sink) return NULL;
+    *sink = (gc_sink){.fd = -1, .temporaries = temporaries};
+    if (open_sink(sink, path, audience, error)) return sink;
+    gc_sink_free(sink);
+    return NULL;
 }
 
 static bool pack(const gc_sink *sink, gc_flow flow, gc_error *error) {
@@ -233,11 +246,11 @@ bool gc_sink_close(gc_sink *sink, bool durable, gc_error *error) {
 
 static bool rename_all(gc_sink *const sinks[], size_t count, gc_error *error) {
     for (size_t k = 0; k < count; k++)
-        if (sinks[k]->temporary[0] && !can_rename_to(sinks[k]->target)) return gc_sink_fail(sinks[k], error);
+        if (sinks[k]->temporary && !can_rename_to(sinks[k]->target)) return gc_sink_fail(sinks[k], error);
     const gc_sink *published = NULL;
     for (size_t k = 0; k < count; k++) {
         gc_sink *sink = sinks[k];
-        if (!sink->temporary[0]) continue;
+        if (!sink->temporary) continue;
         if (rename(sink->temporary, sink->target) != 0) {
             gc_error cause = {0};
             gc_sink_fail(sink, &cause);
@@ -259,14 +272,17 @@ bool gc_sinks_publish(gc_sink *const sinks[], size_t count, gc_error *error) {
     return ok;
 }
 
-void gc_sink_abandon(gc_sink *sink) {
+void gc_sink_free(gc_sink *sink) {
+    if (!sink) return;
     close_packer(sink);
     if (sink->fd >= 0) close(sink->fd);
-    sink->fd = -1;
-    if (!sink->temporary[0]) return;
-    sigset_t signals;
-    gc_temporaries_hold(sink->temporaries, &signals);
-    unlink(sink->temporary);
-    forget_temporary(sink);
-    gc_temporaries_release(sink->temporaries, &signals);
+    if (sink->temporary) {
+        sigset_t signals;
+        gc_temporaries_hold(sink->temporaries, &signals);
+        unlink(sink->temporary);
+        forget_temporary(sink);
+        gc_temporaries_release(sink->temporaries, &signals);
+    }
+    free(sink->target);
+    free(sink);
 }

@@ -3,9 +3,9 @@
 #pragma once
 #include "base/buffer.h"
 #include "io/compression/codec.h"
+#include "io/permissions.h"
 #include "io/temporaries.h"
 
-#include <limits.h>
 #include <sys/stat.h>
 
 typedef struct {
@@ -16,15 +16,14 @@ typedef struct {
     bool has_narrower_rights; // than the file that it replaces, whose group or access list it could not have
     gc_coder *packer;         // or NULL
     gc_buffer packed;         // its room
-    char target[PATH_MAX];
-    char temporary[PATH_MAX];    // empty for a direct write
+    char *target;
+    char *temporary;             // NULL for a direct write
     gc_temporaries *temporaries; // which list that name, as:
     gc_temporary entry;
 } gc_sink;
 
-// NULL or "-" is standard output. A sink must be abandoned in the end, even if opening it failed, and must
-// not move before.
-bool gc_sink_open(gc_sink *sink, const char *path, gc_temporaries *temporaries, gc_error *error);
+// NULL or "-" is standard output. The audience is that of a new file. Returns NULL on failure.
+gc_sink *gc_sink_open(const char *path, gc_audience audience, gc_temporaries *temporaries, gc_error *error);
 bool gc_sink_write(const gc_sink *sink, const void *bytes, size_t size, gc_error *error);
 // Where the next byte will go, if it can be written over later; else -1.
 off_t gc_sink_tell(const gc_sink *sink);
@@ -35,5 +34,5 @@ bool gc_sink_is_same(const gc_sink *a, const gc_sink *b);
 bool gc_sink_close(gc_sink *sink, bool durable, gc_error *error);
 // Renames them in order, once none is bound to fail. Signals wait meanwhile.
 bool gc_sinks_publish(gc_sink *const sinks[], size_t count, gc_error *error);
-// Removes whatever has not been published.
-void gc_sink_abandon(gc_sink *sink);
+// Removes whatever has not been published. The sink may be NULL.
+void gc_sink_free(gc_sink *sink);

@@ -31,7 +31,8 @@ typedef struct {
     // later and from any thread. The blocks come empty, with their destination.
     bool (*take_blocks)(gc_source *self, size_t size, gc_blocks *blocks, gc_error *error);
     bool (*unpack_blocks)(const gc_source *self, const gc_blocks *blocks, gc_error *error);
-    // Optional, for a seekable source with a checksum: checks it, reading whatever has not been read.
+    // Optional: checks the checksums that cover what has been read, reading on as far as they reach. Nothing
+    // can be read from a stream after this.
     bool (*verify)(gc_source *self, gc_error *error);
     // Optional, and from any thread: makes a stream seem to end.
     void (*cancel)(gc_source *self);

@@ -1,6 +1,7 @@
 #include "stream/arrays.h"
 
 #include "base/bits.h"
+#include "stream/folder.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -44,6 +45,7 @@ const gc_container *gc_arrays_open_file(gc_arrays *arrays, gc_error *error) {
     gc_input_options options = config->input;
     options.path = gc_config_path(config, arrays->next_path++);
     options.warnings = config->warnings;
+    if (!gc_folder_find_replaced(config, &options, error)) return NULL;
     gc_open_file *file = arrays->file = gc_allocate(1, sizeof *file, error);
     if (!file) return NULL;
     file->path = options.path;
@@ -77,8 +79,7 @@ static void take_whole_file(gc_arrays *arrays, gc_array *array) {
 }
 
 gc_arrays_result gc_arrays_next(gc_arrays *arrays, gc_array *array, gc_error *error) {
-    for (; arrays->file || arrays->next_path < gc_config_path_count(arrays->config);
-         gc_arrays_close_file(arrays)) {
+    for (; arrays->file || arrays->next_path < arrays->end_path; gc_arrays_close_file(arrays)) {
         const gc_container *container = gc_arrays_open_file(arrays, error);
         if (!container) return GC_BAD_FILE;
         if (!gc_container_is_archive(container)) return take_whole_file(arrays, array), GC_FOUND_ARRAY;
@@ -100,8 +101,23 @@ bool gc_arrays_next_lone(gc_arrays *arrays, gc_array *array, gc_error *error) {
     return ok;
 }
 
-void gc_arrays_note_failure(gc_arrays *arrays) {
-    if (arrays->file && gc_container_stream_has_ended(&arrays->file->container)) gc_arrays_close_file(arrays);
+bool gc_arrays_stream_has_ended(const gc_arrays *arrays) {
+    return gc_container_stream_has_ended(&arrays->file->container);
+}
+
+bool gc_arrays_share_checksum(const gc_arrays *arrays) {
+    return arrays->file && arrays->file->container.reader.source->compression;
+}
+
+bool gc_arrays_has_more_members(const gc_arrays *arrays) {
+    const gc_container *container = &arrays->file->container;
+    for (size_t k = arrays->next_member; k < gc_container_member_count(container); k++)
+        if (gc_container_member(container, k)->is_picked) return true;
+    return false;
+}
+
+bool gc_arrays_verify(const gc_arrays *arrays, gc_error *error) {
+    return gc_source_verify(arrays->file->container.reader.source, error);
 }
 
 gc_config gc_array_config(const gc_array *array, const gc_config *config) {
@@ -109,6 +125,7 @@ gc_config gc_array_config(const gc_array *array, const gc_config *config) {
     own.input.path = array->path;
     own.input.container = &array->file->container;
     own.input.member = array->member;
+    own.input.is_replaced = array->file->container.is_replaced;
     return own;
 }
 

@@ -13,13 +13,17 @@ typedef struct {
     bool is_in_stream;       // a member that must be done with before the next is taken
 } gc_array;
 
-// Start from {config}.
 typedef struct {
     const gc_config *config;
-    size_t next_path, next_member;
+    size_t next_path, end_path, next_member;
     gc_open_file *file;    // whose arrays are being taken, or NULL
     uint64_t bytes_passed; // of the archives so far, that belong to no array that is taken
 } gc_arrays;
+
+// Those of these files.
+static inline gc_arrays gc_arrays_of(const gc_config *config, size_t first, size_t end) {
+    return (gc_arrays){.config = config, .next_path = first, .end_path = end};
+}
 
 typedef enum { GC_NO_MORE_ARRAYS, GC_FOUND_ARRAY, GC_BAD_FILE } gc_arrays_result;
 
@@ -29,8 +33,15 @@ const gc_container *gc_arrays_open_file(gc_arrays *arrays, gc_error *error);
 gc_arrays_result gc_arrays_next(gc_arrays *arrays, gc_array *array, gc_error *error);
 // Takes the array of the next file, which must have just one.
 bool gc_arrays_next_lone(gc_arrays *arrays, gc_array *array, gc_error *error);
-// After the job of a member in a stream has failed: passes over the rest if the stream has ended.
-void gc_arrays_note_failure(gc_arrays *arrays);
+// Whether the open file is a stream that has ended, so that its later members would only tell its fault
+// again.
+bool gc_arrays_stream_has_ended(const gc_arrays *arrays);
+// Whether the open file is a stream with a checksum, which covers its members only once they are all read.
+bool gc_arrays_share_checksum(const gc_arrays *arrays);
+// Whether the open file has an array that has not been taken.
+bool gc_arrays_has_more_members(const gc_arrays *arrays);
+// Reads the open file up to that checksum.
+bool gc_arrays_verify(const gc_arrays *arrays, gc_error *error);
 // Passes over the rest of the open file, if there is one.
 void gc_arrays_close_file(gc_arrays *arrays);
 

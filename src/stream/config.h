@@ -33,6 +33,9 @@ typedef struct {
     const char *output_paths[GC_OUTPUTS]; // NULL for standard output, and for no rejects
     const gc_format *output_format;       // or NULL, for the default
     bool is_joined;                       // other inputs share the outputs
+    bool writes_files;                    // that appear only when they are whole, as a job's counts may
+    bool shares_checksum;                 // with later members, so whoever runs the job verifies it
+    gc_buffer read_files;                 // see overwrite.h
     uint64_t max_count;
     gc_shard shard;
     gc_preference preference;

@@ -1,6 +1,7 @@
 #include "stream/folder.h"
 
 #include "format/compressed.h"
+#include "io/descriptor.h"
 #include "io/file.h"
 
 #include <errno.h>
@@ -91,9 +92,13 @@ bool gc_folder_check_names(const gc_config *config, gc_error *error) {
     return true;
 }
 
-// The path ends in a slash.
 static bool make_directories(char *path, gc_error *error) {
-    if (mkdir(path, 0777) == 0 || errno == EEXIST) return true;
+    char *name = strrchr(path, '/') + 1;
+    const char first = *name;
+    *name = '\0';
+    const bool is_there = mkdir(path, 0777) == 0 || errno == EEXIST;
+    *name = first;
+    if (is_there) return true;
     for (char *slash = path; (slash = strchr(slash + 1, '/'));) {
         *slash = '\0';
         struct stat status;
@@ -106,30 +111,66 @@ static bool make_directories(char *path, gc_error *error) {
     return true;
 }
 
-static bool place(const gc_config *config, size_t which, const gc_array *array, gc_buffer *path,
-                  gc_error *error) {
+static bool append_folder(const gc_config *config, size_t which, const char *input, bool is_for_members,
+                          gc_buffer *path, gc_error *error) {
     const char *folder = config->output_paths[which];
-    const bool needs_file_name = !array->member || config->path_count > 1;
-    if (needs_file_name && gc_path_is_standard(array->path))
+    const bool needs_file_name = !is_for_members || config->path_count > 1;
+    if (needs_file_name && gc_path_is_standard(input))
         return gc_fail(error, GC_BAD_REQUEST,
                        "%s: standard input has no name for an output in this folder; name a file in it",
                        gc_show_string(folder).text);
-    bool ok = gc_buffer_printf(path, error, "%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/");
-    if (ok && array->member && needs_file_name)
-        ok = gc_buffer_printf(path, error, "%s/", base_name(array->path));
-    return ok && make_directories((char *)path->data, error) &&
-           (array->member ? append_member_name(config, which, array->member->name, path, error)
-                          : append_file_name(config, which, array->path, path, error));
+    return gc_buffer_printf(path, error, "%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/") &&
+           (!is_for_members || !needs_file_name || gc_buffer_printf(path, error, "%s/", base_name(input)));
 }
 
-bool gc_folder_place_outputs(gc_config *job, const gc_array *array, gc_placed_paths *placed,
+bool gc_folder_place_outputs(gc_config *job, const gc_member *member, gc_placed_paths *placed,
                              gc_error *error) {
     for (size_t which = 0; which < GC_OUTPUTS; which++) {
+        gc_buffer *path = &placed->paths[which];
         if (!gc_is_folder(job->output_paths[which])) continue;
-        if (!place(job, which, array, &placed->paths[which], error)) return false;
-        job->output_paths[which] = (const char *)placed->paths[which].data;
+        if (!append_folder(job, which, job->input.path, member, path, error) ||
+            !(member ? append_member_name(job, which, member->name, path, error)
+                     : append_file_name(job, which, job->input.path, path, error)))
+            return false;
+        job->output_paths[which] = (const char *)path->data;
     }
     return true;
+}
+
+bool gc_folder_make(const gc_placed_paths *placed, gc_error *error) {
+    for (size_t which = 0; which < GC_OUTPUTS; which++)
+        if (placed->paths[which].size && !make_directories((char *)placed->paths[which].data, error))
+            return false;
+    return true;
+}
+
+bool gc_folder_find_replaced(const gc_config *config, gc_input_options *input, gc_error *error) {
+    struct stat output, own;
+    if (gc_path_is_standard(input->path) && (gc_is_folder(config->output_paths[GC_MAIN_OUTPUT]) ||
+                                             gc_is_folder(config->output_paths[GC_REJECTS_OUTPUT])))
+        return true;
+    gc_config job = *config;
+    job.input.path = input->path;
+    gc_placed_paths placed = {0};
+    const bool ok = gc_folder_place_outputs(&job, NULL, &placed, error);
+    for (size_t which = 0; which < GC_OUTPUTS; which++)
+        input->is_replaced |= !gc_path_is_standard(job.output_paths[which]) &&
+                              stat(job.output_paths[which], &output) == 0 && S_ISREG(output.st_mode) &&
+                              gc_file_status(input->path, &own) && gc_is_same_file(&output, &own);
+    gc_placed_paths_release(&placed);
+    return ok;
+}
+
+bool gc_folder_awaits_members(const gc_config *config, const char *input, gc_error *error) {
+    bool is_there = false;
+    for (size_t which = 0; which < GC_OUTPUTS; which++) {
+        gc_buffer path = {0};
+        is_there |= gc_is_folder(config->output_paths[which]) &&
+                    append_folder(config, which, input, true, &path, error) &&
+                    stat((const char *)path.data, &(struct stat){0}) == 0;
+        gc_buffer_release(&path);
+    }
+    return is_there;
 }
 
 void gc_placed_paths_release(gc_placed_paths *placed) {

@@ -2,10 +2,10 @@
 
 #include "base/bits.h"
 #include "format/likeness.h"
-#include "io/descriptor.h"
 #include "io/file.h"
 #include "stream/choose.h"
 #include "stream/gaps.h"
+#include "stream/overwrite.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -48,9 +48,7 @@ bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, 
 }
 
 bool gc_job_open(gc_job *j, const gc_config *config, gc_resources *resources, gc_error *error) {
-    memset(j, 0, offsetof(gc_job, sinks));
-    j->config = config;
-    j->resources = resources;
+    *j = (gc_job){.config = config, .resources = resources};
     j->pipeline = (gc_pipeline){.input = &j->input,
                                 .pool = &resources->pool,
                                 .max_count = config->max_count,
@@ -63,53 +61,30 @@ bool gc_job_open(gc_job *j, const gc_config *config, gc_resources *resources, gc
     return gc_mask_open(&j->mask, config->mask_path, &j->input, error) && gc_plan_add_mask(&j->plan, error);
 }
 
-bool gc_job_open_sink(const gc_config *config, const char *path, gc_sink *sink, gc_error *error) {
-    if (!gc_sink_open(sink, path, config->temporaries, error)) return false;
+static gc_audience audience_of(const gc_config *config) {
+    gc_audience audience = {0};
+    for (size_t k = 0; k < (config->is_joined ? gc_config_path_count(config) : 1); k++) {
+        const char *path = config->is_joined ? gc_config_path(config, k) : config->input.path;
+        struct stat status;
+        if (gc_file_status(path, &status) && S_ISREG(status.st_mode))
+            gc_audience_narrow(&audience, gc_path_is_standard(path) ? "/dev/stdin" : path, &status);
+    }
+    return audience;
+}
+
+gc_sink *gc_job_open_sink(const gc_config *config, const char *path, gc_error *error) {
+    gc_sink *sink =
+        gc_sink_open(path, path ? audience_of(config) : (gc_audience){0}, config->temporaries, error);
+    if (!sink || !gc_check_direct_write(config, sink, error)) {
+        gc_sink_free(sink);
+        return NULL;
+    }
     if (sink->has_narrower_rights)
         gc_warn(config->warnings, GC_NO_HINT,
                 "%s: its group or access list can't be kept, so fewer people will have access; write to "
                 "it with > to keep them",
                 sink->name.text);
-    return true;
-}
-
-static bool overwrites(const gc_sink *sink, const struct stat *file) {
-    return sink->existed && S_ISREG(sink->status.st_mode) && gc_is_same_file(&sink->status, file);
-}
-
-static bool overwrites_any_input(const gc_sink *sink, const gc_config *config) {
-    struct stat file;
-    for (size_t k = 0; k < config->path_count; k++)
-        if (gc_file_status(config->paths[k], &file) && overwrites(sink, &file)) return true;
-    return false;
-}
-
-static size_t output_count(const gc_config *config) {
-    return config->output_paths[GC_REJECTS_OUTPUT] ? 2 : 1;
-}
-
-bool gc_job_open_sinks(gc_job *j, bool is_joined, gc_error *error) {
-    const gc_config *config = j->config;
-    const size_t wanted = output_count(config);
-    for (size_t which = config->omits_count ? GC_REJECTS_OUTPUT : GC_MAIN_OUTPUT; which < wanted; which++) {
-        gc_sink *sink = j->open_sinks[j->sink_count++] = &j->sinks[which];
-        if (!gc_job_open_sink(config, config->output_paths[which], sink, error)) return false;
-        if (is_joined ? overwrites_any_input(sink, config) : overwrites(sink, &j->input.reader.source->file))
-            j->replacing_input = sink;
-        const bool is_read = j->replacing_input == sink ||
-                             (j->pipeline.mask && overwrites(sink, &j->mask.input.reader.source->file));
-        if (is_read && config->shard.parts > 1 && sink->temporary[0])
-            return gc_fail(
-                error, GC_BAD_REQUEST,
-                "%s: one part would replace a file that the others need; give each part its own output",
-                sink->name.text);
-        if (is_read && !sink->temporary[0])
-            return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_REPLACE_BY_NAME,
-                                     "%s: the output is also the input file", sink->name.text);
-    }
-    return j->sink_count < 2 || !gc_sink_is_same(&j->sinks[0], &j->sinks[1]) ||
-           gc_fail(error, GC_BAD_REQUEST, "%s: the output and the rejects are one file; give each its own",
-                   j->sinks[1].name.text);
+    return sink;
 }
 
 static gc_output_kind kind_of(gc_emit emit) {
@@ -127,24 +102,64 @@ static gc_output_form form_of(gc_emit emit) {
                                          : GC_AS_ELEMENTS;
 }
 
-static bool open_output(gc_job *j, gc_job *first, size_t which, gc_output_kind kind, gc_error *error) {
+static gc_output_options options_for(const gc_job *j, size_t which) {
     const gc_config *config = j->config;
-    const gc_output_options options = {.path = config->output_paths[which],
-                                       .format = config->output_format,
-                                       .has_values = gc_output_has_rows(kind),
-                                       .number_type = kind == GC_OUT_MASK ? GC_BOOL : GC_I64,
-                                       .fields = config->fields,
-                                       .delimiter = config->input.text.delimiter,
-                                       .omits_header = config->shard.part > 1,
-                                       .form =
-                                           which == GC_MAIN_OUTPUT ? form_of(config->emit) : GC_AS_ELEMENTS,
-                                       .uses = &j->plan.tree.uses,
-                                       .isa = isa_of(config),
-                                       .joined = first ? &first->outputs[which] : NULL,
-                                       .is_shared = config->is_joined};
+    const gc_output_kind kind = which == GC_MAIN_OUTPUT ? kind_of(config->emit) : GC_OUT_REJECTS;
+    return (gc_output_options){.path = config->output_paths[which],
+                               .input_path = config->input.path,
+                               .replaces_input = j->replaces_input[which],
+                               .format = config->output_format,
+                               .has_values = gc_output_has_rows(kind),
+                               .number_type = kind == GC_OUT_MASK ? GC_BOOL : GC_I64,
+                               .fields = config->fields,
+                               .delimiter = config->input.text.delimiter,
+                               .omits_header = config->shard.part > 1,
+                               .form = which == GC_MAIN_OUTPUT ? form_of(config->emit) : GC_AS_ELEMENTS,
+                               .uses = &j->plan.tree.uses,
+                               .isa = isa_of(config),
+                               .is_shared = config->is_joined};
+}
+
+static bool has_sink(const gc_config *config, size_t which) {
+    return which == GC_MAIN_OUTPUT ? !config->omits_count : config->output_paths[which] != NULL;
+}
+
+bool gc_job_check_overwrites(gc_job *j, gc_error *error) {
+    const gc_config *config = j->config;
+    for (size_t which = 0; which < GC_OUTPUTS; which++) {
+        if (!has_sink(config, which) || !gc_is_read(config, config->output_paths[which])) continue;
+        const gc_output_options options = options_for(j, which);
+        const gc_format *format = gc_output_choose_format(&j->input, &options, &(gc_error){0});
+        if (!gc_check_overwrite(config, which, format, config->is_joined ? NULL : &j->input,
+                                j->pipeline.mask ? &j->mask.input : NULL, &j->replaces_input[which], error))
+            return false;
+    }
+    return true;
+}
+
+bool gc_job_open_sinks(gc_job *j, gc_error *error) {
+    const gc_config *config = j->config;
+    if (!gc_job_check_overwrites(j, error)) return false;
+    j->pipeline.reads_on = config->writes_files;
+    for (size_t which = 0; which < GC_OUTPUTS; which++) {
+        if (!has_sink(config, which)) continue;
+        j->sinks[which] = gc_job_open_sink(config, config->output_paths[which], error);
+        if (!j->sinks[which]) return false;
+        j->pipeline.reads_on |= j->sinks[which]->temporary != NULL;
+    }
+    return !j->sinks[0] || !j->sinks[1] || !gc_sink_is_same(j->sinks[0], j->sinks[1]) ||
+           gc_fail(error, GC_BAD_REQUEST, "%s: the output and the rejects are one file; give each its own",
+                   j->sinks[1]->name.text);
+}
+
+static bool open_output(gc_job *j, gc_job *first, size_t which, gc_output_kind kind, gc_error *error) {
+    gc_sink *sink = (first ? first : j)->sinks[which];
+    gc_output_options options = options_for(j, which);
+    options.is_terminal = sink->is_terminal;
+    options.joined = first ? &first->outputs[which] : NULL;
     gc_output *output = j->pipeline.outputs[which] = &j->outputs[which];
     j->pipeline.kinds[which] = kind;
-    if (!gc_output_open(output, &j->input, &(first ? first : j)->sinks[which], &options, error)) return false;
+    if (!gc_output_open(output, &j->input, sink, &options, error)) return false;
     j->pipeline.writes_positions |= output->projection && output->projection->has_position;
     return gc_output_needs_flags(output) || gc_plan_add_output(&j->plan, kind, 0, error);
 }
@@ -247,45 +262,60 @@ static bool compact(gc_job *j, gc_report *report, gc_error *error) {
     return !pipeline->mask || !saw_all || gc_mask_check_end(pipeline->mask, error);
 }
 
+// A run that has ended early has not come to the checksums.
+static bool verify(gc_job *j, gc_error *error) {
+    return !j->pipeline.reads_on ||
+           ((j->config->shares_checksum || gc_source_verify(j->input.reader.source, error)) &&
+            (!j->pipeline.mask || gc_source_verify(j->mask.input.reader.source, error)));
+}
+
 bool gc_job_compact(gc_job *j, gc_job *first, gc_report *report, gc_error *error) {
-    const bool ok = prepare(j, first, error) && compact(j, report, error);
+    if (first) j->pipeline.reads_on = first->pipeline.reads_on;
+    const bool ok = prepare(j, first, error) && compact(j, report, error) && verify(j, error);
     report->totals = j->pipeline.totals;
     return ok;
 }
 
-bool gc_job_publish(gc_job *j, gc_error *error) {
+bool gc_job_publish(gc_job *j, gc_sink *held[GC_OUTPUTS], gc_error *error) {
     if (j->config->emit == GC_EMIT_COUNT && !j->config->omits_count) {
         char line[32];
         const int length = snprintf(line, sizeof line, "%" PRIu64 "\n", j->pipeline.totals.kept);
-        if (!gc_sink_write(&j->sinks[GC_MAIN_OUTPUT], line, (size_t)length, error)) return false;
+        if (!gc_sink_write(j->sinks[GC_MAIN_OUTPUT], line, (size_t)length, error)) return false;
     }
     for (size_t which = 0; which < GC_OUTPUTS; which++)
         if (j->pipeline.outputs[which] && !gc_output_end(j->pipeline.outputs[which], error)) return false;
     // An output that replaces the only copy of the data goes last, once all of them are on the disk.
+    const bool is_in_place = j->replaces_input[GC_MAIN_OUTPUT] || j->replaces_input[GC_REJECTS_OUTPUT];
     gc_sink *in_order[GC_OUTPUTS];
-    const size_t start = j->replacing_input == j->open_sinks[0];
-    for (size_t k = 0; k < j->sink_count; k++) {
-        gc_sink *sink = in_order[k] = j->open_sinks[(start + k) % j->sink_count];
-        if (!gc_sink_close(sink, j->replacing_input && sink->temporary[0], error)) return false;
+    size_t count = 0;
+    for (size_t k = 0; k < GC_OUTPUTS; k++) {
+        gc_sink *sink = j->sinks[(j->replaces_input[GC_MAIN_OUTPUT] + k) % GC_OUTPUTS];
+        if (!sink) continue;
+        if (!gc_sink_close(sink, is_in_place && sink->temporary, error)) return false;
+        in_order[count++] = sink;
     }
-    return !j->sink_count || gc_sinks_publish(in_order, j->sink_count, error);
+    if (!held) return !count || gc_sinks_publish(in_order, count, error);
+    memcpy(held, in_order, count * sizeof(gc_sink *));
+    memset(j->sinks, 0, sizeof j->sinks);
+    return true;
 }
 
 void gc_job_close(gc_job *j) {
     for (size_t which = 0; which < GC_OUTPUTS; which++)
         if (j->pipeline.outputs[which]) gc_output_release(j->pipeline.outputs[which]);
-    for (size_t k = 0; k < j->sink_count; k++)
-        gc_sink_abandon(j->open_sinks[k]);
+    for (size_t which = 0; which < GC_OUTPUTS; which++)
+        gc_sink_free(j->sinks[which]);
     if (j->pipeline.mask) gc_mask_close(j->pipeline.mask);
     gc_buffer_release(&j->pipeline.previous);
     gc_plan_release(&j->plan);
     gc_input_close(&j->input);
 }
 
-bool gc_job_run(const gc_config *config, gc_resources *resources, gc_report *report, gc_error *error) {
+bool gc_job_run(const gc_config *config, gc_resources *resources, gc_sink *held[GC_OUTPUTS],
+                gc_report *report, gc_error *error) {
     gc_job j;
-    const bool ok = gc_job_open(&j, config, resources, error) && gc_job_open_sinks(&j, false, error) &&
-                    gc_job_compact(&j, NULL, report, error) && gc_job_publish(&j, error);
+    const bool ok = gc_job_open(&j, config, resources, error) && gc_job_open_sinks(&j, error) &&
+                    gc_job_compact(&j, NULL, report, error) && gc_job_publish(&j, held, error);
     gc_job_close(&j);
     return ok;
 }

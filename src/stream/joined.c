@@ -50,8 +50,8 @@ static bool is_passed_over(const run *r, const part *p) {
 
 static bool uses_terminal(const gc_job *job) {
     bool found = false;
-    for (size_t k = 0; k < job->sink_count; k++)
-        found |= job->open_sinks[k]->is_terminal;
+    for (size_t which = 0; which < GC_OUTPUTS; which++)
+        found |= job->sinks[which] && job->sinks[which]->is_terminal;
     return found;
 }
 
@@ -66,7 +66,7 @@ static bool run_next(run *r, gc_error *error) {
     gc_error failure = {0};
     const bool ok = gc_job_open(&p->job, &p->config, r->resources, &failure);
     if (ok && !is_passed_over(r, p)) {
-        if (r->has_first || gc_job_open_sinks(&p->job, true, &failure))
+        if (r->has_first || gc_job_open_sinks(&p->job, error))
             gc_job_compact(&p->job, r->has_first ? &r->first.job : NULL, &p->share.report, &failure);
         r->has_first = true;
     }
@@ -82,7 +82,7 @@ bool gc_run_joined(gc_arrays *arrays, gc_resources *resources, gc_report *report
     bool ok = check_request(arrays->config, error);
     while (ok && arrays->next_path < arrays->config->path_count)
         ok = run_next(&r, error);
-    ok = ok && gc_job_publish(&r.first.job, error);
+    ok = ok && gc_job_publish(&r.first.job, NULL, error);
     if (r.has_first) close_part(&r.first);
     return ok;
 }

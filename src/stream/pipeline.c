@@ -236,6 +236,11 @@ static bool write_piece(run *r, const slot *s, size_t which) {
     return gc_output_write(output, bytes->data, bytes->size, s->pieces[which].count, r->error);
 }
 
+static void cancel_unless_needed(const gc_pipeline *pipeline, const gc_input *input, bool has_failed) {
+    if (has_failed || !pipeline->reads_on || !input->reader.source->compression)
+        gc_reader_cancel(&input->reader);
+}
+
 // The elements before an error are written first, so that no chunk size changes the output.
 static void write_slot(run *r, const slot *s) {
     gc_pipeline *pipeline = r->pipeline;
@@ -249,10 +254,11 @@ static void write_slot(run *r, const slot *s) {
     if (ok && gc_chunk_finish(pipeline->input, &s->chunk, r->error) && !s->chunk.is_last) return;
 
     gc_turns_stop(&r->turns);
-    gc_reader_cancel(&pipeline->input->reader);
+    const bool has_failed = r->error->code != GC_OK;
+    cancel_unless_needed(pipeline, pipeline->input, has_failed);
     // After a whole run the mask is read on, to check its length.
-    if (pipeline->mask && (r->error->code != GC_OK || pipeline->totals.kept == pipeline->max_count))
-        gc_reader_cancel(&pipeline->mask->input.reader);
+    if (pipeline->mask && (has_failed || pipeline->totals.kept == pipeline->max_count))
+        cancel_unless_needed(pipeline, &pipeline->mask->input, has_failed);
 }
 
 static void submit(run *r, slot *s) {

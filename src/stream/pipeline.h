@@ -20,6 +20,7 @@ typedef struct {
     const gc_task *task;              // the input is its first column, and the mask its second
     gc_output_kind kinds[GC_OUTPUTS]; // what each output gets from the task, unless it needs the flags
     bool writes_positions;            // among the fields of an output
+    bool reads_on;                    // to a checksum, after a run that has ended early
     size_t threads, chunk_size;
     uint64_t limit, max_count;
     // May be NULL. Never called on two threads at once. With no totals, it must clear the terminal's line,

@@ -66,15 +66,31 @@ static bool append_name(gc_buffer *line, const char *name, gc_error *error) {
 // FILE:COUNT, MEMBER:COUNT or FILE:MEMBER:COUNT.
 static bool format_count(const gc_config *config, const gc_array *array, uint64_t kept, gc_buffer *line,
                          gc_error *error) {
-    return (config->path_count <= 1 || append_name(line, gc_file_name(array->path), error)) &&
+    const char *first =
+        config->path_count <= 1 && array->member ? array->member->name : gc_file_name(array->path);
+    return (!gc_is_spreadsheet_name(config->output_paths[GC_MAIN_OUTPUT]) ||
+            gc_append_formula_guard(line, first, error)) &&
+           (config->path_count <= 1 || append_name(line, gc_file_name(array->path), error)) &&
            (!array->member || append_name(line, array->member->name, error)) &&
            gc_buffer_printf(line, error, "%" PRIu64 "\n", kept);
 }
 
-void gc_results_succeed(gc_results *results, gc_result *result, const gc_array *array, uint64_t kept) {
+void gc_results_set_count(gc_results *results, gc_result *result, const gc_array *array, uint64_t kept) {
     gc_error trouble = {0};
-    if (results->counts) format_count(results->overall->config, array, kept, &result->line, &trouble);
-    hand_in(results, result, &trouble);
+    if (!results->counts || format_count(results->overall->config, array, kept, &result->line, &trouble))
+        return;
+    pthread_mutex_lock(&results->lock);
+    stop(results, &trouble);
+    pthread_mutex_unlock(&results->lock);
+}
+
+void gc_results_succeed(gc_results *results, gc_result *result) {
+    hand_in(results, result, &(gc_error){0});
+}
+
+void gc_results_withdraw(gc_results *results, gc_result *result) {
+    result->line.size = 0;
+    gc_results_succeed(results, result);
 }
 
 void gc_results_fail(gc_results *results, gc_result *result, const gc_error *failure) {

@@ -18,6 +18,9 @@ typedef struct {
 
 // Keeps the next place in the order. NULL on failure, which stops the run.
 gc_result *gc_results_reserve(gc_results *results);
-// Both fill a place, and give out all that are then due.
-void gc_results_succeed(gc_results *results, gc_result *result, const gc_array *array, uint64_t kept);
+// Gives a place its line, if counts are written.
+void gc_results_set_count(gc_results *results, gc_result *result, const gc_array *array, uint64_t kept);
+// These fill a place, and give out all that are then due.
+void gc_results_succeed(gc_results *results, gc_result *result);
+void gc_results_withdraw(gc_results *results, gc_result *result);
 void gc_results_fail(gc_results *results, gc_result *result, const gc_error *failure);

@@ -6,14 +6,15 @@
 #include "stream/folder.h"
 #include "stream/job.h"
 #include "stream/joined.h"
+#include "stream/overwrite.h"
 
 static bool run_lone(gc_arrays *arrays, gc_resources *resources, gc_report *report, gc_error *error) {
     gc_array array;
     if (!gc_arrays_next_lone(arrays, &array, error)) return false;
     gc_config config = gc_array_config(&array, arrays->config);
     gc_placed_paths paths = {0};
-    const bool ok = gc_folder_place_outputs(&config, &array, &paths, error) &&
-                    gc_job_run(&config, resources, report, error);
+    const bool ok = gc_folder_place_outputs(&config, array.member, &paths, error) &&
+                    gc_folder_make(&paths, error) && gc_job_run(&config, resources, NULL, report, error);
     gc_placed_paths_release(&paths);
     gc_array_release(&array);
     return ok;
@@ -40,10 +41,16 @@ bool gc_run(const gc_config *config, gc_report *report, gc_error *error) {
     const double start = gc_seconds();
     gc_resources resources;
     gc_resources_open(&resources);
-    gc_arrays arrays = {.config = config};
-    const bool ok = gc_job_check_spelling(config, error) && run_arrays(&arrays, &resources, report, error);
+    gc_config own = *config;
+    gc_arrays arrays = gc_arrays_of(&own, 0, gc_config_path_count(config));
+    const bool ok =
+        gc_job_check_spelling(config, error) && gc_list_read_files(config, &own.read_files, error) &&
+        (config->emit != GC_EMIT_COUNT || gc_is_folder(config->output_paths[GC_MAIN_OUTPUT]) ||
+         gc_check_name_for_text(config->output_paths[GC_MAIN_OUTPUT], config->output_format, error)) &&
+        run_arrays(&arrays, &resources, report, error);
     report->seconds = gc_seconds() - start;
     gc_arrays_close_file(&arrays);
     gc_resources_close(&resources);
+    gc_buffer_release(&own.read_files);
     return ok;
 }

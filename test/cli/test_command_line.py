@@ -207,7 +207,7 @@ class Slips(Case):
 
     def test_a_part_may_not_replace_the_whole(self):
         whole = self.write("whole", NUMBERS)
-        self.refusal("whole", "--shard", "1/2", "-o", "whole", status=2, naming=["its own output"])
+        self.refusal("whole", "--shard", "1/2", "-o", "whole", status=2, naming=["lose the other parts"])
         self.assertEqual(whole.read_text(), NUMBERS)
 
 

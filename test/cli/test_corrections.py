@@ -148,10 +148,6 @@ class WarnedOf(TextCase):
         self.keeps([0], text, "S / N > 3")
         self.keeps([1], text, "`S/N` > 3")
 
-    def test_a_vcf_without_its_preamble(self):
-        self.warns("#POS\tQ\n1\t5\n", "##fileformat=VCFv4.2\n#POS\tQ\n1\t5\n", "Q > 3", naming="--keep-preamble")
-        self.assertEqual(self.output("-s", "Q", stdin="##fileformat=VCFv4.2\n#POS\tQ\n1\t5\n"), b"#Q\n5\n")
-
     def test_a_bare_number_under_or(self):
         self.warns("1\n3\n", "1 3", "x == 1 or 2", naming=" in ")
 
@@ -214,7 +210,3 @@ class WarnedOf(TextCase):
         text = "#ff0000,5\n#00ff00,6\n"
         self.warns("", text, "$2 > 5", naming="--comment")
         self.keeps([1], text, "$2 > 5", "--comment", "")
-
-    def test_a_name_that_promises_another_format(self):
-        self.warns("", "1 0", "x", "-o", "kept.parquet", naming="--to")
-        self.assertEqual((self.folder / "kept.parquet").read_text(), "1\n")

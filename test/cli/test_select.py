@@ -125,11 +125,7 @@ class TextFields(Case):
 
     def spelled(self, rows, **dialect):
         text = io.StringIO()
-        # The csv module quotes a lone empty field, so a last one is added and cut off.
-        for row in rows:
-            line = io.StringIO()
-            csv.writer(line, **{**dialect, "lineterminator": "\n"}).writerow([*row, "@"])
-            text.write(line.getvalue().rsplit(dialect["delimiter"], 1)[0] + dialect["lineterminator"])
+        csv.writer(text, **dialect).writerows(rows)
         return text.getvalue().encode()
 
     def test_fields_keep_their_spelling_in_each_dialect(self):

@@ -232,8 +232,8 @@ class Joined(SeveralCase):
         with self.write("b", "0 2").open("ab") as b:
             run = subprocess.run([*COMMAND, "a", "b"], stdout=b, stderr=subprocess.PIPE, cwd=self.folder)
         self.assertEqual((run.returncode, self.files_in(".")["b"]), (1, b"0 2"))
-        self.output("a", "b", "-o", "b")
-        self.assertEqual(self.files_in(".")["b"], b"1\n2\n")
+        self.refusal("a", "b", "-o", "b", status=2, naming=["gcompact: b: this would replace"])
+        self.assertEqual(self.files_in(".")["b"], b"0 2")
 
     def test_one_report_for_the_whole_run(self):
         self.write("a", "1 0 2")

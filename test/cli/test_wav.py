@@ -106,7 +106,7 @@ class Filtering(Case):
         self.refusal("-e", "index", "--to", "wav", path, status=2, naming=["--to text"])
         self.refusal("--to", "wav", stdin="1 2", status=2, naming=["sample rate"])
         self.refusal("-t", "f32", path, status=2, naming=["--type"])
-        self.refusal(path, self.write("b.wav", make_sound(9, 1, "PCM_16", rate=9000)), naming=["header differs"])
+        self.refusal(path, self.write("b.wav", make_sound(9, 1, "PCM_16", rate=9000)), naming=["sample rate differs"])
         self.refusal(self.write("c", make_sound(9, 1, "PCM_24")), self.write("d", make_sound(9, 1, "PCM_32")))
         self.refusal(stdin=make_sound(9, 1, "ULAW"), naming=["compressed", "sox"])
 

@@ -78,6 +78,7 @@ static bool open_npy(gc_input *input, const gc_open_request *request, gc_error *
     const bool names_columns = request->mentions->columns.size > 0;
     const bool wants_rows = request->options->rows ? npy->axes >= 2 : names_columns && npy->axes == 2;
     if (wants_rows && !take_rows(input, npy, error)) return false;
+    if (!wants_rows && npy->axes > 1) input->unwritten = "its shape";
     return !gc_fortran_needs_transposing(npy) || transpose(input, npy, error);
 }
 

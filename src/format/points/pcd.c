@@ -207,6 +207,19 @@ static bool describe(const gc_input *input, gc_buffer *details, gc_error *error)
     return gc_buffer_printf(details, error, "%s", encodings[((const pcd *)input->state)->encoding]);
 }
 
+// A missing viewpoint is the origin, unturned.
+static const char *viewpoint_of(const pcd *p) {
+    return p && p->viewpoint.size ? (const char *)p->viewpoint.data : " 0 0 0 1 0 0 0";
+}
+
+static const char *difference(const gc_input *a, const gc_input *b) {
+    const char *ours = viewpoint_of(a->state), *theirs = viewpoint_of(b->state);
+    for (char *our_end, *their_end; strcmp(ours, theirs) != 0; ours = our_end, theirs = their_end)
+        if (strtod(ours, &our_end) != strtod(theirs, &their_end) || our_end == ours || their_end == theirs)
+            return "VIEWPOINT";
+    return NULL;
+}
+
 static void close_pcd(void *state) {
     pcd *p = state;
     gc_buffer_release(&p->comments);
@@ -255,9 +268,8 @@ static bool format_header(const gc_output *output, uint64_t count, gc_buffer *he
               : gc_buffer_printf(header, error, "# .PCD v0.7 - Point Cloud Data file format\n")) &&
            gc_buffer_printf(header, error, "VERSION 0.7\n") &&
            append_fields(p && !output->projection ? &p->stored : &output->written, header, error) &&
-           gc_buffer_printf(header, error, "WIDTH %0*" PRIu64 "\nHEIGHT 1\nVIEWPOINT", digits, count) &&
-           (p && p->viewpoint.size ? gc_buffer_append(header, p->viewpoint.data, p->viewpoint.size, error)
-                                   : gc_buffer_printf(header, error, " 0 0 0 1 0 0 0")) &&
+           gc_buffer_printf(header, error, "WIDTH %0*" PRIu64 "\nHEIGHT 1\nVIEWPOINT%s", digits, count,
+                            viewpoint_of(p)) &&
            gc_buffer_printf(header, error, "\nPOINTS %0*" PRIu64 "\nDATA %s\n", digits, count,
                             encodings[output->is_text ? ASCII : BINARY]);
 }
@@ -270,5 +282,6 @@ const gc_format gc_pcd_format = {
     .open = open_pcd,
     .read_trailer = gc_points_check_end,
     .close = close_pcd,
+    .difference = difference,
     .describe = describe,
     .writer = &(const gc_writer){.states_count = true, .open = open_writer, .format_header = format_header}};

@@ -103,6 +103,7 @@ gc_text *gc_text_open_decoder(gc_input *input, const gc_open_request *request, b
     *text = (gc_text){.decoder.methods = &gc_text_methods,
                       .options = request->options->text,
                       .input = input,
+                      .is_replaced = request->options->is_replaced,
                       .point = request->options->text.decimal_comma ? ',' : '.',
                       .may_be_binary_until = is_guess ? input->reader.position + GC_SNIFFED_BYTES : 0,
                       .type = field.type,

@@ -45,7 +45,7 @@ static bool append_names(const gc_output *output, gc_buffer *header, gc_error *e
     const size_t items = gc_element_items(output->layout);
     for (size_t k = 0; k < items; k++)
         if (!gc_append_heading(layout, projection ? gc_projection_source(projection, k) : k,
-                               output->separator, header, error))
+                               output->separator, output->is_spreadsheet, header, error))
             return false;
     if (items) header->data[header->size - 1] = '\n';
     return true;
@@ -63,19 +63,48 @@ static bool format_header(const gc_output *output, uint64_t count, gc_buffer *he
         return !output->input->wants_names || append_names(output, header, error);
     const gc_text *text = (const gc_text *)output->input->decoder;
     // Chosen columns are no VCF, whatever stands above them.
-    if (text->is_vcf && !text->options.keep_preamble && !output->omits_header && !output->projection)
-        gc_warn(output->input->warnings, GC_HINT_KEEP_PREAMBLE,
-                "%s: this is a VCF, but its rows are written without its ## lines",
-                gc_input_name(output->input));
-    return output->projection
-               ? gc_text_project_opening(text, output->projection, output->separator, header, error)
-               : gc_buffer_append(header, text->opening.data, text->opening.size, error);
+    const bool keeps_preamble =
+        text->options.keep_preamble || output->replaces_input || (text->is_vcf && !output->projection);
+    const size_t start = keeps_preamble ? 0 : text->header_start,
+                 end = keeps_preamble ? text->opening.size : text->header_end;
+    const uint8_t *opening = text->opening.data;
+    if (!output->projection || !text->has_header)
+        return start == end || gc_buffer_append(header, opening + start, end - start, error);
+    return gc_buffer_append(header, opening + start, text->header_start - start, error) &&
+           gc_text_project_header(text, output->projection, output->separator, header, error) &&
+           gc_buffer_append(header, opening + text->header_end, end - text->header_end, error);
+}
+
+// The lines under the names, cell by cell, since files may differ in their quotes and line ends.
+static bool have_same_units(const gc_text *a, const gc_text *b) {
+    const gc_text *texts[] = {a, b};
+    gc_cursor cursors[2];
+    for (size_t k = 0; k < 2; k++) {
+        const char *opening = (const char *)texts[k]->opening.data, *end = opening + texts[k]->header_end;
+        const char *units =
+            gc_split_row(&texts[k]->dialect, opening + texts[k]->header_start, end, NULL, 0, NULL).next;
+        cursors[k] = (gc_cursor){.dialect = &texts[k]->dialect, .at = units, .end = end};
+    }
+    while (cursors[0].at < cursors[0].end && cursors[1].at < cursors[1].end) {
+        gc_cell cells[2];
+        for (size_t k = 0; k < 2; k++)
+            if (!gc_next_cell(&cursors[k], &cells[k])) cells[k] = (gc_cell){"", 0, false};
+        if (cells[0].length != cells[1].length || memcmp(cells[0].text, cells[1].text, cells[0].length) != 0)
+            return false;
+        if (!cursors[0].is_done || !cursors[1].is_done) continue;
+        for (size_t k = 0; k < 2; k++) {
+            cursors[k].at = gc_past_line_end(cursors[k].at, cursors[k].end);
+            cursors[k].is_done = false;
+        }
+    }
+    return true;
 }
 
 // Rows are copied with their own separators.
-static bool are_alike(const gc_input *a, const gc_input *b) {
+static const char *difference(const gc_input *a, const gc_input *b) {
     const gc_text *first = (const gc_text *)a->decoder, *second = (const gc_text *)b->decoder;
-    return a->layout.items == 1 || first->dialect.delimiter == second->dialect.delimiter;
+    if (a->layout.items > 1 && first->dialect.delimiter != second->dialect.delimiter) return "separator";
+    return first->options.header_lines > 1 && !have_same_units(first, second) ? "header" : NULL;
 }
 
 static bool describe(const gc_input *input, gc_buffer *details, gc_error *error) {
@@ -94,7 +123,7 @@ const gc_format gc_text_format = {.name = "text",
                                   .takes_text_options = true,
                                   .bid = bid,
                                   .open = open_text,
-                                  .are_alike = are_alike,
+                                  .difference = difference,
                                   .describe = describe,
                                   .writer =
                                       &(const gc_writer){.is_text = true, .format_header = format_header}};

@@ -30,7 +30,7 @@ typedef struct {
 static bool find_first_row(search *s, uint64_t place) {
     gc_lookahead *h = s->h;
     gc_line *row = &s->top->first, *comment = &s->top->comment;
-    const bool may_consume = !h->text->options.keep_preamble && h->text->options.header_lines <= 1;
+    const bool may_consume = !gc_text_keeps_preamble(h->text) && h->text->options.header_lines <= 1;
     for (uint64_t number = gc_line_number(h, &(gc_line){.start = place});; place = row->next, number++) {
         if (!gc_lookahead_line(h, place, '\0', true, row)) return false;
         if (!row->exists || !(row->is_comment || gc_line_is_blank(h, row, true))) return true;

@@ -65,13 +65,16 @@ static bool check_width(gc_lookahead *h, const gc_line *model) {
 // Goes on from `end`, and keeps what lies between `start` and there for the output.
 static bool copy_opening(gc_lookahead *h, uint64_t start, uint64_t end) {
     gc_buffer *copy = &h->text->opening;
-    if (h->text->options.keep_preamble) start = h->reader->position;
+    if (gc_text_keeps_preamble(h->text)) start = h->reader->position;
     if (start < end && !gc_buffer_append(copy, gc_lookahead_at(h, start), end - start, h->error))
         return false;
     gc_lookahead_consume_to(h, end);
     const bool is_unfinished =
         copy->size && gc_reader_is_exhausted(h->reader) && !gc_is_line_end((char)copy->data[copy->size - 1]);
-    return !is_unfinished || gc_buffer_append(copy, "\n", 1, h->error);
+    h->text->header_end += is_unfinished && h->text->header_end == copy->size && h->text->has_header;
+    if (!gc_buffer_append(copy, "\n", 1, h->error)) return false;
+    copy->size -= !is_unfinished;
+    return true;
 }
 
 static bool check_quotes(const gc_lookahead *h, const gc_line *l) {
@@ -125,12 +128,12 @@ static bool adopt_header(gc_lookahead *h, gc_line header, gc_layout *layout) {
         if (!gc_layout_add_field(layout, "", 0, (gc_field){.type = text->type, .items = 1}, h->error))
             return false;
     }
-    const uint64_t copied_from = text->options.keep_preamble ? h->reader->position : header.start;
+    const uint64_t copied_from = gc_text_keeps_preamble(text) ? h->reader->position : header.start;
     text->header_start = text->opening.size + (header.start - copied_from);
     text->header_end = text->opening.size + (end - copied_from);
     text->header_delimiter = header.delimiter;
     return check_width(h, text->has_row_names ? &first : &header) && gc_line_add_names(h, &header, layout) &&
-           copy_opening(h, header.start, text->options.keep_preamble ? first.start : end);
+           copy_opening(h, header.start, gc_text_keeps_preamble(text) ? first.start : end);
 }
 
 static bool adopt_first_row(gc_lookahead *h, const gc_line *first) {

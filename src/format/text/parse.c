@@ -99,13 +99,21 @@ static bool is_empty_element(const char *start, const gc_cursor *after, gc_cell 
     return cell.is_quoted || !(after->is_done || memchr(start, ']', (size_t)(after->at - start)));
 }
 
+// For a comment or a blank line.
+static bool check_passing_over(const gc_text *text, const char *start, const char *next, gc_error *error) {
+    if (next - start > GC_MAX_ROW) return gc_fail(error, GC_BAD_DATA, GC_LONG_ROW);
+    return !text->is_replaced || !gc_is_comment(&text->dialect, start) ||
+           gc_fail(error, GC_BAD_REQUEST,
+                   "replacing the file would lose this comment; give the output another name");
+}
+
 // The steps below return NULL, or the place of an error.
 
 static const char *step_flat(const gc_text *text, gc_text_scan *scan, gc_error *error) {
     if (scan->at_line_start && (gc_is_blank_line(scan->at) || gc_is_comment(&text->dialect, scan->at))) {
         const char *start = scan->at;
         scan->at = gc_next_line(start, scan->end);
-        return scan->at - start <= GC_MAX_ROW || gc_fail(error, GC_BAD_DATA, GC_LONG_ROW) ? NULL : start;
+        return check_passing_over(text, start, scan->at, error) ? NULL : start;
     }
     gc_cursor cursor = {.dialect = &text->dialect, .at = scan->at, .end = scan->end};
     gc_cell cell;
@@ -175,7 +183,7 @@ static bool skip_non_row(const gc_text *text, gc_text_scan *scan, gc_error *erro
         if (!text->options.has_comment)
             gc_error_set(error, GC_BAD_DATA, GC_HINT_ROW_OR_COMMENT, GC_AMBIGUOUS_COMMENT);
     }
-    if (next - scan->at > GC_MAX_ROW) gc_error_set(error, GC_BAD_DATA, GC_NO_HINT, GC_LONG_ROW);
+    check_passing_over(text, scan->at, next, error);
     if (!is_comment && !scan->gap) {
         scan->gap = scan->at;
         scan->rows_before_gap = scan->count;

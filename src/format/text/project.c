@@ -101,7 +101,7 @@ static bool put_lone_field(const projector *p, extent field) {
     if (gc_projection_count(p->projection) == 1 || !memchr(field.start, p->separator, length) ||
         gc_is_quote(p->dialect, *gc_skip_blanks(p->dialect, field.start)))
         return put_field(p, field.start, length);
-    return gc_append_quoted(p->out, field.start, length, p->error) && put_word(p, "");
+    return gc_append_quoted(p->out, field.start, length, '"', p->error) && put_word(p, "");
 }
 
 // Replaces the last separator with the line end that the text before `end` has, or else with a line feed.
@@ -133,6 +133,36 @@ GC_INLINE bool put_fields(const projector *p, uint64_t position, const char *pos
                 return false;
     }
     return true;
+}
+
+static bool quote_first_field(const projector *p, size_t line_start) {
+    const gc_dialect dialect = gc_make_dialect(p->separator, p->dialect->comment, p->dialect->quote, false);
+    const char *line = (const char *)p->out->data + line_start;
+    const size_t size = p->out->size - line_start;
+    const bool is_lone = p->projection->layout.items == 1;
+    const size_t length =
+        is_lone ? size - 1 : (size_t)((const char *)memchr(line, p->separator, size) - line);
+    const gc_cell field = gc_trimmed(&dialect, line, line + length);
+    if (field.length ? !gc_is_comment(&dialect, line) : !is_lone) return true;
+    if (!dialect.quote)
+        return gc_fail(p->error, GC_BAD_DATA,
+                       "without quotes this row would be written as a %s; leave out --quote '', or put i "
+                       "first in --select",
+                       field.length ? "comment" : "blank line");
+    gc_buffer quoted = {0};
+    bool ok = gc_append_quoted(&quoted, line, length, dialect.quote, p->error) &&
+              gc_buffer_append(&quoted, line + length, size - length, p->error);
+    p->out->size = line_start;
+    ok = ok && gc_buffer_append(p->out, quoted.data, quoted.size, p->error);
+    gc_buffer_release(&quoted);
+    return ok;
+}
+
+// The line just put must not read back as a comment or a blank line.
+GC_INLINE bool keep_visible(const projector *p, size_t line_start) {
+    const char first = (char)p->out->data[line_start];
+    const bool is_plain = (uint8_t)first > ' ' && first != p->dialect->comment && first != p->separator;
+    return is_plain || quote_first_field(p, line_start);
 }
 
 // --- As binary ---
@@ -181,7 +211,11 @@ static gc_use *make_uses(const projector *p) {
 GC_INLINE const char *project_row(const projector *p, const gc_use *uses, const char *start, const char *end,
                                   uint64_t position) {
     if (!split(p, start, end)) return start;
-    if (!uses) return put_fields(p, position, NULL) && end_line(p, start, end) ? NULL : start;
+    const size_t line_start = p->out->size;
+    if (!uses)
+        return put_fields(p, position, NULL) && keep_visible(p, line_start) && end_line(p, start, end)
+                   ? NULL
+                   : start;
     if (!make_room(p, p->projection->layout.size)) return start;
     const char *error_at = convert_fields(p, uses, position, p->out->data + p->out->size);
     p->out->size += p->projection->layout.size;
@@ -255,33 +289,24 @@ static bool project_header_line(const projector *p, const char **at, const char 
     find_fields(&dialect, start, end, p->fields + unnamed, width - gc_min(width, unnamed));
     mark_empty_fields(p);
     if (!position_name) position_name = p->separator == ' ' ? "\"\"" : "";
+    const size_t line_start = p->out->size;
     return gc_buffer_append(p->out, line, (size_t)(start - line), p->error) &&
-           put_fields(p, 0, position_name) && end_line(p, start, row.next);
+           put_fields(p, 0, position_name) && (start > line || keep_visible(p, line_start)) &&
+           end_line(p, start, row.next);
 }
 
-bool gc_text_project_opening(const gc_text *text, const gc_projection *projection, char separator,
-                             gc_buffer *opening, gc_error *error) {
-    if (!text->has_header) return gc_buffer_append(opening, text->opening.data, text->opening.size, error);
+bool gc_text_project_header(const gc_text *text, const gc_projection *projection, char separator,
+                            gc_buffer *header, gc_error *error) {
     const gc_dialect dialect =
         gc_make_dialect(text->header_delimiter, text->dialect.comment, text->dialect.quote, false);
     separator = separator_of(text, separator);
     if (separator == text->dialect.delimiter) separator = text->header_delimiter;
-    projector p = {text, &dialect, projection, separator, NULL, opening, error};
-
-    // The copy gets the line feed that splitting needs after it.
-    gc_buffer copy = {0};
-    bool ok = start_projecting(&p) &&
-              gc_buffer_append(&copy, text->opening.data, text->opening.size, error) &&
-              gc_buffer_append(&copy, "\n", 1, error) &&
-              gc_buffer_append(opening, copy.data, text->header_start, error);
-    if (ok) {
-        const char *start = (const char *)copy.data, *at = start + text->header_start;
-        const char *end = start + text->opening.size, *name = gc_position_name(projection->named);
-        for (; ok && at < start + text->header_end; name = NULL)
-            ok = project_header_line(&p, &at, end, name);
-        ok = ok && gc_buffer_append(opening, at, (size_t)(end - at), error);
-    }
-    gc_buffer_release(&copy);
+    projector p = {text, &dialect, projection, separator, NULL, header, error};
+    const char *at = (const char *)text->opening.data + text->header_start,
+               *end = (const char *)text->opening.data + text->header_end;
+    bool ok = start_projecting(&p);
+    for (const char *name = gc_position_name(projection->named); ok && at < end; name = NULL)
+        ok = project_header_line(&p, &at, end, name);
     free(p.fields);
     return ok;
 }

@@ -38,7 +38,9 @@ typedef struct {
     gc_type type;        // of all fields: GC_NUMBER if none was given, GC_OPAQUE if they are declared
     gc_field written_as; // in binary output
     const gc_input *input;
-    gc_buffer opening; // what is copied above the rows: the header's lines, or the whole preamble
+    bool is_replaced; // by an output, which would lose any comment among the rows
+    gc_buffer
+        opening; // the header's lines, or the whole preamble if that may be copied; a line feed follows it
     size_t header_start, header_end; // in that
     char header_delimiter;
     bool has_header;
@@ -69,6 +71,10 @@ typedef struct {
     uint64_t lines;   // before the next chunk to be finished, apart from those that were skipped:
     uint64_t skipped_from, skipped_to;
 } gc_text;
+
+static inline bool gc_text_keeps_preamble(const gc_text *text) {
+    return text->options.keep_preamble || text->is_replaced || text->is_vcf;
+}
 
 bool gc_text_bind(gc_text *text, const gc_use *uses, size_t count, gc_place *places, gc_error *error);
 

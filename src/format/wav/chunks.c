@@ -146,6 +146,8 @@ bool gc_wav_read_header(gc_reader *reader, gc_wav *wav, gc_error *error) {
     while (need(reader, GC_CHUNK_HEADER_SIZE, error)) {
         if (!has_id_ahead(reader)) return fail_damaged(reader, "no chunk of WAV starts here", error);
         const bool is_data = is_ahead(reader, "data"), is_fmt = is_ahead(reader, "fmt ");
+        wav->has_other_chunks |= !is_data && !is_fmt && !is_ahead(reader, "fact") &&
+                                 !is_ahead(reader, "ds64") && !is_ahead(reader, "JUNK");
         const uint64_t size = number_ahead(reader, wav, ID_SIZE, 4);
         gc_reader_consume(reader, GC_CHUNK_HEADER_SIZE);
         if (is_data) {

@@ -24,6 +24,7 @@ enum { GC_RIFF_HEADER_SIZE = 12, GC_CHUNK_HEADER_SIZE = 8, GC_DS64_SIZE = 28 };
 
 typedef struct {
     bool big_endian, is_rf64;
+    bool has_other_chunks; // before the samples, that say more than their format and number
     uint8_t fmt[GC_FMT_SIZE];
     size_t fmt_size; // 0 until that chunk is found
     size_t channels, sample_size;

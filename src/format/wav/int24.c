@@ -89,6 +89,10 @@ static gc_read_result read_some(gc_source *source, uint8_t *bytes, size_t size, 
     return GC_READ_SOME;
 }
 
+static bool verify(gc_source *source, gc_error *error) {
+    return gc_source_verify(((widener *)source)->stored.source, error);
+}
+
 static void cancel(gc_source *source) {
     gc_reader_cancel(&((widener *)source)->stored);
 }
@@ -103,7 +107,10 @@ static void close_widener(gc_source *source, uint64_t position) {
 
 bool gc_int24_stack(gc_reader *reader, uint64_t samples, bool big_endian, gc_error *error) {
     static const gc_source_methods of_file = {.read_at = read_at, .close = close_widener},
-                                   of_stream = {.read = read_some, .cancel = cancel, .close = close_widener};
+                                   of_stream = {.read = read_some,
+                                                .verify = verify,
+                                                .cancel = cancel,
+                                                .close = close_widener};
     const bool is_seekable = gc_reader_is_seekable(reader);
     widener *self = gc_allocate(1, sizeof *self, error);
     if (!self) return false;

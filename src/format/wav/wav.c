@@ -13,6 +13,13 @@ static bool probe(gc_reader *reader, const gc_input_options *options, bool *is_f
     return gc_wav_probe(reader, gc_format_suits_name(&gc_wav_format, options->path), is_found, error);
 }
 
+static bool has_trailer(const gc_reader *reader, const gc_wav *wav) {
+    if (wav->data_size == GC_UNLIMITED) return false;
+    return gc_reader_is_seekable(reader)
+               ? reader->source->size - reader->position > gc_round_up(wav->data_size, 2)
+               : wav->stated_rest > wav->data_size % 2;
+}
+
 static bool open_wav(gc_input *input, const gc_open_request *request, gc_error *error) {
     gc_wav *wav = input->state = gc_allocate(1, sizeof *wav, error);
     if (!wav || !gc_input_check_format(input, request->options, error) ||
@@ -25,6 +32,8 @@ static bool open_wav(gc_input *input, const gc_open_request *request, gc_error *
         !gc_input_check_type(input, request->type, error))
         return false;
     input->partial_element = "frame";
+    if (wav->has_other_chunks || has_trailer(&input->reader, wav))
+        input->unwritten = "its other chunks, such as tags";
     uint64_t samples = GC_UNLIMITED;
     if (wav->data_size != GC_UNLIMITED) {
         gc_input_promise(input, wav->data_size / gc_wav_frame_size(wav));
@@ -38,10 +47,13 @@ static bool read_trailer(gc_input *input, gc_error *error) {
     return gc_wav_read_trailer(&input->reader, input->state, error);
 }
 
-static bool are_alike(const gc_input *a, const gc_input *b) {
+static const char *difference(const gc_input *a, const gc_input *b) {
     const gc_wav *ours = a->state, *theirs = b->state;
+    if (gc_wav_fmt(ours, GC_FMT_RATE, 4) != gc_wav_fmt(theirs, GC_FMT_RATE, 4)) return "header's sample rate";
     return ours->sample_size == theirs->sample_size && ours->big_endian == theirs->big_endian &&
-           gc_wav_fmt(ours, GC_FMT_RATE, 4) == gc_wav_fmt(theirs, GC_FMT_RATE, 4);
+                   gc_wav_fmt(ours, GC_FMT_BITS, 2) == gc_wav_fmt(theirs, GC_FMT_BITS, 2)
+               ? NULL
+               : "header's sample format";
 }
 
 static bool describe(const gc_input *input, gc_buffer *details, gc_error *error) {
@@ -144,7 +156,7 @@ const gc_format gc_wav_format = {
     .open = open_wav,
     .read_trailer = read_trailer,
     .close = free,
-    .are_alike = are_alike,
+    .difference = difference,
     .describe = describe,
     .writer = &(const gc_writer){
         .states_count = true, .pads_to_even = true, .open = open_writer, .format_header = format_header}};

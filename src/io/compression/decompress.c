@@ -10,7 +10,9 @@ typedef struct {
     gc_source source;
     gc_reader packed;
     gc_coder *coder;
-    bool needs_input; // the coder has given all that it can
+    bool needs_input;        // the coder has given all that it can
+    bool has_unchecked;      // it has given bytes since the last checksum
+    gc_coder_status failure; // GC_CODER_GOING until there is one
 } decompressor;
 
 static gc_flow flow_to(const gc_reader *packed, uint8_t *out, size_t out_size) {
@@ -28,6 +30,7 @@ static gc_read_result read_some(gc_source *source, uint8_t *bytes, size_t size, 
                                 gc_error *error) {
     decompressor *self = (decompressor *)source;
     gc_reader *packed = &self->packed;
+    if (gc_coder_has_failed(self->failure)) return fail(self, self->failure, packed->position, error);
     if (self->needs_input && !gc_reader_ahead_size(packed)) {
         const gc_read_result result = gc_reader_peek_once(packed, READ_SIZE, timeout_ms, error);
         if (result == GC_READ_FAILED || !(gc_reader_ahead_size(packed) || packed->has_ended)) return result;
@@ -36,7 +39,9 @@ static gc_read_result read_some(gc_source *source, uint8_t *bytes, size_t size, 
     const size_t offered = flow.in_size;
     const gc_coder_status status = self->coder->step(self->coder, &flow);
     gc_reader_consume(packed, offered - flow.in_size);
-    if (gc_coder_has_failed(status)) return fail(self, status, packed->position, error);
+    self->has_unchecked |= flow.out_size < size;
+    if (gc_coder_has_failed(status)) return fail(self, self->failure = status, packed->position, error);
+    self->has_unchecked &= status == GC_CODER_GOING;
     *got += size - flow.out_size;
     self->needs_input = flow.out_size > 0;
     if (offered || flow.out_size < size || !flow.is_last) return GC_READ_SOME;
@@ -73,6 +78,16 @@ static bool unpack_blocks(const gc_source *source, const gc_blocks *blocks, gc_e
     return status == GC_CODER_WHOLE;
 }
 
+static bool verify(gc_source *source, gc_error *error) {
+    const decompressor *self = (const decompressor *)source;
+    gc_buffer unwanted = {0};
+    bool ok = !self->has_unchecked || gc_buffer_reset(&unwanted, READ_SIZE, error);
+    while (ok && self->has_unchecked)
+        ok = read_some(source, unwanted.data, unwanted.size, -1, &(size_t){0}, error) != GC_READ_FAILED;
+    gc_buffer_release(&unwanted);
+    return ok;
+}
+
 static void cancel(gc_source *source) {
     gc_reader_cancel(&((decompressor *)source)->packed);
 }
@@ -90,6 +105,7 @@ static bool stack(gc_reader *reader, gc_coder *coder, const char *name, gc_error
     static const gc_source_methods methods = {.read = read_some,
                                               .take_blocks = take_blocks,
                                               .unpack_blocks = unpack_blocks,
+                                              .verify = verify,
                                               .cancel = cancel,
                                               .close = close_decompressor};
     if (!coder) return false;
