@@ -10,9 +10,7 @@
 #include <unistd.h>
 
 static void *checked(void *block, size_t size, gc_error *error) {
-    if (!block)
-        gc_error_set(error, GC_NO_MEMORY, GC_HINT_USE_LESS_MEMORY, "out of memory asking for %zu bytes",
-                     size);
+    if (!block) gc_error_set(error, GC_NO_MEMORY, "out of memory asking for %zu bytes", size);
     return block;
 }
 

@@ -6,11 +6,11 @@
 #include <stdio.h>
 #include <string.h>
 
-void gc_error_set(gc_error *error, gc_code code, gc_hint hint, const char *format, ...) {
+void gc_error_set_cause(gc_error *error, gc_code code, gc_cause cause, const char *format, ...) {
     if (error->code != GC_OK) return;
     error->code = code;
-    error->hint = hint;
-    error->hint_value[0] = error->excerpt[0] = '\0';
+    error->cause = cause;
+    error->excerpt[0] = '\0';
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(error->message, sizeof error->message, format, arguments);
@@ -33,6 +33,14 @@ bool gc_error_wrap(gc_error *error, const gc_error *cause, const char *format, .
     const size_t length = gc_min(strlen(cause->message), sizeof error->message - used - 1);
     *(char *)mempcpy(error->message + used, cause->message, length) = '\0';
     return false;
+}
+
+void gc_error_append(gc_error *error, const char *format, ...) {
+    const size_t used = strlen(error->message);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message + used, sizeof error->message - used, format, arguments);
+    va_end(arguments);
 }
 
 void gc_error_point_at(gc_error *error, const char *predicate, const char *place) {

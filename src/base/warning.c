@@ -19,7 +19,7 @@ static bool is_new(gc_warnings *warnings, const char *message) {
     return true;
 }
 
-void gc_warn(gc_warnings *warnings, gc_hint hint, const char *format, ...) {
+void gc_warn(gc_warnings *warnings, const char *format, ...) {
     if (!warnings) return;
     char message[1024];
     va_list arguments;
@@ -27,7 +27,7 @@ void gc_warn(gc_warnings *warnings, gc_hint hint, const char *format, ...) {
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
     pthread_mutex_lock(&warnings->lock);
-    if (is_new(warnings, message)) warnings->report(warnings->context, message, hint);
+    if (is_new(warnings, message)) warnings->report(warnings->context, message);
     pthread_mutex_unlock(&warnings->lock);
 }
 

@@ -1,8 +1,8 @@
 // Runs the request, prints what went wrong, and chooses the exit status.
 #include "cli/bench/report.h"
 #include "cli/help.h"
-#include "cli/hints.h"
 #include "cli/info/info.h"
+#include "cli/messages.h"
 #include "cli/options.h"
 #include "cli/progress.h"
 #include "cli/stats.h"
@@ -133,7 +133,7 @@ int main(int argc, char **argv) {
     gc_release_request(&request);
     gc_warnings_release(&warnings);
     if (fflush(stdout) != 0 || ferror(stdout))
-        gc_error_set(&error, GC_IO_FAILED, GC_NO_HINT, "(standard output): cannot write: %s; write elsewhere",
+        gc_error_set(&error, GC_IO_FAILED, "(standard output): cannot write: %s; write elsewhere",
                      strerror(errno));
     if (error.code != GC_OK) gc_print_error(stderr, &error);
     return status ? status : gc_exit_status(&error);

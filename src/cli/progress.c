@@ -4,7 +4,7 @@
 
 #include "base/host.h"
 #include "cli/display.h"
-#include "cli/hints.h"
+#include "cli/messages.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -136,11 +136,11 @@ void gc_show_step_progress(void *context, double fraction, const char *step) {
     pthread_mutex_unlock(&progress->lock);
 }
 
-void gc_show_warning(void *context, const char *message, gc_hint hint) {
+void gc_show_warning(void *context, const char *message) {
     gc_progress *progress = context;
     pthread_mutex_lock(&progress->lock);
     erase(progress);
-    gc_print_warning(stderr, message, hint);
+    fprintf(stderr, "gcompact: warning: %s\n", message);
     pthread_mutex_unlock(&progress->lock);
 }
 

@@ -27,7 +27,7 @@ void gc_stop_progress(gc_progress *progress);
 // Callbacks for a run, the benchmark, warnings and bad inputs; `context` is a gc_progress.
 void gc_show_job_progress(void *context, const gc_totals *totals);
 void gc_show_step_progress(void *context, double fraction, const char *step);
-void gc_show_warning(void *context, const char *message, gc_hint hint);
+void gc_show_warning(void *context, const char *message);
 void gc_show_failure(void *context, const gc_error *failure);
 
 // Erases the bar for good. Safe in a signal handler.

@@ -53,8 +53,7 @@ gc_backend *gc_kernel_open(gc_kernel kernel, gc_error *error) {
                    : NULL;
     }
     if (gc_isa_can_run(kernels[kernel].isa)) return gc_cpu_open_backend(kernels[kernel].isa, error);
-    gc_error_set(error, GC_UNAVAILABLE, GC_HINT_USE_OTHER_KERNEL, "this processor can't run the %s kernel",
-                 kernels[kernel].name);
-    snprintf(error->hint_value, sizeof error->hint_value, "%s", gc_kernel_name(gc_kernel_best_on_cpu()));
+    gc_error_set(error, GC_UNAVAILABLE, "this processor can't run the %s kernel; choose the kernel %s",
+                 kernels[kernel].name, gc_kernel_name(gc_kernel_best_on_cpu()));
     return NULL;
 }

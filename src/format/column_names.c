@@ -4,15 +4,16 @@ static bool check_columns(const gc_layout *layout, size_t names, bool is_packed,
                           gc_error *error) {
     for (size_t k = 0; k < GC_COUNT(layout->fields, gc_field); k++)
         if (GC_ITEMS(layout->fields, gc_field)[k].name)
-            return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_OMIT_NAMES,
-                                     "%s: the fields have names already", input_name);
+            return gc_fail(error, GC_BAD_REQUEST, "%s: the fields have names already; leave out --names",
+                           input_name);
     const size_t columns = gc_element_items(layout);
     const bool is_flat_array = columns == 1 && is_packed;
     return columns == names ||
-           gc_fail_with_hint(
-               error, GC_BAD_REQUEST, is_flat_array ? GC_HINT_NAMES_NEED_ROWS : GC_HINT_COUNT_NAMES,
-               "%s: there %s %zu column%s, but %zu name%s", input_name, columns == 1 ? "is" : "are", columns,
-               columns == 1 ? "" : "s", names, names == 1 ? "" : "s");
+           gc_fail(
+               error, GC_BAD_REQUEST, "%s: there %s %zu column%s, but %zu name%s; %s", input_name,
+               columns == 1 ? "is" : "are", columns, columns == 1 ? "" : "s", names, names == 1 ? "" : "s",
+               is_flat_array ? "--names needs rows: a 2-D array, or raw input with a --type such as 'f32[4]'"
+                             : "give --names one for each");
 }
 
 static bool add_name(gc_layout *named, gc_name name, gc_field item, gc_error *error) {

@@ -27,9 +27,10 @@ static bool find_codec(gc_reader *reader, const gc_codec *named, const gc_codec 
 static bool unpack_once(gc_reader *reader, const gc_codec *codec, gc_error *error) {
     const gc_codec *inner;
     return gc_decompress_stack(reader, codec, error) && find_codec(reader, NULL, &inner, error) &&
-           (!inner || gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_FORCE_UNPACKED_RAW,
-                                        "%s: the %s data is compressed again; pipe it through '%s -dc'",
-                                        gc_reader_name(reader), codec->name, codec->name));
+           (!inner || gc_fail(error, GC_BAD_DATA,
+                              "%s: the %s data is compressed again; pipe it through '%s -dc', or use "
+                              "--decompress --from raw with --type if it is a plain array",
+                              gc_reader_name(reader), codec->name, codec->name));
 }
 
 bool gc_unpack_if_compressed(gc_reader *reader, const gc_input_options *options, gc_error *error) {
@@ -37,9 +38,9 @@ bool gc_unpack_if_compressed(gc_reader *reader, const gc_input_options *options,
     const bool wants_bytes = options->format == &gc_raw_format || options->skip_bytes;
     if (wants_bytes && !options->decompress) {
         if (named)
-            gc_warn(options->warnings, GC_HINT_DECOMPRESS,
-                    "%s: the name says %s, but the stored bytes are read", gc_reader_name(reader),
-                    named->name);
+            gc_warn(options->warnings,
+                    "%s: the name says %s, but the stored bytes are read; add --decompress to unpack them",
+                    gc_reader_name(reader), named->name);
         return true;
     }
     if (!find_codec(reader, named, &codec, error)) return false;
@@ -49,7 +50,7 @@ bool gc_unpack_if_compressed(gc_reader *reader, const gc_input_options *options,
         return wants_bytes ? gc_decompress_stack(reader, codec, error) : unpack_once(reader, codec, error);
     // Any bytes would pass for elements of a given type, those of a damaged file too.
     if (named && options->type)
-        gc_warn(options->warnings, GC_NO_HINT,
+        gc_warn(options->warnings,
                 "%s: the name says %s, but the content does not, so it is read as it is; check the file, or "
                 "rename it",
                 gc_reader_name(reader), named->name);

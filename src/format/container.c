@@ -14,11 +14,11 @@ static bool skip_preamble(gc_reader *reader, const gc_input_options *options, gc
                               options->text.keep_preamble || options->is_replaced ? skipped : NULL, error))
         return false;
     if (bytes < options->skip_bytes)
-        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_SKIP_FEWER_BYTES,
-                                 "%s: the input ends after %" PRIu64 " bytes", gc_reader_name(reader), bytes);
+        return gc_fail(error, GC_BAD_DATA, "%s: the input ends after %" PRIu64 " bytes; lower --skip-bytes",
+                       gc_reader_name(reader), bytes);
     return lines == options->skip_lines ||
-           gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_SKIP_FEWER_LINES,
-                             "%s: the input ends after %" PRIu64 " lines", gc_reader_name(reader), lines);
+           gc_fail(error, GC_BAD_DATA, "%s: the input ends after %" PRIu64 " lines; lower --skip-lines",
+                   gc_reader_name(reader), lines);
 }
 
 gc_shown gc_container_name(const gc_container *container, const gc_member *member) {
@@ -80,10 +80,10 @@ bool gc_container_open(gc_container *container, const gc_input_options *options,
     container->format = gc_format_for_input(reader, options, error);
     if (!container->format) return false;
     if (gc_container_is_archive(container)) return open_archive(container, options, error);
-    return !options->member_pattern_count ||
-           gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_OMIT_MEMBER,
-                             "%s: this is read as %s, which has no members", gc_reader_name(reader),
-                             container->format->name);
+    return !options->member_pattern_count || gc_fail(error, GC_BAD_REQUEST,
+                                                     "%s: this is read as %s, which has no members; leave "
+                                                     "out --member, which is for npz and safetensors",
+                                                     gc_reader_name(reader), container->format->name);
 }
 
 bool gc_container_drop_unreadable(gc_container *container, gc_warnings *warnings, gc_error *error) {
@@ -93,16 +93,17 @@ bool gc_container_drop_unreadable(gc_container *container, gc_warnings *warnings
         const gc_shown name = gc_container_name(container, member),
                        type = gc_show_string(member->unreadable_type);
         if (container->is_exact)
-            return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_CONVERT_TO_NUMBERS,
-                                     "%s: its type (%s) can't be read", name.text, type.text);
-        gc_warn(warnings, GC_NO_HINT, "%s: passed over, since its type (%s) can't be read", name.text,
-                type.text);
+            return gc_fail(error, GC_BAD_DATA,
+                           "%s: its type (%s) can't be read; convert it with astype and save it again",
+                           name.text, type.text);
+        gc_warn(warnings, "%s: passed over, since its type (%s) can't be read", name.text, type.text);
         member->is_picked = false;
     }
     return true;
 }
 
-const gc_member *gc_container_lone_member(const gc_container *container, gc_hint remedy, gc_error *error) {
+const gc_member *gc_container_lone_member(const gc_container *container, const char *remedy,
+                                          gc_error *error) {
     const gc_member *found = NULL;
     size_t picked = 0;
     for (size_t k = 0; k < gc_container_member_count(container); k++) {
@@ -112,10 +113,11 @@ const gc_member *gc_container_lone_member(const gc_container *container, gc_hint
     }
     if (picked == 1) return found;
     if (picked)
-        gc_error_set(error, GC_BAD_REQUEST, remedy, "%s: one array is needed, but there are %zu: %s",
-                     container->name.text, picked, gc_members_list_names(&container->members, true).text);
+        gc_error_set(error, GC_BAD_REQUEST, "%s: one array is needed, but there are %zu: %s; %s",
+                     container->name.text, picked, gc_members_list_names(&container->members, true).text,
+                     remedy);
     else
-        gc_error_set(error, GC_BAD_DATA, GC_HINT_LIST_MEMBERS, "%s: there is no array that can be read",
+        gc_error_set(error, GC_BAD_DATA, "%s: there is no array that can be read; --info lists what it holds",
                      container->name.text);
     return NULL;
 }

@@ -37,7 +37,7 @@ static inline bool gc_container_stream_has_ended(const gc_container *container) 
 // For messages: FILE:MEMBER, or FILE if the member is NULL.
 gc_shown gc_container_name(const gc_container *container, const gc_member *member);
 // The one that is picked. NULL, with this remedy, if there are more.
-const gc_member *gc_container_lone_member(const gc_container *container, gc_hint remedy, gc_error *error);
+const gc_member *gc_container_lone_member(const gc_container *container, const char *remedy, gc_error *error);
 
 // Opens a reader at the start of a member's array. It must be closed even if this fails.
 bool gc_container_open_member(gc_container *container, const gc_member *member, gc_reader *reader,

@@ -85,9 +85,10 @@ static bool count_elements(const gc_input *input, uint64_t *count, gc_error *err
     if (*count != GC_UNLIMITED) return found >= *count || gc_input_fail_cut_short(input, found, error);
     *count = found;
     return bytes % input->element_size == 0 || input->partial_element ||
-           gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_PARTIAL_ELEMENT,
-                             "%s: the size is no multiple of an element's %zu bytes", gc_input_name(input),
-                             input->element_size);
+           gc_fail(error, GC_BAD_DATA,
+                   "%s: the size is no multiple of an element's %zu bytes; check --type, or use --skip-bytes "
+                   "or --limit",
+                   gc_input_name(input), input->element_size);
 }
 
 static bool describe_elements(gc_description *d, const gc_input_options *options, gc_error *error) {
@@ -144,7 +145,9 @@ static bool describe_headless(gc_description *d, gc_input_options options, const
     options.text.seeks_names = true;
     if (describe_elements(d, &options, &d->note)) {
         if (!is_text || !looks_binary || options.format || options.text.delimiter) return true;
-        gc_error_set(&d->note, GC_BAD_DATA, GC_HINT_RAW_OR_TEXT, "this looks like binary, not text");
+        gc_error_set(&d->note, GC_BAD_DATA,
+                     "this looks like binary, not text; give its element type, as in --from raw --type f32, "
+                     "or add --from text if it is text");
     }
     if (d->note.code != GC_BAD_DATA && d->note.code != GC_BAD_REQUEST)
         return gc_error_pass_on(error, &d->note);

@@ -58,9 +58,10 @@ bool gc_explanation_append(gc_buffer *elements, gc_buffer *line, bool is_kept, g
 }
 
 bool gc_explanation_check_count(size_t count, gc_error *error) {
-    return count <= GC_MOST_EXPLAINED ||
-           gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_EXPLAIN_FEWER,
-                             "only %d elements can be explained, and the input has more", GC_MOST_EXPLAINED);
+    return count <= GC_MOST_EXPLAINED || gc_fail(error, GC_BAD_REQUEST,
+                                                 "only %d elements can be explained, and the input has more; "
+                                                 "take the first few, as with --limit 16",
+                                                 GC_MOST_EXPLAINED);
 }
 
 static bool take(gc_digest *digest, const uint8_t *bytes, size_t size, gc_error *error) {

@@ -52,13 +52,13 @@ static const char *read_entry(const char **at, gc_field_entry *entry) {
     return entry->whole.length ? NULL : "has an empty entry";
 }
 
-bool gc_parse_field_list(const char *text, gc_hint hint, gc_buffer *entries, gc_error *error) {
+bool gc_parse_field_list(const char *text, const char *example, gc_buffer *entries, gc_error *error) {
     for (const char *at = text;; at++) {
         gc_field_entry entry;
         const char *problem = read_entry(&at, &entry);
         if (problem)
-            return gc_fail_with_hint(error, GC_BAD_REQUEST, hint, "the list '%s' %s",
-                                     gc_show_string(text).text, problem);
+            return gc_fail(error, GC_BAD_REQUEST, "the list '%s' %s; write it as in %s",
+                           gc_show_string(text).text, problem, example);
         if (!gc_buffer_append(entries, &entry, sizeof entry, error)) return false;
         if (!*at) return true;
     }

@@ -17,7 +17,7 @@ typedef struct {
     bool is_quoted;
 } gc_field_entry;
 
-// Appends to a buffer of gc_field_entry. An error gets the hint.
-bool gc_parse_field_list(const char *text, gc_hint hint, gc_buffer *entries, gc_error *error);
+// Appends to a buffer of gc_field_entry. An error shows the example.
+bool gc_parse_field_list(const char *text, const char *example, gc_buffer *entries, gc_error *error);
 // Whether it is this word, without backquotes.
 bool gc_entry_is(const gc_field_entry *entry, const char *word);

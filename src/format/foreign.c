@@ -38,9 +38,10 @@ static const foreign_format formats[] = {
 // clang-format on
 
 static bool refuse(const gc_reader *reader, const char *name, const char *remedy, gc_error *error) {
-    const gc_hint hint = reader->source->compression ? GC_HINT_FORCE_UNPACKED_RAW : GC_HINT_FORCE_RAW;
-    return gc_fail_with_hint(error, GC_BAD_DATA, hint, "%s: this looks like a file in the %s format; %s",
-                             gc_reader_name(reader), name, remedy);
+    return gc_fail(error, GC_BAD_DATA,
+                   "%s: this looks like a file in the %s format; %s, or use %s--from raw with --type if it "
+                   "is a plain array",
+                   gc_reader_name(reader), name, remedy, reader->source->compression ? "--decompress " : "");
 }
 
 // Its magic is far from the start. A live pipe of plain numbers can't wait for that, so only what was
@@ -65,8 +66,10 @@ bool gc_foreign_refuse(gc_reader *reader, bool is_binary, gc_error *error) {
     }
     if (is_binary && !refuse_tar(reader, error)) return false;
     return !is_binary || !gc_sniff_starts_with(reader, "RIFF") ||
-           gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_SKIP_RIFF_HEADER,
-                             "%s: this looks like a RIFF file, but not like WAV", gc_reader_name(reader));
+           gc_fail(error, GC_BAD_DATA,
+                   "%s: this looks like a RIFF file, but not like WAV; pass over its header with "
+                   "--skip-bytes, often 44, or use --from raw with --type if it is a plain array",
+                   gc_reader_name(reader));
 }
 
 const char *gc_foreign_by_name(const char *path) {

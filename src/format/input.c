@@ -16,7 +16,7 @@ static bool open_own_container(gc_input *input, gc_input_options *options, gc_er
     if (!gc_container_is_archive(container)) return true;
     if (!gc_container_drop_unreadable(container, options->warnings, error)) return false;
     options->member = gc_container_lone_member(
-        container, options->is_mask ? GC_HINT_MAKE_MASK : GC_HINT_PICK_ONE_MEMBER, error);
+        container, options->is_mask ? "make one with --emit mask" : "name one with --member", error);
     return options->member != NULL;
 }
 
@@ -25,14 +25,15 @@ static bool open_with_names(gc_input *input, const gc_open_request *request, gc_
     gc_input_options options = *request->options;
     if (input->format->takes_text_options) {
         if (options.text.header == GC_HEADER_YES)
-            return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_NAMES_OR_HEADER,
-                                     "%s: the columns can't be named both by a header and by a list",
-                                     gc_input_name(input));
+            return gc_fail(error, GC_BAD_REQUEST,
+                           "%s: the columns can't be named both by a header and by a list; leave out "
+                           "--names, or pass over the header with --skip-lines instead of --header",
+                           gc_input_name(input));
         options.text.header = GC_HEADER_NO;
     }
     options.rows = true;
     gc_buffer names = {0};
-    bool ok = gc_parse_field_list(options.names, GC_HINT_SPELL_NAMES, &names, error);
+    bool ok = gc_parse_field_list(options.names, "--names x,y,z", &names, error);
     gc_open_request by_rows = *request;
     by_rows.options = &options;
     by_rows.name_count = GC_COUNT(names, gc_field_entry);
@@ -61,8 +62,10 @@ static bool open_format(gc_input *input, const gc_input_options *options, const 
                                   text->decimal_comma || text->header == GC_HEADER_NO || text->header_lines ||
                                   text->missing_count;
     if (has_text_options && !input->format->takes_text_options)
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_OMIT_TEXT_OPTIONS,
-                                 "%s: this is read as binary", gc_input_name(input));
+        return gc_fail(error, GC_BAD_REQUEST,
+                       "%s: this is read as binary; --no-header, --header-lines, --keep-preamble, --comment, "
+                       "--quote, --na and --decimal-comma are for text; leave them out, or add --from text",
+                       gc_input_name(input));
     input->wants_names = text->header == GC_HEADER_YES && !input->format->takes_text_options;
     return options->names ? open_with_names(input, &request, error)
                           : input->format->open(input, &request, error);
@@ -145,17 +148,15 @@ bool gc_input_check_format(gc_input *input, const gc_input_options *options, gc_
     bool is_found = !options->format;
     if (!is_found && !input->format->probe(&input->reader, options, &is_found, error)) return false;
     if (is_found) return true;
-    gc_error_set(error, GC_BAD_DATA, GC_HINT_OMIT_FORMAT, "%s: this does not start as a %s file does",
-                 gc_input_name(input), input->format->name);
-    snprintf(error->hint_value, sizeof error->hint_value, "%s", input->format->name);
-    return false;
+    return gc_fail(error, GC_BAD_DATA, "%s: this does not start as a %s file does; leave out --from %s",
+                   gc_input_name(input), input->format->name, input->format->name);
 }
 
 bool gc_input_check_type(const gc_input *input, const gc_layout *type, gc_error *error) {
     return !type || gc_layout_has_same_items(type, &input->layout) ||
-           gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_OMIT_TYPE,
-                             "%s: this %s file states its own type, which is not the one given",
-                             gc_input_name(input), input->format->name);
+           gc_fail(error, GC_BAD_REQUEST,
+                   "%s: this %s file states its own type, which is not the one given; leave --type out",
+                   gc_input_name(input), input->format->name);
 }
 
 void gc_input_promise(gc_input *input, uint64_t count) {
@@ -166,17 +167,15 @@ void gc_input_promise(gc_input *input, uint64_t count) {
 }
 
 void gc_input_warn_of_partial_element(const gc_input *input) {
-    gc_warn(input->warnings, GC_NO_HINT, "%s: the last %s is incomplete, and is dropped",
-            gc_input_name(input), input->partial_element);
+    gc_warn(input->warnings, "%s: the last %s is incomplete, and is dropped", gc_input_name(input),
+            input->partial_element);
 }
 
 bool gc_input_fail_excess(const gc_input *input, const char *things, gc_error *error) {
-    gc_error excess = {0};
-    gc_error_set(&excess, GC_BAD_DATA, GC_HINT_LIMIT_TO_ARRAY,
-                 "%s: the header promises %" PRIu64 " elements, but more %s follow", gc_input_name(input),
-                 input->promised, things);
-    snprintf(excess.hint_value, sizeof excess.hint_value, "%" PRIu64, input->promised);
-    return gc_error_pass_on(error, &excess);
+    return gc_fail(error, GC_BAD_DATA,
+                   "%s: the header promises %" PRIu64
+                   " elements, but more %s follow; to read the array alone add --limit %" PRIu64,
+                   gc_input_name(input), input->promised, things, input->promised);
 }
 
 bool gc_input_fail_cut_short(const gc_input *input, uint64_t found, gc_error *error) {

@@ -24,9 +24,9 @@ struct gc_input {
     uint64_t promised;     // the count in a header, or GC_UNLIMITED
     gc_shape shape;        // of the array of elements
     const char
-        *partial_element;    // what an element is called, if part of one at the end is no error; else NULL
-    gc_hint untestable_hint; // a better remedy, if a predicate tests bytes that hold no number
-    const char *unwritten;   // what it holds that an output in its own format would not, or NULL
+        *partial_element;  // what an element is called, if part of one at the end is no error; else NULL
+    bool may_be_bf16;      // though its type is two plain bytes
+    const char *unwritten; // what it holds that an output in its own format would not, or NULL
     bool wants_names; // it has no header to copy, and text made from it is to start with its fields' names
 
     bool is_partial;   // its start is not read

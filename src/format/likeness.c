@@ -37,7 +37,8 @@ static const char *what_differs(const gc_input *a, const gc_input *b) {
 
 bool gc_inputs_check_alike(const gc_input *first, const gc_input *later, gc_error *error) {
     const char *difference = what_differs(first, later);
-    return !difference || gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_OUTPUT_TO_FOLDER,
-                                            "%s: its %s differs from that of %s, so they can't be joined",
-                                            gc_input_name(later), difference, gc_input_name(first));
+    return !difference || gc_fail(error, GC_BAD_DATA,
+                                  "%s: its %s differs from that of %s, so they can't be joined; give each "
+                                  "input its own output with --output DIR/",
+                                  gc_input_name(later), difference, gc_input_name(first));
 }

@@ -73,9 +73,9 @@ bool gc_members_pick(const gc_buffer *members, const char *const *patterns, size
         if (pick(members, patterns[k], false)) continue;
         *is_exact = false;
         if (!pick(members, patterns[k], true))
-            return gc_fail_with_hint(
-                error, GC_BAD_REQUEST, GC_HINT_LIST_MEMBERS, "%s: no member matches '%s'; it has %s", file,
-                gc_show_string(patterns[k]).text, gc_members_list_names(members, false).text);
+            return gc_fail(error, GC_BAD_REQUEST,
+                           "%s: no member matches '%s'; it has %s; --info lists what it holds", file,
+                           gc_show_string(patterns[k]).text, gc_members_list_names(members, false).text);
     }
     return true;
 }

@@ -30,8 +30,9 @@ static bool open_values(gc_output *output, const gc_output_options *options, gc_
         return false;
     if (output->form == GC_AS_ELEMENTS) return true;
     if (output->form == GC_AS_EXPLANATION && gc_layout_has(output->layout, GC_OPAQUE))
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_SELECT_NUMBERS,
-                                 "a field that holds no plain number can't be shown");
+        return gc_fail(
+            error, GC_BAD_REQUEST,
+            "a field that holds no plain number can't be shown; choose some that hold numbers with --select");
     output->digest = output->form == GC_AS_SUMMARY
                          ? gc_summary_open(output->projection, options->isa, output->is_spreadsheet, error)
                          : gc_explanation_open(error);
@@ -79,7 +80,7 @@ const gc_format *gc_output_choose_format(const gc_input *input, const gc_output_
     const char *foreign = gc_foreign_by_name(options->path);
     if (!foreign) return is_named_raw(options) ? &gc_raw_format : default_format(input, options);
     gc_error_set(
-        error, GC_BAD_REQUEST, GC_NO_HINT,
+        error, GC_BAD_REQUEST,
         "%s: the name says %s, which can't be written; change the name, or choose a format with --to",
         gc_show_string(options->path).text, foreign);
     return NULL;

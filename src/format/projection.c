@@ -10,14 +10,18 @@ static bool is_x_or_i(const gc_field_entry *entry) {
 static bool check_not_a_number(const gc_field_entry *entry, gc_error *error) {
     const gc_name name = entry->whole;
     return entry->is_quoted || strspn(name.text, "0123456789-") < name.length ||
-           gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_SELECT_BY_NUMBER,
-                             "'%s' could be a field's name or its number",
-                             gc_show(name.text, name.length).text);
+           gc_fail(error, GC_BAD_REQUEST,
+                   "'%s' could be a field's name or its number; write numbers as in --select '$1,$3', and "
+                   "such a name as '`2024`'",
+                   gc_show(name.text, name.length).text);
 }
 
 static bool parse_lists(gc_field_lists lists, gc_buffer *entries, gc_error *error) {
     for (size_t k = 0; k < lists.count; k++)
-        if (!gc_parse_field_list(lists.texts[k], GC_HINT_SPELL_SELECT, entries, error)) return false;
+        if (!gc_parse_field_list(lists.texts[k],
+                                 "--select 'i,$2,mass', where the quotes keep the shell from taking $2",
+                                 entries, error))
+            return false;
     return true;
 }
 
@@ -123,9 +127,9 @@ static bool add_element(gc_projection *p, gc_error *error) {
 }
 
 static bool refuse(const gc_projection *p, const char *problem, gc_name name, gc_error *error) {
-    return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_SELECT_LISTED, "%s '%s'; the fields are %s",
-                             problem, gc_show(name.text, name.length).text,
-                             gc_layout_list_names(p->named).text);
+    return gc_fail(error, GC_BAD_REQUEST,
+                   "%s '%s'; the fields are %s; give --select some of those, or index() for the position",
+                   problem, gc_show(name.text, name.length).text, gc_layout_list_names(p->named).text);
 }
 
 // A nested record or a complex number has no field of its own, but those called "name.part".
@@ -145,8 +149,8 @@ static void warn_of_hidden_name(const gc_projection *p, const gc_field_entry *en
                                 gc_warnings *warnings) {
     const bool is_i = gc_entry_is(entry, "i");
     if (is_x_or_i(entry) && *field != *entry->whole.text && (is_i || gc_element_items(p->named) > 1))
-        gc_warn(warnings, GC_NO_HINT, "the chosen %c is taken as the field %s; write %s for that%s",
-                *entry->whole.text, field, field, is_i ? ", or index() for the position" : "");
+        gc_warn(warnings, "the chosen %c is taken as the field %s; write %s for that%s", *entry->whole.text,
+                field, field, is_i ? ", or index() for the position" : "");
 }
 
 static bool add_entry(gc_projection *p, const gc_field_entry *entry, gc_warnings *warnings, gc_error *error) {

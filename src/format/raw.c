@@ -12,8 +12,10 @@ static int bid(const gc_reader *reader, const gc_input_options *options) {
 static bool check_guess(gc_reader *reader, gc_error *error) {
     if (!gc_sniff_await_lines(reader, error) || !gc_foreign_refuse(reader, false, error)) return false;
     if (gc_sniff_is_lines(reader) || gc_sniff_is_numbers(reader))
-        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_TEXT_OR_RAW, "%s: this looks like text",
-                                 gc_reader_name(reader));
+        return gc_fail(error, GC_BAD_DATA,
+                       "%s: this looks like text; --type reads binary, so add --from text, or --from raw if "
+                       "it is binary",
+                       gc_reader_name(reader));
     return gc_foreign_refuse(reader, true, error);
 }
 
@@ -21,8 +23,8 @@ static bool open_raw(gc_input *input, const gc_open_request *request, gc_error *
     const gc_input_options *options = request->options;
     if (options->is_mask) return gc_layout_parse("u8", &input->layout, error);
     if (!request->type)
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_GIVE_TYPE,
-                                 "raw input needs its element type");
+        return gc_fail(error, GC_BAD_REQUEST,
+                       "raw input needs its element type; add --type, as in --type f32");
     const bool is_guess = !options->format && !options->skip_bytes;
     return (!is_guess || check_guess(&input->reader, error)) &&
            gc_layout_parse(options->type, &input->layout, error);

@@ -110,16 +110,18 @@ static void find_packed(const gc_input *input, gc_chunk *chunk) {
         if (extra && input->partial_element)
             gc_input_warn_of_partial_element(input);
         else if (extra)
-            gc_error_set(&chunk->error, GC_BAD_DATA, GC_HINT_PARTIAL_ELEMENT,
-                         "%s: byte %" PRIu64 ": %zu byte%s left over after %" PRIu64 " elements of %zu bytes",
+            gc_error_set(&chunk->error, GC_BAD_DATA,
+                         "%s: byte %" PRIu64 ": %zu byte%s left over after %" PRIu64
+                         " elements of %zu bytes; check --type, or use --skip-bytes or --limit",
                          name, end - extra, extra, extra == 1 ? " is" : "s are", first + chunk->count, size);
     } else if (first + chunk->count < input->promised) {
         if (chunk->is_last && end < input->stop)
             (void)gc_input_fail_cut_short(input, first + chunk->count, &chunk->error);
     } else if (extra) {
-        gc_error_set(&chunk->error, GC_BAD_DATA, GC_HINT_LIMIT_TO_ARRAY,
-                     "%s: byte %" PRIu64 ": more bytes follow the array", name, end - extra);
-        snprintf(chunk->error.hint_value, sizeof chunk->error.hint_value, "%" PRIu64, input->promised);
+        gc_error_set(&chunk->error, GC_BAD_DATA,
+                     "%s: byte %" PRIu64
+                     ": more bytes follow the array; to read the array alone add --limit %" PRIu64,
+                     name, end - extra, input->promised);
     }
 }
 

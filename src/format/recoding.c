@@ -27,10 +27,11 @@ static bool convert(const step *s, uint64_t *bits, gc_error *error) {
         return true;
     }
     char digits[2 * GC_MAX_FORMATTED];
-    return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_WRITE_AS_BINARY,
-                             "the output's format has no %s, and as %s the value %.*s would lose digits",
-                             gc_type_name(s->from), gc_type_name(s->to),
-                             (int)(gc_number_format(digits, s->from, *bits) - digits), digits);
+    return gc_fail(
+        error, GC_BAD_DATA,
+        "the output's format has no %s, and as %s the value %.*s would lose digits; use --to npy or --to raw",
+        gc_type_name(s->from), gc_type_name(s->to), (int)(gc_number_format(digits, s->from, *bits) - digits),
+        digits);
 }
 
 bool gc_recode(const gc_recoding *recoding, const gc_buffer *elements, gc_buffer *out, gc_error *error) {

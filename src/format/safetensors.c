@@ -176,9 +176,10 @@ static bool peek_header(gc_reader *reader, size_t size, gc_error *error) {
     const bool may_fit = size <= reader->source->size - reader->position;
     return (!may_fit || gc_reader_peek_all(reader, size, error)) &&
            (gc_reader_ahead_size(reader) >= size ||
-            gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_FORCE_RAW,
-                              "%s: the file ends within its safetensors header; copy or save it again",
-                              gc_reader_name(reader)));
+            gc_fail(error, GC_BAD_DATA,
+                    "%s: the file ends within its safetensors header; copy or save it again, or use --from "
+                    "raw with --type if it is a plain array",
+                    gc_reader_name(reader)));
 }
 
 static bool read_header(listing *l, gc_reader *reader) {
@@ -188,10 +189,11 @@ static bool read_header(listing *l, gc_reader *reader) {
         return gc_fail(l->error, GC_BAD_DATA,
                        "%s: this is only a pointer of Git LFS; fetch the file with 'git lfs pull'", l->file);
     if (length > MAX_HEADER)
-        return gc_fail_with_hint(l->error, GC_BAD_DATA, GC_HINT_FORCE_RAW,
-                                 "%s: a safetensors header of %" PRIu64
-                                 " bytes is over the limit of 100 MB; copy or save the file again",
-                                 l->file, length);
+        return gc_fail(l->error, GC_BAD_DATA,
+                       "%s: a safetensors header of %" PRIu64
+                       " bytes is over the limit of 100 MB; copy or save the file again, or use --from raw "
+                       "with --type if it is a plain array",
+                       l->file, length);
     if (!peek_header(reader, LENGTH_SIZE + length, l->error)) return false;
     const char *text = gc_reader_ahead(reader) + LENGTH_SIZE;
     gc_reader_consume(reader, LENGTH_SIZE + length);

@@ -20,8 +20,9 @@ typedef struct {
 } summary;
 
 static bool refuse_width(gc_error *error) {
-    return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_SELECT_NUMBERS,
-                             "a summary has a limit of %d fields", MOST_ROWS);
+    return gc_fail(error, GC_BAD_REQUEST,
+                   "a summary has a limit of %d fields; choose some that hold numbers with --select",
+                   MOST_ROWS);
 }
 
 static bool is_tested(const gc_buffer *uses, size_t item, bool as_text) {
@@ -45,9 +46,10 @@ bool gc_summary_choose_fields(const gc_input *input, const gc_buffer *uses, gc_p
     }
     if (gc_projection_count(projection)) return true;
     return is_table
-               ? gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_SELECT_NUMBERS,
-                                   "%s: no column is chosen or tested as a number; the fields are %s",
-                                   gc_input_name(input), gc_layout_list_names(&input->layout).text)
+               ? gc_fail(error, GC_BAD_REQUEST,
+                         "%s: no column is chosen or tested as a number; the fields are %s; choose some that "
+                         "hold numbers with --select",
+                         gc_input_name(input), gc_layout_list_names(&input->layout).text)
                : gc_fail(error, GC_BAD_REQUEST, "%s: no field holds a number; count the elements instead",
                          gc_input_name(input));
 }
@@ -142,8 +144,9 @@ static void close_summary(gc_digest *digest) {
 
 static bool check_fields(const gc_layout *layout, gc_error *error) {
     if (gc_layout_has(layout, GC_OPAQUE))
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_SELECT_NUMBERS,
-                                 "a field that holds no plain number has no summary");
+        return gc_fail(
+            error, GC_BAD_REQUEST,
+            "a field that holds no plain number has no summary; choose some that hold numbers with --select");
     return layout->items <= MOST_ROWS || refuse_width(error);
 }
 

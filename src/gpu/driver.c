@@ -17,13 +17,14 @@ bool gc_driver_load(gc_driver *driver, gc_error *error) {
     // It is never closed: the driver's own threads outlive any context.
     void *library = dlopen("libcuda.so.1", RTLD_LAZY);
     if (!library)
-        return gc_fail_with_hint(error, GC_UNAVAILABLE, GC_HINT_INSTALL_DRIVER, "no usable GPU: %s",
-                                 dlerror());
+        return gc_fail_because(error, GC_UNAVAILABLE, GC_NEEDS_CPU,
+                               "no usable GPU: %s; install NVIDIA's driver", dlerror());
     for (size_t k = 0; k < GC_LENGTH(entries); k++) {
         void *entry = dlsym(library, entries[k].symbol);
         if (!entry)
-            return gc_fail_with_hint(error, GC_UNAVAILABLE, GC_HINT_UPDATE_DRIVER,
-                                     "no usable GPU: the driver is too old to have %s", entries[k].symbol);
+            return gc_fail_because(error, GC_UNAVAILABLE, GC_NEEDS_CPU,
+                                   "no usable GPU: the driver is too old to have %s; update it",
+                                   entries[k].symbol);
         memcpy((char *)driver + entries[k].offset, &entry, sizeof entry);
     }
     return true;
@@ -33,16 +34,18 @@ bool gc_driver_check(const gc_driver *driver, const char *call, int result, gc_e
     static const struct {
         int result;
         gc_code code;
-        gc_hint hint;
+        const char *remedy;
     } known[] = {
-        {GC_CUDA_ERROR_OUT_OF_MEMORY, GC_NO_MEMORY, GC_HINT_FREE_GPU_MEMORY},
-        {GC_CUDA_ERROR_NO_DEVICE, GC_UNAVAILABLE, GC_HINT_NO_VISIBLE_GPU},
-        {GC_CUDA_ERROR_INVALID_DEVICE, GC_UNAVAILABLE, GC_HINT_NO_VISIBLE_GPU},
-        {GC_CUDA_ERROR_NO_BINARY_FOR_GPU, GC_UNAVAILABLE, GC_HINT_GPU_TOO_OLD},
-        {GC_CUDA_ERROR_UNSUPPORTED_PTX_VERSION, GC_UNAVAILABLE, GC_HINT_UPDATE_DRIVER},
-        {GC_CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, GC_UNAVAILABLE, GC_HINT_GPU_IS_SHARED},
-        {GC_CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, GC_UNAVAILABLE, GC_HINT_RESTART_FOR_DRIVER},
-        {0, GC_KERNEL_FAILED, GC_HINT_CHECK_GPU}, // any other
+        {GC_CUDA_ERROR_OUT_OF_MEMORY, GC_NO_MEMORY, "free some of its memory, take less at a time"},
+        {GC_CUDA_ERROR_NO_DEVICE, GC_UNAVAILABLE, "check CUDA_VISIBLE_DEVICES"},
+        {GC_CUDA_ERROR_INVALID_DEVICE, GC_UNAVAILABLE, "check CUDA_VISIBLE_DEVICES"},
+        {GC_CUDA_ERROR_NO_BINARY_FOR_GPU, GC_UNAVAILABLE, "use a GPU of compute capability 7.5 or later"},
+        {GC_CUDA_ERROR_UNSUPPORTED_PTX_VERSION, GC_UNAVAILABLE, "update NVIDIA's driver"},
+        {GC_CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, GC_UNAVAILABLE,
+         "on a share of a card choose the kernel blelloch"},
+        {GC_CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, GC_UNAVAILABLE,
+         "restart the machine to finish updating the driver"},
+        {0, GC_KERNEL_FAILED, "check nvidia-smi"}, // any other
     };
     if (result == 0) return true;
     size_t k = 0;
@@ -50,6 +53,6 @@ bool gc_driver_check(const gc_driver *driver, const char *call, int result, gc_e
         k++;
     const char *text = NULL;
     if (driver->cuGetErrorString(result, &text) != 0) text = "unknown error";
-    return gc_fail_with_hint(error, known[k].code, known[k].hint, "the GPU failed at %s: %s (CUDA error %d)",
-                             call, text, result);
+    return gc_fail_because(error, known[k].code, GC_NEEDS_CPU, "the GPU failed at %s: %s (CUDA error %d); %s",
+                           call, text, result, known[k].remedy);
 }

@@ -57,10 +57,10 @@ static bool start_device(gc_gpu *gpu, const gc_image *image, bool is_guest, gc_e
     int version;
     if (!GC_CALL(driver, error, cuDriverGetVersion, &version)) return false;
     if (version / 1000 < image->cuda_major)
-        return gc_fail_with_hint(
-            error, GC_UNAVAILABLE, GC_HINT_MATCH_DRIVER,
-            "no usable GPU: the driver is for CUDA %d.%d, too old for this build's CUDA %d", version / 1000,
-            version % 1000 / 10, image->cuda_major);
+        return gc_fail_because(error, GC_UNAVAILABLE, GC_NEEDS_CPU,
+                               "no usable GPU: the driver is for CUDA %d.%d, too old for this build's CUDA "
+                               "%d; update it, rebuild with an older nvcc",
+                               version / 1000, version % 1000 / 10, image->cuda_major);
     gc_handle context;
     if (!GC_CALL(driver, error, cuInit, 0) ||
         !GC_CALL(driver, error, cuDeviceGet, &gpu->device, (int)gpu->number) ||
@@ -129,8 +129,8 @@ static bool fit_fused(gc_gpu *gpu, const gc_image *image, int most_shared_bytes,
 gc_gpu *gc_gpu_open(const gc_gpu_options *options, gc_error *error) {
     const gc_image *image = options->image ? options->image : gc_built_in_image();
     if (!image) {
-        gc_error_set(error, GC_UNAVAILABLE, GC_HINT_USE_CPU,
-                     "no usable GPU: this build has no GPU kernels: %s", gc_why_no_image());
+        gc_error_set_cause(error, GC_UNAVAILABLE, GC_NEEDS_CPU,
+                           "no usable GPU: this build has no GPU kernels: %s", gc_why_no_image());
         return NULL;
     }
     gc_gpu *gpu = gc_allocate(1, sizeof *gpu + sizeof *gpu->compiled, error);

@@ -313,7 +313,7 @@ static void write_instruction(const writer *w, const gc_instruction *step) {
         if (pattern_for(step->op, step->type))
             expand(w, pattern_for(step->op, step->type), step);
         else
-            gc_error_set(w->error, GC_UNAVAILABLE, GC_NO_HINT, "operation %d has no PTX", step->op);
+            gc_error_set(w->error, GC_UNAVAILABLE, "operation %d has no PTX", step->op);
     }
 }
 

@@ -26,8 +26,9 @@ static const char *remedy(int code) {
 
 bool gc_sink_fail(const gc_sink *sink, gc_error *error) {
     if (errno == EBADF)
-        return gc_fail_with_hint(error, GC_IO_FAILED, GC_HINT_OUTPUT_NOT_WRITABLE, "%s: cannot write: %s",
-                                 sink->name.text, strerror(errno));
+        return gc_fail(error, GC_IO_FAILED,
+                       "%s: cannot write: %s; open it for writing, or name a file with --output",
+                       sink->name.text, strerror(errno));
     return gc_fail(error, GC_IO_FAILED, "%s: cannot write: %s; %s", sink->name.text, strerror(errno),
                    remedy(errno));
 }

@@ -329,8 +329,8 @@ bool gc_program_check_for_gpu(const gc_program *program, gc_error *error) {
     for (uint32_t k = 0; k < program->length; k++) {
         const gc_op op = program->instructions[k].op;
         if (gc_is_from_libm(op))
-            return gc_fail_with_hint(
-                error, GC_BAD_PREDICATE, GC_HINT_TEST_ON_CPU,
+            return gc_fail_because(
+                error, GC_BAD_PREDICATE, GC_NEEDS_CPU,
                 "%s runs only on the CPU, since a GPU would round it differently from libm; %s",
                 gc_spelling_of(op),
                 op == GC_POWER   ? "use products, ** 2 and sqrt"

@@ -145,9 +145,8 @@ static void warn_of_nan(const gc_parser *p, gc_node_id operand) {
     if (!p->warnings || failed(p)) return;
     const gc_node *node = gc_node_at(p->tree, operand);
     if (node->op == GC_CONSTANT && isnan(node->exact))
-        gc_warn(p->warnings, GC_NO_HINT,
-                "predicate: a comparison with nan has the same answer for every value; write isnan(x), or "
-                "not isnan(x)");
+        gc_warn(p->warnings, "predicate: a comparison with nan has the same answer for every value; write "
+                             "isnan(x), or not isnan(x)");
 }
 
 static gc_node_id parse_comparison(gc_parser *p) {
@@ -194,7 +193,7 @@ static void warn_of_bare_number(const gc_parser *p, gc_token start, gc_node_id o
     while (strchr(" \t\r\n", start.text[length - 1]))
         length--;
     gc_warn(
-        p->warnings, GC_NO_HINT,
+        p->warnings,
         "predicate: %s on its own beside '%.*s' is always %s; to test for several values, write x in (1, 2)",
         gc_show(start.text, length).text, (int)logic.length, logic.text, node->exact != 0 ? "true" : "false");
 }
@@ -228,8 +227,9 @@ static bool parse_all(gc_parser *p, gc_predicates predicates) {
         p->text = predicates.texts[k];
         length += strlen(p->text);
         if (length > GC_MAX_PREDICATE)
-            return gc_fail_with_hint(p->error, GC_BAD_PREDICATE, GC_HINT_SHORTEN_PREDICATE,
-                                     "it is longer than the limit of 64 KiB");
+            return gc_fail(
+                p->error, GC_BAD_PREDICATE,
+                "it is longer than the limit of 64 KiB; keep long lists apart from it, or use a mask");
         p->token = gc_next_token(p->text);
         p->last_item = SIZE_MAX;
         const gc_node_id one = parse_level(p, GC_OR_LEVEL);
@@ -247,7 +247,7 @@ static bool parse_all(gc_parser *p, gc_predicates predicates) {
     if (p->layout) p->tree->root = gc_tree_add_condition(p->tree, all, p->error);
     if (p->error_place && p->error->code != GC_NO_MEMORY) {
         if (predicates.is_implied)
-            p->error->hint = GC_HINT_GIVE_PREDICATE;
+            p->error->cause = GC_NO_DEFAULT_TEST;
         else
             gc_error_point_at(p->error, p->text, p->error_place);
     }

@@ -47,8 +47,8 @@ gc_node_id gc_tree_add_field(gc_tree *tree, const gc_layout *layout, size_t item
     if (error->code != GC_OK) return 0;
     const gc_use fresh = {.item = item, .field = gc_layout_item(layout, item)};
     if (fresh.field.type == GC_OPAQUE) {
-        gc_error_set(error, GC_BAD_PREDICATE, GC_HINT_TEST_OTHER_FIELD,
-                     "this field holds no number that can be tested");
+        gc_error_set_cause(error, GC_BAD_PREDICATE, GC_NOT_NUMBERS,
+                           "this field holds no number that can be tested; name another, or use a mask");
         return 0;
     }
     const gc_use *uses = GC_ITEMS(tree->uses, const gc_use);
@@ -283,12 +283,14 @@ gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_no
     gc_type type = common_type(&a, &b);
     if (is_bitwise(op) && gc_is_float(type)) {
         if (op == GC_BIT_XOR && (a.op == GC_CONSTANT || b.op == GC_CONSTANT))
-            gc_error_set(error, GC_BAD_PREDICATE, a.type == GC_NUMBER ? GC_HINT_READ_AS_INTEGERS : GC_NO_HINT,
-                         "a power is written **, and bit operators need integers");
+            gc_error_set_cause(error, GC_BAD_PREDICATE,
+                               a.type == GC_NUMBER ? GC_UNTYPED_TEXT : GC_OTHER_CAUSE,
+                               "a power is written **, and bit operators need integers");
         else if (a.type == GC_NUMBER || b.type == GC_NUMBER)
-            gc_error_set(error, GC_BAD_PREDICATE, GC_HINT_READ_AS_INTEGERS, "bit operators need integers");
+            gc_error_set_cause(error, GC_BAD_PREDICATE, GC_UNTYPED_TEXT,
+                               "conditions are joined with 'and' and 'or', and bit operators need integers");
         else
-            gc_error_set(error, GC_BAD_PREDICATE, GC_NO_HINT,
+            gc_error_set(error, GC_BAD_PREDICATE,
                          "bit operators need integers; join conditions with 'and' and 'or'");
         return 0;
     }

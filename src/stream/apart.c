@@ -202,9 +202,10 @@ static bool check_overwrites(run *r, gc_error *error) {
 static bool check_request(const gc_config *config, gc_error *error) {
     const char *rejects = config->output_paths[GC_REJECTS_OUTPUT];
     if (rejects && !gc_is_folder(rejects))
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_REJECTS_TO_FOLDER,
-                                 "%s: each array has its own rejects, and this is no folder",
-                                 gc_show_string(rejects).text);
+        return gc_fail(
+            error, GC_BAD_REQUEST,
+            "%s: each array has its own rejects, and this is no folder; name one, as in --rejects DIR/",
+            gc_show_string(rejects).text);
     return gc_folder_check_names(config, error);
 }
 

@@ -90,8 +90,9 @@ gc_arrays_result gc_arrays_next(gc_arrays *arrays, gc_array *array, gc_error *er
 
 bool gc_arrays_next_lone(gc_arrays *arrays, gc_array *array, gc_error *error) {
     const gc_config *config = arrays->config;
-    const gc_hint remedy =
-        config->mask_path || config->shard.parts ? GC_HINT_PICK_ONE_MEMBER : GC_HINT_PICK_MEMBER_OR_ALL;
+    const char *remedy = config->mask_path || config->shard.parts
+                             ? "name one with --member"
+                             : "name one with --member, or do them all with --count or --output DIR/";
     const gc_container *container = gc_arrays_open_file(arrays, error);
     const bool ok =
         container &&

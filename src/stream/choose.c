@@ -191,7 +191,7 @@ bool gc_choose_backend(const gc_config *config, gc_resources *resources, gc_pipe
                                                     : gc_resources_backend(resources, kernel, error);
     if (!pipeline->backend) return false;
     if (preference == GC_USE_KERNEL && kernel == GC_FUSED && !report->is_single_pass)
-        gc_warn(config->warnings, GC_NO_HINT, "the fused kernel takes three steps, not one: %s",
+        gc_warn(config->warnings, "the fused kernel takes three steps, not one: %s",
                 report->gpu_error.message);
 
     // A lone chunk needs no threads, and so no look at the machine.

@@ -80,9 +80,9 @@ gc_sink *gc_job_open_sink(const gc_config *config, const char *path, gc_error *e
         return NULL;
     }
     if (sink->has_narrower_rights)
-        gc_warn(config->warnings, GC_NO_HINT,
-                "%s: its group or access list can't be kept, so fewer people will have access; write to "
-                "it with > to keep them",
+        gc_warn(config->warnings,
+                "%s: its group or access list can't be kept, so fewer people will have access; write to it "
+                "with > to keep them",
                 sink->name.text);
     return sink;
 }
@@ -171,9 +171,10 @@ static bool check_names_are_written(const gc_job *j, gc_error *error) {
         has_text |= output && output->has_values && output->format->writer->is_text;
     }
     return has_text || !j->input.wants_names ||
-           gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_HEADER_NEEDS_TEXT,
-                             "%s: this is read as binary, and no values are written as text",
-                             gc_input_name(&j->input));
+           gc_fail(error, GC_BAD_REQUEST,
+                   "%s: this is read as binary, and no values are written as text; --header puts the names "
+                   "above such text; add --to text, or --from text if the input is text, or leave it out",
+                   gc_input_name(&j->input));
 }
 
 static bool open_outputs(gc_job *j, gc_job *first, gc_error *error) {

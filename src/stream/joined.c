@@ -25,15 +25,19 @@ typedef struct {
 // A wrong name shows before anything is written. It may well have been meant as a predicate or an output.
 static bool check_request(const gc_config *config, gc_error *error) {
     if (config->emit == GC_EMIT_INDEX || config->emit == GC_EMIT_MASK || config->emit == GC_EMIT_SCAN)
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_OUTPUT_TO_FOLDER,
-                                 "positions start again in each file, so those of several can't be joined");
+        return gc_fail(error, GC_BAD_REQUEST,
+                       "positions start again in each file, so those of several can't be joined; give each "
+                       "input its own output with --output DIR/");
     if (gc_is_folder(config->output_paths[GC_REJECTS_OUTPUT]))
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_OUTPUT_TO_FOLDER,
-                                 "the rejects go to a folder, but what is kept would be joined");
+        return gc_fail(error, GC_BAD_REQUEST,
+                       "the rejects go to a folder, but what is kept would be joined; give each input its "
+                       "own output with --output DIR/");
     for (size_t k = 0; k < config->path_count; k++)
         if (!gc_file_status(config->paths[k], &(struct stat){0}))
-            return gc_fail_with_hint(error, GC_IO_FAILED, GC_HINT_OPERANDS_ARE_INPUTS, "%s: cannot open: %s",
-                                     gc_show_string(config->paths[k]).text, strerror(errno));
+            return gc_fail(error, GC_IO_FAILED,
+                           "%s: cannot open: %s; check the name; a predicate goes after -p, in quotes, and "
+                           "an output after -o",
+                           gc_show_string(config->paths[k]).text, strerror(errno));
     return true;
 }
 

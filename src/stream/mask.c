@@ -11,9 +11,9 @@ enum { CHUNK_SIZE = 128 << 10 };
 static bool compile_test(gc_mask *mask, gc_error *error) {
     const gc_layout *layout = &mask->input.layout;
     if (layout->items != 1 || gc_layout_has(layout, GC_OPAQUE))
-        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_MAKE_MASK,
-                                 "%s: a mask must hold one number for each element",
-                                 gc_reader_name(&mask->input.reader));
+        return gc_fail(error, GC_BAD_DATA,
+                       "%s: a mask must hold one number for each element; make one with --emit mask",
+                       gc_reader_name(&mask->input.reader));
     return gc_bind_input(&mask->input, (gc_predicates){.texts = (const char *[]){"!= 0"}, .count = 1},
                          &mask->plan, error) &&
            gc_plan_add_output(&mask->plan, GC_OUT_MASK, 0, error) && gc_plan_compile(&mask->plan, error);
@@ -49,9 +49,10 @@ static gc_shown show_shape(gc_shape shape) {
 
 static bool check_shape(const gc_input *mask, const gc_input *masked, gc_error *error) {
     return shapes_agree(mask->shape, masked->shape) ||
-           gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_MASK_SHAPE,
-                             "%s: the mask has the shape (%s), but the input has (%s)", gc_input_name(mask),
-                             show_shape(mask->shape).text, show_shape(masked->shape).text);
+           gc_fail(error, GC_BAD_DATA,
+                   "%s: the mask has the shape (%s), but the input has (%s); save the mask in the input's "
+                   "shape, or flattened",
+                   gc_input_name(mask), show_shape(mask->shape).text, show_shape(masked->shape).text);
 }
 
 bool gc_mask_open(gc_mask *mask, const char *path, const gc_input *masked, gc_error *error) {
@@ -113,8 +114,9 @@ uint64_t gc_mask_take(gc_mask *mask, uint64_t count, uint8_t *flags, gc_error *e
     }
     mask->taken += given;
     if (given < count)
-        gc_error_set(error, GC_BAD_DATA, GC_HINT_MASK_TOO_SHORT,
-                     "%s: the mask has %" PRIu64 " flags, but the input has at least %" PRIu64 " elements",
+        gc_error_set(error, GC_BAD_DATA,
+                     "%s: the mask has %" PRIu64 " flags, but the input has at least %" PRIu64
+                     " elements; give one flag for each, or use --limit",
                      gc_reader_name(&mask->input.reader), mask->taken, mask->taken + count - given);
     return given;
 }
@@ -125,8 +127,9 @@ bool gc_mask_check_end(gc_mask *mask, gc_error *error) {
     const bool is_known = gc_input_is_packed(input) && gc_reader_is_seekable(&input->reader);
     const uint64_t flags = mask->taken + mask->chunk.count - mask->used +
                            (is_known ? gc_input_bytes_left(input) / input->element_size : 0);
-    return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_MASK_TOO_LONG,
-                             "%s: the mask has %s%" PRIu64 " flags, but the input has %" PRIu64 " elements",
-                             gc_reader_name(&input->reader),
-                             is_known || mask->chunk.is_last ? "" : "at least ", flags, mask->taken);
+    return gc_fail(error, GC_BAD_DATA,
+                   "%s: the mask has %s%" PRIu64 " flags, but the input has %" PRIu64
+                   " elements; give one flag for each (with --rows, for each row)",
+                   gc_reader_name(&input->reader), is_known || mask->chunk.is_last ? "" : "at least ", flags,
+                   mask->taken);
 }

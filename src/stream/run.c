@@ -33,7 +33,7 @@ static bool run_arrays(gc_arrays *arrays, gc_resources *resources, gc_report *re
                               (container->is_exact && config->input.member_pattern_count == 1);
     if (is_one_array || !has_a_result_for_each) return run_lone(arrays, resources, report, error);
     return (!(config->mask_path || config->shard.parts) ||
-            gc_container_lone_member(container, GC_HINT_PICK_ONE_MEMBER, error)) &&
+            gc_container_lone_member(container, "name one with --member", error)) &&
            gc_run_apart(arrays, resources, report, error);
 }
 

@@ -1,8 +1,8 @@
 #include "cli/info/info.h"
 
 #include "base/bits.h"
-#include "cli/hints.h"
 #include "cli/info/view.h"
+#include "cli/messages.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 // Descriptions as JSON. Every key is always there, with null for what is not known or doesn't apply.
-#include "cli/hints.h"
 #include "cli/info/view.h"
 #include "cli/json.h"
+#include "cli/messages.h"
 
 #include <inttypes.h>
 

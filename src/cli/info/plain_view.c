@@ -1,8 +1,8 @@
 // Descriptions for people: a few labelled lines for a file, and one line for each member of an archive.
 #include "base/bits.h"
 #include "cli/display.h"
-#include "cli/hints.h"
 #include "cli/info/view.h"
+#include "cli/messages.h"
 
 #include <ctype.h>
 #include <inttypes.h>

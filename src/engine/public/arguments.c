@@ -21,21 +21,11 @@ static gcompact_status status_of(gc_code code) {
     }
 }
 
-// The hints that mean something to a program's user.
-static const char *remedy_for(gc_hint hint) {
-    switch (hint) {
-    case GC_HINT_INSTALL_DRIVER: return "; install NVIDIA's driver";
-    case GC_HINT_UPDATE_DRIVER: return "; update NVIDIA's driver";
-    case GC_HINT_MATCH_DRIVER: return "; update the driver, or rebuild gcompact with an older nvcc";
-    case GC_HINT_RESTART_FOR_DRIVER: return "; restart the machine to finish updating the driver";
-    case GC_HINT_NO_VISIBLE_GPU: return "; check CUDA_VISIBLE_DEVICES";
-    case GC_HINT_GPU_TOO_OLD: return "; gcompact needs compute capability 7.5 or later";
-    case GC_HINT_GPU_IS_SHARED:
-        return "; where only a part of the GPU is available, choose the kernel blelloch";
-    case GC_HINT_TEST_ON_CPU: return ", or run it on data in host memory";
-    case GC_HINT_UNKNOWN_NAME: return ", or give its value as a parameter";
-    case GC_HINT_GIVE_PREDICATE: return ", in a predicate";
-    case GC_HINT_SHORTEN_PREDICATE: return "; give long lists as parameters";
+static const char *remedy_for(const gc_error *error) {
+    switch (error->cause) {
+    case GC_NEEDS_CPU: return ", or run it on data in host memory";
+    case GC_UNKNOWN_NAME: return ", or give its value as a parameter";
+    case GC_NO_DEFAULT_TEST: return ", in a predicate";
     default: return "";
     }
 }
@@ -45,8 +35,8 @@ gcompact_status gc_public_status(const gc_error *failure, gcompact_error *error)
     if (status == GCOMPACT_OK || !error) return status;
     error->status = status;
     snprintf(error->message, sizeof error->message, "%s%.1650s%s%s%s",
-             status == GCOMPACT_BAD_PREDICATE ? "predicate: " : "", failure->message,
-             remedy_for(failure->hint), *failure->excerpt ? "\n" : "", failure->excerpt);
+             status == GCOMPACT_BAD_PREDICATE ? "predicate: " : "", failure->message, remedy_for(failure),
+             *failure->excerpt ? "\n" : "", failure->excerpt);
     return status;
 }
 

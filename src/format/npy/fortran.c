@@ -79,7 +79,7 @@ bool gc_fortran_stack(gc_reader *reader, const gc_npy *npy, size_t record_size, 
                          mmap(NULL, file->size, PROT_READ, MAP_SHARED, file->fd, 0), npy, record_size};
     if (self->map == MAP_FAILED) {
         gc_error_set(
-            error, GC_IO_FAILED, GC_NO_HINT,
+            error, GC_IO_FAILED,
             "%s: cannot map this Fortran-order array: %s; save it in C order with numpy.ascontiguousarray",
             file->name.text, strerror(errno));
         free(self);

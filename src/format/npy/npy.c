@@ -43,10 +43,10 @@ static bool apply_type(gc_input *input, const gc_npy *npy, const gc_layout *type
     if (gc_layout_has_same_items(type, &input->layout)) return true;
     const bool may_be_bf16 = is_two_plain_bytes(npy, &input->layout);
     if (!may_be_bf16 || type->size != 2 || !gc_layout_has(type, GC_BF16))
-        return gc_fail_with_hint(error, GC_BAD_REQUEST,
-                                 may_be_bf16 ? GC_HINT_READ_AS_BF16 : GC_HINT_OMIT_TYPE,
-                                 "%s: this array holds %s, which is not the type given", gc_input_name(input),
-                                 gc_show((const char *)npy->descr.data, npy->descr.size).text);
+        return gc_fail(error, GC_BAD_REQUEST, "%s: this array holds %s, which is not the type given; %s",
+                       gc_input_name(input), gc_show((const char *)npy->descr.data, npy->descr.size).text,
+                       may_be_bf16 ? "if its two bytes are a bfloat16, read it with --type bf16"
+                                   : "leave --type out");
     return take_as_bf16(input, gc_layout_item(type, 0).big_endian, error);
 }
 
@@ -61,18 +61,15 @@ static bool read_header(gc_input *input, const gc_member *member, gc_npy *npy, g
     if (member && !gc_reader_peek_all(&input->reader, GC_SNIFFED_BYTES, error)) return false;
     if (gc_sniff_starts_with(&input->reader, gc_npy_format.magic))
         return gc_npy_read_header(&input->reader, npy, &input->layout, error);
-    gc_error_set(error, GC_BAD_DATA, member ? GC_NO_HINT : GC_HINT_OMIT_FORMAT,
-                 "%s: this does not start as an npy file does%s", gc_input_name(input),
-                 member ? "; copy or save the archive again" : "");
-    snprintf(error->hint_value, sizeof error->hint_value, "%s", gc_npy_format.name);
-    return false;
+    return gc_fail(error, GC_BAD_DATA, "%s: this does not start as an npy file does; %s",
+                   gc_input_name(input), member ? "copy or save the archive again" : "leave out --from npy");
 }
 
 static bool open_npy(gc_input *input, const gc_open_request *request, gc_error *error) {
     gc_npy *npy = input->state = gc_allocate(1, sizeof *npy, error);
     if (!npy || !read_header(input, request->options->member, npy, error)) return false;
     if (request->type && !apply_type(input, npy, request->type, error)) return false;
-    if (is_two_plain_bytes(npy, &input->layout)) input->untestable_hint = GC_HINT_READ_AS_BF16;
+    input->may_be_bf16 = is_two_plain_bytes(npy, &input->layout);
     input->shape = (gc_shape){npy->shape, npy->axes};
     input->promised = gc_npy_count(npy, 0);
     const bool names_columns = request->mentions->columns.size > 0;

@@ -80,10 +80,10 @@ static bool list(gc_reader *reader, gc_buffer *members, gc_error *error) {
     const bool ok = gc_zip_list(reader, add_entry, &l, error);
     gc_name_index_release(&l.names);
     return ok && (l.arrays || !members->size ||
-                  gc_fail_with_hint(
-                      error, GC_BAD_DATA, GC_HINT_FORCE_RAW,
-                      "%s: this zip (or xlsx) file holds no npy arrays; take a member out with 'unzip -p'",
-                      l.file));
+                  gc_fail(error, GC_BAD_DATA,
+                          "%s: this zip (or xlsx) file holds no npy arrays; take a member out with 'unzip "
+                          "-p', or use --from raw with --type if it is a plain array",
+                          l.file));
 }
 
 static bool unpack(gc_reader *reader, const gc_member *member, gc_error *error) {
@@ -99,7 +99,7 @@ static bool inspect(gc_reader *reader, gc_member *member, bool has_type, gc_erro
     gc_error problem = {0};
     bool ok = true;
     if (!gc_npy_read_header(reader, &npy, &layout, &problem)) {
-        if (problem.hint == GC_HINT_CONVERT_TO_NUMBERS)
+        if (problem.cause == GC_NOT_NUMBERS)
             ok = gc_member_set_text(&member->unreadable_type, no_numbers, strlen(no_numbers), error);
         else if (problem.code != GC_BAD_DATA)
             ok = gc_error_pass_on(error, &problem);

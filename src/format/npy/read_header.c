@@ -174,8 +174,9 @@ static bool add_simple(parser *r, literal type, uint64_t items, bool is_whole, b
     const char kind = (char)(at < end ? *at++ : '\0');
     const uint64_t size = times(read_digits(&at, end), kind == 'U' ? 4 : 1);
     if (kind == 'O' || (is_whole && (kind == 'S' || kind == 'U')))
-        return gc_fail_with_hint(
-            r->error, GC_BAD_DATA, GC_HINT_CONVERT_TO_NUMBERS, "the array holds %s ('%s'), not numbers",
+        return gc_fail_because(
+            r->error, GC_BAD_DATA, GC_NOT_NUMBERS,
+            "the array holds %s ('%s'), not numbers; convert it with astype and save it again",
             kind == 'O' ? "Python objects" : "strings", gc_show(type.text, type.length).text);
     if (!has_size(kind, size) || at < end || (unit && kind != 'm' && kind != 'M'))
         return gc_fail(r->error, GC_BAD_DATA,

@@ -9,8 +9,7 @@ static bool append_type(gc_npy *npy, const gc_field *field, bool is_complex, gc_
     const gc_type type = field->type;
     if (*field->opaque.type) return gc_buffer_printf(&npy->descr, error, "'%s'", field->opaque.type);
     if (type == GC_BF16)
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_WRITE_AS_RAW_OR_TEXT,
-                                 "NumPy has no bf16 type");
+        return gc_fail(error, GC_BAD_REQUEST, "NumPy has no bf16 type; write it with --to raw or --to text");
     const size_t width = gc_type_width(type);
     const char *order = width == 1 ? "|" : field->big_endian ? ">" : "<";
     if (is_complex) return gc_buffer_printf(&npy->descr, error, "'%sc%zu'", order, 2 * width);

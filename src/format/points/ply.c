@@ -300,10 +300,11 @@ static bool open_writer(gc_output *output, gc_error *error) {
         const ply_element *element = element_at(p, k);
         if (k == p->points) rules.count_digits = element->digits.end - element->digits.start;
         if (k != p->points && element->count)
-            return gc_fail_with_hint(
-                error, GC_BAD_DATA, GC_HINT_POINTS_ALONE,
-                "%s: this also has %" PRIu64 " of '%s', which may refer to points that are dropped",
-                gc_input_name(output->input), element->count, show_name(p, element).text);
+            return gc_fail(error, GC_BAD_DATA,
+                           "%s: this also has %" PRIu64
+                           " of '%s', which may refer to points that are dropped; write the points alone "
+                           "with --to pcd, --to npy or --to text",
+                           gc_input_name(output->input), element->count, show_name(p, element).text);
     }
     rules.big_endian = p && p->encoding == BIG_ENDIAN_BINARY;
     rules.keeps_fields = p && !output->projection;

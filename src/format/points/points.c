@@ -28,9 +28,9 @@ static bool spell_name(const gc_output *output, const char *name, gc_buffer *spe
         if (!gc_buffer_append(spelled, is_plain ? at : "_", 1, error)) return false;
     }
     if (is_changed)
-        gc_warn(output->input->warnings, GC_NO_HINT,
-                "the field '%s' is written as %s, which readers of %s can take", gc_show_string(name).text,
-                gc_show((const char *)spelled->data, spelled->size).text, output->format->name);
+        gc_warn(output->input->warnings, "the field '%s' is written as %s, which readers of %s can take",
+                gc_show_string(name).text, gc_show((const char *)spelled->data, spelled->size).text,
+                output->format->name);
     return true;
 }
 
@@ -39,8 +39,10 @@ static bool add_written(gc_output *output, const gc_buffer *name, gc_field field
     size_t item, items;
     if (name->size && gc_layout_find(&output->written, text, name->size, &item, &items) &&
         memcmp(gc_layout_item(&output->written, item).name, text, name->size) == 0)
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_SELECT_OR_CONVERT,
-                                 "two fields would be named '%s'", gc_show(text, name->size).text);
+        return gc_fail(
+            error, GC_BAD_REQUEST,
+            "two fields would be named '%s'; choose other fields with --select, or use --to npy or --to raw",
+            gc_show(text, name->size).text);
     return gc_layout_add_field(&output->written, text, name->size, field, error);
 }
 
@@ -67,15 +69,18 @@ static bool add_fields(gc_output *output, gc_point_rules rules, gc_error *error)
     output->recoding.from_size = gc_element_size(output->layout);
     for (size_t item = 0; item < items; field++) {
         if (named->row > 1 || !field->name)
-            return gc_fail_with_hint(
-                error, GC_BAD_REQUEST,
-                output->projection || item ? GC_HINT_SELECT_OR_CONVERT : GC_HINT_NAME_FIELDS,
-                "%s needs a name for each field, and $%zu has none", rules.name, item + 1);
+            return gc_fail(
+                error, GC_BAD_REQUEST, "%s needs a name for each field, and $%zu has none; %s", rules.name,
+                item + 1,
+                output->projection || item
+                    ? "choose other fields with --select, or use --to npy or --to raw"
+                    : "name the columns with --names, or a record's fields as in --type x:f32,y:f32,z:f32");
         const gc_type type = written_type(gc_layout_item(output->layout, item).type, rules);
         if (type == GC_OPAQUE)
-            return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_SELECT_OR_CONVERT,
-                                     "the field '%s' holds no plain number, so %s can't hold it",
-                                     gc_show_string(field->name).text, rules.name);
+            return gc_fail(error, GC_BAD_REQUEST,
+                           "the field '%s' holds no plain number, so %s can't hold it; choose other fields "
+                           "with --select, or use --to npy or --to raw",
+                           gc_show_string(field->name).text, rules.name);
         if (!add_field(output, field->name, (gc_field){.type = type, .items = field->items}, rules.has_arrays,
                        error))
             return false;
@@ -89,8 +94,9 @@ static bool add_fields(gc_output *output, gc_point_rules rules, gc_error *error)
 
 bool gc_points_open_writer(gc_output *output, gc_point_rules rules, gc_error *error) {
     if (!output->has_values)
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_CONVERT,
-                                 "%s holds points, but no bare positions or flags", rules.name);
+        return gc_fail(error, GC_BAD_REQUEST,
+                       "%s holds points, but no bare positions or flags; use --to text, --to npy or --to raw",
+                       rules.name);
     output->is_text =
         output->input->format == output->format && output->input->decoder && !output->is_format_given;
     output->separator = ' ';

@@ -55,38 +55,46 @@ static bool has_sign(const gc_text *text, gc_cell cell, const char *sign) {
             gc_cell_is_number(text, gc_trimmed(&text->dialect, cell.text, end - length)));
 }
 
-static gc_hint hint_for(const gc_text *text, gc_cell cell) {
+// For a cell that is a number with something amiss; else NULL.
+static const char *remedy_for_number(const gc_text *text, gc_cell cell) {
     gc_number number;
     if (text->point == '.' && gc_number_parse(cell.text, cell.length, ',', &number))
-        return GC_HINT_DECIMAL_COMMA;
+        return "add --decimal-comma if that is what its comma is; thousands separators must be removed first";
     if (text->point == ',' && gc_number_parse(cell.text, cell.length, '.', &number))
-        return GC_HINT_DECIMAL_POINT;
-    if (has_sign(text, cell, "%")) return GC_HINT_PERCENT_SIGN;
+        return "with --decimal-comma a full stop can't be read; thousands separators must be removed first";
+    if (has_sign(text, cell, "%")) return "remove the percent sign, as with tr -d %";
     static const char *const currencies[] = {"$", "\u20AC", "\u00A3", "\u00A5"};
     for (size_t k = 0; k < GC_LENGTH(currencies); k++)
-        if (has_sign(text, cell, currencies[k])) return GC_HINT_CURRENCY_SIGN;
-    if (!text->has_header && gc_is_binary(cell.text, cell.length)) return GC_HINT_BINARY_BYTES;
-    if (!is_ascii(cell)) return GC_HINT_NOT_ASCII;
+        if (has_sign(text, cell, currencies[k])) return "remove the currency sign";
+    if (!text->has_header && gc_is_binary(cell.text, cell.length))
+        return "if the input is binary, give its --type";
     // Commas cut "1,5 2,5" into pieces such as "5 2".
     if (text->dialect.delimiter == ',' && !text->options.delimiter && memchr(cell.text, ' ', cell.length) &&
         holds_only(cell, "0123456789+-eE "))
-        return GC_HINT_BLANKS_AND_COMMAS;
-    if (holds_only(cell, "0123456789+-.,' ") && !holds_only(cell, "0123456789+-.")) return GC_HINT_THOUSANDS;
+        return "add --decimal-comma if blanks separate the numbers; thousands separators must be removed "
+               "first";
+    const bool is_grouped = holds_only(cell, "0123456789+-.,' ") && !holds_only(cell, "0123456789+-.");
+    return is_grouped ? "remove any thousands separators, or give the --delimiter" : NULL;
+}
+
+static const char *remedy_for_word(gc_cell cell) {
+    if (!is_ascii(cell))
+        return "it holds a character outside ASCII, such as a dash, a no-break space or a byte-order mark; "
+               "correct it, or name it with --na";
     for (const char *separator = "\t;,| "; *separator; separator++)
-        if (memchr(cell.text, *separator, cell.length)) return GC_HINT_OTHER_SEPARATOR;
-    return GC_HINT_NOT_A_NUMBER;
+        if (memchr(cell.text, *separator, cell.length))
+            return "correct it, give the --delimiter, or pass over a title with --skip-lines";
+    return "correct it, or name it with --na if it marks a missing value";
 }
 
 static bool refuse_word(const gc_text *text, const gc_use *use, gc_cell cell, gc_error *error) {
-    const gc_hint hint = hint_for(text, cell);
-    const bool may_be_text =
-        *use->quoted_form && !text->dialect.is_flat &&
-        (hint == GC_HINT_NOT_A_NUMBER || hint == GC_HINT_NOT_ASCII || hint == GC_HINT_OTHER_SEPARATOR);
-    const gc_shown word = gc_show(cell.text, cell.length);
-    return may_be_text ? gc_fail_with_hint(error, GC_BAD_DATA, hint,
-                                           "'%s' is not a number (to test the field as text, write %s)",
-                                           word.text, use->quoted_form)
-                       : gc_fail_with_hint(error, GC_BAD_DATA, hint, "'%s' is not a number", word.text);
+    const char *remedy = remedy_for_number(text, cell);
+    const bool may_be_text = !remedy && *use->quoted_form && !text->dialect.is_flat;
+    return gc_fail_because(error, GC_BAD_DATA, remedy ? GC_OTHER_CAUSE : GC_NOT_NUMBERS,
+                           "'%s' is not a number%s%s%s; %s", gc_show(cell.text, cell.length).text,
+                           may_be_text ? " (to test the field as text, write " : "",
+                           may_be_text ? use->quoted_form : "", may_be_text ? ")" : "",
+                           gc_text_remedy(text, remedy ? remedy : remedy_for_word(cell)));
 }
 
 bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t *out, gc_error *error) {
@@ -110,19 +118,22 @@ bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t
     if (type != GC_NUMBER) {
         uint64_t bits;
         if (!gc_number_as(type, &number, cell.text, cell.length, text->point, &bits))
-            return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_WIDER_TYPE, "'%s' does not fit %s",
-                                     gc_show(cell.text, cell.length).text, gc_type_name(type));
+            return gc_fail(error, GC_BAD_DATA, "'%s' does not fit %s; %s",
+                           gc_show(cell.text, cell.length).text, gc_type_name(type),
+                           gc_text_remedy(text, "use a --type that holds it"));
         gc_store_bits(out, bits, gc_type_width(type), use->field.big_endian);
         return true;
     }
     if (use->in_arithmetic && number.is_integer && fabsl(number.integer) > 0x1p53L)
-        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_HUGE_INTEGER,
-                                 "'%s' is beyond 2^53, where a double loses digits",
-                                 gc_show(cell.text, cell.length).text);
+        return gc_fail(error, GC_BAD_DATA,
+                       "'%s' is beyond 2^53, where a double loses digits; read it with --from text --type "
+                       "i64 (or u64, or f64 to round it)",
+                       gc_show(cell.text, cell.length).text);
     if (use->in_arithmetic && number.is_long_integer)
-        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_LONG_INTEGER,
-                                 "'%s' is beyond 2^53, where a double loses digits, and too long for 64 bits",
-                                 gc_show(cell.text, cell.length).text);
+        return gc_fail(error, GC_BAD_DATA,
+                       "'%s' is beyond 2^53, where a double loses digits, and too long for 64 bits; to round "
+                       "it, read it with --from text --type f64",
+                       gc_show(cell.text, cell.length).text);
     const double parts[2] = {number.value, number.is_integer ? (double)(number.integer - number.value) : 0};
     memcpy(out, &parts[0], 8);
     if (use->needs_residual) memcpy(out + 8, &parts[1], 8);

@@ -13,7 +13,7 @@ typedef struct {
 
 typedef struct {
     gc_text text;
-    gc_decoder_methods methods; // those of text, but for the four below
+    gc_decoder_methods methods; // those of text, but for the three below
     row_count rows;             // up to the last cut
     uint64_t rows_after;
 } declared;
@@ -60,7 +60,7 @@ static size_t cut(gc_decoder *self, gc_chunk *chunk) {
     if (chunk->is_last && size && rows->is_in_row && rows->seen == text->input->promised &&
         !is_space(start[size - 1]))
         gc_warn(
-            text->input->warnings, GC_NO_HINT,
+            text->input->warnings,
             "%s: no line end follows the last number, so it may have been cut short; add one if it is whole",
             gc_input_name(text->input));
     gc_text_state(chunk)->declared_size = (size_t)(rest - start);
@@ -74,7 +74,7 @@ static void check_count(const declared *self, gc_chunk *chunk) {
     if (seen > wanted) gc_input_fail_excess(input, "lines", &chunk->error);
     if (!chunk->is_last || chunk->offset + chunk->size >= input->stop || seen >= wanted) return;
     if (seen < input->promised) gc_input_fail_cut_short(input, seen, &chunk->error);
-    gc_error_set(&chunk->error, GC_BAD_DATA, GC_NO_HINT,
+    gc_error_set(&chunk->error, GC_BAD_DATA,
                  "%s: the header promises %" PRIu64 " more rows than the file has; copy or save it again",
                  gc_input_name(input), wanted - seen);
 }
@@ -105,13 +105,6 @@ static void encode(const gc_decoder *self, gc_chunk *chunk, gc_picked picked, ch
     encoded->size = (size_t)(out - start);
 }
 
-// The options that mend a table don't apply here.
-static bool finish(gc_decoder *self, const gc_chunk *chunk, gc_error *error) {
-    if (gc_text_methods.finish(self, chunk, error)) return true;
-    if (error->hint && error->code == GC_BAD_DATA) error->hint = GC_HINT_CORRECT_OR_SAVE;
-    return false;
-}
-
 bool gc_text_open_declared(gc_input *input, const gc_open_request *request, uint64_t lines, uint64_t count,
                            uint64_t rows_after, gc_error *error) {
     declared *self = gc_allocate(1, sizeof *self, error);
@@ -132,7 +125,6 @@ bool gc_text_open_declared(gc_input *input, const gc_open_request *request, uint
     self->methods.cut = cut;
     self->methods.decode = decode;
     self->methods.encode = encode;
-    self->methods.finish = finish;
     input->decoder = &text->decoder;
     input->promised = count;
     return gc_layout_nest(&text->decoder.packed, "", &input->layout, 0, error);

@@ -31,7 +31,7 @@ static void decode(const gc_decoder *self, gc_chunk *chunk) {
     chunk->bytes[chunk->size] = '\n';
     gc_text_parse((const gc_text *)self, chunk);
     if (chunk->precedes_long_row && chunk->error.code == GC_OK) {
-        gc_error_set(&chunk->error, GC_BAD_DATA, GC_NO_HINT, GC_LONG_ROW);
+        gc_error_set(&chunk->error, GC_BAD_DATA, GC_LONG_ROW);
         chunk->error_at = (const char *)chunk->bytes + chunk->size;
     }
 }

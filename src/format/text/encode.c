@@ -38,9 +38,9 @@ static const char *convert_span(const gc_text *text, const char *start, size_t l
     const size_t width = gc_text_width(text);
     const gc_row row = gc_split_row(&text->dialect, start, start + length, NULL, 0, NULL);
     if (row.filled > width || (text->may_be_ragged && gc_max(row.fields, 1) < width)) {
-        gc_error_set(error, GC_BAD_DATA, GC_HINT_WRITE_AS_TEXT,
-                     "the row has %zu field%s, but a binary table needs %zu in each", row.fields,
-                     row.fields == 1 ? "" : "s", width);
+        gc_error_set(error, GC_BAD_DATA,
+                     "the row has %zu field%s, but a binary table needs %zu in each; write it with --to text",
+                     row.fields, row.fields == 1 ? "" : "s", width);
         return start;
     }
     gc_cursor cursor = {.dialect = &text->dialect, .at = start, .end = start + length};

@@ -35,9 +35,10 @@ static bool warn_of_gap(gc_text *text, const gc_chunk *chunk, gc_error *error) {
     if (!text->gap_line || !rows_after) return true;
     text->decoder.warns_of_gaps = false;
     if (!add_skipped_lines(text, &text->gap_line, error)) return false;
-    gc_warn(text->input->warnings, GC_HINT_BLANK_IS_MISSING,
-            "%s:%" PRIu64 ": blank lines among the rows are passed over", gc_input_name(text->input),
-            text->gap_line);
+    gc_warn(text->input->warnings,
+            "%s:%" PRIu64
+            ": blank lines among the rows are passed over; add --na '' if they are missing values",
+            gc_input_name(text->input), text->gap_line);
     return true;
 }
 
@@ -47,8 +48,9 @@ static void warn_of_count_line(gc_text *text, const gc_chunk *chunk) {
     const char *start = (const char *)chunk->bytes + second.start;
     if (gc_split_row(&text->dialect, start, (const char *)chunk->bytes + chunk->size, NULL, 0, NULL).fields >
         1)
-        gc_warn(text->input->warnings, GC_HINT_SKIP_COUNT_LINE,
-                "%s:%" PRIu64 ": a lone integer above rows of several fields is taken as a row",
+        gc_warn(text->input->warnings,
+                "%s:%" PRIu64 ": a lone integer above rows of several fields is taken as a row; if it is a "
+                              "count, pass over it with --skip-lines",
                 gc_input_name(text->input), text->lone_integer_line);
     text->lone_integer_line = 0;
 }
@@ -61,7 +63,7 @@ static void warn_of_dates(gc_text *text, const gc_chunk *chunk) {
         const gc_span row = GC_ITEMS(gc_text_state(chunk)->spans, const gc_span)[k];
         gc_shown date;
         if (!gc_find_unsortable_date(text, bytes + row.start, bytes + chunk->size, &date)) continue;
-        gc_warn(text->input->warnings, GC_NO_HINT,
+        gc_warn(text->input->warnings,
                 "%s: text is ordered byte by byte, which suits dates such as 2024-01-31 but not '%s'; spell "
                 "them all that way",
                 gc_input_name(text->input), date.text);
@@ -70,26 +72,18 @@ static void warn_of_dates(gc_text *text, const gc_chunk *chunk) {
 }
 
 // Only the first row can be a header, a title or a line of units that was taken for data.
-static gc_hint hint_for_first_row(const gc_text *text, gc_hint hint) {
-    if (!text->has_header) return hint == GC_HINT_NOT_A_NUMBER ? GC_HINT_HEADER_OR_TITLE : hint;
-    if (!text->first_row_may_be_units) return hint;
-    switch (hint) {
-    case GC_HINT_NOT_A_NUMBER:
-    case GC_HINT_NOT_ASCII:
-    case GC_HINT_OTHER_SEPARATOR: return GC_HINT_UNITS_OR_MISSING;
-    case GC_HINT_SHORT_ROW:
-    case GC_HINT_UNEVEN_ROW: return GC_HINT_UNITS_OR_UNEVEN;
-    default: return hint;
-    }
+static void advise_on_first_row(const gc_text *text, gc_error *error) {
+    if (!text->has_header && error->cause == GC_NOT_NUMBERS)
+        gc_error_append(error, "; for a header add --header, for a title --skip-lines");
+    if (text->has_header && text->first_row_may_be_units)
+        gc_error_append(error, "; if this row holds units or a count, add --header-lines %" PRIu64,
+                        gc_max(text->options.header_lines, 1) + 1);
 }
 
 static bool fail_at_line(const gc_text *text, const gc_chunk *chunk, gc_error *error) {
     gc_error cause = chunk->error;
-    if (chunk->offset + (uint64_t)(chunk->error_at - (const char *)chunk->bytes) < text->first_row_end) {
-        cause.hint = hint_for_first_row(text, cause.hint);
-        snprintf(cause.hint_value, sizeof cause.hint_value, "%" PRIu64,
-                 gc_max(text->options.header_lines, 1) + 1);
-    }
+    if (chunk->offset + (uint64_t)(chunk->error_at - (const char *)chunk->bytes) < text->first_row_end)
+        advise_on_first_row(text, &cause);
     uint64_t line = line_of(text, chunk, chunk->error_at);
     return add_skipped_lines(text, &line, error) &&
            gc_error_wrap(error, &cause, "%s:%" PRIu64 ": ", gc_input_name(text->input), line);

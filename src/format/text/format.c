@@ -19,8 +19,10 @@ static bool check_magic(gc_reader *reader, bool is_guess, gc_error *error) {
     for (size_t k = 0; k < GC_LENGTH(utf16_marks); k++) {
         if (!gc_sniff_await_magic(reader, utf16_marks[k], error)) return false;
         if (gc_sniff_starts_with(reader, utf16_marks[k]))
-            return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_CONVERT_UTF16,
-                                     "%s: this looks like UTF-16 text", gc_reader_name(reader));
+            return gc_fail(error, GC_BAD_DATA,
+                           "%s: this looks like UTF-16 text; pipe it through 'iconv -f UTF-16 -t UTF-8', or "
+                           "if it is binary give its --type",
+                           gc_reader_name(reader));
     }
     const size_t size = gc_min(gc_reader_ahead_size(reader), GC_SNIFFED_BYTES);
     return !is_guess ||
@@ -55,9 +57,10 @@ static bool append_names(const gc_output *output, gc_buffer *header, gc_error *e
 static bool format_header(const gc_output *output, uint64_t count, gc_buffer *header, gc_error *error) {
     (void)count;
     if (gc_layout_has(output->layout, GC_OPAQUE))
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_WRITE_AS_BINARY,
-                                 "%s: a field that holds no plain number can't be written as text",
-                                 gc_input_name(output->input));
+        return gc_fail(
+            error, GC_BAD_REQUEST,
+            "%s: a field that holds no plain number can't be written as text; use --to npy or --to raw",
+            gc_input_name(output->input));
     if (!output->has_values) return true;
     if (output->input->format != &gc_text_format)
         return !output->input->wants_names || append_names(output, header, error);

@@ -12,10 +12,12 @@ static size_t size_before(uint64_t end, uint64_t offset, size_t size) {
 bool gc_text_check_not_binary(const gc_text *text, const char *bytes, size_t size, uint64_t offset,
                               gc_error *error) {
     const char *control = gc_sniff_control_byte(bytes, size_before(text->may_be_binary_until, offset, size));
-    return !control || gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_RAW_OR_TEXT,
-                                         "%s: byte %" PRIu64 " is %s, so this looks like binary, not text",
-                                         gc_input_name(text->input), offset + (uint64_t)(control - bytes),
-                                         gc_show(control, 1).text);
+    return !control ||
+           gc_fail(error, GC_BAD_DATA,
+                   "%s: byte %" PRIu64 " is %s, so this looks like binary, not text; give its element type, "
+                                       "as in --from raw --type f32, or add --from text if it is text",
+                   gc_input_name(text->input), offset + (uint64_t)(control - bytes),
+                   gc_show(control, 1).text);
 }
 
 // A tab anywhere in the first line is the separator. Other separators that come late spoil a number anyway,
@@ -27,8 +29,9 @@ static void check_no_tab(gc_text *text, gc_chunk *chunk) {
         if (*at != '\t' && !gc_is_line_end(*at)) continue;
         text->may_hold_tab_until = 0;
         if (*at != '\t') return;
-        gc_error_set(&chunk->error, GC_BAD_DATA, GC_HINT_OTHER_SEPARATOR,
-                     "the line has both tabs and other separators");
+        gc_error_set(&chunk->error, GC_BAD_DATA,
+                     "the line has both tabs and other separators; correct it, give the --delimiter, or pass "
+                     "over a title with --skip-lines");
         chunk->error_at = at;
         return;
     }

@@ -144,13 +144,16 @@ static bool by_words(search *s) {
     if (!first->exists || !(is_told || gc_line_looks_like_header(h, first))) return true;
     if (!h->text->options.has_comment && comment->row.fields == first->row.fields &&
         !gc_line_has_word(h, first) && gc_line_looks_like_header(h, comment))
-        return GC_FAIL_AT(h, comment, GC_BAD_DATA, GC_HINT_COMMENT_OR_HEADER,
-                          "the header could be '%s' or the line below", gc_line_show(h, comment).text);
+        return GC_FAIL_AT(h, comment, GC_BAD_DATA,
+                          "the header could be '%s' or the line below; for this one use its names or leave "
+                          "out --header, and for that add --comment '#'",
+                          gc_line_show(h, comment).text);
     gc_line second, unused;
     if (!gc_lookahead_row(h, first->next, &second, &unused)) return false;
     if (!is_told && has_only_text_columns(h) && !gc_line_has_number(h, &second)) return true;
     if (!second.exists && !is_told)
-        return GC_FAIL_AT(h, first, GC_BAD_DATA, GC_HINT_EMPTY_TABLE, "'%s' is not a number",
+        return GC_FAIL_AT(h, first, GC_BAD_DATA,
+                          "'%s' is not a number; if it is the header of an empty table, add --header",
                           gc_line_show(h, first).text);
     s->top->header = second.exists && second.row.fields == 1 ? as_one_field(h, first) : *first;
     return true;
@@ -187,14 +190,18 @@ static bool check_commas(gc_lookahead *h, const gc_line *first) {
         return true;
     gc_line second, unused;
     return gc_lookahead_row(h, first->next, &second, &unused) &&
-           (!second.exists || GC_FAIL_AT(h, first, GC_BAD_DATA, GC_HINT_COMMA_IN_NUMBER,
-                                         "'%s' could be one number or several", gc_line_show(h, first).text));
+           (!second.exists ||
+            GC_FAIL_AT(h, first, GC_BAD_DATA,
+                       "'%s' could be one number or several; add --delimiter , if commas separate numbers, "
+                       "or --decimal-comma (thousands separators must be removed first)",
+                       gc_line_show(h, first).text));
 }
 
 static void warn_of_first_row(const gc_lookahead *h, const gc_line *first) {
     if (gc_line_holds_years(h, first))
-        gc_warn(h->text->input->warnings, GC_HINT_YEARS,
-                "%s:%" PRIu64 ": '%s' is taken as a row, but its numbers are years in sequence",
+        gc_warn(h->text->input->warnings,
+                "%s:%" PRIu64 ": '%s' is taken as a row, but its numbers are years in sequence; add --header "
+                              "if they are the columns' names, or --no-header if not",
                 gc_reader_name(h->reader), gc_line_number(h, first), gc_line_show(h, first).text);
     // Waiting here for the second row would hold up a live input.
     if (gc_line_is_lone_integer(h, first)) h->text->lone_integer_line = gc_line_number(h, first);
@@ -206,22 +213,27 @@ static bool check_headerless(const search *s) {
     const gc_line *first = &s->top->first, *comment = &s->top->comment;
     if (!first->exists) {
         if (s->comments_have_separators && !options->has_comment && !h->text->is_vcf)
-            gc_warn(h->text->input->warnings, GC_HINT_ALL_COMMENTS,
-                    "%s: every line starts with '#' and is taken as a comment, though some hold separators",
+            gc_warn(h->text->input->warnings,
+                    "%s: every line starts with '#' and is taken as a comment, though some hold separators; "
+                    "add --comment '' if they are rows, or --comment '#' if not",
                     gc_reader_name(h->reader));
         return true;
     }
     // With a line of units under "# x y", x would mean every number of every column.
     if (options->header == GC_HEADER_GUESS && first->row.fields > 1 &&
         s->naming_comment.row.fields == first->row.fields)
-        return gc_fail_with_hint(h->error, GC_BAD_DATA, GC_HINT_DISTANT_COMMENT,
-                                 "%s:%" PRIu64 ": this comment has a name that the predicate uses, but only "
-                                 "the one just above the rows can be a header",
-                                 gc_reader_name(h->reader), s->naming_comment_line);
+        return gc_fail(h->error, GC_BAD_DATA,
+                       "%s:%" PRIu64 ": this comment has a name that the predicate uses, but only the one "
+                                     "just above the rows can be a header; if units stand under it add "
+                                     "--header-lines, or else test a column as $1, $2, or add --no-header",
+                       gc_reader_name(h->reader), s->naming_comment_line);
     if (!options->has_comment && !h->may_be_flat && gc_comment_looks_like_row(h, comment, first))
-        return GC_FAIL_AT(h, comment, GC_BAD_DATA, GC_HINT_ROW_OR_COMMENT, "%s", GC_AMBIGUOUS_COMMENT);
+        return GC_FAIL_AT(h, comment, GC_BAD_DATA,
+                          "%s; add --comment '' if it is a row, or --comment '#' if not",
+                          GC_AMBIGUOUS_COMMENT);
     if (options->header == GC_HEADER_GUESS && has_only_text_columns(h) && !gc_line_has_number(h, first))
-        return GC_FAIL_AT(h, first, GC_BAD_DATA, GC_HINT_HEADER_OR_ROW, "'%s' could be a header or a row",
+        return GC_FAIL_AT(h, first, GC_BAD_DATA,
+                          "'%s' could be a header or a row; add --header or --no-header",
                           gc_line_show(h, first).text);
     if (!check_commas(h, first)) return false;
     if (options->header == GC_HEADER_GUESS && !h->may_be_flat) warn_of_first_row(h, first);

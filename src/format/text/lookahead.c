@@ -103,7 +103,7 @@ static bool look_further(gc_lookahead *h, const gc_line *l) {
     gc_reader *reader = h->reader;
     const size_t before = l->start - reader->position;
     if (before > MOST_BEFORE_LINE)
-        return GC_FAIL_AT(h, l, GC_BAD_DATA, GC_HINT_LONG_PREAMBLE, "%s",
+        return GC_FAIL_AT(h, l, GC_BAD_DATA, "%s; remove them, or use --skip-lines",
                           "the titles and comments round the header pass the limit of 128 MiB");
     const size_t wanted =
         gc_min(2 * gc_reader_ahead_size(reader) + FIRST_LOOK, before + GC_MAX_ROW + FIRST_LOOK);
@@ -130,8 +130,7 @@ bool gc_lookahead_line(gc_lookahead *h, uint64_t place, char delimiter, bool is_
             gc_line_split(h, l, delimiter);
         else
             split_by_own_delimiter(h, l);
-        if (l->row.next - start > GC_MAX_ROW)
-            return GC_FAIL_AT(h, l, GC_BAD_DATA, GC_NO_HINT, "%s", GC_LONG_ROW);
+        if (l->row.next - start > GC_MAX_ROW) return GC_FAIL_AT(h, l, GC_BAD_DATA, "%s", GC_LONG_ROW);
 
         const bool is_whole = l->row.next < end || h->reader->has_ended ||
                               (l->exists && end[-1] == '\n' && (l->is_comment || !l->row.has_open_quote));

@@ -38,9 +38,9 @@ gc_dialect gc_lookahead_dialect(const gc_lookahead *h, char delimiter, bool is_f
 uint64_t gc_line_number(const gc_lookahead *h, const gc_line *l);
 gc_shown gc_line_show(const gc_lookahead *h, const gc_line *l);
 
-#define GC_FAIL_AT(h, l, code, hint, format, ...)                                                            \
-    gc_fail_with_hint((h)->error, code, hint, "%s:%" PRIu64 ": " format, gc_reader_name((h)->reader),        \
-                      gc_line_number(h, l), __VA_ARGS__)
+#define GC_FAIL_AT(h, l, code, format, ...)                                                                  \
+    gc_fail((h)->error, code, "%s:%" PRIu64 ": " format, gc_reader_name((h)->reader), gc_line_number(h, l),  \
+            __VA_ARGS__)
 
 static inline const char *gc_lookahead_at(const gc_lookahead *h, uint64_t place) {
     return gc_reader_ahead(h->reader) + (place - h->reader->position);

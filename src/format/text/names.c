@@ -52,16 +52,17 @@ static bool has_readable_name(const gc_layout *layout) {
     return false;
 }
 
-static void refuse_listing(gc_lookahead *h, const gc_line *likeliest, const char *missing, gc_hint hint) {
+static void refuse_listing(gc_lookahead *h, const gc_line *likeliest, const char *missing, const char *hint) {
     const char *input = gc_reader_name(h->reader);
     gc_layout seen = {0};
     if (gc_line_add_names(h, likeliest, &seen)) {
         if (has_readable_name(&seen))
-            gc_error_set(h->error, GC_BAD_REQUEST, hint, "%s: no header holds%s; the names seen are %s",
-                         input, missing, gc_layout_list_names(&seen).text);
+            gc_error_set(h->error, GC_BAD_REQUEST, "%s: no header holds%s; the names seen are %s; %s", input,
+                         missing, gc_layout_list_names(&seen).text, hint);
         else
-            gc_error_set(h->error, GC_BAD_REQUEST, seen.items ? GC_HINT_BINARY_BYTES : GC_HINT_FIND_HEADER,
-                         "%s: no header holds%s", input, missing);
+            gc_error_set(h->error, GC_BAD_REQUEST, "%s: no header holds%s; %s", input, missing,
+                         seen.items ? "if the input is binary, give its --type"
+                                    : "if the header is further down, use --skip-lines");
     }
     gc_layout_release(&seen);
 }
@@ -71,7 +72,7 @@ bool gc_line_refuse_names(gc_lookahead *h, const gc_line *likeliest, bool gave_u
     const bool has_some = gc_line_find_names(h, likeliest) > 0;
     const bool may_be_title =
         gave_up || gc_line_has_number(h, likeliest) || (!has_some && likeliest->row.filled < 2);
-    gc_hint hint = may_be_title ? GC_HINT_FIND_HEADER : GC_HINT_CHECK_NAME;
+    const char *hint = may_be_title ? "if the header is further down, use --skip-lines" : NULL;
     char missing[MOST_LISTED * 80] = "", *end = missing; // gc_show keeps each short enough
     gc_name_origin origin = {0};
     for (size_t k = 0, listed = 0; k < GC_COUNT(h->mentions->names, gc_name) && listed < MOST_LISTED; k++) {
@@ -79,18 +80,24 @@ bool gc_line_refuse_names(gc_lookahead *h, const gc_line *likeliest, bool gave_u
         if (name->is_optional || h->is_found[k]) continue;
         end += sprintf(end, "%s '%.70s'", listed++ ? " or" : "", gc_show(name->text, name->length).text);
         if (!origin.predicate) origin = GC_ITEMS(h->mentions->origins, gc_name_origin)[k];
-        if (likeliest->exists && is_part_of_a_name(h, likeliest, name)) hint = GC_HINT_SPLIT_HEADER;
+        if (likeliest->exists && is_part_of_a_name(h, likeliest, name))
+            hint = "give the --delimiter if the header is split wrongly, or quote a whole name as `a-b`";
     }
     // A title or a comment may hold every name, and yet not be the header.
     if (!*missing)
-        return GC_FAIL_AT(h, likeliest, GC_BAD_REQUEST, GC_HINT_FIND_HEADER,
-                          "no header holds the names; '%s' has them, but does not fit the rows",
+        return GC_FAIL_AT(h, likeliest, GC_BAD_REQUEST,
+                          "no header holds the names; '%s' has them, but does not fit the rows; if the "
+                          "header is further down, use --skip-lines",
                           gc_line_show(h, likeliest).text);
-    if (hint == GC_HINT_CHECK_NAME && origin.may_be_text) hint = GC_HINT_NAME_OR_TEXT;
+    if (!hint)
+        hint = origin.may_be_text
+                   ? "use one of them, or if it is text give it quotes of its own, as in -p 'name == \"a\"'"
+                   : "use one of them";
     if (!likeliest->exists)
-        return gc_fail_with_hint(h->error, GC_BAD_REQUEST, GC_HINT_NO_LINES,
-                                 "%s: no header holds%s, as there are no lines to read",
-                                 gc_reader_name(h->reader), missing);
+        return gc_fail(
+            h->error, GC_BAD_REQUEST,
+            "%s: no header holds%s, as there are no lines to read; check the input, and any --skip-lines",
+            gc_reader_name(h->reader), missing);
     refuse_listing(h, likeliest, missing, hint);
     if (origin.predicate && h->error->code == GC_BAD_REQUEST)
         gc_error_point_at(h->error, origin.predicate, origin.place);

@@ -57,9 +57,10 @@ static void set_model(gc_text *text, const gc_row *model) {
 static bool check_width(gc_lookahead *h, const gc_line *model) {
     const size_t fields = model->row.fields, needed = gc_mentions_width(h->mentions);
     return !model->exists || needed <= fields || model->row.has_open_quote ||
-           GC_FAIL_AT(h, model, GC_BAD_REQUEST, GC_HINT_MISSING_COLUMN,
-                      "'%s' has fields up to $%zu, but $%zu is tested", gc_line_show(h, model).text, fields,
-                      needed);
+           GC_FAIL_AT(h, model, GC_BAD_REQUEST,
+                      "'%s' has fields up to $%zu, but $%zu is tested; correct that, give the --delimiter, "
+                      "or pass over a title with --skip-lines",
+                      gc_line_show(h, model).text, fields, needed);
 }
 
 // Goes on from `end`, and keeps what lies between `start` and there for the output.
@@ -93,9 +94,10 @@ static bool find_header_end(gc_lookahead *h, const gc_line *header, uint64_t *en
         gc_line l;
         if (!gc_lookahead_line(h, *end, header->delimiter, false, &l)) return false;
         if (!l.exists)
-            return GC_FAIL_AT(h, header, GC_BAD_DATA, GC_HINT_FEWER_HEADER_LINES,
-                              "the input ends after %" PRIu64 " of this header's %" PRIu64 " lines", lines,
-                              wanted);
+            return GC_FAIL_AT(h, header, GC_BAD_DATA,
+                              "the input ends after %" PRIu64 " of this header's %" PRIu64
+                              " lines; lower --header-lines",
+                              lines, wanted);
         if (!l.is_comment && !check_quotes(h, &l)) return false;
         *end = l.next;
     }

@@ -142,32 +142,36 @@ static bool spans_full_rows(const gc_text *text, const char *start, const char *
 
 bool gc_text_check_quotes(const gc_text *text, const char *start, const gc_row *row, gc_error *error) {
     if (row->has_open_quote || row->has_stray_quote)
-        return gc_fail_with_hint(error, GC_BAD_DATA,
-                                 text->options.refuse_quoted_breaks ? GC_HINT_OPEN_QUOTE_IN_SHARD
-                                                                    : GC_HINT_OPEN_QUOTE,
-                                 "a quote that opens here is never closed");
+        return gc_fail(error, GC_BAD_DATA, "a quote that opens here is never closed; %s",
+                       text->options.refuse_quoted_breaks
+                           ? "--shard can't be used with quoted line breaks; if quotes are ordinary "
+                             "characters, add --quote ''"
+                           : "close it or double it, or if quotes are ordinary characters add --quote ''");
     return !row->has_quoted_break || !spans_full_rows(text, start, row->next) ||
-           gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_QUOTE_SPANS_ROWS,
-                             "a quote that opens here spans lines that are each a full row");
+           gc_fail(error, GC_BAD_DATA,
+                   "a quote that opens here spans lines that are each a full row; add --quote '' if quotes "
+                   "are ordinary characters, or --quote '\"' if this is one field");
 }
 
 static bool check_row(const gc_text *text, const char *start, const gc_row *row, gc_error *error) {
     if (row->fields == 0) return true; // a blank line that stands for a missing value
     if (!gc_text_check_quotes(text, start, row, error)) return false;
     if (row->has_quoted_break && text->options.refuse_quoted_breaks)
-        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_OMIT_SHARD,
-                                 "a quoted line break could be taken for the start of a part");
+        return gc_fail(error, GC_BAD_DATA,
+                       "a quoted line break could be taken for the start of a part; run without --shard");
     const size_t tested = GC_COUNT(text->columns, size_t);
     const size_t needed = tested ? GC_ITEMS(text->columns, size_t)[tested - 1] + 1 : 0;
     const char *plural = row->fields == 1 ? "" : "s";
     if (text->may_be_ragged && row->fields < needed)
-        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_SHORT_ROW,
-                                 "the row has %zu field%s, but $%zu is tested", row->fields, plural, needed);
+        return gc_fail(error, GC_BAD_DATA,
+                       "the row has %zu field%s, but $%zu is tested; fill it in, give the --delimiter, or "
+                       "pass over a title with --skip-lines",
+                       row->fields, plural, needed);
     return text->may_be_ragged || gc_row_fits(row, &text->model) ||
-           gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_UNEVEN_ROW,
-                             "the row has %zu field%s, but the %s has %zu", row->fields, plural,
-                             text->has_header && !text->has_row_names ? "header" : "first row",
-                             text->model.fields);
+           gc_fail(error, GC_BAD_DATA, "the row has %zu field%s, but the %s has %zu; %s", row->fields, plural,
+                   text->has_header && !text->has_row_names ? "header" : "first row", text->model.fields,
+                   gc_text_remedy(text, "quote fields that hold the separator, give the --delimiter, or pass "
+                                        "over a title with --skip-lines"));
 }
 
 // Passes over a comment or blank line, if that is what this is. A line of tabs may be a row of empty fields.
@@ -181,7 +185,8 @@ static bool skip_non_row(const gc_text *text, gc_text_scan *scan, gc_error *erro
         (gc_row_fits(&row, &text->model) || row.has_open_quote)) {
         if (!is_comment) return false;
         if (!text->options.has_comment)
-            gc_error_set(error, GC_BAD_DATA, GC_HINT_ROW_OR_COMMENT, GC_AMBIGUOUS_COMMENT);
+            gc_error_set(error, GC_BAD_DATA,
+                         GC_AMBIGUOUS_COMMENT "; add --comment '' if it is a row, or --comment '#' if not");
     }
     check_passing_over(text, scan->at, next, error);
     if (!is_comment && !scan->gap) {

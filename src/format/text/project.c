@@ -59,11 +59,14 @@ static bool split(const projector *p, const char *start, const char *end) {
     const size_t found = find_fields(p->dialect, start, end, p->fields, width + checks_excess);
     if (!text->may_be_ragged || found == width || (found == 0 && text->blank_is_missing)) return true;
     if (found > width)
-        return gc_fail_with_hint(p->error, GC_BAD_DATA, GC_HINT_UNEVEN_ROW,
-                                 "the row has more fields than the %zu that x stands for", width);
-    return gc_fail_with_hint(p->error, GC_BAD_DATA, GC_HINT_SHORT_ROW,
-                             "the row has %zu field%s, but $%zu is chosen", found, found == 1 ? "" : "s",
-                             width);
+        return gc_fail(p->error, GC_BAD_DATA,
+                       "the row has more fields than the %zu that x stands for; quote fields that hold the "
+                       "separator, give the --delimiter, or pass over a title with --skip-lines",
+                       width);
+    return gc_fail(p->error, GC_BAD_DATA,
+                   "the row has %zu field%s, but $%zu is chosen; fill it in, give the --delimiter, or pass "
+                   "over a title with --skip-lines",
+                   found, found == 1 ? "" : "s", width);
 }
 
 // --- As text ---

@@ -76,6 +76,11 @@ static inline bool gc_text_keeps_preamble(const gc_text *text) {
     return text->options.keep_preamble || text->is_replaced || text->is_vcf;
 }
 
+// The options that mend a table don't apply to the rows of another format.
+static inline const char *gc_text_remedy(const gc_text *text, const char *for_table) {
+    return text->is_declared ? "correct it, or save the file again" : for_table;
+}
+
 bool gc_text_bind(gc_text *text, const gc_use *uses, size_t count, gc_place *places, gc_error *error);
 
 // How much of the text is whole elements. *mid_line says how it starts, and then how the rest does.

@@ -163,10 +163,12 @@ bool gc_wav_read_header(gc_reader *reader, gc_wav *wav, gc_error *error) {
 
 static bool fail_stray_bytes(const gc_reader *reader, const gc_wav *wav, gc_error *error) {
     const uint64_t frames = wav->data_size / gc_wav_frame_size(wav);
-    gc_error_set(error, GC_BAD_DATA, GC_HINT_LIMIT_TO_ARRAY,
-                 "%s: %s follows the %" PRIu64 " frames that the header promises", gc_reader_name(reader),
-                 is_ahead(reader, "RIFF") ? "another WAV file" : "something other than chunks", frames);
-    snprintf(error->hint_value, sizeof error->hint_value, "%" PRIu64, frames);
+    gc_error_set(error, GC_BAD_DATA,
+                 "%s: %s follows the %" PRIu64
+                 " frames that the header promises; to read the array alone add --limit %" PRIu64,
+                 gc_reader_name(reader),
+                 is_ahead(reader, "RIFF") ? "another WAV file" : "something other than chunks", frames,
+                 frames);
     return false;
 }
 

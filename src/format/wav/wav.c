@@ -68,17 +68,18 @@ static bool describe(const gc_input *input, gc_buffer *details, gc_error *error)
 static bool open_writer(gc_output *output, gc_error *error) {
     const gc_input *input = output->input;
     if (input->format != &gc_wav_format)
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_CONVERT,
-                                 "%s: this has no sample rate, so it can't be written as WAV",
-                                 gc_input_name(input));
+        return gc_fail(
+            error, GC_BAD_REQUEST,
+            "%s: this has no sample rate, so it can't be written as WAV; use --to text, --to npy or --to raw",
+            gc_input_name(input));
     if (!output->has_values || (output->projection && output->projection->has_position))
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_CONVERT,
-                                 "WAV holds samples, but no positions or flags");
+        return gc_fail(error, GC_BAD_REQUEST,
+                       "WAV holds samples, but no positions or flags; use --to text, --to npy or --to raw");
     const gc_wav *wav = input->state;
     const size_t channels = gc_element_items(output->layout);
     if (channels * wav->sample_size > UINT16_MAX)
-        return gc_fail_with_hint(error, GC_BAD_REQUEST, GC_HINT_CONVERT, "WAV can't hold %zu such channels",
-                                 channels);
+        return gc_fail(error, GC_BAD_REQUEST,
+                       "WAV can't hold %zu such channels; use --to text, --to npy or --to raw", channels);
     output->recoding.from_size = gc_element_size(output->layout);
     for (size_t k = 0; k < channels; k++)
         if (!gc_recoding_add(&output->recoding, gc_layout_item(output->layout, k), wav->type,
@@ -128,8 +129,8 @@ static bool format_header(const gc_output *output, uint64_t count, gc_buffer *he
                                 gc_round_up(data_size, 2);
     const bool is_rf64 = wav->is_rf64 || whole_size >= UINT32_MAX;
     if (is_rf64 && wav->big_endian)
-        return gc_fail_with_hint(error, GC_BAD_DATA, GC_HINT_CONVERT,
-                                 "big-endian WAV can't hold more than 4 GiB");
+        return gc_fail(error, GC_BAD_DATA,
+                       "big-endian WAV can't hold more than 4 GiB; use --to text, --to npy or --to raw");
     if (!gc_buffer_reserve(header, MOST, error)) return false;
 
     const char *container = is_rf64 ? "RF64" : wav->big_endian ? "RIFX" : "RIFF";

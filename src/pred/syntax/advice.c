@@ -91,7 +91,7 @@ void gc_warn_of_split_names(const char *predicate, const gc_layout *layout, gc_w
             size_t item, items;
             if (!gc_layout_find(layout, first.text, (size_t)(end - first.text), &item, &items)) continue;
             const gc_shown name = gc_show(first.text, (size_t)(end - first.text));
-            gc_warn(warnings, GC_NO_HINT,
+            gc_warn(warnings,
                     "predicate: %s is a field's name, but is read as arithmetic; write `%s` for the field, "
                     "or put blanks round the operator",
                     name.text, name.text);
@@ -106,8 +106,7 @@ void gc_warn_of_xor_as_power(const char *predicate, gc_warnings *warnings) {
         right = gc_next_token(token.text + token.length);
         if (gc_token_is(token, "^") &&
             (gc_token_is(left, "10") || gc_token_is(left, "2") || gc_token_is(right, "2")))
-            gc_warn(warnings, GC_NO_HINT,
-                    "predicate: ^ is exclusive or; write ** for a power, or the number in hexadecimal if "
-                    "bits are meant");
+            gc_warn(warnings, "predicate: ^ is exclusive or; write ** for a power, or the number in "
+                              "hexadecimal if bits are meant");
     }
 }

@@ -61,8 +61,8 @@ static void warn_of_hidden_name(const gc_parser *p, gc_token token, size_t item)
     if (!is_i && !(gc_token_is(token, "x") && gc_element_items(p->layout) > 1)) return;
     const char *field = gc_layout_item(p->layout, item).name;
     if (*field != *token.text)
-        gc_warn(p->warnings, GC_NO_HINT, "predicate: %c is taken as the field %s; write %s for that%s",
-                *token.text, field, field, is_i ? ", or index() for the position" : "");
+        gc_warn(p->warnings, "predicate: %c is taken as the field %s; write %s for that%s", *token.text,
+                field, field, is_i ? ", or index() for the position" : "");
 }
 
 static size_t parse_field(gc_parser *p, bool is_text) {
@@ -82,8 +82,8 @@ static size_t parse_field(gc_parser *p, bool is_text) {
         return REFUSE(p, token, "no field has this name, and the function needs its arguments in brackets");
     if (matches > 1) return refuse_listing_fields(p, token, "several fields have this name");
     if (!matches) {
-        gc_error_set(p->error, GC_BAD_PREDICATE, GC_HINT_UNKNOWN_NAME,
-                     "no field has this name; name one of %s", gc_layout_list_names(p->layout).text);
+        gc_error_set_cause(p->error, GC_BAD_PREDICATE, GC_UNKNOWN_NAME,
+                           "no field has this name; name one of %s", gc_layout_list_names(p->layout).text);
         return placed(p, token, 0);
     }
     if (subscript == SIZE_MAX ? items != 1 : subscript >= items)
@@ -196,7 +196,7 @@ static gc_node_id build_short_form(gc_parser *p, gc_token word, gc_op op) {
     value = gc_build_x(p, word);
     const bool classifies = op == GC_IS_NAN || op == GC_IS_INF || op == GC_IS_FINITE;
     if (classifies && !failed(p) && gc_element_items(p->layout) > 1)
-        gc_warn(p->warnings, GC_NO_HINT,
+        gc_warn(p->warnings,
                 "predicate: %s on its own tests only the field x; write %s(x), and likewise for each other "
                 "field to test",
                 gc_spelling_of(op), gc_spelling_of(op));

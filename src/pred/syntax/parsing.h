@@ -49,8 +49,7 @@ static inline gc_node_id placed(gc_parser *p, gc_token at, gc_node_id id) {
     return id;
 }
 
-#define REFUSE(p, at, ...)                                                                                   \
-    (gc_error_set((p)->error, GC_BAD_PREDICATE, GC_NO_HINT, __VA_ARGS__), placed(p, at, 0))
+#define REFUSE(p, at, ...) (gc_error_set((p)->error, GC_BAD_PREDICATE, __VA_ARGS__), placed(p, at, 0))
 
 static inline void expect(gc_parser *p, const char *spelling) {
     if (!accept(p, spelling)) REFUSE(p, p->token, "expected '%s' here", spelling);

@@ -112,7 +112,7 @@ static const gc_list_file *parse_file(gc_parser *p) {
         const gc_shown name = gc_show(p->token.text, p->token.length);
         const gc_list_file *file = gc_parse_list_file(p);
         if (file && file->first_text.line && !file->has_single_word)
-            gc_warn(p->warnings, GC_NO_HINT,
+            gc_warn(p->warnings,
                     "predicate: each line of %s, such as '%s', is taken as one value; give one a line, or "
                     "write text(%s) if that is meant",
                     name.text, file->first_text.value.text, name.text);
@@ -176,7 +176,7 @@ static void warn_of_quoted_number(const gc_parser *p, gc_op comparison, gc_token
     if (!gc_number_parse(string.text + 1, string.length - 2, '.', &number)) return;
     // A year is a usual bound for dates.
     if (!number.is_integer || number.integer < 1900 || number.integer > 2100)
-        gc_warn(p->warnings, GC_NO_HINT,
+        gc_warn(p->warnings,
                 "predicate: %s is ordered as text, in which \"9\" comes after \"15\"; leave out the quotes "
                 "to compare numbers",
                 gc_show(string.text, string.length).text);

@@ -109,8 +109,7 @@ START_TEST(every_call_is_checked) {
         ck_assert_msg(error.code != GC_OK, "call %d was not checked", failing_call);
         ck_assert_int_eq(error.code,
                          failure == GC_CUDA_ERROR_OUT_OF_MEMORY ? GC_NO_MEMORY : GC_KERNEL_FAILED);
-        ck_assert_int_eq(error.hint, failure == GC_CUDA_ERROR_OUT_OF_MEMORY ? GC_HINT_FREE_GPU_MEMORY
-                                                                            : GC_HINT_CHECK_GPU);
+        ck_assert_int_eq(error.cause, GC_NEEDS_CPU);
     }
     printf("%s: failed each of %d calls to %s driver\n", gc_kernel_name(kernel), total,
            is_real ? "the real" : "a stand-in");

@@ -1,4 +1,4 @@
-// An error or a warning as the command shows it.
+// An error as the command shows it.
 #pragma once
 #include "base/error.h"
 
@@ -8,8 +8,7 @@ typedef struct {
     char text[2300];
 } gc_sentence;
 
-// The message, and the words of its hint.
+// The message, with the options that would help.
 gc_sentence gc_spell_error(const gc_error *error);
 void gc_print_error(FILE *out, const gc_error *error);
-void gc_print_warning(FILE *out, const char *message, gc_hint hint);
 int gc_exit_status(const gc_error *error);
