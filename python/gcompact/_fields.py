@@ -13,7 +13,7 @@ _TESTABLE = {"bool", "float16", "bfloat16", "float32", "float64", "complex64", "
 _MOST_TESTABLE_BYTES = 16 << 20
 
 
-def _type_name(dtype: Any) -> str:
+def type_name_of(dtype: Any) -> str:
     return dtype.name if hasattr(dtype, "name") else str(dtype).removeprefix("torch.")
 
 
@@ -26,9 +26,9 @@ def _fields(name: str, dtype: Any, items: int, offset: int) -> Iterator[Field]:
         for own in dtype.names:
             part, start = dtype.fields[own][:2]
             yield from _fields(f"{name}.{own}" if name else own, part, 1, offset + start)
-    elif _type_name(dtype) in _TESTABLE and items * dtype.itemsize <= _MOST_TESTABLE_BYTES:
+    elif type_name_of(dtype) in _TESTABLE and items * dtype.itemsize <= _MOST_TESTABLE_BYTES:
         order = "" if getattr(dtype, "isnative", True) else "be"
-        yield name, f"{_type_name(dtype)}{order}" + (f"[{items}]" if items > 1 else ""), offset
+        yield name, f"{type_name_of(dtype)}{order}" + (f"[{items}]" if items > 1 else ""), offset
     else:
         yield name, None, offset
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
-from math import gcd, prod
+from math import prod
 from typing import Any, TypeAlias
 
-from . import _parameters, _plans
+from . import _parameters, _plans, _samples
 from ._libraries import Library, Shape
 from ._native import HOST
 from ._parameters import Parameter
@@ -19,9 +19,7 @@ Result: TypeAlias = tuple[Shape, Any]
 _QUOTED_NAME = re.compile("`[^`]*`")
 # Results that can't be larger than this together get room for every element.
 _SMALL_RESULTS = 16 << 20
-# Otherwise one element is sampled for every so many bytes that they might take.
-_BYTES_PER_SAMPLE = 64 << 10
-# But all are counted if the results' rows are this many times as wide as what is tested.
+# Otherwise a sample is counted. But all are counted if the results' rows are this many times as wide as what is tested.
 _CHEAP_COUNT = 32
 
 
@@ -78,14 +76,6 @@ def _most_bytes_tested(arrays: tuple[_plans.Rows, ...], predicate: str | None, h
     return sum(items * dtype.itemsize for dtype, items, _ in named or arrays[:1])
 
 
-def sampling_step(element_size: int) -> int:
-    """It has no small factor, so as not to keep time with a pattern in the data."""
-    step = max(_BYTES_PER_SAMPLE // element_size, 1)
-    while gcd(step, 2 * 3 * 5 * 7 * 11 * 13) != 1:
-        step += 1
-    return step
-
-
 class Job:
     """It never changes, so threads can share it."""
 
@@ -104,6 +94,8 @@ class Job:
     ) -> None:
         _check_same_home(forms + (mask,) if mask else forms)
         self.library, self.gpu, dtype, shape = forms[0]
+        if other := next((form[0].device for form in forms if form[0].device != self.library.device), None):
+            raise ValueError(f"one array is on {self.library.device} and another on {other}; move them to one")
         by_rows = rows or names is not None or _names_a_column(predicate, dtype)
         self.shape = _shape_of_mask(mask) if mask else _shape_of_elements(shape, by_rows)
         self.count = prod(self.shape)
@@ -117,10 +109,12 @@ class Job:
         self.plan = cached(arrays, outputs, predicate, bool(mask), invert, parameters, self.gpu, kernel)
         self.can_enqueue = self.gpu != HOST and self.library.orders_by_stream
 
-        positions: list[Result] = [((), self.library.int64)]
+        positions: list[Result] = [((), self.library.position)]
         self.of_kept = positions if _plans.INDICES in outputs else self.rows
         self.of_rejects = self.rows if _plans.REJECTS in outputs else []
-        self.sampling_step = self._sampling_step(bool(mask) + _most_bytes_tested(arrays, predicate, bool(mask)))
+        self.element_size = sum(prod(shape) * dtype.itemsize for shape, dtype in self.of_kept + self.of_rejects)
+        self.is_small = self.count * self.element_size <= _SMALL_RESULTS
+        self.sampling_steps = self._sampling_steps(bool(mask) + _most_bytes_tested(arrays, predicate, bool(mask)))
 
     def _row_shape(self, shape: Shape, has_mask: bool) -> Shape:
         if shape[: len(self.shape)] != self.shape:
@@ -128,14 +122,11 @@ class Job:
             raise ValueError(f"an array has the shape {shape}, which must begin with {whose}, {self.shape}")
         return shape[len(self.shape) :]
 
-    def _sampling_step(self, bytes_tested: int) -> int:
-        """0 if the results need no estimate, and 1 if every element is to be counted."""
-        element_size = sum(prod(shape) * dtype.itemsize for shape, dtype in self.of_kept + self.of_rejects)
-        if self.count * element_size <= _SMALL_RESULTS:
-            return 0
-        if self.plan.uses_position() or bytes_tested * _CHEAP_COUNT <= element_size:
-            return 1
-        return sampling_step(element_size)
+    def _sampling_steps(self, bytes_tested: int) -> tuple[int, ...]:
+        """Empty if no sample is to be taken."""
+        if self.is_small or self.plan.uses_position() or bytes_tested * _CHEAP_COUNT <= self.element_size:
+            return ()
+        return _samples.steps_for(self.element_size)
 
 
 cached_job = lru_cache(maxsize=256)(Job)

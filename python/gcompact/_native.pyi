@@ -33,6 +33,7 @@ class Plan:
     ) -> int:
         """Returns the number kept. Arrays and outputs are addresses, or objects with buffers.
 
+        Either may be paired with an offset in bytes.
         The last three are addresses, for a GPU. Unless `kept` is 0, the run is only enqueued, and the count goes there.
         """
 

@@ -2,6 +2,7 @@
 
 from typing import Any, cast
 
+from ._fill import check_fill
 from ._libraries import Array, Torch, library_of
 from ._native import HOST
 from ._plans import INDICES, KEPT, MASK, REJECTS, cached_plan_for_vector
@@ -27,19 +28,23 @@ def kept_of_short_vector(data: Any, predicate: str) -> Array | None:
     """What `kept` gives, for a call in which a Selection would take longer than the work. None for other data."""
     if getattr(data, "ndim", 0) != 1:
         return None
-    library = library_of(data.__class__)
-    gpu, (count,), dtype = library.gpu_of(data), data.shape, data.dtype
+    library, gpu = library_of(data.__class__).home_of(data)
+    (count,), dtype = data.shape, data.dtype
     if count * dtype.itemsize >= 1 << 20 or "$" in predicate or library.needs_gradient([data]):
         return None
     plan = cached_plan_for_vector(dtype, predicate, gpu)
     rows, stride = library.as_rows(data, count, 1)
     result = library.empty((count,), dtype, gpu)
     batch = count, [library.place_of(rows)], [stride], [library.place_of(result)], [count], 1
-    return library.shorten(result, plan.run(*batch) if gpu == HOST else run_and_wait(plan, batch, library, gpu))
+    length = plan.run(*batch) if gpu == HOST else run_and_wait(plan, batch, library, gpu)
+    return library.in_own_class(library.shorten(result, length))
 
 
 def kept_padded(s: Selection, size: int, fill: Any) -> tuple[Any, Array]:
-    if s.library.needs_gradient(s.arrays):
+    for array in s.arrays:
+        check_fill(fill, array.dtype)
+    is_tensor = isinstance(s.library, Torch) and isinstance(fill, s.library.module.Tensor)
+    if s.library.needs_gradient([*s.arrays, fill] if is_tensor else s.arrays):
         positions, count = indices_padded(s, size, 0)
         return _gather(s, positions, count, fill), count
     results, count = Runner(s, s.job(KEPT)).padded(size, fill)
@@ -62,6 +67,7 @@ def indices(s: Selection) -> Array:
 
 
 def indices_padded(s: Selection, size: int, fill: int) -> tuple[Array, Array]:
+    check_fill(fill, s.library.final_type(s.library.position))
     results, count = Runner(s, s.job(INDICES)).padded(size, fill)
     return results[0], count
 

@@ -1,14 +1,17 @@
 """Runs a job into results, which are allocated before their length is known."""
 
-from math import isqrt
 from operator import index
 from typing import Any
 
+from . import _samples
 from ._jobs import Job
 from ._libraries import Array, Buffer
 from ._native import HOST
 from ._selection import Selection
-from ._workspaces import run_and_wait
+from ._workspaces import Batch, run_and_wait
+
+# A call may hold 32 MiB beyond its result, so this much room is never too much.
+_SPARE_ROOM = 30 << 20
 
 
 class Runner:
@@ -25,18 +28,20 @@ class Runner:
             self.places.append(library.place_of(rows))
             self.strides.append(stride)
 
-    def run(self, buffers: list[Buffer], capacities: list[int], step: int = 1) -> int:
-        """The number kept among every `step`th element."""
-        job, outputs = self.job, list(map(self.library.place_of, buffers))
-        strides = self.strides if step == 1 else [stride * step for stride in self.strides]
-        batch = -(-job.count // step), self.places, strides, outputs, capacities, self.threads
+    def _wait_for(self, batch: Batch) -> int:
+        job = self.job
         return job.plan.run(*batch) if job.gpu == HOST else run_and_wait(job.plan, batch, self.library, job.gpu)
+
+    def run(self, buffers: list[Buffer], capacities: list[int]) -> int:
+        """The number kept."""
+        outputs = list(map(self.library.place_of, buffers))
+        return self._wait_for((self.job.count, self.places, self.strides, outputs, capacities, self.threads))
 
     def _enqueue(self, buffers: list[Buffer], capacities: list[int]) -> Array:
         """Leaves the run on the current stream, and returns the array in which it will put the number kept."""
         job, library, place_of = self.job, self.library, self.library.place_of
         workspace = library.empty((job.plan.workspace_size(job.count),), library.uint8, job.gpu)
-        kept = library.empty((), library.int64, job.gpu)
+        kept = library.empty((), library.position, job.gpu)
         batch = job.count, self.places, self.strides, list(map(place_of, buffers)), capacities, self.threads
         job.plan.run(*batch, library.stream(job.gpu), place_of(workspace), place_of(kept))
         return kept
@@ -54,26 +59,37 @@ class Runner:
         (self._enqueue if self.job.can_enqueue else self.run)(buffers, capacities)
         return list(map(self.library.finish, buffers))
 
+    def _sample(self, step: int) -> tuple[int, int]:
+        """Numbers that the kept and the rejects are unlikely to pass, from every `step`th element."""
+        count = self.job.count
+        first = _samples.first_of(step)
+        taken = len(range(first, count, step))
+        places: list[object] = [(place, first * stride) for place, stride in zip(self.places, self.strides, strict=True)]
+        kept = self._wait_for((taken, places, [stride * step for stride in self.strides], [], [], self.threads))
+        return min(_samples.upper_bound(kept, step), count), min(_samples.upper_bound(taken - kept, step), count)
+
     def _estimate(self) -> tuple[int, int]:
-        """Numbers that the kept and the rejects are unlikely to pass: a sample's, plus four standard deviations."""
-        count, step = self.job.count, self.job.sampling_step
-        kept = self.run([], [], step)
-        rejects = -(-count // step) - kept
-        return min((kept + 4 * isqrt(kept) + 8) * step, count), min((rejects + 4 * isqrt(rejects) + 8) * step, count)
+        """Too little room costs only time. Too much breaks the bound on memory, so two samples must ask for it."""
+        step, other_step = _samples.pick_two(self.job.sampling_steps)
+        kept, rejects = self._sample(step)
+        if not self.job.of_rejects and kept * self.job.element_size > _SPARE_ROOM:
+            kept = min(kept, self._sample(other_step)[0])
+        return kept, rejects
 
     def whole(self) -> list[Array]:
         """Results of their own length. If an estimate falls short, it runs again with the true one."""
         job = self.job
-        if job.sampling_step == 1:
+        if not job.is_small and not job.sampling_steps:
             return self._exactly(self.run([], []))
-        kept_room, rejects_room = self._estimate() if job.sampling_step else (job.count, job.count)
+        kept_room, rejects_room = (job.count, job.count) if job.is_small else self._estimate()
         buffers, capacities = self._allocate(kept_room, rejects_room)
         kept = self.run(buffers, capacities)
         if kept > kept_room or (job.of_rejects and job.count - kept > rejects_room):
             del buffers
             return self._exactly(kept)
         lengths = [kept] * len(job.of_kept) + [job.count - kept] * len(job.of_rejects)
-        return list(map(self.library.shorten, buffers, lengths))
+        # A buffer that is copied must be freed before the next one is.
+        return [self.library.shorten(buffers.pop(0), length) for length in lengths]
 
     def padded(self, size: int, fill: Any) -> tuple[list[Array], Array]:
         """Results of `size` rows, and the number kept as an array. Where it can, it doesn't wait for the GPU."""
@@ -86,5 +102,5 @@ class Runner:
         if job.can_enqueue:
             count = self._enqueue(buffers, capacities)
         else:
-            count = library.full((), library.int64, job.gpu, self.run(buffers, capacities))
+            count = library.full((), library.position, job.gpu, self.run(buffers, capacities))
         return list(map(library.finish, buffers)), library.finish(count)

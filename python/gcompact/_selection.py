@@ -9,8 +9,14 @@ from ._libraries import Array, library_of
 
 
 def _form_of(array: Array) -> Form:
-    library = library_of(array.__class__)
-    return library, library.gpu_of(array), array.dtype, array.shape
+    library, gpu = library_of(array.__class__).home_of(array)
+    return library, gpu, array.dtype, array.shape
+
+
+def _in_order(names: Sequence[str]) -> tuple[str, ...]:
+    if isinstance(names, set | frozenset):
+        raise TypeError("a set has no order; give `names` as a list, or as 'x,y,z'")
+    return tuple(names)
 
 
 class Selection:
@@ -41,9 +47,9 @@ class Selection:
         self.data, self.invert, self.threads = data, bool(invert), threads or 0
         self.inputs = self.arrays if mask is None else [*self.arrays, mask]
 
-        forms = tuple(map(_form_of, self.arrays))
-        parameters = () if params is None else _parameters.freeze(params)
+        forms = self._forms = tuple(map(_form_of, self.arrays))
         self.library = forms[0][0]
+        parameters = () if params is None else _parameters.freeze(params, self.library)
         self._find_job = Job if parameters and _parameters.has_long_lists(parameters) else cached_job
         self._arguments = (
             forms,
@@ -51,7 +57,7 @@ class Selection:
             tuple(data) if is_dict else None,
             predicate,
             self.is_several or bool(rows),
-            names if names is None or isinstance(names, str) else tuple(names),
+            names if names is None or isinstance(names, str) else _in_order(names),
             parameters,
             kernel,
         )
@@ -62,7 +68,8 @@ class Selection:
     def in_container(self, results: list[Array]) -> Any:
         """A result for each array, held as the arrays were."""
         if not self.is_several:
-            return results[0]
+            return self.library.in_own_class(results[0])
+        results = [form[0].in_own_class(result) for form, result in zip(self._forms, results, strict=True)]
         if isinstance(self.data, dict):
             container = self.data.copy()
             container.update(zip(self.data, results, strict=True))

@@ -4,7 +4,8 @@
 // The positions of the arguments. Those from STREAM on are for a GPU.
 enum { COUNT, ARRAYS, STRIDES, OUTPUTS, CAPACITIES, THREADS, STREAM, WORKSPACE, KEPT, ARGUMENTS };
 
-// The arrays and then the outputs. Each is given as an address, or as an object with a buffer.
+// The arrays and then the outputs. Each is given as an address, or as an object with a buffer, and may be
+// paired with an offset in bytes.
 typedef struct {
     size_t count;
     Py_buffer *views; // `obj` is NULL for an address
@@ -17,12 +18,14 @@ static bool add_operands(operands *all, PyObject *places, PyObject *sizes, int f
     for (Py_ssize_t k = 0; k < PyList_Size(places); k++) {
         PyObject *place = PyList_GetItem(places, k), *size = PyList_GetItem(sizes, k);
         Py_buffer *view = &all->views[all->count];
-        if (!size) return false;
+        Py_ssize_t offset = 0;
+        if (!size || (PyTuple_CheckExact(place) && !PyArg_ParseTuple(place, "On", &place, &offset)))
+            return false;
         if (PyLong_CheckExact(place))
             *view = (Py_buffer){.buf = PyLong_AsVoidPtr(place)};
         else if (PyObject_GetBuffer(place, view, flags) != 0)
             return false;
-        all->addresses[all->count] = view->buf;
+        all->addresses[all->count] = offset ? (char *)view->buf + offset : view->buf;
         all->sizes[all->count++] = PyLong_AsSsize_t(size);
     }
     return !PyErr_Occurred();

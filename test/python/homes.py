@@ -13,6 +13,7 @@ if os.environ.get("NO_PACKAGE"):
 import gcompact
 
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+os.environ.setdefault("JAX_NUM_CPU_DEVICES", "2")
 HOMES = ["numpy", "torch", "torch-gpu", "cupy-gpu", "jax", "jax-gpu"]
 
 
@@ -52,7 +53,8 @@ class Home:
     def get(self, array):
         """Fails unless the array is at home."""
         native = self.put(np.zeros(1))
-        assert (type(array), array.device) == (type(native), native.device), (type(array), array.device)
+        found, wanted = ((type(own), getattr(own, "device", None)) for own in (array, native))
+        assert found == wanted, found
         if self.name == "torch":
             return array.detach().cpu().numpy()
         return array.get() if self.name == "cupy" else np.asarray(array)

@@ -1,7 +1,9 @@
 """What is particular to PyTorch, CuPy and JAX: their types, gradients, streams and graphs."""
 
+import warnings
+
 import numpy as np
-from homes import gcompact, in_homes
+from homes import gcompact, in_homes, installed
 
 
 class Torch:
@@ -22,13 +24,130 @@ class Torch:
         negated = self.put(np.array([1 + 2j, 3 - 4j])).conj().imag
         self.same(gcompact.compact(negated, "> 0"), [4.0])
 
+    def test_forward_gradients_flow(self):
+        torch = self.home.module
+        forward = torch.autograd.forward_ad
+        with forward.dual_level(), torch.no_grad():
+            dual = forward.make_dual(self.put(np.array([1.0, -2, 3])), self.put(np.array([10.0, 20, 30])))
+            for result, expected in [
+                (gcompact.compact(dual, "> 0"), [10.0, 30]),
+                (gcompact.partition(dual, "> 0")[1], [20.0]),
+                (gcompact.compact(dual, "> 0", size=3, fill=5)[0], [10.0, 30, 0]),
+                (gcompact.compact({"a": self.put(np.arange(3)), "b": dual}, "a > 0")["b"], [20.0, 30]),
+            ]:
+                self.same(forward.unpack_dual(result).tangent, expected)
+
+    def test_a_gradient_flows_to_the_fill(self):
+        fill = self.put(np.array(7.0)).requires_grad_()
+        gcompact.compact(self.put(np.array([1.0, -2])), "> 0", size=4, fill=fill)[0].sum().backward()
+        self.same(fill.grad, 3.0)
+
+    def refused_anywhere(self, tensor, words):
+        plain = self.put(np.ones(len(tensor), "u1"))
+        for data, mask in (tensor, None), ((plain, tensor), None), ({"x": plain, "y": tensor}, None), (plain, tensor):
+            for function in gcompact.compact, gcompact.count:
+                self.assertRaisesRegex(TypeError, words, function, data, "x > 0", mask=mask)
+
+    def test_views_of_memory_that_is_gone_are_refused(self):
+        for left in 0, 500:
+            whole = self.put(np.ones(1000, "u1")).clone()
+            views = whole, whole[400:], whole[::3], whole.view(10, 100).T
+            whole.untyped_storage().resize_(left)
+            for view in views:
+                self.refused_anywhere(view, "freed")
+        self.refused_anywhere(self.home.module._efficientzerotensor(100, device=whole.device)[8:], "never allocated")
+
+    def test_subclasses_whose_values_lie_elsewhere_are_refused(self):
+        torch, plain = self.home.module, self.put(np.arange(-50.0, 50))
+        fake = installed("torch._subclasses.fake_tensor").FakeTensorMode().from_tensor(plain)
+        self.refused_anywhere(fake[8:], "FakeTensor")
+        pending = installed("torch.distributed._functional_collectives").AsyncCollectiveTensor(plain)
+        self.refused_anywhere(pending, r"wait\(\)")
+        for own in torch.nn.Parameter(plain, False), plain.as_subclass(type("Image", (torch.Tensor,), {})):
+            self.same(gcompact.compact(own, "> 47"), [48.0, 49])
+
+    def test_tracing_is_refused(self):
+        torch, tensor = self.home.module, self.put(np.array([1.0, -2, 3]))
+        make_fx = installed("torch.fx.experimental.proxy_tensor").make_fx
+        for call in [
+            lambda x: gcompact.compact(x, "> 0").sum(),
+            lambda x: gcompact.mask(x, "> 0").sum(),
+            lambda x: gcompact.compact(x, "> 0", size=2)[0].sum(),
+        ]:
+            for traced in [
+                make_fx(call),
+                make_fx(call, pre_dispatch=True),
+                lambda x, call=call: torch.jit.trace(call, x),
+                torch.func.grad(call),
+                torch.func.vmap(call),
+                torch.func.functionalize(call),
+            ]:
+                with warnings.catch_warnings(action="ignore"):
+                    self.assertRaisesRegex(TypeError, "can't be traced", traced, tensor)
+        with installed("torch._subclasses.fake_tensor").FakeTensorMode(allow_non_fake_inputs=True):
+            self.assertRaisesRegex(TypeError, "can't be traced", gcompact.compact, tensor, "> 0")
+
+    def test_a_mode_that_only_watches_is_no_obstacle(self):
+        tensor = self.put(np.array([1.0, -2, 3]))
+        with installed("torch.utils.flop_counter").FlopCounterMode(display=False):
+            kept = gcompact.compact(tensor, "> 0")
+        self.same(kept, [1.0, 3])
+
+
+class CuPy:
+    def test_a_subclass_is_refused(self):
+        scaled = self.put(np.ones(3)).view(type=type("Scaled", (self.home.module.ndarray,), {}))
+        self.assertRaisesRegex(TypeError, "Scaled", gcompact.compact, scaled, "> 0")
+
+
+class JaxOnTheCpu:
+    def test_results_stay_on_their_device(self):
+        jax = self.home.module
+        second = jax.devices("cpu")[1]
+        for length in 0, 10, 100_000:
+            array = np.arange(length)
+            at_home, mask = jax.device_put(array, second), self.put(array < 3)
+            for is_x64 in True, False:
+                with jax.enable_x64(is_x64):
+                    results = [
+                        gcompact.compact(at_home, "< 3"),
+                        gcompact.compact({"a": at_home}, mask=mask)["a"],
+                        gcompact.index(at_home, "< 3"),
+                        gcompact.mask(at_home, "< 3"),
+                        *gcompact.partition(at_home, "< 3"),
+                        *gcompact.compact(at_home, "< 3", size=5),
+                    ]
+                self.assertEqual({result.device for result in results}, {second})
+                self.assertEqual([result.tolist() for result in results[:3]], [array[:3].tolist()] * 3)
+        self.assertRaisesRegex(ValueError, "move them", gcompact.compact, (at_home, mask), "> 0")
+
 
 class Jax:
+    def test_64_bits_are_kept_once_they_are_off(self):
+        for dtype in "i8", "u8", "f8", "c16":
+            for length in 3, 100_000:
+                array = (2**40 + np.arange(length)).astype(dtype)
+                at_home = self.put(array)
+                with self.home.module.enable_x64(False):
+                    few, none = gcompact.compact(at_home, "i < 2"), gcompact.compact(at_home, "false")
+                    rest = gcompact.partition({"a": at_home}, "i < 2")[1]["a"]
+                    padded, count = gcompact.compact(at_home, "i < 1", size=2, fill=2**41)
+                self.same(few, array[:2])
+                self.same(none, array[:0])
+                self.same(rest, array[2:])
+                self.same(padded, np.array([2**40, 2**41], dtype))
+                self.same(count, np.int32(1))
+
+    def test_types_of_less_than_a_byte_are_refused(self):
+        for dtype in "int4", "float4_e2m1fn":
+            self.assertRaisesRegex(TypeError, "whole bytes", gcompact.count, self.put(np.ones(4)).astype(dtype))
+
     def test_the_default_integer_and_bfloat16(self):
         jax = self.home.module
         array = self.put(np.arange(-3, 3, dtype="f4"))
         with jax.enable_x64(False):
             self.same(gcompact.index(array, "> 0"), np.array([4, 5], "i4"))
+            self.assertRaisesRegex(ValueError, "can't hold", gcompact.index, array, "> 0", size=9, fill=2**40)
         self.assertEqual(gcompact.compact(array.astype("bfloat16"), "> 0").tolist(), [1, 2])
         self.assertRaisesRegex(TypeError, "outside jit", jax.jit(lambda x: gcompact.count(x, "> 0")), array)
 
@@ -80,3 +199,5 @@ class Streams:
 globals().update(in_homes(Torch, ["torch", "torch-gpu"]))
 globals().update(in_homes(Jax, ["jax", "jax-gpu"]))
 globals().update(in_homes(Streams, ["torch-gpu", "cupy-gpu"]))
+globals().update(in_homes(JaxOnTheCpu, ["jax"]))
+globals().update(in_homes(CuPy, ["cupy-gpu"]))

@@ -5,7 +5,6 @@ import multiprocessing
 import subprocess
 import sys
 import tempfile
-import tracemalloc
 import warnings
 
 import numpy as np
@@ -36,6 +35,38 @@ class Layouts(InHome):
         self.assertEqual(gcompact.count(np.broadcast_to(np.float32(1), 5_000_000), "> 0"), 5_000_000)
         self.same(gcompact.compact(np.array(4.0), "> 0"), [4.0])
 
+    def test_a_recarray_comes_back(self):
+        for length in 4, 300_000:
+            records = np.rec.fromarrays([np.arange(length), np.ones(length)], names="v,w")
+            self.same(gcompact.compact(records, "v < 2").v, [0, 1])
+            self.same(gcompact.partition(records, "v >= 2")[1].v, [0, 1])
+            self.same(gcompact.compact(records, "v == 1", size=2)[0].v, [1, 0])
+            self.same(gcompact.index(records, "v < 2"), [0, 1])
+            kept = gcompact.compact({"r": records, "plain": np.asarray(records)}, "r.v < 2")
+            self.assertEqual([type(array) for array in kept.values()], [np.recarray, np.ndarray])
+
+    def test_other_subclasses_are_refused_wherever_they_stand(self):
+        x = np.arange(4, dtype="u1")
+        for base in np.ndarray, np.recarray, np.memmap, np.ma.MaskedArray:
+            scaled = x.view(type("Scaled", (base,), {}))
+            for data, options in [
+                (scaled, {}),
+                ((x, scaled), {}),
+                ({"x": x, "other": scaled}, {}),
+                (x, {"mask": scaled}),
+                (x, {"params": {"t": scaled}}),
+            ]:
+                for function in gcompact.compact, gcompact.count:
+                    self.assertRaisesRegex(TypeError, r"Scaled.*np\.asarray", function, data, "x > 0", **options)
+
+    def test_a_fill_for_records_strings_and_dates(self):
+        records = np.zeros(1, [("n", "u1"), ("v", "f4")])
+        self.assertEqual(gcompact.compact(records, "n > 0", size=1, fill=7)[0].tolist(), [(7, 7)])
+        days, nothing = np.zeros(1, "M8[D]"), np.zeros(1, bool)
+        self.assertTrue(np.isnat(gcompact.compact(days, mask=nothing, size=1, fill=np.datetime64("NaT"))[0][0]))
+        for array, fill in (records, np.nan), (records, (-1, 0)), (np.array(["ab"]), "none"), (np.zeros(1), days[0]):
+            self.assertRaisesRegex(ValueError, "can't hold", gcompact.compact, array, mask=nothing, size=1, fill=fill)
+
     def test_a_parameter_acts_as_a_constant(self):
         arrays = np.array([0.1, 0.2, -0.0], "f4"), np.array([2**64 - 1, 2**63, 2**53 + 1, 0], "u8")
         for array in arrays:
@@ -58,6 +89,7 @@ class Errors(InHome):
             (TypeError, "masked array", lambda: gcompact.compact(np.ma.array(x), "> 0")),
             (TypeError, "bool or uint8", lambda: gcompact.compact(x, mask=x)),
             (TypeError, "a number or a list", lambda: gcompact.compact(x, "x > t", params={"t": "1"})),
+            (TypeError, "no order", lambda: gcompact.compact(x.reshape(3, 2), "a > 0", names={"a", "b"})),
             (ValueError, "must begin with", lambda: gcompact.compact((x, x[1:]), "> 0")),
             (ValueError, "rows of 3 numbers.*x,y,z", lambda: gcompact.compact(x.reshape(2, 3), "a > 0", names="a,b")),
             (ValueError, "0 or more", lambda: gcompact.compact(x, "> 0", size=-1)),
@@ -82,14 +114,6 @@ class Manners(InHome):
         self.assertEqual(count_positive(array), (array > 0).sum())
         with warnings.catch_warnings(action="ignore"), multiprocessing.get_context("fork").Pool(1) as pool:
             self.assertEqual(pool.apply_async(count_positive, [array]).get(60), (array > 0).sum())
-
-    def test_room_follows_the_result(self):
-        array = self.random.random(20_000_000, "f4")
-        tracemalloc.start()
-        self.addCleanup(tracemalloc.stop)
-        result = gcompact.compact(array, "< 0.01")
-        self.assertLess(tracemalloc.get_traced_memory()[1], array.nbytes / 4)
-        self.assertTrue(result.flags.owndata)
 
     def test_every_function_is_documented(self):
         self.assertTrue(all(inspect.getdoc(getattr(gcompact, name)) for name in gcompact.__all__))

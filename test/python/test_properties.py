@@ -2,6 +2,7 @@
 
 import os
 from concurrent.futures import ThreadPoolExecutor
+from unittest import mock
 
 import numpy as np
 from homes import gcompact, in_homes
@@ -103,11 +104,12 @@ class Properties:
             self.same(both[1], arrays["rest"][keep])
 
     def test_a_large_array_whose_sample_misleads(self):
-        step = gcompact._jobs.sampling_step(4)
         array = self.random.random(6_000_000, "f4") + 1
-        array[::step] *= -1
+        for step in gcompact._samples.steps_for(8):
+            array[::step] = -1
         for signed in array, -array:
-            kept, rest = gcompact.partition(self.put(signed), "> 0")
+            with mock.patch("gcompact._samples.first_of", return_value=0):
+                kept, rest = gcompact.partition(self.put(signed), "> 0")
             self.same(kept, signed[signed > 0])
             self.same(rest, signed[signed <= 0])
 
@@ -121,6 +123,22 @@ class Properties:
         self.same(gcompact.compact(at_home["wide"], mask=self.put(keep & False)), arrays["wide"][:0])
         flat = arrays["wide"].ravel()
         self.same(gcompact.compact(at_home["wide"], "x > prev"), flat[1:][flat[1:] > flat[:-1]])
+
+    def test_a_fill_is_held_or_refused(self):
+        for dtype, held, refused in [
+            ("u1", [255, True, 3.0, np.int64(4)], [-1, 256, 0.5, np.nan, np.int64(-1), None, "1"]),
+            ("?", [True, 1], [-1, 2]),
+            ("i8", [-(2**63)], [2**63, np.inf]),
+            ("f2", [0.1, np.nan, -np.inf, 65504], [1e5, 1j]),
+            ("f4", [-1e38], [1e39]),
+        ]:
+            array = self.put(np.zeros(3, dtype))
+            for fill in held:
+                self.same(gcompact.compact(array, "> 0", size=2, fill=fill)[0], np.full(2, fill, dtype), fill)
+            for fill in refused:
+                for data in array, (self.put(np.zeros(3)), array):
+                    self.assertRaisesRegex(ValueError, "can't hold", gcompact.compact, data, "> 0", size=2, fill=fill)
+        self.assertRaisesRegex(ValueError, "can't hold", gcompact.index, array, "> 0", size=2, fill=np.nan)
 
     def test_complex_magnitudes_and_libm(self):
         array = (self.numbers(500, "i1") + 1j * self.numbers(500, "i1")).astype("c8")

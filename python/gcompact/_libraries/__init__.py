@@ -25,7 +25,7 @@ def library_of(array_class: type) -> Library:
     for name, base, adapter in _KNOWN:
         module = sys.modules.get(name)
         if module and issubclass(array_class, getattr(module, base)):
-            return adapter(module)
+            return adapter(module, array_class)
     if any(base.__name__ == "Tracer" for base in array_class.__mro__):
         raise TypeError("a traced JAX array has no values yet; call gcompact outside jit, grad and vmap")
     raise TypeError(f"expected an array of NumPy, PyTorch, CuPy or JAX, not {array_class.__name__}; try numpy.asarray")

@@ -15,16 +15,21 @@ class Library(ABC):
     # Whether the library's allocator knows of the stream, so that a call may return before its work is done.
     orders_by_stream = True
 
-    def __init__(self, module: Any) -> None:
+    # Where results go, in a library that has several devices for one `gpu`.
+    device: Any = None
+
+    def __init__(self, module: Any, array_class: type) -> None:
+        """Raises TypeError for a class whose values may not be those in its memory."""
         self.module = module
-        self.bool, self.int64, self.uint8 = map(self.type_named, ["bool", "int64", "uint8"])
+        # Positions and counts are written as `position`.
+        self.bool, self.position, self.uint8 = map(self.type_named, ["bool", "int64", "uint8"])
 
     def type_named(self, name: str) -> Any:
         return self.module.dtype(name)
 
     @abstractmethod
-    def gpu_of(self, array: Array) -> int:
-        """Raises TypeError for an array that can't be read."""
+    def home_of(self, array: Array) -> tuple["Library", int]:
+        """The adapter that makes the array's results, and its GPU. Raises TypeError if it can't be read."""
 
     @abstractmethod
     def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
@@ -47,6 +52,18 @@ class Library(ABC):
     def finish(self, buffer: Buffer) -> Array:
         """The result, which is the whole buffer."""
         return buffer
+
+    def in_own_class(self, result: Array) -> Array:
+        """Kept rows, in the class of the array that they came from."""
+        return result
+
+    def final_type(self, dtype: Any) -> Any:
+        """The type of the result that a buffer of `dtype` becomes."""
+        return dtype
+
+    def float_size_for(self, dtype: Any) -> int:
+        """The bytes to which the library widens a float that meets a scalar of that NumPy type. NumPy 2's rule."""
+        return int(dtype.itemsize if dtype.kind == "f" else min(2 * dtype.itemsize, 8))
 
     def stream(self, gpu: int) -> int:
         return 0

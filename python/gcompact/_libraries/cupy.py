@@ -6,8 +6,16 @@ from .base import Array, Buffer, Library, Shape, is_worth_copying
 
 
 class CuPy(Library):
-    def gpu_of(self, array: Array) -> int:
-        return int(array.device.id)
+    def __init__(self, module: Any, array_class: type) -> None:
+        if array_class is not module.ndarray:
+            raise TypeError(
+                f"the values of a {array_class.__name__} may not be those in its memory; if they are, pass "
+                "a.view(type=cupy.ndarray)"
+            )
+        super().__init__(module, array_class)
+
+    def home_of(self, array: Array) -> tuple[Library, int]:
+        return self, array.device.id
 
     def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
         if array.flags.c_contiguous:

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass
+from functools import cache
 from math import prod
 from typing import Any
 
@@ -19,9 +20,10 @@ class _Result:
     shape: Shape
     dtype: Any
     gpu: int
+    device: Any
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return (_DLPACK_CPU, 0) if self.gpu == HOST else (_DLPACK_CUDA, self.gpu)
+        return (_DLPACK_CPU, self.device.local_hardware_id) if self.gpu == HOST else (_DLPACK_CUDA, self.gpu)
 
     def __dlpack__(self, **_: object) -> object:
         """The work is done by now, so there is no stream to order."""
@@ -29,39 +31,59 @@ class _Result:
         return self.memory.hand_over(self.shape, code, 8 * self.dtype.itemsize)
 
 
+def _has_whole_bytes(jnp: Any, dtype: Any) -> bool:
+    if not isinstance(dtype, jnp.dtype):
+        return False
+    if jnp.issubdtype(dtype, jnp.integer):
+        return bool(jnp.iinfo(dtype).bits % 8 == 0)
+    return bool(jnp.finfo(dtype).bits % 8 == 0 if jnp.issubdtype(dtype, jnp.inexact) else dtype == jnp.bool)
+
+
 class Jax(Library):
     orders_by_stream = False
+
+    def __init__(self, module: Any, array_class: type, device: Any = None) -> None:
+        super().__init__(module, array_class)
+        # The mark tells it from the data's own int64, which must not be narrowed.
+        self.position = module.numpy.dtype("int64", metadata={"is_position": True})
+        self.device = device
+        self._for_device = cache(lambda device: Jax(module, array_class, device))
+        self._has_whole_bytes = cache(lambda dtype: _has_whole_bytes(module.numpy, dtype))
 
     def type_named(self, name: str) -> Any:
         return self.module.numpy.dtype(name)
 
-    def gpu_of(self, array: Array) -> int:
+    def home_of(self, array: Array) -> tuple[Library, int]:
         if isinstance(array, self.module.core.Tracer):
             raise TypeError("a traced JAX array has no values yet; call gcompact outside jit, grad and vmap")
-        if not isinstance(array.dtype, self.module.numpy.dtype) or self.module.dtypes.itemsize_bits(array.dtype) % 8:
+        if not self._has_whole_bytes(array.dtype):
             raise TypeError(f"an array of {array.dtype} can't be read; convert it to a type of whole bytes")
-        if len(array.devices()) != 1:
+        device, *others = array.devices()
+        if others:
             raise ValueError("the array is spread over several devices; pass one shard at a time")
         kind, number = array.__dlpack_device__()
         if kind not in (_DLPACK_CPU, _DLPACK_CUDA):
-            raise TypeError(f"an array on {array.device} can't be read; move it to the CPU or a CUDA device")
-        return HOST if kind == _DLPACK_CPU else int(number)
+            raise TypeError(f"an array on {device} can't be read; move it to the CPU or a CUDA device")
+        return self._for_device(device), HOST if kind == _DLPACK_CPU else int(number)
 
     def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
         _, is_in_c_order = read_dlpack(array.block_until_ready().__dlpack__())
-        return array if is_in_c_order else array.reshape(-1).block_until_ready(), items * array.itemsize
+        if not is_in_c_order:
+            with self.module.enable_x64(True):
+                array = array.reshape(-1).block_until_ready()
+        return array, items * array.itemsize
 
     def place_of(self, buffer: Buffer) -> object:
         return buffer.memory.address() if isinstance(buffer, _Result) else read_dlpack(buffer.__dlpack__())[0]
 
     def empty(self, shape: Shape, dtype: Any, gpu: int) -> Buffer:
-        return _Result(Memory(prod(shape) * dtype.itemsize, gpu), shape, dtype, gpu)
+        return _Result(Memory(prod(shape) * dtype.itemsize, gpu), shape, dtype, gpu, self.device)
 
     def full(self, shape: Shape, dtype: Any, gpu: int, fill: Any) -> Buffer:
         """Keeps every element of an array whose stride is 0, which needs no second copy of the result."""
         result, count = self.empty(shape, dtype, gpu), prod(shape)
         item = self.module.numpy.asarray(
-            bytearray(sys.modules["numpy"].full((), fill, dtype).tobytes()), self.uint8, device=self._device(gpu)
+            bytearray(sys.modules["numpy"].full((), fill, dtype).tobytes()), self.uint8, device=self.device
         )
         plan = Plan()
         plan.add_rows(dtype.itemsize)
@@ -76,20 +98,26 @@ class Jax(Library):
         allocated = prod(buffer.shape) * buffer.dtype.itemsize
         buffer.shape = (length, *buffer.shape[1:])
         result = self.finish(buffer)
-        return result.copy() if is_worth_copying(result.nbytes, allocated) else result
+        if not is_worth_copying(result.nbytes, allocated):
+            return result
+        with self.module.enable_x64(True):
+            return result.copy().block_until_ready()
 
     def finish(self, buffer: Buffer) -> Array:
-        """JAX narrows int64 here, unless 64-bit types are on."""
-        dtype = self.module.dtypes.canonicalize_dtype(buffer.dtype)
-        if prod(buffer.shape) == 0:
-            return self.module.numpy.empty(buffer.shape, dtype, device=self._device(buffer.gpu))
-        result = self.module.dlpack.from_dlpack(buffer)
-        return result if result.dtype == dtype else result.view(dtype)
+        """JAX narrows any type of 64 bits here, unless they are on."""
+        dtype = self.final_type(buffer.dtype)
+        with self.module.enable_x64(dtype == buffer.dtype):
+            if prod(buffer.shape) == 0:
+                return self.module.numpy.empty(buffer.shape, dtype, device=self.device)
+            result = self.module.dlpack.from_dlpack(buffer)
+            return result if result.dtype == dtype else result.view(dtype)
+
+    def final_type(self, dtype: Any) -> Any:
+        return self.module.dtypes.canonicalize_dtype(int) if dtype is self.position else dtype
+
+    def float_size_for(self, dtype: Any) -> int:
+        return int(self.module.dtypes.canonicalize_dtype(dtype).itemsize) if dtype.kind == "f" else 0
 
     def check_positions(self, count: int) -> None:
-        if count >= 2**31 and self.module.dtypes.canonicalize_dtype(self.int64) != self.int64:
+        if count >= 2**31 and self.final_type(self.position) != self.position:
             raise OverflowError(f"positions among {count} elements don't fit JAX's int32; turn on jax_enable_x64")
-
-    def _device(self, gpu: int) -> Any:
-        devices = self.module.local_devices(backend="cpu" if gpu == HOST else "cuda")
-        return next(device for device in devices if gpu in (HOST, device.local_hardware_id))

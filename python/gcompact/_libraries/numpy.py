@@ -7,10 +7,17 @@ from .base import Array, Buffer, Library, Shape
 
 
 class NumPy(Library):
-    def gpu_of(self, array: Array) -> int:
-        if type(array) is not self.module.ndarray and hasattr(type(array), "compressed"):
-            raise TypeError("a masked array's mask would be lost; pass a.data, with mask=~numpy.ma.getmaskarray(a)")
-        return HOST
+    def __init__(self, module: Any, array_class: type) -> None:
+        if array_class not in (module.ndarray, module.memmap, module.recarray):
+            raise TypeError(
+                f"the class {array_class.__name__} may have a mask, unit or scale that its memory lacks; apply that, "
+                "and pass np.asarray(a). A masked array's mask can go in mask=~np.ma.getmaskarray(a)"
+            )
+        super().__init__(module, array_class)
+        self._has_attributes = array_class is module.recarray
+
+    def home_of(self, array: Array) -> tuple[Library, int]:
+        return self, HOST
 
     def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
         if array.flags.c_contiguous:
@@ -35,3 +42,6 @@ class NumPy(Library):
     def shorten(self, buffer: Buffer, length: int) -> Array:
         buffer.resize(length if buffer.ndim == 1 else (length, *buffer.shape[1:]), refcheck=False)
         return buffer
+
+    def in_own_class(self, result: Array) -> Array:
+        return result.view(self.module.recarray) if self._has_attributes else result

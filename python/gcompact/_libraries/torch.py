@@ -10,22 +10,57 @@ from .base import Array, Buffer, Library, Shape, is_worth_copying
 _requires_grad = attrgetter("requires_grad")
 
 
+def _has_its_memory(tensor: Array) -> bool:
+    """A storage can be freed or shrunk under its views, as sharded training does, and a lazy zero has none."""
+    size = tensor.nbytes
+    if size == 0:
+        return True
+    if not tensor.is_contiguous():
+        last = sum([(length - 1) * stride for length, stride in zip(tensor.shape, tensor.stride(), strict=True)])
+        size = (last + 1) * tensor.itemsize
+    try:
+        storage = tensor.untyped_storage()
+        return bool(tensor.storage_offset() * tensor.itemsize + size <= storage.nbytes() and storage.data_ptr())
+    except RuntimeError:
+        return False
+
+
 class Torch(Library):
-    def __init__(self, module: Any) -> None:
-        super().__init__(module)
+    def __init__(self, module: Any, array_class: Any) -> None:
+        if array_class.__torch_dispatch__ is not module.Tensor.__torch_dispatch__:
+            raise TypeError(
+                f"the values of a {array_class.__name__} are not in its memory; pass a plain tensor, such as "
+                "wait() or to_local() gives, and call gcompact outside any tracing"
+            )
+        super().__init__(module, array_class)
+        self._core, self._forward_ad = module._C, module.autograd.forward_ad
+        self._pre_dispatch = module._C.DispatchKey.PreDispatch
         self._device = cache(lambda gpu: module.device("cpu") if gpu == HOST else module.device("cuda", gpu))
 
     def type_named(self, name: str) -> Any:
         return getattr(self.module, name)
 
-    def gpu_of(self, array: Array) -> int:
+    def _is_traced(self) -> bool:
+        """A tracer would record the result's allocation, but not what we write there."""
+        core = self._core
+        if core._are_functorch_transforms_active() or core._is_tracing():
+            return True
+        # Other modes, such as a counter of FLOPs, only watch.
+        if core._len_torch_dispatch_stack():
+            return any(map(core._get_dispatch_mode, core._TorchDispatchModeKey.__members__.values()))
+        return bool(core._dispatch_tls_is_dispatch_key_included(self._pre_dispatch))
+
+    def home_of(self, array: Array) -> tuple[Library, int]:
+        if self._is_traced():
+            raise TypeError("a call can't be traced; make it outside make_fx, jit.trace, torch.func and fake mode")
         if array.layout is not self.module.strided or array.is_quantized or array.is_nested:
             raise TypeError("a sparse, quantized or nested tensor can't be read; pass its values as a plain tensor")
-        if array.is_cuda:
-            return int(array.get_device())
-        if not array.is_cpu:
+        is_cuda = array.is_cuda
+        if not is_cuda and not array.is_cpu:
             raise TypeError(f"a tensor on {array.device} can't be read; move it to the CPU or a CUDA device")
-        return HOST
+        if not _has_its_memory(array):
+            raise TypeError("the tensor's memory has been freed, or was never allocated; pass one that has its values")
+        return self, array.get_device() if is_cuda else HOST
 
     def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
         # Memory holds other values than such a tensor has.
@@ -53,12 +88,18 @@ class Torch(Library):
         buffer.resize_(length, *row_shape)
         return buffer.clone() if is_worth_copying(buffer.nbytes, allocated) else buffer
 
+    def float_size_for(self, dtype: Any) -> int:
+        return 0
+
     def stream(self, gpu: int) -> int:
         # As Triton and torch.compile ask. The public way makes an object, and takes longer than a small run.
         return int(self.module._C._cuda_getCurrentRawStream(gpu))
 
     def needs_gradient(self, arrays: list[Array]) -> bool:
-        return any(map(_requires_grad, arrays)) and self.module.is_grad_enabled()
+        if any(map(_requires_grad, arrays)) and self.module.is_grad_enabled():
+            return True
+        forward = self._forward_ad
+        return forward._current_level >= 0 and any(forward.unpack_dual(array).tangent is not None for array in arrays)
 
     def gather(self, rows: Array, indices: Array, count: Array | None, fill: Any) -> Array:
         """Those rows, by operations that have gradients. With a count, rows from there on are `fill`."""
