@@ -9,15 +9,19 @@ from typing import Any, TypeAlias
 from ._libraries import Library, library_of
 from ._native import Plan
 
-# A name, a value, and the bytes to which it widens a float that it meets, or 0. A float is spelled in hexadecimal,
-# since 1.0 == 1 and -0.0 == 0.0 would share a key. A list is its items' type and their bytes.
-Parameter: TypeAlias = tuple[str, int | str | tuple[str, bytes], int]
+# A float is spelled in hexadecimal, since 1.0 == 1 and -0.0 == 0.0 would share a key. A list is its items' type and
+# their bytes.
+Value: TypeAlias = int | str | tuple[str, bytes]
+# A name, a value, and the bytes to which it widens a float that it meets, or 0.
+Parameter: TypeAlias = tuple[str, Value, int]
+
+LIST_CODES = {"i64": "q", "u64": "Q", "f64": "d"}
 
 
 def _freeze_list(name: str, values: list[Any]) -> tuple[str, bytes]:
-    for type_name, code in ("i64", "q"), ("u64", "Q"):
+    for type_name in "i64", "u64":
         try:
-            return type_name, array(code, values).tobytes()
+            return type_name, array(LIST_CODES[type_name], values).tobytes()
         except (TypeError, OverflowError):
             continue
     if not all(isinstance(value, Real) for value in values):

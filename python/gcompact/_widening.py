@@ -8,7 +8,7 @@ import re
 from array import array
 
 from ._fields import Field
-from ._parameters import Parameter
+from ._parameters import LIST_CODES, Parameter, Value
 
 _TOKEN = re.compile(r"`[^`]*`|[\w.$]+|<<|>>|[<>=!]=|&&|\|\||\S")
 _NARROW_FLOATS = {"float16": 2, "bfloat16": 2, "float32": 4, "complex64": 4}
@@ -37,9 +37,12 @@ def _narrowest_float(clause: str, fields: list[Field]) -> int:
     return min(sizes)
 
 
-def _is_exact_in_f32(value: int | str) -> bool:
-    number = float.fromhex(value) if isinstance(value, str) else value
-    return array("f", [number])[0] == number
+def _is_exact_in_f32(value: Value) -> bool:
+    if isinstance(value, tuple):
+        numbers = array(LIST_CODES[value[0]], value[1]).tolist()
+    else:
+        numbers = [float.fromhex(value) if isinstance(value, str) else value]
+    return array("f", numbers).tolist() == numbers
 
 
 def _is_only_compared(before: str, after: str) -> bool:
@@ -58,11 +61,11 @@ def widen(predicate: str, parameters: tuple[Parameter, ...], fields: list[Field]
         if (name := token[0].strip("`")) not in typed or words[k + 1] == "(":
             continue
         (value, size), narrowest = typed[name], _narrowest_float(_clause_at(words, k), fields)
-        if size <= narrowest:
+        is_only_compared = isinstance(value, tuple) or _is_only_compared(words[k - 1], words[k + 1])
+        if size <= narrowest or (narrowest == 4 and is_only_compared and _is_exact_in_f32(value)):
             continue
         if not isinstance(value, tuple):
-            if not (narrowest == 4 and _is_exact_in_f32(value) and _is_only_compared(words[k - 1], words[k + 1])):
-                predicate = f"{predicate[: token.start()]}({token[0]} - {_VARYING_ZERO}){predicate[token.end() :]}"
+            predicate = f"{predicate[: token.start()]}({token[0]} - {_VARYING_ZERO}){predicate[token.end() :]}"
         elif words[k - 1] == "in":
             # A list is constant, so what is looked up in it is widened.
             operator = k - 2 if words[k - 2] == "not" else k - 1

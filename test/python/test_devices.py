@@ -1,6 +1,7 @@
 """What is particular to PyTorch, CuPy and JAX: their types, gradients, streams and graphs."""
 
 import warnings
+from unittest import mock
 
 import numpy as np
 from homes import gcompact, in_homes, installed
@@ -27,7 +28,7 @@ class Torch:
     def test_forward_gradients_flow(self):
         torch = self.home.module
         forward = torch.autograd.forward_ad
-        with forward.dual_level(), torch.no_grad():
+        with warnings.catch_warnings(action="ignore"), forward.dual_level(), torch.no_grad():
             dual = forward.make_dual(self.put(np.array([1.0, -2, 3])), self.put(np.array([10.0, 20, 30])))
             for result, expected in [
                 (gcompact.compact(dual, "> 0"), [10.0, 30]),
@@ -92,6 +93,14 @@ class Torch:
         with installed("torch.utils.flop_counter").FlopCounterMode(display=False):
             kept = gcompact.compact(tensor, "> 0")
         self.same(kept, [1.0, 3])
+
+
+class Versions:
+    def test_an_old_library_is_named(self):
+        array, library_of = self.put(np.ones(3)), gcompact._libraries.library_of
+        library_of.cache_clear()
+        with mock.patch.object(self.home.module, "__version__", "0.7.12+cpu"):
+            self.assertRaisesRegex(RuntimeError, r"0\.7\.12.* too old.* or later", gcompact.count, array)
 
 
 class CuPy:
@@ -200,4 +209,5 @@ globals().update(in_homes(Torch, ["torch", "torch-gpu"]))
 globals().update(in_homes(Jax, ["jax", "jax-gpu"]))
 globals().update(in_homes(Streams, ["torch-gpu", "cupy-gpu"]))
 globals().update(in_homes(JaxOnTheCpu, ["jax"]))
+globals().update(in_homes(Versions, ["torch", "jax"]))
 globals().update(in_homes(CuPy, ["cupy-gpu"]))

@@ -25,6 +25,9 @@ def library_of(array_class: type) -> Library:
     for name, base, adapter in _KNOWN:
         module = sys.modules.get(name)
         if module and issubclass(array_class, getattr(module, base)):
+            if tuple(map(int, module.__version__.split(".")[:2])) < adapter.oldest_version:
+                oldest = ".".join(map(str, adapter.oldest_version))
+                raise RuntimeError(f"{name} {module.__version__} is too old for gcompact; install {oldest} or later")
             return adapter(module, array_class)
     if any(base.__name__ == "Tracer" for base in array_class.__mro__):
         raise TypeError("a traced JAX array has no values yet; call gcompact outside jit, grad and vmap")

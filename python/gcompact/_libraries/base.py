@@ -12,6 +12,9 @@ Shape: TypeAlias = tuple[int, ...]
 class Library(ABC):
     """`gpu` is always CUDA's number for a device, or HOST."""
 
+    # Older ones lack something that the adapter needs.
+    oldest_version = (0, 0)
+
     # Whether the library's allocator knows of the stream, so that a call may return before its work is done.
     orders_by_stream = True
 

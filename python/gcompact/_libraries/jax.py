@@ -40,6 +40,7 @@ def _has_whole_bytes(jnp: Any, dtype: Any) -> bool:
 
 
 class Jax(Library):
+    oldest_version = (0, 8)
     orders_by_stream = False
 
     def __init__(self, module: Any, array_class: type, device: Any = None) -> None:

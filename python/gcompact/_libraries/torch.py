@@ -8,6 +8,8 @@ from .._native import HOST
 from .base import Array, Buffer, Library, Shape, is_worth_copying
 
 _requires_grad = attrgetter("requires_grad")
+# Other modes, such as a counter of FLOPs, only watch.
+_TRACING_MODES = {"ProxyTorchDispatchMode", "FakeTensorMode", "FunctionalTensorMode"}
 
 
 def _has_its_memory(tensor: Array) -> bool:
@@ -26,6 +28,8 @@ def _has_its_memory(tensor: Array) -> bool:
 
 
 class Torch(Library):
+    oldest_version = (2, 1)
+
     def __init__(self, module: Any, array_class: Any) -> None:
         if array_class.__torch_dispatch__ is not module.Tensor.__torch_dispatch__:
             raise TypeError(
@@ -45,9 +49,9 @@ class Torch(Library):
         core = self._core
         if core._are_functorch_transforms_active() or core._is_tracing():
             return True
-        # Other modes, such as a counter of FLOPs, only watch.
-        if core._len_torch_dispatch_stack():
-            return any(map(core._get_dispatch_mode, core._TorchDispatchModeKey.__members__.values()))
+        for level in range(core._len_torch_dispatch_stack()):
+            if any(base.__name__ in _TRACING_MODES for base in type(core._get_dispatch_stack_at(level)).__mro__):
+                return True
         return bool(core._dispatch_tls_is_dispatch_key_included(self._pre_dispatch))
 
     def home_of(self, array: Array) -> tuple[Library, int]:
