@@ -8,6 +8,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from . import _native, _results
+from ._compiling import outside_graphs
 from ._native import PredicateError
 from ._selection import Selection
 
@@ -34,6 +35,7 @@ def compact(data: _Data, predicate: str | None = None, *, size: None = None, **o
 def compact(
     data: _Data, predicate: str | None = None, *, size: int, **options: Unpack[_Options]
 ) -> tuple[_Data, Any]: ...
+@outside_graphs
 def compact(
     data: Any,
     predicate: str | None = None,
@@ -62,16 +64,17 @@ def compact(
         rows: Take the rows along the first axis as the elements. `names`, or a column such as `$1`, implies it.
         names: The columns' names, as "x,y,z" or a sequence.
         params: Values for names in the predicate: numbers, or lists of them for `in`. Each acts as a constant written
-            in its place, but a new value needs no new GPU kernel.
+            in its place, but a new value needs no new GPU kernel. A NumPy scalar or array keeps its type where the
+            data's library would keep it, so np.float64(0.1) is not rounded to meet a NumPy array of float32.
         threads: The most to use on the CPU. By default, one for each CPU.
         kernel: "scalar", "avx2", "avx512" or "neon" on the CPU; "fused" or "blelloch" on a GPU. None is the fastest.
         size: Return `(result, count)`: the first `size` kept, padded with `fill`, and a 0-d array with the number kept
             in all. With PyTorch or CuPy this doesn't wait for the GPU, and after one call a graph can capture it.
-        fill: The value that pads the result.
+        fill: The value that pads the result. Every array's type must hold it.
 
     Raises:
         PredicateError: The predicate's syntax, names or types are wrong.
-        ValueError: Shapes or devices differ.
+        ValueError: Shapes or devices differ, or `fill` doesn't fit.
         TypeError: An array or a parameter is of a type that can't be used.
     """
     is_plain = mask is None and names is None and params is None and not invert
@@ -82,6 +85,7 @@ def compact(
     return _results.kept(selection) if size is None else _results.kept_padded(selection, size, fill)
 
 
+@outside_graphs
 def partition(
     data: _Data,
     predicate: str | None = None,
@@ -98,6 +102,7 @@ def partition(
     return _results.kept_and_rejects(Selection(data, predicate, mask, invert, rows, names, params, threads, kernel))
 
 
+@outside_graphs
 def index(
     data: Any,
     predicate: str | None = None,
@@ -117,6 +122,7 @@ def index(
     return _results.indices(selection) if size is None else _results.indices_padded(selection, size, fill)
 
 
+@outside_graphs
 def mask(
     data: Any,
     predicate: str | None = None,
@@ -133,6 +139,7 @@ def mask(
     return _results.flags(Selection(data, predicate, mask, invert, rows, names, params, threads, kernel))
 
 
+@outside_graphs
 def count(
     data: Any,
     predicate: str | None = None,

@@ -60,7 +60,7 @@ def make_plan(
         make_plan(arrays, (), predicate, has_mask, invert, tuple((name, value, 0) for name, value, _ in parameters))
     plan.compile(widened, invert, gpu, kernel)
     if kernel == "fused" and plan.kernel() != kernel:
-        warnings.warn("the driver can't compile the kernel fused, so blelloch runs", RuntimeWarning, stacklevel=6)
+        warnings.warn("the driver can't compile the kernel fused, so blelloch runs", RuntimeWarning, stacklevel=7)
     return plan
 
 

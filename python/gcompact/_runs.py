@@ -64,7 +64,9 @@ class Runner:
         count = self.job.count
         first = _samples.first_of(step)
         taken = len(range(first, count, step))
-        places: list[object] = [(place, first * stride) for place, stride in zip(self.places, self.strides, strict=True)]
+        places: list[object] = [
+            (place, first * stride) for place, stride in zip(self.places, self.strides, strict=True)
+        ]
         kept = self._wait_for((taken, places, [stride * step for stride in self.strides], [], [], self.threads))
         return min(_samples.upper_bound(kept, step), count), min(_samples.upper_bound(taken - kept, step), count)
 

@@ -88,6 +88,18 @@ class Torch:
         with installed("torch._subclasses.fake_tensor").FakeTensorMode(allow_non_fake_inputs=True):
             self.assertRaisesRegex(TypeError, "can't be traced", gcompact.compact, tensor, "> 0")
 
+    def test_a_compiled_function_may_call(self):
+        def totals(x):
+            padded, count = gcompact.compact(x * 2, "> 3", size=3)
+            results = gcompact.compact(x, "> 1"), gcompact.partition(x, "> 1")[1], gcompact.index(x, "> 1"), padded
+            return [result.sum() for result in results] + [count, gcompact.count(x), gcompact.mask(x, "> 1").sum()]
+
+        with warnings.catch_warnings(action="ignore"):
+            compiled = self.home.module.compile(totals, backend="aot_eager")
+            for array in np.arange(5.0), np.zeros(5), np.arange(9.0), np.arange(3.0):
+                tensor = self.put(array)
+                self.assertEqual(list(map(int, compiled(tensor))), list(map(int, totals(tensor))))
+
     def test_a_mode_that_only_watches_is_no_obstacle(self):
         tensor = self.put(np.array([1.0, -2, 3]))
         with installed("torch.utils.flop_counter").FlopCounterMode(display=False):
@@ -146,6 +158,14 @@ class Jax:
                 self.same(rest, array[2:])
                 self.same(padded, np.array([2**40, 2**41], dtype))
                 self.same(count, np.int32(1))
+
+    def test_a_jitted_function_may_filter_a_constant(self):
+        table = self.put(np.arange(50_000.0))
+
+        def total(x):
+            return x + gcompact.compact(table, "< 3").sum() + gcompact.compact(table, "< 2", size=3, fill=10)[0].sum()
+
+        self.assertEqual(self.home.module.jit(total)(100), 114)
 
     def test_types_of_less_than_a_byte_are_refused(self):
         for dtype in "int4", "float4_e2m1fn":

@@ -1,5 +1,7 @@
 """What may be given in `params`, and the types that it keeps."""
 
+from itertools import product
+
 import numpy as np
 from homes import InHome, gcompact, in_homes, installed
 
@@ -11,6 +13,9 @@ FORMS = {
     "> -t and <= t": lambda x, t: (x > -t) & (x <= t),
     "not (abs < t)": lambda x, t: ~(abs(x) < t),
     "x in (7, t)": lambda x, t: (x == 7) | (x == t),
+    "t <= x <= t or t < x": lambda x, t: x >= t,
+    "0 < t < x": lambda x, t: x > t,
+    "abs <= t": lambda x, t: abs(x) <= t,
     "min(x, t) == x": lambda x, t: x <= t,
     "x * t / t - t > 0": lambda x, t: x * t / t - t > 0,
     "prev(x > t)": lambda x, t: np.concatenate([[False], x[:-1] > t]),
@@ -60,6 +65,29 @@ class Typed:
         self.same(gcompact.compact(self.put(array), "in w", params={"w": [0.1, 7]}), np.float32([0.1, 7]))
         large = {"id": self.put(np.array([2**62, 2**62 + 1])), "v": self.put(np.ones(2, "f4"))}
         self.same(gcompact.index(large, "id + (v < 0) in w", params={"w": np.array([2**62 + 1])}), np.array([1]))
+
+
+class Bounds(InHome):
+    def test_any_comparison_with_a_typed_bound_is_numpys(self):
+        operands = ["a", "abs(a)", "v[1]", "d", "h", "n", "-a", "a + a", "(a)", "abs(d)", "max(a, d)", "a * t", "u"]
+        bounds = [0.1, 0.7, -0.3, 3, 0, 1e-50, -1e-50, 1e-40, 2**24 + 1, 1e300, np.inf, np.nan]
+        for bound in bounds:
+            with np.errstate(all="ignore"):
+                a = np.concatenate([around(bound, "f4"), around(bound, "f2")])
+                data = {"a": a, "v": np.stack([a, a], 1), "d": np.resize(around(bound, "f8"), 14), "h": a.astype("f2")}
+                data["n"] = np.arange(14) + (2**24 - 5 if bound > 9 else -5)
+                params = {"t": np.float64(bound), "u": np.float64(np.float32(bound))}
+                # NumPy 1 would round a scalar, but not an array.
+                known = {**data, "v": data["v"].T, "max": np.maximum} | {k: np.full(14, v) for k, v in params.items()}
+                for operand, order in product(operands, ["<", "<=", ">", ">=", "==", "!="]):
+                    for predicate in f"{operand} {order} t", f"t{order}{operand}", f"~({operand} {order} -t)":
+                        expected = eval(predicate, known)
+                        self.same(gcompact.mask(data, predicate, params=params), expected, (bound, predicate))
+
+    def test_a_plain_comparison_stays_in_f32(self):
+        parameters = gcompact._parameters.freeze({"t": np.float64(0.1)}, gcompact._libraries.library_of(np.ndarray))
+        for given, run in ("> t", ">= t"), ("t < abs(x) <= t", "t <= abs(x) < t"), ("x >= t or x < t",) * 2:
+            self.assertEqual(gcompact._widening.widen(given, parameters, [("", "float32", 0)]), run)
 
 
 class Rounded:

@@ -1,6 +1,8 @@
 """JAX's arrays. They can't be written to, so results are made in memory of ours and handed over by DLPack."""
 
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from math import prod
@@ -54,6 +56,12 @@ class Jax(Library):
     def type_named(self, name: str) -> Any:
         return self.module.numpy.dtype(name)
 
+    @contextmanager
+    def _at_once(self, x64: bool = True) -> Iterator[None]:
+        """A jitted function may call us on an array that it closes over. JAX narrows 64 bits unless they are on."""
+        with self.module.ensure_compile_time_eval(), self.module.enable_x64(x64):
+            yield
+
     def home_of(self, array: Array) -> tuple[Library, int]:
         if isinstance(array, self.module.core.Tracer):
             raise TypeError("a traced JAX array has no values yet; call gcompact outside jit, grad and vmap")
@@ -70,7 +78,7 @@ class Jax(Library):
     def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
         _, is_in_c_order = read_dlpack(array.block_until_ready().__dlpack__())
         if not is_in_c_order:
-            with self.module.enable_x64(True):
+            with self._at_once():
                 array = array.reshape(-1).block_until_ready()
         return array, items * array.itemsize
 
@@ -83,9 +91,9 @@ class Jax(Library):
     def full(self, shape: Shape, dtype: Any, gpu: int, fill: Any) -> Buffer:
         """Keeps every element of an array whose stride is 0, which needs no second copy of the result."""
         result, count = self.empty(shape, dtype, gpu), prod(shape)
-        item = self.module.numpy.asarray(
-            bytearray(sys.modules["numpy"].full((), fill, dtype).tobytes()), self.uint8, device=self.device
-        )
+        item_bytes = bytearray(sys.modules["numpy"].full((), fill, dtype).tobytes())
+        with self._at_once():
+            item = self.module.numpy.asarray(item_bytes, self.uint8, device=self.device)
         plan = Plan()
         plan.add_rows(dtype.itemsize)
         plan.add_output(0, 0)
@@ -101,13 +109,12 @@ class Jax(Library):
         result = self.finish(buffer)
         if not is_worth_copying(result.nbytes, allocated):
             return result
-        with self.module.enable_x64(True):
+        with self._at_once():
             return result.copy().block_until_ready()
 
     def finish(self, buffer: Buffer) -> Array:
-        """JAX narrows any type of 64 bits here, unless they are on."""
         dtype = self.final_type(buffer.dtype)
-        with self.module.enable_x64(dtype == buffer.dtype):
+        with self._at_once(x64=dtype == buffer.dtype):
             if prod(buffer.shape) == 0:
                 return self.module.numpy.empty(buffer.shape, dtype, device=self.device)
             result = self.module.dlpack.from_dlpack(buffer)
