@@ -21,7 +21,7 @@ test_with() {
     # The list is written last, so an environment that is half made or out of date is made anew.
     if ! cmp -s "$environment/packages.txt" <<<"$3 $4"; then
         rm -rf "$environment"
-        micromamba create -q -y -p "$environment" -c conda-forge pip "${from_conda[@]}"
+        micromamba create -q -y -p "$environment" --override-channels -c conda-forge pip "${from_conda[@]}"
         "$environment/bin/python" -m pip install --quiet --no-compile --root-user-action=ignore "${from_pip[@]}"
         cat >"$environment/packages.txt" <<<"$3 $4"
     fi
