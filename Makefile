@@ -36,7 +36,7 @@ LDLIBS := -lm -ldl
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 SETS_x86_64 := src/cpu/avx2.c src/cpu/avx512.c src/cpu/avx512_vbmi2.c
 SETS_aarch64 := src/cpu/neon.c
-SOURCES := $(wildcard src/*/*.c src/*/*/*.c)
+SOURCES := $(wildcard src/*/*.c src/*/*/*.c src/*/*/*/*.c)
 PROGRAM_SOURCES := $(filter src/cli/%,$(SOURCES))
 LIBRARY_SOURCES := $(SETS_$(MACHINE)) src/base/charconv.cpp \
 	$(filter-out $(PROGRAM_SOURCES) $(SETS_x86_64) $(SETS_aarch64),$(SOURCES))
@@ -112,5 +112,5 @@ clean:
 
 include optional.mk library.mk
 -include test/rules.mk packaging/rules.mk
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d)
+-include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d $(BUILD)/*/*/*/*/*.d)
 endif

@@ -116,6 +116,10 @@ gcompact_status gcompact_set_float(gcompact_plan *plan, const char *name, double
 // also allocates device memory and may wait for the device.
 gcompact_status gcompact_set_list(gcompact_plan *plan, const char *name, const char *type, const void *values,
                                   size_t count, gcompact_error *error);
+// Before compiling: makes a parameter that has been set act as a value of `type`, "f32" or "f64". It is then
+// not rounded to a narrower float that it meets; that float is widened instead.
+gcompact_status gcompact_set_precision(gcompact_plan *plan, const char *name, const char *type,
+                                       gcompact_error *error);
 
 // In this struct and the next, `struct_size` must be sizeof the struct, and zero is the default for all else,
 // so clear the whole struct first. Later versions add members only at the end; a library that is given a

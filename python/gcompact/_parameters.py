@@ -15,13 +15,13 @@ Value: TypeAlias = int | str | tuple[str, bytes]
 # A name, a value, and the bytes to which it widens a float that it meets, or 0.
 Parameter: TypeAlias = tuple[str, Value, int]
 
-LIST_CODES = {"i64": "q", "u64": "Q", "f64": "d"}
+_LIST_CODES = {"i64": "q", "u64": "Q", "f64": "d"}
 
 
 def _freeze_list(name: str, values: list[Any]) -> tuple[str, bytes]:
     for type_name in "i64", "u64":
         try:
-            return type_name, array(LIST_CODES[type_name], values).tobytes()
+            return type_name, array(_LIST_CODES[type_name], values).tobytes()
         except (TypeError, OverflowError):
             continue
     if not all(isinstance(value, Real) for value in values):
@@ -81,7 +81,7 @@ def has_long_lists(parameters: tuple[Parameter, ...]) -> bool:
 
 
 def declare(plan: Plan, parameters: tuple[Parameter, ...]) -> None:
-    for name, value, _ in parameters:
+    for name, value, size in parameters:
         if isinstance(value, tuple):
             plan.set_list(name, *value)
         elif isinstance(value, str):
@@ -90,3 +90,5 @@ def declare(plan: Plan, parameters: tuple[Parameter, ...]) -> None:
             plan.set_integer(name, value)
         else:
             plan.set_unsigned(name, value)
+        if size >= 4:
+            plan.set_precision(name, f"f{8 * size}")

@@ -4,7 +4,7 @@ import warnings
 from functools import lru_cache
 from typing import Any, TypeAlias
 
-from . import _fields, _parameters, _widening
+from . import _fields, _parameters
 from ._native import HOST, Plan
 from ._parameters import Parameter
 
@@ -17,12 +17,12 @@ Naming: TypeAlias = str | tuple[str, ...] | None
 Rows: TypeAlias = tuple[Any, int, Naming]
 
 
-def _add_rows(plan: Plan, rows: Rows, is_tested: bool) -> list[_fields.Field]:
+def _add_rows(plan: Plan, rows: Rows, is_tested: bool) -> None:
     dtype, items, naming = rows
     _fields.check_copyable(dtype)
     plan.add_rows(items * dtype.itemsize)
     if naming is None:
-        return []
+        return
     fields = (
         _fields.fields_of(naming, dtype, items) if isinstance(naming, str) else _fields.columns_of(naming, dtype, items)
     )
@@ -30,7 +30,6 @@ def _add_rows(plan: Plan, rows: Rows, is_tested: bool) -> list[_fields.Field]:
         _fields.check_testable(fields, dtype)
     for field in fields:
         plan.add_field(*field)
-    return fields
 
 
 def make_plan(
@@ -47,18 +46,15 @@ def make_plan(
     plan = Plan()
     only_one_is_seen = sum(naming is not None for _, _, naming in arrays) == 1
     is_tested = only_one_is_seen and (predicate is not None or not has_mask)
-    fields = [field for rows in arrays for field in _add_rows(plan, rows, is_tested)]
+    for rows in arrays:
+        _add_rows(plan, rows, is_tested)
     if has_mask:
         plan.add_mask()
     for kind in outputs:
         for number in range(len(arrays) if kind in (KEPT, REJECTS) else 1):
             plan.add_output(kind, number)
     _parameters.declare(plan, parameters)
-    widened = predicate and _widening.widen(predicate, parameters, fields)
-    if widened != predicate:
-        # An error must point into the caller's own text.
-        make_plan(arrays, (), predicate, has_mask, invert, tuple((name, value, 0) for name, value, _ in parameters))
-    plan.compile(widened, invert, gpu, kernel)
+    plan.compile(predicate, invert, gpu, kernel)
     if kernel == "fused" and plan.kernel() != kernel:
         warnings.warn("the driver can't compile the kernel fused, so blelloch runs", RuntimeWarning, stacklevel=7)
     return plan

@@ -90,6 +90,13 @@ static PyObject *set_list(PyObject *self, PyObject *arguments) {
         &error);
 }
 
+static PyObject *set_precision(PyObject *self, PyObject *arguments) {
+    const char *name, *type;
+    gcompact_error error;
+    if (!PyArg_ParseTuple(arguments, "ss", &name, &type)) return NULL;
+    return none_or_raise(gcompact_set_precision(plan_of(self), name, type, &error), &error);
+}
+
 static PyObject *compile(PyObject *self, PyObject *arguments) {
     gcompact_options options = {.struct_size = sizeof options};
     const char *predicate;
@@ -131,6 +138,7 @@ static PyMethodDef methods[] = {
     {"set_unsigned", set_unsigned, METH_VARARGS, NULL},
     {"set_float", set_float, METH_VARARGS, NULL},
     {"set_list", set_list, METH_VARARGS, NULL},
+    {"set_precision", set_precision, METH_VARARGS, NULL},
     {"compile", compile, METH_VARARGS, NULL},
     {"kernel", kernel, METH_NOARGS, NULL},
     {"uses_position", uses_position, METH_NOARGS, NULL},

@@ -17,22 +17,15 @@ typedef struct {
 
 // What a reader must know of the predicate to find a table's header, before there is a layout.
 typedef struct {
-    gc_buffer names;          // of gc_name, pointing into the predicates
-    gc_buffer origins;        // of gc_name_origin, one for each name
-    gc_name_index index;      // of the names
-    gc_buffer columns;        // of size_t, ascending: k - 1 for each $k
-    gc_buffer number_columns; // likewise: those of them that must hold numbers
+    gc_buffer names;     // of gc_name, pointing into the predicates
+    gc_buffer origins;   // of gc_name_origin, one for each name
+    gc_name_index index; // of the names
+    size_t width;        // the k of the highest $k, or 0
 } gc_mentions;
 
-// Each name or column is held once. A name is optional only if every mention of it is.
+// Each name is held once. A name is optional only if every mention of it is.
 bool gc_mentions_add_name(gc_mentions *mentions, gc_name name, gc_error *error);
 bool gc_mentions_add_name_from(gc_mentions *mentions, gc_name name, gc_name_origin origin, gc_error *error);
-bool gc_mentions_add_column(gc_mentions *mentions, size_t column, gc_error *error);
-// One that may hold anything, and so says nothing of whether a line is a header.
-bool gc_mentions_add_text_column(gc_mentions *mentions, size_t column, gc_error *error);
-bool gc_mentions_has_number_column(const gc_mentions *mentions, size_t column);
-// The k of the highest $k, or 0.
-size_t gc_mentions_width(const gc_mentions *mentions);
 void gc_mentions_release(gc_mentions *mentions);
 
 enum { GC_FEW_CONSTANTS = 8 };

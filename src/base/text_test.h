@@ -15,15 +15,28 @@ typedef enum {
     GC_TEXT_IN_SET,
 } gc_text_relation;
 
+// A set of them is their sum.
+enum { GC_ASCII = 0, GC_UTF8 = 1, GC_NOT_UTF8 = 2 };
+
+unsigned gc_encoding_of(gc_string text);
+
 typedef struct {
     gc_text_relation relation;
     gc_buffer pattern;
     const gc_string_set *set; // its own, unless it is given another
     gc_string_set own_set;
+    unsigned encodings; // of the pattern, or of the set's members
+    bool orders_dates;  // the pattern starts with a digit
 } gc_text_test;
 
 gc_text_test *gc_text_test_create(gc_text_relation relation, gc_error *error);
 void gc_text_test_free(gc_text_test *test);
 
-// Sets passed[k] to 0 or 1, for up to GC_STRING_BATCH strings. Eight bytes past each must be readable.
-void gc_text_test_run(const gc_text_test *test, const gc_string *strings, size_t count, uint8_t *passed);
+// Eight bytes past each string must be readable.
+
+enum { GC_IN_DOUBT = 2 };
+
+// Sets passed[k] to 0, 1 or GC_IN_DOUBT, for up to GC_STRING_BATCH strings. False if any is in doubt.
+bool gc_text_test_run(const gc_text_test *test, const gc_string *strings, size_t count, uint8_t *passed);
+// Sets *passed to 0 or 1, or fails if the string and the pattern can't be compared. The error has no place.
+bool gc_text_test_settle(const gc_text_test *test, gc_string string, uint8_t *passed, gc_error *error);

@@ -48,5 +48,5 @@ struct gc_decoder {
     const gc_decoder_methods *methods;
     gc_layout packed;   // of a whole element, when it is written as binary
     bool may_have_gaps; // what it passes over may have been meant as missing values
-    bool warns_of_gaps; // set by whoever knows that such values would change the result
+    bool refuses_gaps;  // set by whoever knows that such values would change the result
 };

@@ -19,9 +19,8 @@ static bool choose_fields(gc_output *output, const gc_output_options *options, g
     *projection = (gc_projection){
         .named = &input->layout, .stored = output->layout, .is_exact = output->form == GC_AS_SUMMARY};
     output->layout = &projection->layout;
-    return (options->fields.count
-                ? gc_projection_add_lists(projection, options->fields, input->warnings, error)
-                : gc_summary_choose_fields(input, options->uses, projection, error)) &&
+    return (options->fields.count ? gc_projection_add_lists(projection, options->fields, error)
+                                  : gc_summary_choose_fields(input, options->uses, projection, error)) &&
            (!gc_input_is_packed(input) || gc_plan_gather(projection, &output->copies, error));
 }
 

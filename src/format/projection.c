@@ -25,21 +25,19 @@ static bool parse_lists(gc_field_lists lists, gc_buffer *entries, gc_error *erro
     return true;
 }
 
-static bool mention(const gc_field_entry *entry, bool is_number, gc_mentions *mentions, gc_error *error) {
-    if (entry->column != SIZE_MAX)
-        return (is_number ? gc_mentions_add_column : gc_mentions_add_text_column)(mentions, entry->column,
-                                                                                  error);
+static bool mention(const gc_field_entry *entry, gc_mentions *mentions, gc_error *error) {
+    if (entry->column != SIZE_MAX) return mentions->width = gc_max(mentions->width, entry->column + 1), true;
     gc_name name = entry->whole;
     name.is_optional = is_x_or_i(entry);
     return gc_entry_is(entry, "index()") ||
            (check_not_a_number(entry, error) && gc_mentions_add_name(mentions, name, error));
 }
 
-bool gc_projection_mention(gc_field_lists lists, bool are_numbers, gc_mentions *mentions, gc_error *error) {
+bool gc_projection_mention(gc_field_lists lists, gc_mentions *mentions, gc_error *error) {
     gc_buffer entries = {0};
     bool ok = parse_lists(lists, &entries, error);
     for (size_t k = 0; ok && k < GC_COUNT(entries, gc_field_entry); k++)
-        ok = mention(GC_ITEMS(entries, gc_field_entry) + k, are_numbers, mentions, error);
+        ok = mention(GC_ITEMS(entries, gc_field_entry) + k, mentions, error);
     gc_buffer_release(&entries);
     return ok;
 }
@@ -145,15 +143,7 @@ static bool add_parts(gc_projection *p, gc_name name, gc_error *error) {
     return gc_projection_count(p) > before || refuse(p, "no field is named", name, error);
 }
 
-static void warn_of_hidden_name(const gc_projection *p, const gc_field_entry *entry, const char *field,
-                                gc_warnings *warnings) {
-    const bool is_i = gc_entry_is(entry, "i");
-    if (is_x_or_i(entry) && *field != *entry->whole.text && (is_i || gc_element_items(p->named) > 1))
-        gc_warn(warnings, "the chosen %c is taken as the field %s; write %s for that%s", *entry->whole.text,
-                field, field, is_i ? ", or index() for the position" : "");
-}
-
-static bool add_entry(gc_projection *p, const gc_field_entry *entry, gc_warnings *warnings, gc_error *error) {
+static bool add_entry(gc_projection *p, const gc_field_entry *entry, gc_error *error) {
     if (is_position(entry, p->named)) return add_position(p, error);
     if (entry->column != SIZE_MAX)
         return entry->column < gc_element_items(p->named)
@@ -170,7 +160,9 @@ static bool add_entry(gc_projection *p, const gc_field_entry *entry, gc_warnings
     if (!matches) return gc_entry_is(entry, "x") ? add_element(p, error) : add_parts(p, entry->whole, error);
 
     const char *name = gc_layout_item(p->named, first).name;
-    warn_of_hidden_name(p, entry, name, warnings);
+    if (gc_entry_is(entry, "i") && *name != 'i')
+        return gc_fail(error, GC_BAD_REQUEST,
+                       "the chosen i could be the field I or the position; write I, or index()");
     if (subscript == SIZE_MAX) return add_whole_field(p, name, first, items, error);
     return subscript < items
                ? gc_projection_add_item(p, first + subscript, error)
@@ -178,11 +170,11 @@ static bool add_entry(gc_projection *p, const gc_field_entry *entry, gc_warnings
                          gc_show_string(name).text, items, items == 1 ? "" : "s", items - 1);
 }
 
-bool gc_projection_add_lists(gc_projection *p, gc_field_lists lists, gc_warnings *warnings, gc_error *error) {
+bool gc_projection_add_lists(gc_projection *p, gc_field_lists lists, gc_error *error) {
     gc_buffer entries = {0};
     bool ok = parse_lists(lists, &entries, error);
     for (size_t k = 0; ok && k < GC_COUNT(entries, gc_field_entry); k++)
-        ok = add_entry(p, GC_ITEMS(entries, gc_field_entry) + k, warnings, error);
+        ok = add_entry(p, GC_ITEMS(entries, gc_field_entry) + k, error);
     gc_buffer_release(&entries);
     return ok;
 }

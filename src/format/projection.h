@@ -23,12 +23,11 @@ typedef struct {
 
 // Tells a reader of text which names and columns are chosen. Unless they must be numbers, those columns say
 // nothing of a header.
-bool gc_projection_mention(gc_field_lists lists, bool are_numbers, gc_mentions *mentions, gc_error *error);
+bool gc_projection_mention(gc_field_lists lists, gc_mentions *mentions, gc_error *error);
 
 bool gc_lists_choose_only_positions(gc_field_lists lists, const gc_layout *layout, gc_error *error);
 
-bool gc_projection_add_lists(gc_projection *projection, gc_field_lists lists, gc_warnings *warnings,
-                             gc_error *error);
+bool gc_projection_add_lists(gc_projection *projection, gc_field_lists lists, gc_error *error);
 bool gc_projection_add_item(gc_projection *projection, size_t item, gc_error *error);
 void gc_projection_release(gc_projection *projection);
 

@@ -27,7 +27,7 @@ static const char *remedy(int code) {
 bool gc_sink_fail(const gc_sink *sink, gc_error *error) {
     if (errno == EBADF)
         return gc_fail(error, GC_IO_FAILED,
-                       "%s: cannot write: %s; open it for writing, or name a file with --output",
+                       "%s: cannot write: %s; open it for writing, or name a file as the output",
                        sink->name.text, strerror(errno));
     return gc_fail(error, GC_IO_FAILED, "%s: cannot write: %s; %s", sink->name.text, strerror(errno),
                    remedy(errno));

@@ -1,7 +1,9 @@
 #include "pred/list_file.h"
 
 #include "base/bits.h"
+#include "base/text_test.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 // --- In predicates ---
@@ -102,9 +104,9 @@ static bool is_separator(char c) {
     return c == ',' || c == ';' || c == ' ';
 }
 
-static bool is_single_word(const cursor *c) {
+static bool is_single_value(const cursor *c) {
     for (size_t k = 0; !c->is_quoted && k < c->value.length; k++)
-        if (is_separator(c->value.text[k])) return false;
+        if (strchr(",;\t", c->value.text[k])) return false;
     return true;
 }
 
@@ -136,11 +138,14 @@ static bool survey(gc_list_file *file, cursor c, size_t *count) {
         gc_number number;
         if (!parse_number(c.value, &number)) {
             note(&file->first_text, &c);
-            file->has_single_word = file->has_single_word || is_single_word(&c);
+            file->has_single_value = file->has_single_value || is_single_value(&c);
             if (looks_like_row(&c)) note(&file->first_row, &c);
             continue;
         }
         note(&file->first_number, &c);
+        const bool is_padded = number.is_integer && c.value.length > 1 && *c.value.text == '0' &&
+                               isdigit((uint8_t)c.value.text[1]);
+        if (is_padded || number.is_long_integer) note(&file->first_id, &c);
         if (!number.is_integer || number.integer > INT64_MAX || GC_COUNT(file->items, int64_t) < *count)
             continue;
         if (!gc_buffer_append(&file->items, &(int64_t){(int64_t)number.integer}, sizeof(int64_t),
@@ -153,14 +158,14 @@ static bool survey(gc_list_file *file, cursor c, size_t *count) {
 }
 
 static bool take_numbers(gc_list_file *file, cursor c, size_t count) {
-    file->numbers = (gc_list){GC_I64, file->items.data, count};
+    file->numbers = (gc_list){GC_I64, file->items.data, .count = count};
     if (GC_COUNT(file->items, int64_t) == count) return true;
     if (!gc_buffer_reset(&file->items, count * sizeof(gc_constant), &file->error)) return false;
     gc_number number;
     for (gc_constant *item = GC_ITEMS(file->items, gc_constant);
          next_value(&c) && parse_number(c.value, &number); item++)
         *item = gc_constant_of(&number, c.value.text, c.value.length);
-    file->numbers = (gc_list){GC_NUMBER, file->items.data, count};
+    file->numbers = (gc_list){GC_NUMBER, file->items.data, .count = count};
     return true;
 }
 
@@ -172,6 +177,7 @@ static bool take_texts(gc_list_file *file, cursor c) {
             ok = gc_unquote(c.value, '"', &plain, &file->error);
             c.value = (gc_string){(const char *)plain.data, plain.size};
         }
+        file->encodings |= gc_encoding_of(c.value);
         ok = ok && gc_string_set_add(&file->texts, c.value, &file->error);
     }
     gc_buffer_release(&plain);

@@ -20,7 +20,9 @@ typedef struct {
 
     gc_list_line first_number, first_text;
     gc_list_line first_row; // a text that looks like several values
-    bool has_single_word;   // some text is quoted, or holds no separator
+    gc_list_line first_id;  // an integer that is not spelled as its value is: padded, or beyond 64 bits
+    bool has_single_value;  // some text is quoted, or holds no comma, semicolon or tab
+    unsigned encodings;     // of the texts
     gc_list numbers;        // if it holds nothing else
     gc_string_set texts;    // if it holds no numbers, or is wanted as text
     gc_buffer items;        // of `numbers`

@@ -114,6 +114,26 @@ static gc_node_id parse_unary(gc_parser *p) {
     return accept(p, "**") ? build(p, at, GC_POWER, base, parse_nested(p, GC_UNARY_LEVEL)) : base;
 }
 
+static void check_not_nan(gc_parser *p, gc_token at, gc_node_id operand) {
+    if (!p->layout || failed(p)) return;
+    const gc_node *node = gc_node_at(p->tree, operand);
+    if (node->op == GC_CONSTANT && !node->is_variable && isnan(node->exact))
+        REFUSE(p, at,
+               "a comparison with nan has the same answer for every value; write isnan(x), or not isnan(x)");
+}
+
+// Text holds an integer beyond 64 bits only as a double, which its neighbours share.
+static void check_is_exact(gc_parser *p, gc_token constant, gc_node_id other) {
+    gc_number number;
+    if (gc_token_is(constant, "-")) constant = following(constant);
+    if (p->layout && !failed(p) && gc_node_at(p->tree, other)->type == GC_NUMBER &&
+        constant.kind == GC_TOKEN_NUMBER && gc_number_parse(constant.text, constant.length, '.', &number) &&
+        number.is_long_integer)
+        REFUSE(p, constant,
+               "this integer is beyond 64 bits, so its neighbours would match too; put it in quotes, to "
+               "compare it as text");
+}
+
 static gc_node_id parse_list(gc_parser *p, gc_token at, gc_node_id value) {
     gc_node_id any;
     if (gc_accept_named_list(p, value, &any)) return any;
@@ -123,7 +143,10 @@ static gc_node_id parse_list(gc_parser *p, gc_token at, gc_node_id value) {
     while (!failed(p) && !gc_token_is(p->token, closing)) {
         if (p->token.kind == GC_TOKEN_STRING && items.size) REFUSE(p, p->token, GC_MIXED_LIST);
         p->value_place = p->token.text;
+        const gc_token start = p->token;
         const gc_node_id item = parse_nested(p, GC_BIT_OR_LEVEL);
+        check_not_nan(p, start, item);
+        check_is_exact(p, start, value);
         gc_buffer_append(&items, &item, sizeof item, p->error);
         if (!accept(p, ",")) break;
     }
@@ -139,14 +162,6 @@ static gc_node_id parse_membership(gc_parser *p, gc_node_id value) {
     take(p);
     const gc_node_id any = parse_list(p, at, value);
     return negated ? build(p, at, GC_NOT, any, any) : any;
-}
-
-static void warn_of_nan(const gc_parser *p, gc_node_id operand) {
-    if (!p->warnings || failed(p)) return;
-    const gc_node *node = gc_node_at(p->tree, operand);
-    if (node->op == GC_CONSTANT && isnan(node->exact))
-        gc_warn(p->warnings, "predicate: a comparison with nan has the same answer for every value; write "
-                             "isnan(x), or not isnan(x)");
 }
 
 static gc_node_id parse_comparison(gc_parser *p) {
@@ -166,14 +181,17 @@ static gc_node_id parse_comparison(gc_parser *p) {
         if (comparison) {
             const gc_token at = take(p);
             p->bitwise = (gc_token){0};
-            if (comparison->op == GC_EQUAL || comparison->op == GC_NOT_EQUAL) p->value_place = p->token.text;
+            const bool is_equality = comparison->op == GC_EQUAL || comparison->op == GC_NOT_EQUAL;
+            const gc_token right_start = p->token;
+            if (is_equality) p->value_place = p->token.text;
             const gc_node_id right = parse_level(p, GC_BIT_OR_LEVEL);
             if (p->bitwise.length && at_comparison(p))
                 REFUSE(p, p->bitwise,
                        "this would act on bits, before the comparisons round it; join them with "
                        "'and' or 'or', or add brackets");
-            warn_of_nan(p, left);
-            warn_of_nan(p, right);
+            check_not_nan(p, at, left);
+            check_not_nan(p, at, right);
+            if (is_equality) check_is_exact(p, right_start, left), check_is_exact(p, start, right);
             link = build(p, at, comparison->op, left, right);
             left = right;
         } else {
@@ -185,17 +203,14 @@ static gc_node_id parse_comparison(gc_parser *p) {
 }
 
 // As the 2 in "x == 1 or 2". The operand began at `start`.
-static void warn_of_bare_number(const gc_parser *p, gc_token start, gc_node_id operand, gc_token logic) {
-    if (!p->warnings || failed(p)) return;
+static void check_not_bare_number(gc_parser *p, gc_token start, gc_node_id operand, gc_token logic) {
+    if (!p->layout || failed(p)) return;
     const gc_node *node = gc_node_at(p->tree, operand);
-    if (node->op != GC_CONSTANT || node->type == GC_BOOL || node->is_variable) return;
-    size_t length = (size_t)((logic.text > start.text ? logic : p->token).text - start.text);
-    while (strchr(" \t\r\n", start.text[length - 1]))
-        length--;
-    gc_warn(
-        p->warnings,
-        "predicate: %s on its own beside '%.*s' is always %s; to test for several values, write x in (1, 2)",
-        gc_show(start.text, length).text, (int)logic.length, logic.text, node->exact != 0 ? "true" : "false");
+    if (node->op == GC_CONSTANT && node->type != GC_BOOL && !node->is_variable)
+        REFUSE(
+            p, start,
+            "a number on its own beside '%.*s' is always %s; to test for several values, write x in (1, 2)",
+            (int)logic.length, logic.text, node->exact != 0 ? "true" : "false");
 }
 
 static gc_node_id parse_level(gc_parser *p, gc_level level) {
@@ -210,12 +225,25 @@ static gc_node_id parse_level(gc_parser *p, gc_level level) {
         const gc_token right_start = p->token;
         const gc_node_id right = parse_level(p, level + 1);
         if (level == GC_OR_LEVEL || level == GC_AND_LEVEL) {
-            warn_of_bare_number(p, start, left, at);
-            warn_of_bare_number(p, right_start, right, at);
+            check_not_bare_number(p, start, left, at);
+            check_not_bare_number(p, right_start, right, at);
         }
         left = build(p, at, infix->op, left, right);
     }
     return left;
+}
+
+static void check_operators(gc_parser *p) {
+    const gc_token name = gc_find_split_name(p->text, p->layout), power = gc_find_xor_as_power(p->text);
+    const gc_shown shown = gc_show(name.text, name.length);
+    if (name.length)
+        REFUSE(p, name,
+               "%s is a field's name, but would be read as arithmetic; write `%s` for the field, or put "
+               "blanks round the operator",
+               shown.text, shown.text);
+    if (power.length)
+        REFUSE(p, power,
+               "^ is exclusive or; write ** for a power, or the number in hexadecimal if bits are meant");
 }
 
 static bool parse_all(gc_parser *p, gc_predicates predicates) {
@@ -232,16 +260,13 @@ static bool parse_all(gc_parser *p, gc_predicates predicates) {
                 "it is longer than the limit of 64 KiB; keep long lists apart from it, or use a mask");
         p->token = gc_next_token(p->text);
         p->last_item = SIZE_MAX;
+        if (p->layout) check_operators(p);
         const gc_node_id one = parse_level(p, GC_OR_LEVEL);
         if (p->token.kind != GC_TOKEN_END)
             REFUSE(p, p->token, "%s",
                    gc_advice_on(
                        p->token,
                        "expected an operator here, such as 'and' or '>'; quote an odd name as `a name`"));
-        if (p->warnings && !failed(p)) {
-            gc_warn_of_split_names(p->text, p->layout, p->warnings);
-            gc_warn_of_xor_as_power(p->text, p->warnings);
-        }
         all = k == 0 ? one : build(p, p->token, GC_AND, all, one);
     }
     if (p->layout) p->tree->root = gc_tree_add_condition(p->tree, all, p->error);
@@ -263,7 +288,5 @@ bool gc_find_mentions(gc_predicates predicates, gc_mentions *mentions, gc_error 
 }
 
 bool gc_parse_predicates(gc_predicates predicates, const gc_layout *layout, gc_tree *tree, gc_error *error) {
-    return parse_all(
-        &(gc_parser){.layout = layout, .tree = tree, .warnings = predicates.warnings, .error = error},
-        predicates);
+    return parse_all(&(gc_parser){.layout = layout, .tree = tree, .error = error}, predicates);
 }

@@ -1,6 +1,5 @@
 // Predicates as users write them, with what they refer to. All of a list must hold.
 #pragma once
-#include "base/warning.h"
 #include "pred/list_file.h"
 
 enum { GC_MAX_PREDICATE = 64 << 10, GC_MAX_NESTING = 100 };
@@ -19,14 +18,13 @@ typedef struct {
     const char *name;
     gc_parameter_kind kind;
     long double value; // holds any i64, u64 or double exactly
-    gc_list list;
+    gc_list list;      // its precision is that of a single value too
 } gc_parameter;
 
 typedef struct {
     const char *const *texts;
     size_t count;
-    gc_warnings *warnings; // or NULL
-    bool is_implied;       // nobody typed them, so an error points at no place in them
+    bool is_implied; // nobody typed them, so an error points at no place in them
     const gc_parameter *parameters;
     size_t parameter_count;
     const gc_list_file *list_files; // read by the caller, if it reads files at all

@@ -13,11 +13,15 @@ static gc_node constant_node(gc_constant constant) {
     const gc_type type = !constant.is_integer ? GC_F64 : constant.exact > INT64_MAX ? GC_U64 : GC_I64;
     if (constant.is_integer && constant.exact == 0)
         constant.exact = constant.rounded = 0; // integers have no -0
-    return (gc_node){.op = GC_CONSTANT, .type = type, .rounded = constant.rounded, .exact = constant.exact};
+    return (gc_node){.op = GC_CONSTANT,
+                     .type = type,
+                     .precision = constant.precision,
+                     .rounded = constant.rounded,
+                     .exact = constant.exact};
 }
 
 gc_constant gc_constant_in(const gc_node *node) {
-    return (gc_constant){node->exact, node->rounded, !gc_is_float(node->type)};
+    return (gc_constant){node->exact, node->rounded, !gc_is_float(node->type), node->precision};
 }
 
 gc_node_id gc_tree_add_constant(gc_tree *tree, gc_constant constant, gc_error *error) {
@@ -105,7 +109,9 @@ static gc_type common_type(const gc_node *a, const gc_node *b) {
         return a->type == GC_U64 || b->type == GC_U64 ? GC_U64 : GC_I64;
     if (a->op == GC_CONSTANT || b->op == GC_CONSTANT) {
         const gc_type other = (a->op == GC_CONSTANT ? b : a)->type;
-        return gc_is_float(other) && gc_type_width(other) < 8 && a->op != b->op ? other : GC_F64;
+        return gc_is_float(other) && gc_type_width(other) < 8 && a->op != b->op
+                   ? gc_constant_meets(gc_constant_in(a->op == GC_CONSTANT ? a : b), other)
+                   : GC_F64;
     }
     if (gc_widened(a->type) != GC_F32 || gc_widened(b->type) != GC_F32) return GC_F64;
     return a->type == b->type ? a->type : GC_F32;
@@ -239,12 +245,13 @@ static gc_node_id fold(gc_tree *tree, const gc_node *node, const gc_node *a, con
     if (node->type == GC_BOOL) return gc_tree_add_truth(tree, result != 0, error);
     if (node->op == GC_NEGATE)
         return gc_tree_add_constant(
-            tree, (gc_constant){-a->exact, -a->rounded, is_integer && -a->exact >= INT64_MIN}, error);
+            tree, (gc_constant){-a->exact, -a->rounded, .is_integer = is_integer && -a->exact >= INT64_MIN},
+            error);
     long double power;
     if (node->op == GC_POWER && find_whole_power(a, b, &power))
-        return gc_tree_add_constant(tree, (gc_constant){power, (double)power, true}, error);
+        return gc_tree_add_constant(tree, (gc_constant){power, (double)power, .is_integer = true}, error);
     if (is_integer) result = without_wrapping(node->op, a->exact, b->exact, result);
-    return gc_tree_add_constant(tree, (gc_constant){result, (double)result, is_integer}, error);
+    return gc_tree_add_constant(tree, (gc_constant){result, (double)result, .is_integer = is_integer}, error);
 }
 
 static bool is_bitwise(gc_op op) {
@@ -302,8 +309,12 @@ gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_no
                     .type = classifies ? GC_BOOL : type,
                     .domain = gc_widened(type),
                     .previous = !classifies && (a.previous || b.previous)};
-    if (a.op == GC_CONSTANT && b.op == GC_CONSTANT)
-        return variable_if(a.is_variable || b.is_variable, tree, fold(tree, &node, &a, &b, error), error);
+    if (a.op == GC_CONSTANT && b.op == GC_CONSTANT) {
+        const gc_node_id folded = fold(tree, &node, &a, &b, error);
+        if (error->code == GC_OK) GC_ITEMS(tree->nodes, gc_node)
+        [folded].precision = a.precision > b.precision ? a.precision : b.precision;
+        return variable_if(a.is_variable || b.is_variable, tree, folded, error);
+    }
     if (!classifies) {
         note_arithmetic(tree, &a);
         note_arithmetic(tree, &b);

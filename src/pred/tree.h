@@ -13,6 +13,7 @@ typedef struct {
     uint32_t use;      // of a field; for a lookup, its number
     bool is_variable;  // a constant that depends on a parameter, so that its value must not shape the program
     bool previous;     // a value read from the element before, or computed from one
+    uint8_t precision; // of a constant
     double rounded;    // a constant as a double,
     long double exact; // and as closely as it is known
 } gc_node;

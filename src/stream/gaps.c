@@ -8,9 +8,9 @@
 // What the reader would give for an empty field.
 static void store_missing_value(const gc_use *use, uint8_t *at) {
     static const char empty[sizeof(uint64_t)] = "";
-    if (use->text_test)
-        gc_text_test_run(use->text_test, &(gc_string){empty, 0}, 1, at);
-    else
+    if (use->text_test) {
+        if (!gc_text_test_run(use->text_test, &(gc_string){empty, 0}, 1, at)) *at = false;
+    } else
         gc_store_bits(at, gc_bits_of(use->field.type, NAN), gc_type_width(use->field.type), false);
 }
 
@@ -33,9 +33,8 @@ static bool keeps_missing_value(const gc_input *input, const gc_plan *plan, bool
 bool gc_watch_for_gaps(const gc_pipeline *pipeline, const gc_plan *plan, gc_error *error) {
     gc_decoder *decoder = pipeline->input->decoder;
     if (!decoder || !decoder->may_have_gaps) return true;
-    decoder->warns_of_gaps = gc_depends_on_place(pipeline) ||
-                             gc_task_has_output(pipeline->task, GC_OUT_MASK) ||
-                             gc_task_has_output(pipeline->task, GC_OUT_SCAN);
-    return decoder->warns_of_gaps ||
-           keeps_missing_value(pipeline->input, plan, &decoder->warns_of_gaps, error);
+    decoder->refuses_gaps = gc_depends_on_place(pipeline) ||
+                            gc_task_has_output(pipeline->task, GC_OUT_MASK) ||
+                            gc_task_has_output(pipeline->task, GC_OUT_SCAN);
+    return decoder->refuses_gaps || keeps_missing_value(pipeline->input, plan, &decoder->refuses_gaps, error);
 }

@@ -2,5 +2,5 @@
 #pragma once
 #include "stream/pipeline.h"
 
-// Asks the input to warn of such gaps if they would move positions, or if a missing value would be kept.
+// Asks the input to refuse such gaps if they would move positions, or if a missing value would be kept.
 bool gc_watch_for_gaps(const gc_pipeline *pipeline, const gc_plan *plan, gc_error *error);

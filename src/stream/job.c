@@ -14,7 +14,7 @@ bool gc_job_check_spelling(const gc_config *config, gc_error *error) {
     gc_mentions mentions = {0};
     gc_layout type = {0};
     const bool ok = gc_find_mentions(config->predicates, &mentions, error) &&
-                    gc_projection_mention(config->fields, false, &mentions, error) &&
+                    gc_projection_mention(config->fields, &mentions, error) &&
                     (!config->input.type || gc_layout_parse(config->input.type, &type, error));
     gc_layout_release(&type);
     gc_mentions_release(&mentions);
@@ -33,14 +33,14 @@ bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, 
     if (!predicates.count && !config->mask_path && !config->fields.count && !is_summary)
         predicates = (gc_predicates){.texts = &default_predicate, .count = 1, .is_implied = true};
     gc_input_options options = config->input;
-    options.warnings = predicates.warnings = config->warnings;
+    options.warnings = config->warnings;
     options.text.isa = isa_of(config);
     options.text.refuse_quoted_breaks = config->shard.parts > 1;
 
     *input = (gc_input){0};
     gc_mentions mentions = {0};
     const bool ok = gc_find_mentions(predicates, &mentions, error) &&
-                    gc_projection_mention(config->fields, is_summary, &mentions, error) &&
+                    gc_projection_mention(config->fields, &mentions, error) &&
                     gc_input_open(input, &options, &mentions, error) &&
                     gc_bind_input(input, predicates, plan, error);
     gc_mentions_release(&mentions);

@@ -1,4 +1,4 @@
-"""Files and predicates that are easily misread: each is read right, refused, or warned of."""
+"""Files and predicates that are easily misread: each is read right, or refused."""
 
 import io
 
@@ -43,7 +43,10 @@ class ReadRight(TextCase):
         for text in ["mean\tpadj\ng1\t0.01\t0.9\ng2\t2.5\t0.001\n", '"mean" "padj"\n"1" 0.01 0.9\n"2" 2.5 0.001\n']:
             for predicate in ["padj < 0.05", "$3 < 0.05", "mean > 1"]:
                 self.keeps([1], text, predicate)
-        self.refusal("-p", "b > 0", stdin="a,b\ng1,1,2\ng2,3\n", naming=[":3:"])
+        self.refusal("-p", "b > 0", stdin='a,b\n"g1",1,2\n"g2",3\n', naming=[":3:"])
+        self.refusal("-p", "v > 100", stdin="name,v\nSmith,1,200\n", naming=[":2:"])
+        for text in ["count\ng 1\t5\n", '"count"\n"g 1",5\n', '"count"\n"g 1" 5\n']:
+            self.keeps([0], text, "count == 5")
         self.refusal("-p", "price > 0", stdin="id,price\n1,1,234.5\n", naming=[":2:"])
         self.gives("a,b\nq,4,\n", "a,b\np,2,\nq,4,\n", "b > 2")
 
@@ -133,80 +136,69 @@ class Refused(TextCase):
         self.gives("1\n", "1 2", "> 1", "--i", "--k", "scalar")
 
 
-class WarnedOf(TextCase):
-    def warns(self, expected, text, predicate, *options, naming):
-        arguments = ["-p", predicate, *options, "-j", 2, "--chunk-size", 8]
-        run = self.launch(*arguments, stdin=text)
-        self.assertEqual((run.returncode, run.stdout.decode()), (0, expected), run.stderr)
-        self.assertRegex(run.stderr.decode(), r"\Agcompact: warning: [^\n]*\n\Z")
-        self.assertIn(naming, run.stderr.decode())
-        self.assertEqual(self.output("-q", *arguments, stdin=text), run.stdout)
+class Slips(TextCase):
+    """Predicates that would run, but not as they were meant."""
+
+    def refuses(self, text, predicate, *options, naming):
+        self.refusal("-q", "-p", predicate, *options, stdin=text, status=2, naming=[naming, "^"])
 
     def test_a_name_that_reads_as_arithmetic(self):
         text = "S,N,S/N\n8,2,0\n1,1,9\n"
-        self.warns("0\n", text, "S/N > 3 and S/N < 99", "-e", "index", naming="`S/N`")
+        self.refuses(text, "N > 0 and S/N > 3", naming="`S/N`")
         self.keeps([0], text, "S / N > 3")
         self.keeps([1], text, "`S/N` > 3")
 
-    def test_a_bare_number_under_or(self):
-        self.warns("1\n3\n", "1 3", "x == 1 or 2", naming=" in ")
+    def test_a_bare_number_beside_or(self):
+        for predicate in ["x == 1 or 2", "-1 or x == 1", "x > 0 and 2"]:
+            self.refuses("1 3", predicate, naming=" in ")
+        self.keeps([0], "1 3", "x == 1 or false")
 
     def test_exclusive_or_that_looks_like_a_power(self):
-        self.warns("20\n500\n", "3 20 500", "x > 10^5", naming="**")
-        self.warns("4\n", "\3\4", "x^2 > 5", "-t", "u8", "--to", "text", naming="**")
+        self.refuses("3 20 500", "x > 10^5", naming="**")
+        self.refuses("\3\4", "x^2 > 5", "-t", "u8", naming="**")
         self.gives("4\n", "\3\4", "x^0x2 > 5", "-t", "u8", "--to", "text")
 
     def test_a_comparison_with_nan(self):
-        for predicate, count in [("x == nan", 0), ("!= NaN", 2), ("nan == x", 0)]:
-            self.warns(f"{count}\n", "1 nan", predicate, "-c", naming="isnan(x)")
+        for predicate in ["x == nan", "!= NaN", "nan == x", "not in (0, nan)"]:
+            self.refuses("1 nan", predicate, naming="isnan(x)")
         self.keeps([0], "a,nan\n1,1\n1,2\n", "a == nan")
 
     def test_a_check_for_nan_that_sees_only_the_field_x(self):
         text = "x,y\n1,nan\n0,3\n"
-        self.warns("0\n", text, "not isfinite", "-c", naming="isfinite(x)")
-        self.warns("0\n", "\0" * 8, "isnan", "-t", "x:f32,y:f32", "-c", naming="isnan(x)")
+        self.refuses(text, "not isfinite", naming="isfinite(x)")
+        self.refuses("\0" * 8, "isnan", "-t", "x:f32,y:f32", naming="isnan(x)")
         self.keeps([0], text, "isnan(x) or isnan(y)")
         self.keeps([1], "x\n1\nnan\n", "isnan")
 
     def test_an_order_against_a_quoted_number(self):
         text = "P\n0.5\n9e-9\n"
-        for predicate in ['P < "5e-8"', '"5e-8" >= P']:
-            self.warns("0\n", text, predicate, "-e", "index", naming="quotes")
+        for predicate in ['P < "5e-8"', '"5e-8" >= P', 'P > "9"', 'P > "-1"', 'P > "1000.5"']:
+            self.refuses(text, predicate, naming="quotes")
         self.keeps([0], text, 'P == "0.5"')
 
-    def test_a_list_whose_every_line_holds_several_words(self):
+    def test_a_list_whose_every_line_holds_several_values(self):
         text = "SNP,P\nrs1,1\nrs2 1,2\n"
-        for lines, count in [("rs1 1\nrs2 1\n", 1), ("rs1,rs2\n", 0), ("rs1;rs2", 0)]:
+        for lines in ["rs1,rs2\n", "rs1;rs2", "rs1\ta\nrs2\tb\n"]:
             self.write("ids", lines)
-            self.warns(f"{count}\n", text, "SNP in @ids", "-c", naming="text(@ids)")
-            self.gives(f"{count}\n", text, "SNP in text(@ids)", "-c")
-        self.write("ids", "rs2 1\nrs1\n")
-        self.keeps([0, 1], text, "SNP in @ids")
+            self.refuses(text, "SNP in @ids", naming="text(@ids)")
+            self.keeps([], text, "SNP in text(@ids)")
+        self.write("ids", "rs2 1\n")
+        self.keeps([1], text, "SNP in @ids")
+
+    def test_ids_that_are_not_their_numbers(self):
+        for wanted, neighbour in [("0117", "117"), ("89490200001234567890", "89490200001234567891")]:
+            text = f"id,n\n{neighbour},1\n{wanted},2\n"
+            self.write("ids", f"5\n{wanted}\n")
+            self.refuses(text, "id in @ids", naming="text(@ids)")
+            self.keeps([1], text, "id in text(@ids)")
+        for predicate in [f"id == {wanted}", f"-{wanted} != id", f"id not in (1, {wanted})"]:
+            self.refuses(text, predicate, naming="quotes")
+        self.keeps([1], text, f'id == "{wanted}"')
+        self.write("ids", "007\n")
+        self.keeps([1], "\6\7", "in @ids", "-t", "u8", "--to", "text")
 
     def test_a_field_found_by_ignoring_case(self):
-        self.warns("2\n", "\5\0\0\0\6\0\0\0", "i > 0", "-t", "I:i16,Q:i16", "-c", naming="index()")
+        self.refuses("\5\0\0\0\6\0\0\0", "i > 0", "-t", "I:i16,Q:i16", naming="index()")
+        self.refusal("-s", "i", stdin="I,Q\n5,0\n", status=2, naming=["index()"])
         self.keeps([1], "I,Q\n5,0\n6,0\n", "index() > 0 and I > 0")
-
-    def test_years_as_a_first_row(self):
-        text = "land,2019,2020\nA,5,3000\nB,7,2\n"
-        self.warns("2\n", text, "$3 > 100", "-c", naming="--header")
-        self.keeps([0], text, "$3 > 100", "--header")
-        self.keeps([0, 1], text, "$3 > 100", "--no-header")
-
-    def test_a_count_above_the_rows(self):
-        text = "3\n1.5 2.5\n2.5 3.5\n3.5 1.5\n"
-        self.warns("3\n", text, "$1 > 2", "-c", naming="--skip-lines")
-        self.keeps([1, 2], text, "$1 > 2", "--skip-lines", 1)
-
-    def test_blank_lines_in_one_column(self):
-        text = "v\n1\n\n3\n\n5\n"
-        self.warns("0\n", text, "isnan(v)", "-c", naming="--na ''")
-        self.warns("2\n", text, "v > 4", "-e", "index", naming=":3:")
-        self.keeps([1, 3], text, "isnan(v)", "--na", "")
-        self.gives("v\n5\n", text, "v > 4")
-        self.keeps([0], "v\n1\n\n\n", "v != 0")
-
-    def test_rows_that_all_look_like_comments(self):
-        text = "#ff0000,5\n#00ff00,6\n"
-        self.warns("", text, "$2 > 5", naming="--comment")
-        self.keeps([1], text, "$2 > 5", "--comment", "")
+        self.keeps([0], "X,Y\n5,0\n0,6\n", "x > 0")

@@ -11,7 +11,7 @@ class OnEveryKernel(Oracle):
         for name, code in TYPES.items():
             x = values(code)
             wanted = np.random.default_rng(2).choice(x[np.isfinite(x)], 60 if x.itemsize == 1 else 900)
-            spellings = [*map(repr, wanted.tolist()), "0", "nan", "-1e300", "1e300"]
+            spellings = [*map(repr, wanted.tolist()), "0", "-1e300", "1e300"]
             keep = np.isin(x, wanted) | (x == 0)
             self.expect_kept(name, x, f"in @{self.write(name, chr(10).join(spellings))}", keep)
             self.expect_kept(name, x, f"not in ({', '.join(spellings)})", ~keep)

@@ -205,15 +205,16 @@ class ProgressBar(LiveCase):
         self.assertEqual(self.finish(run, terminal), "0\n")
 
     def test_it_leaves_a_warning_and_the_words_of_other_commands_whole(self):
-        run, terminal = self.start_on_terminal("--progress", "-c", "-p", "v != 5")
-        run.stdin.write(b"v\n")
+        run, terminal = self.start_on_terminal("--progress", "-c")
+        run.stdin.write(b"RIFF\xff\xff\xff\xffWAVEfmt " + struct.pack("<IHHIIHH", 16, 1, 1, 8000, 16000, 2, 16))
+        run.stdin.write(b"data\xff\xff\xff\xff")
         self.feed_until(run, terminal, terminal.bars)
         run.send_signal(signal.SIGSTOP)  # so that the test's own words are not cut by a drawing
         os.waitpid(run.pid, os.WUNTRACED)
         os.write(terminal.device, b"zcat: oh\n")
         run.send_signal(signal.SIGCONT)
-        run.stdin.write(b"\n1\n")
-        self.assertRegex(self.finish(run, terminal), r"\Azcat: oh\ngcompact: warning: [^\n]*blank[^\n]*\n\d+\n\Z")
+        run.stdin.write(b"\1")
+        self.assertRegex(self.finish(run, terminal), r"\Azcat: oh\ngcompact: warning: [^\n]*frame[^\n]*\n\d+\n\Z")
 
     def test_a_signal_clears_it(self):
         run, terminal = self.start_on_terminal("--progress", "-o", "kept", *OPEN_TO_SIGNALS)

@@ -120,7 +120,7 @@ class SameAsNumPy(Oracle):
             ">0 and <2 or = -1": (x > 0) & (x < 2) | (x == -1),
             "!(x > 0) && x != -1 || x == 2": ~(x > 0) & (x != -1) | (x == 2),
             "((x > 0) & ~(x > 2) | (x < -2)) ^ (i < 99)": ((x > 0) & ~(x > 2) | (x < -2)) ^ (i < 99),
-            "not in (0.1, 2, inf, nan)": ~np.isin(x, np.float32([0.1, 2, inf])),
+            "not in (0.1, 2, inf)": ~np.isin(x, np.float32([0.1, 2, inf])),
             "isnan or isinf": ~np.isfinite(x),
             "isfinite and abs > 2.5": np.isfinite(x) & (abs(x) > 2.5),
             "x": x != 0,

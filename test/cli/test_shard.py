@@ -70,7 +70,15 @@ class Parts(Case):
     def test_a_boundary_at_every_byte(self):
         content = "v\r\n1\r\n\r\n22\r3\n4"
         self.write("in", content)
-        self.assertEqual(b"".join(self.parts(len(content), "in", "-qp", "v>i")), b"v\r\n1\r\n22\r3\n4\n")
+        self.assertEqual(b"".join(self.parts(len(content), "in", "-p", "v>0")), b"v\r\n1\r\n22\r3\n4\n")
+        kept = self.parts(len(content), "in", "-p", "v>i", "--na", "")
+        self.assertEqual(b"".join(kept), b"v\r\n1\r\n22\r")
+
+    def test_no_boundary_hides_a_blank_line(self):
+        self.write("in", "v\n1\n\n# c\n22\n")
+        for count in range(1, 12):
+            runs = [self.launch("in", "-p", "isnan(v)", "--shard", f"{k + 1}/{count}") for k in range(count)]
+            self.assertEqual(sum(b"in:5: a blank line" in run.stderr for run in runs), 1)
 
     def test_more_parts_than_elements(self):
         for content in [b"", b"\1\2"]:

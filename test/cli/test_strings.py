@@ -34,6 +34,8 @@ def random_test(rng, field):
         [("==", operator.eq), ("!=", operator.ne), ("<", operator.lt), ("<=", operator.le)]
         + [(">", operator.gt), (">=", operator.ge)]
     )
+    if word[:1].isdigit():
+        return f"{field} == {text}", lambda value: value == pattern
     some = rng.sample(WORDS, rng.randint(1, 20))
     members, items = {item.encode() for item in some}, ", ".join(map(quoted, some))
     return rng.choice(
@@ -98,21 +100,6 @@ class Rules(Case):
         for word, position in [("NA", 0), ("", 1), ("1.0", 2), ("1", 3), ("-999", 4)]:
             self.assertEqual(self.positions(f'land == "{word}"', table, "--na", -999), [position])
 
-    def test_dates_are_in_order(self):
-        table = "d,v\n2023-12-31,1\n2024-06-01 10:00,2\n2025-01-01,3\n"
-        self.assertEqual(self.positions('"2024-01-01" <= d < "2025"', table), [1])
-
-    def test_dates_that_do_not_sort_are_warned_of(self):
-        for date in ["05/01/2024", "5.1.2024", "2024/01/05", "2024-1-5", "Jan 5, 2024", "45296"]:
-            table = f'v,d\n1,\n2,NA\n3,2023\n4,"{date}"\n5,31.12.2023\n'
-            for chunk_size in [1, 1000]:
-                run = self.launch("-p", 'd >= "2024-01-01"', "-c", "--chunk-size", chunk_size, stdin=table)
-                self.assertEqual((run.returncode, run.stderr.count(b"\n")), (0, 1))
-                self.assertIn(f"but not '{date}'", run.stderr.decode())
-            self.assertEqual(self.positions('d == "2023" or d == "2024-01-01"', table), [2])
-        self.assertIn(b"but not '1/2/2024'", self.launch("-p", '"1/2/2024" < d', stdin=table).stderr)
-        self.assertEqual(self.positions('d < "2024-01-01"', "v,d\n1,2023\n2,NA\n3,2023-01-01T00:00:00.1999\n"), [0, 2])
-
     def test_a_field_of_numbers_may_be_tested_both_ways(self):
         for options in [[], ["-f", "text", "-t", "i16"]]:
             self.assertEqual(
@@ -140,17 +127,10 @@ class Rules(Case):
         parts = [self.output(*test, "--shard", f"{part}/3", path) for part in (1, 2, 3)]
         self.assertEqual(b"".join(parts), self.output(*test, path))
 
-    def test_a_column_by_number_is_no_evidence_of_a_header(self):
-        test = ["-p", '$1 != "b"']
-        self.assertEqual(self.output(*test, "-c", stdin="name,v\na,1\nb,2\n"), b"1\n")
-        self.assertEqual(self.output(*test, "-c", stdin="name,0\na,1\nb,2\n"), b"2\n")
-        self.refusal(*test, stdin="name,w\na,k\n", naming=["--header", "--no-header"])
-        self.assertEqual(self.output(*test, "-c", "--header", stdin="name,w\na,k\n"), b"1\n")
-
-    def test_blank_lines_are_warned_of_if_an_empty_field_would_be_kept(self):
+    def test_blank_lines_are_refused_if_an_empty_field_would_be_kept(self):
         column = "n\na\n\nb\n"
         many = " and ".join(f'n != "{k}"' for k in range(40))
-        self.assertIn(b"blank lines", self.launch("-p", many, stdin=column).stderr)
+        self.refusal("-p", many, stdin=column, naming=["blank line"])
         self.assertEqual(self.output("-p", 'n == "b"', stdin=column), b"n\nb\n")
         self.assertEqual(self.positions('n == ""', column, "--na", ""), [1])
 

@@ -80,7 +80,7 @@ class FlatArrays(TextCase):
             self.stops(lines(1, token), ">0", [":2:", f"'{token}'", kind], "-f", "text", "-t", kind)
 
     def test_a_bad_token_is_named_with_its_line(self):
-        for token in ["1.2.3", "1e", "--1", "5%", "$5", "1_000", "2024-01-02", "0x", "-", "(1)", "true"]:
+        for token in ["1.2.3", "1e", "--1", "5%", "$5", "1_000", "2024-01-02", "0x", "-", "(1)", "yes"]:
             self.stops(lines(1, token, 2), ">0", [":2:", f"'{token}' is not a number"])
 
     def test_spreadsheet_errors_are_not_comments(self):

@@ -84,11 +84,6 @@ class Bounds(InHome):
                         expected = eval(predicate, known)
                         self.same(gcompact.mask(data, predicate, params=params), expected, (bound, predicate))
 
-    def test_a_plain_comparison_stays_in_f32(self):
-        parameters = gcompact._parameters.freeze({"t": np.float64(0.1)}, gcompact._libraries.library_of(np.ndarray))
-        for given, run in ("> t", ">= t"), ("t < abs(x) <= t", "t <= abs(x) < t"), ("x >= t or x < t",) * 2:
-            self.assertEqual(gcompact._widening.widen(given, parameters, [("", "float32", 0)]), run)
-
 
 class Rounded:
     def test_a_numpy_scalar_is_rounded_as_pytorch_rounds_it(self):

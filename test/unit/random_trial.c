@@ -24,7 +24,7 @@ static void random_layout(void) {
 static void random_constant(void) {
     static const char *const constants[] = {"0",
                                             "1",
-                                            "2",
+                                            "0x2",
                                             "3",
                                             "-1",
                                             "-3",
@@ -145,7 +145,8 @@ static void random_condition(int depth) {
     SAY(predicate, ")");
 }
 
-// Predicates that put a bit operator on a float are refused, and drawn again.
+// Predicates that put a bit operator on a float, or compare with a constant that comes to NaN, are refused,
+// and drawn again.
 static void open_drawn_trial(trial *t, size_t count) {
     for (;; close_trial(t)) {
         random_layout();
@@ -153,7 +154,7 @@ static void open_drawn_trial(trial *t, size_t count) {
         random_condition((int)random_below(4));
         if (open_trial(t, (const char *)type.data, (const char *)predicate.data)) break;
         ck_assert_msg(strstr(t->refusal.message, "bit operators") ||
-                          strstr(t->refusal.message, "act on bits"),
+                          strstr(t->refusal.message, "act on bits") || strstr(t->refusal.message, "with nan"),
                       "%s: %s", t->predicate, t->refusal.message);
     }
     t->invert = !random_below(4);

@@ -50,12 +50,17 @@ gc_type random_scalar_type(void) {
     return PICK(types);
 }
 
+// Only as a parameter may NaN stand in a comparison.
+gc_predicates predicates_of(const trial *t) {
+    static const gc_parameter not_a_number = {"nan", GC_FLOAT_PARAMETER, NAN};
+    return (gc_predicates){&t->predicate, 1, .parameters = &not_a_number, .parameter_count = 1};
+}
+
 static bool plan_trial(const trial *t, gc_output_kind kind, bool wants_rejects, gc_plan *plan,
                        gc_error *error) {
     *plan = (gc_plan){.invert = t->invert};
     return gc_plan_add_column(plan, "", &t->layout, t->size, error) &&
-           gc_plan_parse(plan, (gc_predicates){&t->predicate, 1}, error) &&
-           (!t->has_mask || gc_plan_add_mask(plan, error)) &&
+           gc_plan_parse(plan, predicates_of(t), error) && (!t->has_mask || gc_plan_add_mask(plan, error)) &&
            (kind == NO_OUTPUT || gc_plan_add_output(plan, kind, 0, error)) &&
            (!wants_rejects || gc_plan_add_output(plan, GC_OUT_REJECTS, 0, error)) &&
            gc_plan_compile(plan, error);

@@ -61,6 +61,7 @@ typedef struct {
 } trial;
 
 // False if the predicate is refused.
+gc_predicates predicates_of(const trial *t);
 bool open_trial(trial *t, const char *type, const char *predicate);
 // Its texts last until the next is opened.
 void open_random_trial(trial *t, size_t count);

@@ -37,6 +37,7 @@ static void exchange(gcompact_plan *plan, gc_parameter *spare, gc_error *error) 
     } else if (GC_REQUIRE(known->kind == spare->kind, error,
                           "'%s' was declared as %s, and can't be set to %s", gc_show_string(known->name).text,
                           kind_in_words(known->kind), kind_in_words(spare->kind))) {
+        spare->list.precision = known->list.precision;
         swap(known, spare);
         if (plan->ready && !gc_public_compile(plan, error)) swap(known, spare);
     }
@@ -81,5 +82,24 @@ gcompact_status gcompact_set_list(gcompact_plan *plan, const char *name, const c
          gc_fail(&failure, GC_BAD_TYPE, "'%s' is no type for a list; use i64, u64 or f64",
                  gc_show_string(type).text)))
         return set(plan, (gc_parameter){name, GC_LIST_PARAMETER, .list = list}, error);
+    return gc_public_status(&failure, error);
+}
+
+gcompact_status gcompact_set_precision(gcompact_plan *plan, const char *name, const char *type,
+                                       gcompact_error *error) {
+    gc_error failure = {0};
+    if (gc_public_check_uncompiled(plan, &failure) && GC_REQUIRE_POINTER(name, &failure) &&
+        GC_REQUIRE_POINTER(type, &failure)) {
+        gc_parameter *known = find(plan, name);
+        gc_type found;
+        if (!known)
+            gc_error_set(&failure, GC_BAD_REQUEST, "there is no parameter '%s'; set its value first",
+                         gc_show_string(name).text);
+        else if (!gc_type_find(type, strlen(type), &found) || (found != GC_F32 && found != GC_F64))
+            gc_error_set(&failure, GC_BAD_TYPE, "'%s' is no precision; use f32 or f64",
+                         gc_show_string(type).text);
+        else
+            known->list.precision = (uint8_t)gc_type_width(found);
+    }
     return gc_public_status(&failure, error);
 }

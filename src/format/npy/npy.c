@@ -72,7 +72,7 @@ static bool open_npy(gc_input *input, const gc_open_request *request, gc_error *
     input->may_be_bf16 = is_two_plain_bytes(npy, &input->layout);
     input->shape = (gc_shape){npy->shape, npy->axes};
     input->promised = gc_npy_count(npy, 0);
-    const bool names_columns = request->mentions->columns.size > 0;
+    const bool names_columns = request->mentions->width > 0;
     const bool wants_rows = request->options->rows ? npy->axes >= 2 : names_columns && npy->axes == 2;
     if (wants_rows && !take_rows(input, npy, error)) return false;
     if (!wants_rows && npy->axes > 1) input->unwritten = "its shape";

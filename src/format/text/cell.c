@@ -12,6 +12,11 @@ bool gc_cell_is_number(const gc_text *text, gc_cell cell) {
     return gc_number_parse(cell.text, cell.length, text->point, &number);
 }
 
+const char *gc_cell_truth(gc_cell cell) {
+    if (cell.length == strlen("true") && strncasecmp(cell.text, "true", cell.length) == 0) return "1";
+    return cell.length == strlen("false") && strncasecmp(cell.text, "false", cell.length) == 0 ? "0" : NULL;
+}
+
 bool gc_cell_is_missing(const gc_text *text, gc_cell cell) {
     if (text->is_vcf && cell.length == 1 && *cell.text == '.') return true;
     static const char *const usual[] = {"", "NA", "N/A", "#N/A", "<NA>", "null", "None"};
@@ -105,7 +110,11 @@ bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t
                        gc_show(cell.text, cell.length).text);
     gc_number number;
     const bool is_number = gc_number_parse(cell.text, cell.length, text->point, &number);
-    if (!is_number && !gc_cell_is_missing(text, cell)) return refuse_word(text, use, cell, error);
+    if (!is_number && !gc_cell_is_missing(text, cell)) {
+        const char *digit = gc_cell_truth(cell);
+        return digit ? gc_cell_parse(text, use, (gc_cell){digit, 1, false}, out, error)
+                     : refuse_word(text, use, cell, error);
+    }
     if (!is_number || is_missing_value(text, &number)) {
         if (!gc_is_float(type) || text->options.refuse_missing)
             return gc_fail(error, GC_BAD_DATA, "a value is missing ('%s'), which %s can't hold; fill it in%s",

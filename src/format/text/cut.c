@@ -75,3 +75,13 @@ size_t gc_text_cut(const gc_text *text, const char *start, const char *end, bool
     *mid_line |= cut > line;
     return (size_t)(cut - start);
 }
+
+bool gc_text_ends_in_gap(const gc_text *text, const char *start, const char *end, bool otherwise) {
+    for (const char *line; end > start; end = line) {
+        line = end - 1 - (end - start > 1 && end[-1] == '\n' && end[-2] == '\r');
+        while (line > start && !gc_is_line_end(line[-1]))
+            line--;
+        if (!gc_is_comment(&text->dialect, line)) return gc_is_blank_line(line);
+    }
+    return otherwise;
+}

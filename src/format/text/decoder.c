@@ -2,8 +2,8 @@
 
 #include "base/bits.h"
 #include "format/sniff.h"
-#include "format/text/guesses.h"
-#include "format/text/opening.h"
+#include "format/text/header/opening.h"
+#include "format/text/header/recheck.h"
 #include "format/text/project.h"
 
 #include <stdlib.h>
@@ -16,15 +16,30 @@ static bool bind(gc_decoder *self, const gc_use *uses, size_t count, gc_place *p
     return ok;
 }
 
+// A part of a file may begin just after a blank line.
+static void look_back_for_gap(gc_text *text, gc_chunk *chunk) {
+    char bytes[4096];
+    const size_t size = gc_min(sizeof bytes - 1, text->skipped_to - text->skipped_from);
+    bytes[size] = '\n';
+    if (gc_reader_read_at(&text->input->reader, (uint8_t *)bytes, size, text->skipped_to - size,
+                          &chunk->error))
+        text->ends_in_gap = gc_text_ends_in_gap(text, bytes, bytes + size, false);
+}
+
 static size_t cut(gc_decoder *self, gc_chunk *chunk) {
     gc_text *text = (gc_text *)self;
+    if (self->refuses_gaps && chunk->offset == text->skipped_to && text->skipped_from < text->skipped_to)
+        look_back_for_gap(text, chunk);
     gc_text_state(chunk)->starts_mid_line = text->is_mid_line;
-    gc_text_state(chunk)->gap = NULL;
+    gc_text_state(chunk)->follows_gap = text->ends_in_gap;
     gc_text_check_guesses(text, chunk);
     if (chunk->is_last) return chunk->size;
     chunk->bytes[chunk->size] = '\n';
     const char *start = (const char *)chunk->bytes;
-    return gc_text_cut(text, start, start + chunk->size, &text->is_mid_line);
+    const size_t size = gc_text_cut(text, start, start + chunk->size, &text->is_mid_line);
+    if (self->refuses_gaps)
+        text->ends_in_gap = gc_text_ends_in_gap(text, start, start + size, text->ends_in_gap);
+    return size;
 }
 
 static void decode(const gc_decoder *self, gc_chunk *chunk) {
@@ -72,7 +87,6 @@ static void skip(gc_decoder *self, uint64_t from, uint64_t to) {
     text->skipped_from = from;
     text->skipped_to = to;
     text->is_mid_line = false;
-    if (from < to) text->lone_integer_line = 0;
 }
 
 static void release_chunk_state(void *state) {

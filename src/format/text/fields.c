@@ -43,6 +43,7 @@ bool gc_next_cell(gc_cursor *cursor, gc_cell *cell) {
     cursor->is_done = gc_is_line_end(*at);
     cursor->at = cursor->is_done ? at : at + 1;
 
+    cursor->has_escaped_quote |= closing && closing[-1] == '\\' && at > closing + 1;
     *cell = gc_trimmed(dialect, start, at);
     if (closing && closing + 1 == start + cell->length) {
         *cell = gc_trimmed(dialect, start + 1, closing);
@@ -69,6 +70,7 @@ gc_row gc_split_row(const gc_dialect *dialect, const char *start, const char *en
     row.has_open_quote = cursor.has_open_quote;
     row.has_quoted_break = cursor.has_quoted_break;
     row.has_stray_quote = cursor.has_stray_quote;
+    row.has_escaped_quote = cursor.has_escaped_quote;
     return row;
 }
 

@@ -5,6 +5,7 @@
 #include <stdint.h>
 
 enum { GC_BLANK = 1, GC_ENDS_FIELD = 2 };
+enum { GC_NO_DELIMITER = '\n' }; // for a single column
 
 typedef struct {
     char delimiter; // ' ' for runs of blanks
@@ -27,7 +28,7 @@ typedef struct {
     const gc_dialect *dialect;
     const char *at, *end;
     bool is_done; // `at` is on the row's line end
-    bool has_open_quote, has_quoted_break, has_stray_quote;
+    bool has_open_quote, has_quoted_break, has_stray_quote, has_escaped_quote;
 } gc_cursor;
 
 bool gc_next_cell(gc_cursor *cursor, gc_cell *cell);
@@ -37,7 +38,8 @@ typedef struct {
     size_t fields;
     size_t filled; // without the empty ones at its end
     bool has_open_quote, has_quoted_break;
-    bool has_stray_quote; // one that took in a line end, and was closed short of its field's end
+    bool has_stray_quote;   // one that took in a line end, and was closed short of its field's end
+    bool has_escaped_quote; // one after a backslash, which closed a field short of its end
 } gc_row;
 
 // Also picks out the cells of `columns`, which ascend and may repeat. Those that the row lacks are left

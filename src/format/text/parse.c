@@ -48,6 +48,11 @@ bool gc_text_bind(gc_text *text, const gc_use *uses, size_t use_count, gc_place 
     qsort(text->uses.data, count, sizeof(gc_use), by_column);
     for (size_t k = 0; k < count; k++)
         GC_ITEMS(text->columns, size_t)[k] = GC_ITEMS(text->uses, gc_use)[k].item;
+    text->names_mask = gc_low_bits(8 * gc_min(text->names_length, sizeof text->names_start));
+    text->names_start = !text->names_length; // which no row then matches
+    if (text->names_length)
+        memcpy(&text->names_start, text->opening.data + text->header_start,
+               gc_min(text->names_length, sizeof text->names_start));
     const bool is_ordinary = !text->missing_values.size && !may_be_in_number(text, text->dialect.delimiter) &&
                              !may_be_in_number(text, text->dialect.comment);
     text->kernels = is_ordinary ? gc_text_kernels_for(text->options.isa) : NULL;
@@ -141,6 +146,10 @@ static bool spans_full_rows(const gc_text *text, const char *start, const char *
 }
 
 bool gc_text_check_quotes(const gc_text *text, const char *start, const gc_row *row, gc_error *error) {
+    if (row->has_escaped_quote)
+        return gc_fail(error, GC_BAD_DATA,
+                       "a quote within a field is escaped with a backslash; double it instead, as with sed "
+                       "'s/\\\\\"/\"\"/g'");
     if (row->has_open_quote || row->has_stray_quote)
         return gc_fail(error, GC_BAD_DATA, "a quote that opens here is never closed; %s",
                        text->options.refuse_quoted_breaks
@@ -153,9 +162,24 @@ bool gc_text_check_quotes(const gc_text *text, const char *start, const gc_row *
                    "are ordinary characters, or --quote '\"' if this is one field");
 }
 
+static bool repeats_header(const gc_text *text, const char *start, const char *end) {
+    const size_t length = text->names_length, mark = strlen(GC_BYTE_ORDER_MARK);
+    if (strncmp(start, GC_BYTE_ORDER_MARK, mark) == 0) start += mark;
+    return length && (size_t)(end - start) >= length && gc_is_line_end(start[length]) &&
+           memcmp(start, text->opening.data + text->header_start, length) == 0;
+}
+
 static bool check_row(const gc_text *text, const char *start, const gc_row *row, gc_error *error) {
     if (row->fields == 0) return true; // a blank line that stands for a missing value
     if (!gc_text_check_quotes(text, start, row, error)) return false;
+    if (repeats_header(text, start, row->next))
+        return gc_fail(error, GC_BAD_DATA,
+                       "this row repeats the header; give the files as arguments, instead of joining them");
+    if (text->may_start_with_count && !gc_row_fits(row, &text->model))
+        return gc_fail(error, GC_BAD_DATA,
+                       "the row has %zu fields, but the first is a lone integer; if that is a count add "
+                       "--skip-lines, or if it is a row --no-header",
+                       row->fields);
     if (row->has_quoted_break && text->options.refuse_quoted_breaks)
         return gc_fail(error, GC_BAD_DATA,
                        "a quoted line break could be taken for the start of a part; run without --shard");
@@ -181,18 +205,15 @@ static bool skip_non_row(const gc_text *text, gc_text_scan *scan, gc_error *erro
     if (!is_comment && (text->blank_is_missing || !gc_is_blank_line(scan->at))) return false;
     const char *next = gc_next_line(scan->at, scan->end);
     const gc_row row = gc_split_row(dialect, scan->at, next - 1 + (next == scan->end), NULL, 0, NULL);
-    if (dialect->delimiter != ' ' && row.fields > 1 &&
-        (gc_row_fits(&row, &text->model) || row.has_open_quote)) {
-        if (!is_comment) return false;
-        if (!text->options.has_comment)
-            gc_error_set(error, GC_BAD_DATA,
-                         GC_AMBIGUOUS_COMMENT "; add --comment '' if it is a row, or --comment '#' if not");
-    }
+    const bool fits = gc_row_fits(&row, &text->model) || row.has_open_quote;
+    const bool has_separators = dialect->delimiter != ' ' && row.fields > 1;
+    if (!is_comment && fits && has_separators) return false;
+    const bool is_word =
+        is_comment && text->rows_start_with_words && !strchr(" \t\r\n", gc_skip_blanks(dialect, scan->at)[1]);
+    if (is_comment && fits && (has_separators || is_word) && !text->options.has_comment)
+        gc_error_set(error, GC_BAD_DATA, GC_AMBIGUOUS_COMMENT);
     check_passing_over(text, scan->at, next, error);
-    if (!is_comment && !scan->gap) {
-        scan->gap = scan->at;
-        scan->rows_before_gap = scan->count;
-    }
+    scan->follows_gap |= !is_comment && text->decoder.refuses_gaps;
     scan->at = next;
     return true;
 }
@@ -200,11 +221,14 @@ static bool skip_non_row(const gc_text *text, gc_text_scan *scan, gc_error *erro
 // Takes the rows whose spans are next, given their tested cells.
 static const char *take_rows(const gc_text *text, gc_text_scan *scan, size_t rows, const gc_cell *cells,
                              gc_error *error) {
-    if (!gc_text_set_flags(text, cells, rows, scan->elements + scan->count * text->element_size, error))
-        return scan->at;
-    const char *fault = has_simd_numbers(text) ? text->kernels->read_rows(text, cells, rows, scan, error)
-                                               : gc_read_rows(text, cells, rows, scan, NULL, error);
+    gc_error refusal;
+    refusal.code = GC_OK;
+    const size_t sound =
+        gc_text_set_flags(text, cells, rows, scan->elements + scan->count * text->element_size, &refusal);
+    const char *fault = has_simd_numbers(text) ? text->kernels->read_rows(text, cells, sound, scan, error)
+                                               : gc_read_rows(text, cells, sound, scan, NULL, error);
     if (fault) return fault;
+    if (sound < rows) return gc_error_pass_on(error, &refusal), scan->base + scan->spans[scan->count].start;
     const gc_span last = scan->spans[scan->count - 1];
     scan->at = scan->base + last.start + last.length;
     return NULL;
@@ -216,13 +240,19 @@ static size_t rows_in_batch(const gc_text *text) {
 }
 
 static const char *step_table(const gc_text *text, gc_text_scan *scan, gc_cell *cells, gc_error *error) {
-    if (text->kernels) {
+    if (text->kernels && !scan->follows_gap) {
         const size_t rows = text->kernels->split_rows(
             text, scan, gc_min(rows_in_batch(text), scan->room - scan->count), cells);
         if (rows) return take_rows(text, scan, rows, cells, error);
     }
     const char *start = scan->at;
     if (skip_non_row(text, scan, error)) return error->code == GC_OK ? NULL : start;
+    if (scan->follows_gap) {
+        gc_error_set(
+            error, GC_BAD_DATA,
+            "a blank line above this row could be a missing value; add --na '' if it is, or remove it");
+        return start;
+    }
     const gc_row row = gc_split_row(&text->dialect, start, scan->end, GC_ITEMS(text->columns, size_t),
                                     GC_COUNT(text->columns, size_t), cells);
     if ((row.next - start > GC_MAX_ROW && !gc_fail(error, GC_BAD_DATA, GC_LONG_ROW)) ||
@@ -237,7 +267,8 @@ void gc_text_parse(const gc_text *text, gc_chunk *chunk) {
     gc_text_scan scan = {.base = start,
                          .at = start,
                          .end = start + chunk->size,
-                         .at_line_start = !gc_text_state(chunk)->starts_mid_line};
+                         .at_line_start = !gc_text_state(chunk)->starts_mid_line,
+                         .follows_gap = gc_text_state(chunk)->follows_gap};
     gc_cell *cells =
         gc_allocate(rows_in_batch(text) * GC_COUNT(text->columns, size_t), sizeof *cells, &chunk->error);
     while (cells && scan.at < scan.end && !chunk->error_at && make_room(text, chunk, &scan)) {
@@ -248,7 +279,5 @@ void gc_text_parse(const gc_text *text, gc_chunk *chunk) {
     }
     free(cells);
     chunk->count = scan.count;
-    gc_text_state(chunk)->gap = scan.gap;
-    gc_text_state(chunk)->rows_before_gap = scan.rows_before_gap;
     gc_text_state(chunk)->lines = gc_count_lines(start, scan.end);
 }

@@ -135,7 +135,8 @@ GC_INLINE uint64_t find_bytes(gc_window first, gc_window second, char byte) {
 typedef struct {
     uint64_t inside;
     uint64_t may_precede; // bytes that an opening quote may follow
-    uint64_t irregular;   // quotes that open elsewhere, and line ends inside quotes
+    uint64_t closing;
+    uint64_t irregular; // quotes that open elsewhere, text after a closing one, and line ends inside quotes
 } quoting;
 
 static const quoting at_line_start = {.may_precede = UINT64_MAX};
@@ -146,7 +147,9 @@ GC_INLINE quoting follow_quotes(quoting before, uint64_t quotes, uint64_t stops,
     for (int shift = 1; shift < 64; shift *= 2)
         inside ^= inside << shift;
     const uint64_t may_precede = stops | quotes, may_open = may_precede << 1 | before.may_precede >> 63;
-    return (quoting){inside, may_precede, inside & (line_ends | (quotes & ~may_open))};
+    const uint64_t closing = quotes & ~inside, after_closing = closing << 1 | before.closing >> 63;
+    return (quoting){inside, may_precede, closing,
+                     (inside & (line_ends | (quotes & ~may_open))) | (after_closing & ~may_precede)};
 }
 
 static const char *find_irregular_quote(const gc_dialect *dialect, const char *start, const char *end) {
@@ -187,7 +190,7 @@ GC_INLINE const char *split_row(const gc_text *text, char quote, const char *sta
         const uint64_t quotes = quote ? find_bytes(first, second, quote) & in_row : 0;
         uint64_t stops = line_ends | find_bytes(first, second, delimiter);
         if (delimiter == ' ') stops |= find_bytes(first, second, '\t');
-        if (quotes || quoted.inside) {
+        if (quotes || quoted.inside || quoted.closing) {
             quoted = follow_quotes(quoted, quotes, stops, line_ends);
             if (quoted.irregular & in_row) return NULL;
             stops &= ~quoted.inside;
@@ -221,7 +224,8 @@ GC_INLINE size_t split_rows_quoted_by(const gc_text *text, char quote, const gc_
     size_t rows = 0;
     for (const char *at = scan->at, *next; rows < most && at < scan->end; at = next, rows++) {
         const char first = *gc_skip_blanks(&text->dialect, at);
-        const bool may_be_no_row = first == text->dialect.comment || (uint8_t)first <= ' ';
+        const bool may_be_no_row =
+            first == text->dialect.comment || (uint8_t)first <= ' ' || gc_may_repeat_header(text, at);
         next = may_be_no_row ? NULL : split_row(text, quote, at, scan->end, cells + rows * tested);
         if (!next || next - at > GC_MAX_ROW) break;
         scan->spans[scan->count + rows] = gc_span_of(scan, at, (size_t)(next - at));

@@ -2,6 +2,7 @@
 // errors of its own, and never disagrees.
 #pragma once
 #include "base/bits.h"
+#include "format/sniff.h"
 #include "format/text/text.h"
 
 typedef struct {
@@ -11,12 +12,18 @@ typedef struct {
     uint8_t *elements;
     gc_span *spans;
     size_t count, room;
-    const char *gap; // as in gc_text_chunk
-    size_t rows_before_gap;
+    bool follows_gap;
 } gc_text_scan;
 
 static inline gc_span gc_span_of(const gc_text_scan *scan, const char *start, size_t length) {
     return (gc_span){(uint32_t)(start - scan->base), (uint32_t)length};
+}
+
+// A quick test, which every copy of the header passes, with or without a byte-order mark.
+GC_INLINE bool gc_may_repeat_header(const gc_text *text, const char *row) {
+    uint64_t start;
+    memcpy(&start, row, sizeof start);
+    return (start & text->names_mask) == text->names_start || *row == *GC_BYTE_ORDER_MARK;
 }
 
 // As gc_cell_parse, for ordinary doubles.
@@ -45,8 +52,8 @@ GC_INLINE const char *gc_read_rows(const gc_text *text, const gc_cell *cell, siz
 struct gc_text_kernels {
     // Takes numbers from a flat array while they are ordinary and there is room.
     void (*read_flat)(const gc_text *text, gc_text_scan *scan);
-    // Quotes are regular if they open at a field's very start and close on the same line. Returns a byte of
-    // the first line in which they are not, or NULL. `start` must start a line.
+    // Quotes are regular if they open at a field's very start, and close at its end on the same line. Returns
+    // a byte of the first line in which they are not, or NULL. `start` must start a line.
     const char *(*find_irregular_quote)(const gc_dialect *dialect, const char *start, const char *end);
     // Splits rows while they have regular quotes and just the model's number of fields, and returns how many.
     // Fills in their tested cells and their spans, but doesn't advance.

@@ -3,7 +3,9 @@
 #include "format/input.h"
 #include "format/text/fields.h"
 
-#define GC_AMBIGUOUS_COMMENT "this line starts with '#' but has a row's fields"
+#define GC_AMBIGUOUS_COMMENT                                                                                 \
+    "this line starts with '#' but has a row's fields; add --comment '' if it is a row, or --comment '#' "   \
+    "if not"
 #define GC_LONG_ROW "the row is longer than the limit of 64 MiB; check its quotes and line ends"
 
 // Where an element stands in its chunk: a number, or a row with its line end.
@@ -15,8 +17,7 @@ typedef struct {
     gc_buffer spans;
     uint64_t lines;
     bool starts_mid_line; // of flat text
-    const char *gap;      // the first blank line that was passed over, or NULL
-    size_t rows_before_gap;
+    bool follows_gap;     // a blank line stands between it and the row before
     // If the rows are declared: the bytes of those that are parsed, and the count of all up to the chunk's
     // end.
     size_t declared_size;
@@ -43,13 +44,16 @@ typedef struct {
         opening; // the header's lines, or the whole preamble if that may be copied; a line feed follows it
     size_t header_start, header_end; // in that
     char header_delimiter;
+    size_t names_length; // of the header's first line without its end, if it has two or more; else 0
+    uint64_t names_start, names_mask; // up to eight bytes of that
     bool has_header;
     bool has_row_names; // the header names all columns but the first
     bool is_vcf;
     gc_row model; // the header or the first row, whose number of fields the rows must have
     bool may_be_ragged;
-    bool blank_is_missing;    // a blank line is a row
-    gc_buffer missing_values; // of long double: the given spellings that are numbers
+    bool rows_start_with_words; // so a line such as #fun could be one
+    bool blank_is_missing;      // a blank line is a row
+    gc_buffer missing_values;   // of long double: the given spellings that are numbers
 
     gc_buffer uses;    // of gc_use, by ascending column
     gc_buffer columns; // of size_t: the same columns
@@ -62,13 +66,10 @@ typedef struct {
     // For messages.
     uint64_t first_row_end; // an offset
     bool first_row_may_be_units;
-    bool has_warned_of_dates;
-    uint64_t lone_integer_line; // of such a first row, until the second has been seen; else 0
-    uint64_t gap_line;          // of a blank line that no row has followed yet; else 0
-    uint64_t rows;              // in the finished chunks
+    bool may_start_with_count; // its first row is a lone integer
 
-    bool is_mid_line; // after the last cut
-    uint64_t lines;   // before the next chunk to be finished, apart from those that were skipped:
+    bool is_mid_line, ends_in_gap; // after the last cut
+    uint64_t lines; // before the next chunk to be finished, apart from those that were skipped:
     uint64_t skipped_from, skipped_to;
 } gc_text;
 
@@ -85,14 +86,18 @@ bool gc_text_bind(gc_text *text, const gc_use *uses, size_t count, gc_place *pla
 
 // How much of the text is whole elements. *mid_line says how it starts, and then how the rest does.
 size_t gc_text_cut(const gc_text *text, const char *start, const char *end, bool *mid_line);
+// Whether a blank line stands after the last row of these lines, or `otherwise` if they are all comments.
+bool gc_text_ends_in_gap(const gc_text *text, const char *start, const char *end, bool otherwise);
 void gc_text_parse(const gc_text *text, gc_chunk *chunk);
 // For a row that was split in the text's dialect. The error has no place.
 bool gc_text_check_quotes(const gc_text *text, const char *start, const gc_row *row, gc_error *error);
-// In order: gives the chunk's warnings, and its error with the line.
+// In order: gives the chunk's error its line.
 bool gc_text_finish(gc_text *text, const gc_chunk *chunk, gc_error *error);
 void gc_text_encode(const gc_text *text, gc_chunk *chunk, gc_picked picked, bool as_text, gc_buffer *encoded);
 
 bool gc_cell_is_number(const gc_text *text, gc_cell cell);
+// "1" for true and "0" for false, in any case; NULL for any other cell.
+const char *gc_cell_truth(gc_cell cell);
 bool gc_cell_is_missing(const gc_text *text, gc_cell cell);
 // Writes one cell as `use` asks. The error has no place.
 bool gc_cell_parse(const gc_text *text, const gc_use *use, gc_cell cell, uint8_t *out, gc_error *error);

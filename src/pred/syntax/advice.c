@@ -81,7 +81,7 @@ static const char *join_next_part(const char *end) {
     return part.text == end + 1 && is_bare_operand(part) ? part.text + part.length : NULL;
 }
 
-void gc_warn_of_split_names(const char *predicate, const gc_layout *layout, gc_warnings *warnings) {
+gc_token gc_find_split_name(const char *predicate, const gc_layout *layout) {
     enum { MOST_PARTS = 8 };
     for (gc_token first = gc_next_token(predicate); first.kind != GC_TOKEN_END;
          first = gc_next_token(first.text + first.length)) {
@@ -89,24 +89,22 @@ void gc_warn_of_split_names(const char *predicate, const gc_layout *layout, gc_w
         for (int parts = 1; is_bare_operand(first) && parts < MOST_PARTS && (end = join_next_part(end));
              parts++) {
             size_t item, items;
-            if (!gc_layout_find(layout, first.text, (size_t)(end - first.text), &item, &items)) continue;
-            const gc_shown name = gc_show(first.text, (size_t)(end - first.text));
-            gc_warn(warnings,
-                    "predicate: %s is a field's name, but is read as arithmetic; write `%s` for the field, "
-                    "or put blanks round the operator",
-                    name.text, name.text);
+            first.length = (size_t)(end - first.text);
+            if (gc_layout_find(layout, first.text, first.length, &item, &items)) return first;
         }
+        first = gc_next_token(first.text);
     }
+    return (gc_token){.text = predicate};
 }
 
-void gc_warn_of_xor_as_power(const char *predicate, gc_warnings *warnings) {
+gc_token gc_find_xor_as_power(const char *predicate) {
     gc_token left = {0};
     for (gc_token token = gc_next_token(predicate), right; token.kind != GC_TOKEN_END;
          left = token, token = right) {
         right = gc_next_token(token.text + token.length);
         if (gc_token_is(token, "^") &&
             (gc_token_is(left, "10") || gc_token_is(left, "2") || gc_token_is(right, "2")))
-            gc_warn(warnings, "predicate: ^ is exclusive or; write ** for a power, or the number in "
-                              "hexadecimal if bits are meant");
+            return token;
     }
+    return (gc_token){.text = predicate};
 }

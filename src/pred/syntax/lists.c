@@ -41,6 +41,11 @@ static void check_all_numbers(gc_parser *p, gc_token at, const gc_list_file *fil
     else if (text->line)
         REFUSE(p, at, "this list holds text, such as '%s'; put a field's name alone before 'in'",
                text->value.text);
+    else if (file->first_id.line && p->layout && p->predicates.can_test_text)
+        REFUSE(p, at,
+               "line %zu of this list, '%s', looks like an ID, which as a number would match others; write "
+               "text(%s) to compare all as text",
+               file->first_id.line, file->first_id.value.text, name.text);
 }
 
 static gc_node_id build_lookup(gc_parser *p, gc_token at, gc_node_id value, gc_list list, bool must_copy) {
@@ -71,7 +76,7 @@ gc_node_id gc_build_any_equal(gc_parser *p, gc_token at, gc_node_id value, const
         if (gc_node_at(p->tree, ids[k])->op == GC_CONSTANT)
             gc_buffer_append(&constants, &constant, sizeof constant, p->error);
     }
-    const gc_list list = {GC_NUMBER, constants.data, GC_COUNT(constants, gc_constant)};
+    const gc_list list = {GC_NUMBER, constants.data, .count = GC_COUNT(constants, gc_constant)};
     const bool is_long = list.count > MOST_TESTED_ITEMS;
     gc_node_id any =
         is_long ? build_lookup(p, at, value, list, true) : gc_tree_add_truth(p->tree, false, p->error);

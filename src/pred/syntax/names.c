@@ -33,13 +33,13 @@ static gc_node_id refuse_listing_fields(gc_parser *p, gc_token at, const char *p
     return REFUSE(p, at, "%s; name one of %s", problem, gc_layout_list_names(p->layout).text);
 }
 
-static size_t parse_column(gc_parser *p, bool is_text) {
+static size_t parse_column(gc_parser *p) {
     const gc_token token = take(p);
     const size_t item = strtoull(token.text + 1, NULL, 10) - 1;
     if (item == SIZE_MAX)
         REFUSE(p, token, "fields are numbered from $1");
     else if (!p->layout)
-        (is_text ? gc_mentions_add_text_column : gc_mentions_add_column)(p->mentions, item, p->error);
+        p->mentions->width = gc_max(p->mentions->width, item + 1);
     else if (item >= gc_element_items(p->layout))
         refuse_listing_fields(p, token, "there is no such field");
     return item;
@@ -55,18 +55,8 @@ static size_t parse_subscript(gc_parser *p) {
     return gc_min(strtoull(digits.text, NULL, 10), SIZE_MAX - 1);
 }
 
-// A field I hides the position i, and a field X the whole element.
-static void warn_of_hidden_name(const gc_parser *p, gc_token token, size_t item) {
-    const bool is_i = gc_token_is(token, "i");
-    if (!is_i && !(gc_token_is(token, "x") && gc_element_items(p->layout) > 1)) return;
-    const char *field = gc_layout_item(p->layout, item).name;
-    if (*field != *token.text)
-        gc_warn(p->warnings, "predicate: %c is taken as the field %s; write %s for that%s", *token.text,
-                field, field, is_i ? ", or index() for the position" : "");
-}
-
-static size_t parse_field(gc_parser *p, bool is_text) {
-    if (p->token.kind == GC_TOKEN_COLUMN) return parse_column(p, is_text);
+static size_t parse_field(gc_parser *p) {
+    if (p->token.kind == GC_TOKEN_COLUMN) return parse_column(p);
     const gc_token token = take(p);
     const gc_name name = name_in(token);
     const size_t subscript = parse_subscript(p);
@@ -88,12 +78,13 @@ static size_t parse_field(gc_parser *p, bool is_text) {
     }
     if (subscript == SIZE_MAX ? items != 1 : subscript >= items)
         return REFUSE(p, token, "this field has %zu items; choose one with [0] to [%zu]", items, items - 1);
-    warn_of_hidden_name(p, token, item);
+    if (gc_token_is(token, "i") && *gc_layout_item(p->layout, item).name != 'i')
+        return REFUSE(p, token, "this could be the field I or the position; write I, or index()");
     return item + (subscript == SIZE_MAX ? 0 : subscript);
 }
 
 size_t gc_parse_text_field(gc_parser *p) {
-    return p->last_item = parse_field(p, true);
+    return p->last_item = parse_field(p);
 }
 
 // --- Complex numbers ---
@@ -131,7 +122,7 @@ static gc_node_id refuse_complex(gc_parser *p, gc_token at, gc_name name) {
 }
 
 static gc_node_id build_squared_part(gc_parser *p, gc_token at, size_t item) {
-    const gc_constant two = {2, 2, true}, zero_of_cu8 = {127.5, 127.5, false};
+    const gc_constant two = {2, 2, .is_integer = true}, zero_of_cu8 = {127.5, .rounded = 127.5};
     gc_node_id part = build_item(p, at, item);
     if (gc_layout_item(p->layout, item).type == GC_U8)
         part = build(p, at, GC_SUBTRACT, part, gc_tree_add_constant(p->tree, zero_of_cu8, p->error));
@@ -196,10 +187,10 @@ static gc_node_id build_short_form(gc_parser *p, gc_token word, gc_op op) {
     value = gc_build_x(p, word);
     const bool classifies = op == GC_IS_NAN || op == GC_IS_INF || op == GC_IS_FINITE;
     if (classifies && !failed(p) && gc_element_items(p->layout) > 1)
-        gc_warn(p->warnings,
-                "predicate: %s on its own tests only the field x; write %s(x), and likewise for each other "
-                "field to test",
-                gc_spelling_of(op), gc_spelling_of(op));
+        return REFUSE(p, word,
+                      "%s on its own would test only the field x; write %s(x), and likewise for each other "
+                      "field to test",
+                      gc_spelling_of(op), gc_spelling_of(op));
     return build(p, word, op, value, value);
 }
 
@@ -245,7 +236,7 @@ static gc_node_id parse_parameter(gc_parser *p, const gc_parameter *parameter) {
         return REFUSE(p, token, "this parameter is a list; test it as in 'x in %s'",
                       gc_show(token.text, token.length).text);
     const gc_constant value = {parameter->value, (double)parameter->value,
-                               parameter->kind == GC_INTEGER_PARAMETER};
+                               parameter->kind == GC_INTEGER_PARAMETER, parameter->list.precision};
     return gc_tree_add_variable(p->tree, value, p->error);
 }
 
@@ -280,5 +271,5 @@ gc_node_id gc_parse_name(gc_parser *p) {
     if (!is_field && gc_is_builtin_name(token)) return parse_builtin(p);
     size_t parts[2];
     if (find_complex(p, name_in(token), parts)) return refuse_complex(p, token, name_in(token));
-    return build_item(p, token, parse_field(p, false));
+    return build_item(p, token, parse_field(p));
 }

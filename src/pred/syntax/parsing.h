@@ -18,7 +18,6 @@ typedef struct {
     const gc_layout *layout; // NULL while only collecting mentions
     gc_tree *tree;
     gc_mentions *mentions;
-    gc_warnings *warnings; // NULL while only collecting mentions
     gc_error *error;
     const char *error_place;
 } gc_parser;

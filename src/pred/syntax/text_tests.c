@@ -1,9 +1,11 @@
 #include "pred/syntax/text_tests.h"
 
 #include "base/bits.h"
+#include "base/dates.h"
 #include "pred/syntax/lists.h"
 #include "pred/syntax/names.h"
 
+#include <ctype.h>
 #include <stdio.h>
 #include <strings.h>
 
@@ -41,11 +43,31 @@ static gc_text_test *add_test(gc_parser *p, gc_text_relation relation, operand f
                      : NULL;
 }
 
+static void check_order(gc_parser *p, gc_text_test *test, gc_string pattern, gc_token string) {
+    gc_number number;
+    const bool is_number = pattern.length <= GC_MAX_NUMBER &&
+                           gc_number_parse(pattern.text, pattern.length, '.', &number) && !number.is_named;
+    test->orders_dates = pattern.length && isdigit((uint8_t)*pattern.text);
+    const bool is_sortable = test->orders_dates && gc_date_is_sortable(pattern);
+    if (is_number && !(is_sortable && (number.is_integer || number.is_long_integer)))
+        REFUSE(p, string,
+               "this would be ordered as text, in which \"9\" comes after \"15\"; leave out the quotes to "
+               "compare numbers");
+    else if (test->orders_dates && !is_sortable)
+        REFUSE(p, string,
+               "this would be ordered byte by byte, which suits only dates and times such as 2024-01-31 and "
+               "09:30; spell it so, and the data too");
+}
+
 static gc_node_id build_test(gc_parser *p, gc_text_relation relation, operand field, gc_token string) {
     gc_node_id id = 0;
     gc_text_test *test = add_test(p, relation, field, &id);
-    if (test)
-        gc_unquote((gc_string){string.text + 1, string.length - 2}, *string.text, &test->pattern, p->error);
+    if (!test ||
+        !gc_unquote((gc_string){string.text + 1, string.length - 2}, *string.text, &test->pattern, p->error))
+        return id;
+    const gc_string pattern = {(const char *)test->pattern.data, test->pattern.size};
+    test->encodings = gc_encoding_of(pattern);
+    if (relation >= GC_TEXT_LESS && relation <= GC_TEXT_GREATER_EQUAL) check_order(p, test, pattern, string);
     return id;
 }
 
@@ -92,7 +114,8 @@ static operand parse_string(gc_parser *p) {
 
 // --- Lists ---
 
-static void parse_listed_strings(gc_parser *p, gc_string_set *set) {
+static void parse_listed_strings(gc_parser *p, gc_text_test *test) {
+    gc_string_set *set = test ? &test->own_set : NULL;
     const char *closing = open_list(p);
     gc_buffer text = {0};
     while (!failed(p) && !gc_token_is(p->token, closing)) {
@@ -100,6 +123,7 @@ static void parse_listed_strings(gc_parser *p, gc_string_set *set) {
         if (set && !failed(p) &&
             gc_unquote((gc_string){string.text + 1, string.length - 2}, *string.text, &text, p->error))
             gc_string_set_add(set, (gc_string){(const char *)text.data, text.size}, p->error);
+        if (test) test->encodings |= gc_encoding_of((gc_string){string.text, string.length});
         if (!accept(p, ",")) break;
     }
     expect(p, closing);
@@ -109,13 +133,13 @@ static void parse_listed_strings(gc_parser *p, gc_string_set *set) {
 
 static const gc_list_file *parse_file(gc_parser *p) {
     if (!accept(p, "text")) {
-        const gc_shown name = gc_show(p->token.text, p->token.length);
+        const gc_token at = p->token;
         const gc_list_file *file = gc_parse_list_file(p);
-        if (file && file->first_text.line && !file->has_single_word)
-            gc_warn(p->warnings,
-                    "predicate: each line of %s, such as '%s', is taken as one value; give one a line, or "
-                    "write text(%s) if that is meant",
-                    name.text, file->first_text.value.text, name.text);
+        if (file && file->first_text.line && !file->has_single_value)
+            REFUSE(p, at,
+                   "each line of this list, such as '%s', looks like several values; give one a line, or "
+                   "write text(%s) to take each line as it is",
+                   file->first_text.value.text, gc_show(at.text, at.length).text);
         return file;
     }
     expect(p, "(");
@@ -135,10 +159,14 @@ static gc_node_id parse_membership(gc_parser *p, operand field) {
     gc_text_test *test = add_test(p, GC_TEXT_IN_SET, field, &id);
     if (p->token.kind == GC_TOKEN_FILE || starts_text_of_file(p->token)) {
         const gc_list_file *file = parse_file(p);
-        if (test && file) test->set = &file->texts;
+        if (test && file) test->set = &file->texts, test->encodings = file->encodings;
     } else {
-        parse_listed_strings(p, test ? &test->own_set : NULL);
+        parse_listed_strings(p, test);
     }
+    if (test && test->encodings == (GC_UTF8 | GC_NOT_UTF8))
+        REFUSE(p, at,
+               "only some of this list's values are UTF-8; convert the others, as with 'iconv -f latin1 -t "
+               "UTF-8'");
     return negated ? build(p, at, GC_NOT, id, id) : id;
 }
 
@@ -169,19 +197,6 @@ static bool find_text_operand(const gc_parser *p, gc_token *at) {
     return starts_text_of_file(*at) || is_text_list(p, p->token, *at);
 }
 
-static void warn_of_quoted_number(const gc_parser *p, gc_op comparison, gc_token string) {
-    if (failed(p) || comparison == GC_EQUAL || comparison == GC_NOT_EQUAL || string.length > GC_MAX_NUMBER)
-        return;
-    gc_number number;
-    if (!gc_number_parse(string.text + 1, string.length - 2, '.', &number)) return;
-    // A year is a usual bound for dates.
-    if (!number.is_integer || number.integer < 1900 || number.integer > 2100)
-        gc_warn(p->warnings,
-                "predicate: %s is ordered as text, in which \"9\" comes after \"15\"; leave out the quotes "
-                "to compare numbers",
-                gc_show(string.text, string.length).text);
-}
-
 // In a chain, fields and texts take turns.
 static gc_node_id parse_link(gc_parser *p, operand *left) {
     const gc_symbol *comparison = gc_find_symbol(p->token, GC_COMPARISON_LEVEL);
@@ -193,7 +208,6 @@ static gc_node_id parse_link(gc_parser *p, operand *left) {
     const gc_token string = (field_is_left ? right : *left).token;
     const gc_node_id test =
         build_test(p, relation_for(comparison->op, field_is_left), field_is_left ? *left : right, string);
-    warn_of_quoted_number(p, comparison->op, string);
     *left = right;
     return comparison->op == GC_NOT_EQUAL ? build(p, at, GC_NOT, test, test) : test;
 }

@@ -40,7 +40,7 @@ START_TEST(random_chunks_and_threads) {
             gc_config config = GC_DEFAULT_CONFIG;
             config.input.format = format_named("raw");
             config.input.type = t.type;
-            config.predicates = (gc_predicates){&t.predicate, 1};
+            config.predicates = predicates_of(&t);
             config.invert = t.invert;
             const size_t output = random_below(GC_LENGTH(outputs));
             config.emit = outputs[output].emit;

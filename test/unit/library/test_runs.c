@@ -26,6 +26,7 @@ static gcompact_plan *plan_for_trial(const trial *t, gc_kernel kernel) {
     options.invert = t->invert;
     MUST(gcompact_plan_new, &plan);
     MUST(gcompact_add_array, plan, NULL, t->type);
+    MUST(gcompact_set_float, plan, "nan", NAN);
     if (t->has_mask) MUST(gcompact_add_mask, plan);
     for (size_t k = 0; k < KINDS; k++)
         MUST(gcompact_add_output, plan, kinds[k].public, 0);

@@ -16,8 +16,8 @@ typedef struct {
     gc_text *text;
     gc_reader *reader;
     const gc_mentions *mentions;
-    bool *is_found;   // scratch: a flag for each of the mentioned names
-    bool needs_names; // the predicate has a name that only a header can explain
+    bool *is_found;      // scratch: a flag for each of the mentioned names
+    size_t needed_names; // how many of them only a header can explain
     bool may_be_flat;
     size_t name_count; // how many names the user gives to the columns
     gc_error *error;
@@ -31,6 +31,9 @@ bool gc_line_is_blank(const gc_lookahead *h, const gc_line *l, bool is_first);
 bool gc_lookahead_row(gc_lookahead *h, uint64_t place, gc_line *row, gc_line *comment);
 // The next line that the parser would not pass over, if `model` set the separator and the width.
 bool gc_lookahead_row_under(gc_lookahead *h, const gc_line *model, uint64_t place, gc_line *row);
+// Likewise under a header, whose separator this settles: one name means one column, unless the row has a
+// name.
+bool gc_lookahead_first_row(gc_lookahead *h, gc_line *header, uint64_t place, gc_line *row);
 void gc_line_split(const gc_lookahead *h, gc_line *l, char delimiter);
 void gc_lookahead_consume_to(gc_lookahead *h, uint64_t place);
 

@@ -1,11 +1,11 @@
-#include "format/text/opening.h"
+#include "format/text/header/opening.h"
 
 #include "base/bits.h"
 #include "format/sniff.h"
-#include "format/text/clues.h"
-#include "format/text/guesses.h"
-#include "format/text/header.h"
-#include "format/text/names.h"
+#include "format/text/header/clues.h"
+#include "format/text/header/names.h"
+#include "format/text/header/recheck.h"
+#include "format/text/header/rules.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -48,14 +48,14 @@ static bool read_declarations(gc_lookahead *h, uint64_t *place) {
 
 static void set_model(gc_text *text, const gc_row *model) {
     text->model = *model;
-    if (text->dialect.is_flat || model->fields != 1) return;
+    text->blank_is_missing = false;
     for (size_t k = 0; k < text->options.missing_count; k++)
-        text->blank_is_missing |= !*text->options.missing[k];
+        text->blank_is_missing |= !text->dialect.is_flat && model->fields == 1 && !*text->options.missing[k];
 }
 
 // A title or an unusual separator is as likely a cause as a wrong $k.
 static bool check_width(gc_lookahead *h, const gc_line *model) {
-    const size_t fields = model->row.fields, needed = gc_mentions_width(h->mentions);
+    const size_t fields = model->row.fields, needed = h->mentions->width;
     return !model->exists || needed <= fields || model->row.has_open_quote ||
            GC_FAIL_AT(h, model, GC_BAD_REQUEST,
                       "'%s' has fields up to $%zu, but $%zu is tested; correct that, give the --delimiter, "
@@ -104,45 +104,67 @@ static bool find_header_end(gc_lookahead *h, const gc_line *header, uint64_t *en
     return true;
 }
 
+// Semicolons are the separator, unless commas would split the line and the next one evenly too.
+static bool check_separator(gc_lookahead *h, const gc_line *model) {
+    if (model->delimiter != ';' || h->text->options.delimiter || h->text->point == ',' ||
+        h->text->dialect.is_flat)
+        return true;
+    gc_line by_commas = *model, next;
+    gc_line_split(h, &by_commas, ',');
+    if (by_commas.row.fields == 1) return true;
+    return gc_lookahead_row_under(h, &by_commas, model->next, &next) &&
+           ((next.exists && !gc_row_fits(&next.row, &by_commas.row)) ||
+            GC_FAIL_AT(h, model, GC_BAD_DATA,
+                       "'%s' could be split at ';' or at ','; give the --delimiter, or --decimal-comma",
+                       gc_line_show(h, model).text));
+}
+
 static bool adopt_header(gc_lookahead *h, gc_line header, gc_layout *layout) {
     gc_text *text = h->text;
     text->has_header = true;
     text->dialect = gc_lookahead_dialect(h, header.delimiter, false);
     set_model(text, &header.row);
     uint64_t end;
-    if (!check_quotes(h, &header) || !find_header_end(h, &header, &end)) return false;
-
-    gc_line model = header, first;
+    gc_line first;
+    if (!check_quotes(h, &header) || !find_header_end(h, &header, &end) ||
+        !gc_lookahead_first_row(h, &header, end, &first))
+        return false;
     // savetxt leaves the header as it was typed, so blanks there say nothing about the rows.
-    if (header.is_comment && header.delimiter == ' ') {
-        if (!gc_lookahead_row(h, end, &first, &(gc_line){0})) return false;
-        if (first.exists) model.delimiter = first.delimiter;
-        text->dialect = gc_lookahead_dialect(h, model.delimiter, false);
-    }
-    if (!gc_lookahead_row_under(h, &model, end, &first)) return false;
+    const bool has_own_separator = header.is_comment && header.delimiter == ' ' && first.exists;
+    if (has_own_separator && !gc_lookahead_line(h, first.start, '\0', false, &first)) return false;
+    text->dialect = gc_lookahead_dialect(h, (has_own_separator ? first : header).delimiter, false);
     text->first_row_end = first.next;
     text->first_row_may_be_units =
         !gc_line_has_number(h, &first) || (header.row.filled > 1 && gc_line_is_lone_integer(h, &first));
+    text->rows_start_with_words = gc_line_first_kind(h, &first) == GC_WORD_CELL || !first.exists;
     text->has_row_names = gc_line_has_row_name(h, &header, &first);
-    if (text->has_row_names) {
-        text->model.fields = text->model.filled = first.row.filled;
-        text->blank_is_missing = false;
-        if (!gc_layout_add_field(layout, "", 0, (gc_field){.type = text->type, .items = 1}, h->error))
-            return false;
-    }
+    set_model(text, text->has_row_names ? &first.row : &header.row);
+    if (text->has_row_names &&
+        !gc_layout_add_field(layout, "", 0, (gc_field){.type = text->type, .items = 1}, h->error))
+        return false;
+
     const uint64_t copied_from = gc_text_keeps_preamble(text) ? h->reader->position : header.start;
     text->header_start = text->opening.size + (header.start - copied_from);
     text->header_end = text->opening.size + (end - copied_from);
     text->header_delimiter = header.delimiter;
+    const char *names = gc_lookahead_at(h, header.start), *names_end = gc_lookahead_at(h, header.next);
+    while (gc_is_line_end(names_end[-1]))
+        names_end--;
+    if (header.row.filled > 1) text->names_length = (size_t)(names_end - names);
     return check_width(h, text->has_row_names ? &first : &header) && gc_line_add_names(h, &header, layout) &&
            copy_opening(h, header.start, gc_text_keeps_preamble(text) ? first.start : end);
 }
 
 static bool adopt_first_row(gc_lookahead *h, const gc_line *first) {
-    h->text->dialect = gc_lookahead_dialect(h, first->delimiter, h->may_be_flat);
-    h->text->first_row_end = first->next;
-    set_model(h->text, &first->row);
-    return check_width(h, first) && copy_opening(h, first->start, first->start);
+    gc_text *text = h->text;
+    const bool is_one_column = h->name_count == 1 && first->row.fields == 1 && !text->options.delimiter;
+    text->dialect =
+        gc_lookahead_dialect(h, (char)(is_one_column ? GC_NO_DELIMITER : first->delimiter), h->may_be_flat);
+    text->first_row_end = first->next;
+    text->rows_start_with_words = gc_line_first_kind(h, first) == GC_WORD_CELL;
+    text->may_start_with_count = text->options.header == GC_HEADER_GUESS && gc_line_is_lone_integer(h, first);
+    set_model(text, &first->row);
+    return check_separator(h, first) && check_width(h, first) && copy_opening(h, first->start, first->start);
 }
 
 static bool read_opening(gc_lookahead *h, bool rows, gc_layout *layout) {
@@ -150,19 +172,19 @@ static bool read_opening(gc_lookahead *h, bool rows, gc_layout *layout) {
     uint64_t place;
     gc_top_lines top;
     if (!read_declarations(h, &place) || !gc_find_header(h, place, &top) ||
+        !(top.is_named || check_separator(h, &top.header)) ||
         !(top.header.exists ? adopt_header(h, top.header, layout) : adopt_first_row(h, &top.first)))
         return false;
     text->may_be_ragged = text->dialect.delimiter == ' ' && !top.is_named && !h->name_count &&
-                          (rows || h->mentions->columns.size);
+                          !text->may_start_with_count && (rows || h->mentions->width);
     text->decoder.may_have_gaps =
         !text->dialect.is_flat && text->model.fields == 1 && !text->blank_is_missing;
     if (layout->items) return true;
 
     // With no rows at all, any column may be named.
     const size_t fields = text->dialect.is_flat ? 1
-                          : top.first.exists
-                              ? text->model.fields
-                              : gc_min(gc_max(gc_mentions_width(h->mentions), h->name_count), GC_MAX_ROW);
+                          : top.first.exists    ? text->model.fields
+                                             : gc_min(gc_max(h->mentions->width, h->name_count), GC_MAX_ROW);
     return gc_layout_add_field(layout, "", 0, (gc_field){.type = text->type, .items = gc_max(fields, 1)},
                                h->error);
 }
@@ -178,9 +200,8 @@ bool gc_text_read_opening(gc_text *text, gc_input *input, const gc_open_request 
                       .is_found = gc_allocate(names, sizeof(bool), error),
                       .error = error};
     for (size_t k = 0; k < names; k++)
-        h.needs_names |= !GC_ITEMS(mentions->names, gc_name)[k].is_optional;
-    h.may_be_flat =
-        !h.needs_names && !rows && !mentions->columns.size && text->options.header != GC_HEADER_YES;
+        h.needed_names += !GC_ITEMS(mentions->names, gc_name)[k].is_optional;
+    h.may_be_flat = !h.needed_names && !rows && !mentions->width && text->options.header != GC_HEADER_YES;
     const gc_buffer *skipped = request->skipped;
     const bool ok =
         h.is_found &&

@@ -1,8 +1,10 @@
-#include "format/text/lookahead.h"
+#include "format/text/header/lookahead.h"
 
 #include "base/bits.h"
 #include "base/number.h"
-#include "format/text/guesses.h"
+#include "format/text/header/clues.h"
+#include "format/text/header/names.h"
+#include "format/text/header/recheck.h"
 
 #include <ctype.h>
 
@@ -61,10 +63,6 @@ static void split_by_own_delimiter(const gc_lookahead *h, gc_line *l) {
     if (l->row.has_quoted_break) gc_line_split(h, l, detect_delimiter(h, start, end));
 }
 
-static bool is_value(const gc_lookahead *h, gc_cell cell) {
-    return gc_cell_is_number(h->text, cell) || gc_cell_is_missing(h->text, cell);
-}
-
 // In one number, all commas but a decimal one stand before three digits.
 static bool has_separating_comma(const char *start, const char *end) {
     const char *last = memrchr(start, ',', (size_t)(end - start));
@@ -84,7 +82,8 @@ static bool is_surely_flat(const gc_lookahead *h, gc_line *l, bool is_long) {
     const bool is_whole = gc_next_cell(&cursor, &first) && (!cursor.is_done || cursor.at < cursor.end);
     // Parsing will refuse a field that is too long for a number.
     const bool is_hopeless = is_long && first.length > GC_MAX_NUMBER && isdigit((uint8_t)*first.text);
-    if (!is_hopeless && !(is_whole && is_value(h, first))) return false;
+    const unsigned values = GC_EMPTY_CELL | GC_MISSING_CELL | GC_NUMBER_CELL | (is_long ? GC_TRUTH_CELL : 0);
+    if (!is_hopeless && !(is_whole && gc_cell_kind(h, first) & values)) return false;
     const gc_text_options *options = &h->text->options;
     if (!is_long) {
         if (options->header != GC_HEADER_NO && (h->mentions->names.size || !first.length)) return false;
@@ -168,6 +167,21 @@ bool gc_lookahead_row_under(gc_lookahead *h, const gc_line *model, uint64_t plac
                                 : has_fields || h->text->blank_is_missing || !gc_line_is_blank(h, row, false);
         if (!row->exists || is_row) return true;
     }
+}
+
+bool gc_lookahead_first_row(gc_lookahead *h, gc_line *header, uint64_t place, gc_line *row) {
+    if (!h->text->options.delimiter && (header->delimiter == ' ' || header->delimiter == GC_NO_DELIMITER)) {
+        if (!gc_lookahead_row_under(h, &(gc_line){0}, place, row)) return false;
+        // As in "Body Mass" above single numbers.
+        const bool may_be_one_name =
+            h->text->options.header == GC_HEADER_YES || !gc_line_has_number(h, header);
+        if (row->row.fields == 1 && may_be_one_name && !header->is_comment && !gc_line_holds_names(h, header))
+            gc_line_split(h, header, GC_NO_DELIMITER);
+        if (header->row.fields == 1)
+            header->delimiter =
+                (char)(gc_line_has_row_name(h, header, row) ? row->delimiter : GC_NO_DELIMITER);
+    }
+    return gc_lookahead_row_under(h, header, place, row);
 }
 
 bool gc_first_cell(const gc_lookahead *h, const gc_line *l, gc_cell_iterator *w) {

@@ -1,12 +1,12 @@
-// Which line, if any, is a table's header. All guessing about that is in header.c.
+// Which line, if any, is a table's header.
 #pragma once
-#include "format/text/lookahead.h"
+#include "format/text/header/lookahead.h"
 
 typedef struct {
     gc_line first;   // the first that is neither blank nor a comment
     gc_line comment; // the one just above it
     gc_line header;
-    bool is_named; // the header was found by the predicate's names
+    bool is_named; // the header was found by the names in use
 } gc_top_lines;
 
 // Looks from `place` on, and may consume what stands above `comment`. A line that is absent doesn't exist.

@@ -1,4 +1,4 @@
-#include "format/text/guesses.h"
+#include "format/text/header/recheck.h"
 
 #include "base/bits.h"
 #include "format/sniff.h"
@@ -15,7 +15,7 @@ bool gc_text_check_not_binary(const gc_text *text, const char *bytes, size_t siz
     return !control ||
            gc_fail(error, GC_BAD_DATA,
                    "%s: byte %" PRIu64 " is %s, so this looks like binary, not text; give its element type, "
-                                       "as in --from raw --type f32, or add --from text if it is text",
+                   "as in --from raw --type f32, or add --from text if it is text",
                    gc_input_name(text->input), offset + (uint64_t)(control - bytes),
                    gc_show(control, 1).text);
 }
