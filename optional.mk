@@ -3,7 +3,7 @@
 
 # MACRO:HEADER:LIBRARY. GC_MACRO_LIBRARY is defined as the name to load, for those that are found.
 OPTIONAL := ISAL:isa-l/igzip_lib.h:isal ZSTD:zstd.h:zstd LZMA:lzma.h:lzma LZF:liblzf/lzf.h:lzf \
-	MINIZIP:minizip/unzip.h:minizip JANSSON:jansson.h:jansson
+	JANSSON:jansson.h:jansson
 part = $(word $(1),$(subst :, ,$(2)))
 
 # The name that the linker would have recorded, which holds the version of the header's ABI.

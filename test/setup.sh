@@ -11,7 +11,7 @@ for goal; do
     # Every goal that builds the program: the libraries that optional.mk looks for.
     case $goal in
     format | dist | clean | uninstall) ;;
-    *) system="$system libisal-dev? libzstd-dev liblzma-dev liblzf-dev? libminizip-dev libjansson-dev" ;;
+    *) system="$system libisal-dev? libzstd-dev liblzma-dev liblzf-dev? libjansson-dev" ;;
     esac
     case $goal in
     test | test-gpu)

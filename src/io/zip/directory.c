@@ -1,73 +1,52 @@
+// The records and their fields are those of PKWARE's APPNOTE.TXT, sections 4.3 and 4.5.3.
 #include "io/zip/directory.h"
 
 #include "base/bits.h"
-#include "io/library.h"
+#include "base/types.h"
 
-#ifdef GC_MINIZIP_LIBRARY
-#include <minizip/unzip.h>
 #include <string.h>
 
-// clang-format off
-#define CALLS(X) X(unzOpen2_64) X(unzClose) X(unzGetGlobalInfo64) X(unzGoToFirstFile) X(unzGoToNextFile) \
-    X(unzGetCurrentFileInfo64) X(unzOpenCurrentFile2) X(unzGetCurrentFileZStreamPos64) \
-    X(unzGetLocalExtrafield) X(unzCloseCurrentFile)
-// clang-format on
+// Each record has a signature, and a part of fixed size.
+#define LOCAL_HEADER "PK\3\4"
+#define CENTRAL_HEADER "PK\1\2"
+#define END "PK\5\6"
+#define END64 "PK\6\6"
+#define LOCATOR "PK\6\7"
+enum { SIGNATURE_SIZE = 4, LOCAL_SIZE = 30, CENTRAL_SIZE = 46, END_SIZE = 22, END64_SIZE = 56, LOCATOR_SIZE = 20 };
+
+// Offsets in the records.
+enum { LOCAL_METHOD = 8, LOCAL_NAME_SIZE = 26, LOCAL_EXTRA_SIZE = 28 };
+enum {
+    CENTRAL_FLAGS = 8,
+    CENTRAL_METHOD = 10,
+    CENTRAL_CRC = 16,
+    CENTRAL_STORED_SIZE = 20,
+    CENTRAL_UNPACKED_SIZE = 24,
+    CENTRAL_NAME_SIZE = 28,
+    CENTRAL_EXTRA_SIZE = 30,
+    CENTRAL_COMMENT_SIZE = 32,
+    CENTRAL_OFFSET = 42
+};
+enum { END_ENTRIES = 10, END_DIRECTORY_SIZE = 12, END_DIRECTORY_OFFSET = 16, END_COMMENT_SIZE = 20 };
+enum { END64_ENTRIES = 32, END64_DIRECTORY_SIZE = 40, END64_DIRECTORY_OFFSET = 48 };
+
+enum { STORED = 0, DEFLATED = 8, IS_ENCRYPTED = 1, ZIP64_EXTRA = 1, EXTRA_HEADER_SIZE = 4 };
 
 typedef struct {
-    CALLS(GC_CALL_POINTER)
-} minizip_calls;
-
-typedef struct {
-    minizip_calls call;
-    unzFile zip;
     gc_reader *reader;
     gc_error *error;
-    bool is_cut_short; // minizip would make up the missing bytes
-    char name[UINT16_MAX + 1];
+    uint64_t start, end, entries; // of the directory
+    uint64_t origin;              // from which the stated offsets count
+    gc_buffer name, local_header;
 } listing;
 
-// --- minizip reads through these, mostly a byte at a time ---
-
-static void *open_stream(void *context, const void *name, int mode) {
-    (void)name;
-    (void)mode;
-    return context;
+static uint64_t number_at(const char *record, size_t offset, size_t width) {
+    return gc_load_bits((const uint8_t *)record + offset, width, false);
 }
 
-static uLong read_stream(void *context, void *stream, void *bytes, uLong size) {
-    enum { LOOK_AHEAD = 512 };
-    (void)stream;
-    listing *l = context;
-    if (gc_reader_ahead_size(l->reader) < size && !gc_reader_peek(l->reader, size + LOOK_AHEAD, l->error))
-        return 0;
-    l->is_cut_short |= gc_reader_ahead_size(l->reader) < size;
-    size = gc_min(size, gc_reader_ahead_size(l->reader));
-    memcpy(bytes, gc_reader_ahead(l->reader), size);
-    gc_reader_consume(l->reader, size);
-    return size;
+static bool is_record(const char *bytes, const char *signature) {
+    return memcmp(bytes, signature, SIGNATURE_SIZE) == 0;
 }
-
-static ZPOS64_T tell_stream(void *context, void *stream) {
-    (void)stream;
-    return ((listing *)context)->reader->position;
-}
-
-static long seek_stream(void *context, void *stream, ZPOS64_T offset, int origin) {
-    (void)stream;
-    gc_reader *reader = ((listing *)context)->reader;
-    if (origin == ZLIB_FILEFUNC_SEEK_CUR) offset += reader->position;
-    if (origin == ZLIB_FILEFUNC_SEEK_END) offset += reader->source->size;
-    if (offset != reader->position) gc_reader_seek(reader, offset);
-    return offset == reader->position ? 0 : -1;
-}
-
-static int do_nothing(void *context, void *stream) {
-    (void)context;
-    (void)stream;
-    return 0;
-}
-
-// --- Entries ---
 
 static bool fail_damaged(const listing *l) {
     return gc_fail(
@@ -76,66 +55,122 @@ static bool fail_damaged(const listing *l) {
         gc_reader_name(l->reader));
 }
 
-// The name stands again just before the data, and minizip compares only its length.
-static bool find_data(listing *l, gc_zip_entry *entry) {
-    const bool leaves_packed = true;
-    if (l->call.unzOpenCurrentFile2(l->zip, NULL, NULL, leaves_packed) != UNZ_OK) return false;
-    entry->offset = l->call.unzGetCurrentFileZStreamPos64(l->zip);
-    const uint64_t extra = (uint64_t)l->call.unzGetLocalExtrafield(l->zip, NULL, 0);
-    l->call.unzCloseCurrentFile(l->zip);
-    const uint64_t file_size = l->reader->source->size, length = strlen(l->name);
-    if (entry->offset > file_size || entry->size > file_size - entry->offset) return false;
-    gc_reader_seek(l->reader, entry->offset - extra - length);
-    return gc_reader_peek(l->reader, length, l->error) && gc_reader_ahead_size(l->reader) == length &&
-           memcmp(gc_reader_ahead(l->reader), l->name, length) == 0;
+// --- The end of the file ---
+
+// A comment may follow the record. NULL if there is none.
+static const char *find_end_record(const char *tail, size_t size) {
+    for (size_t left = END_SIZE; left <= size; left++) {
+        const char *record = tail + size - left;
+        if (is_record(record, END) && END_SIZE + number_at(record, END_COMMENT_SIZE, 2) <= left) return record;
+    }
+    return NULL;
+}
+
+static bool find_directory(listing *l) {
+    enum { ZIP64_SIZE = END64_SIZE + LOCATOR_SIZE, LONGEST_TAIL = ZIP64_SIZE + END_SIZE + UINT16_MAX };
+    gc_reader *reader = l->reader;
+    const uint64_t first = reader->position;
+    if (!gc_reader_peek(reader, SIGNATURE_SIZE, l->error)) return false;
+    const bool starts_with_entry =
+        gc_reader_ahead_size(reader) >= SIGNATURE_SIZE && is_record(gc_reader_ahead(reader), LOCAL_HEADER);
+    gc_reader_seek(reader, reader->source->size - gc_min(reader->source->size - first, LONGEST_TAIL));
+    if (!gc_reader_peek(reader, LONGEST_TAIL, l->error)) return false;
+    const char *tail = gc_reader_ahead(reader), *end = find_end_record(tail, gc_reader_ahead_size(reader));
+    if (!end) return fail_damaged(l);
+
+    const bool is_zip64 =
+        end - tail >= ZIP64_SIZE && is_record(end - LOCATOR_SIZE, LOCATOR) && is_record(end - ZIP64_SIZE, END64);
+    if (is_zip64) end -= ZIP64_SIZE;
+    const uint64_t size = is_zip64 ? number_at(end, END64_DIRECTORY_SIZE, 8) : number_at(end, END_DIRECTORY_SIZE, 4),
+                   offset = is_zip64 ? number_at(end, END64_DIRECTORY_OFFSET, 8) : number_at(end, END_DIRECTORY_OFFSET, 4);
+    l->entries = is_zip64 ? number_at(end, END64_ENTRIES, 8) : number_at(end, END_ENTRIES, 2);
+    l->end = reader->position + (uint64_t)(end - tail);
+    if (size > l->end || offset > l->end - size) return fail_damaged(l);
+    l->start = l->end - size;
+    l->origin = l->start - offset;
+    // Anything may stand before a zip file but entries, which this directory would leave out.
+    return l->origin <= first || !starts_with_entry || fail_damaged(l);
+}
+
+// --- Entries ---
+
+static bool peek_directory(const listing *l, size_t size) {
+    enum { LOOK_AHEAD = 16 << 10 };
+    if (size > l->end - l->reader->position) return fail_damaged(l);
+    return gc_reader_ahead_size(l->reader) >= size || gc_reader_peek(l->reader, size + LOOK_AHEAD, l->error);
+}
+
+// Those that are all ones have their true values in an extra field, in this order.
+static void widen_numbers(const char *extras, size_t size, gc_zip_entry *entry) {
+    uint64_t *const numbers[] = {&entry->unpacked_size, &entry->size, &entry->offset};
+    for (size_t at = 0, end; at + EXTRA_HEADER_SIZE <= size; at = end) {
+        const bool is_zip64 = number_at(extras, at, 2) == ZIP64_EXTRA;
+        end = gc_min(at + EXTRA_HEADER_SIZE + number_at(extras, at + 2, 2), size);
+        at += EXTRA_HEADER_SIZE;
+        for (size_t k = 0; is_zip64 && k < GC_LENGTH(numbers) && at + 8 <= end; k++) {
+            if (*numbers[k] != UINT32_MAX) continue;
+            *numbers[k] = number_at(extras, at, 8);
+            at += 8;
+        }
+    }
+}
+
+// Moves the entry's offset past its local header. No checksum covers the name and the method, but that header
+// repeats them.
+static bool find_data(listing *l, uint64_t method, gc_zip_entry *entry) {
+    const size_t name_size = l->name.size - 1, size = LOCAL_SIZE + name_size;
+    const uint64_t room = l->start - l->origin;
+    if (entry->offset > room || size > room - entry->offset) return fail_damaged(l);
+    if (!gc_buffer_reset(&l->local_header, size, l->error) ||
+        !gc_reader_read_at(l->reader, l->local_header.data, size, l->origin + entry->offset, l->error))
+        return false;
+    const char *header = (const char *)l->local_header.data;
+    entry->offset += l->origin + size + number_at(header, LOCAL_EXTRA_SIZE, 2);
+    return (is_record(header, LOCAL_HEADER) && number_at(header, LOCAL_METHOD, 2) == method &&
+            number_at(header, LOCAL_NAME_SIZE, 2) == name_size &&
+            memcmp(header + LOCAL_SIZE, entry->name, name_size) == 0 && entry->offset <= l->start &&
+            entry->size <= l->start - entry->offset) ||
+           fail_damaged(l);
 }
 
 static bool read_entry(listing *l, gc_zip_entry *entry) {
-    enum { STORED = 0, IS_ENCRYPTED = 1 };
-    unz_file_info64 info;
-    if (l->call.unzGetCurrentFileInfo64(l->zip, &info, l->name, sizeof l->name, NULL, 0, NULL, 0) != UNZ_OK)
-        return false;
-    *entry = (gc_zip_entry){.name = l->name,
-                            .size = info.compressed_size,
-                            .unpacked_size = info.uncompressed_size,
-                            .crc = (uint32_t)info.crc,
-                            .is_deflated = info.compression_method == Z_DEFLATED};
-    entry->is_foreign =
-        info.flag & IS_ENCRYPTED || !(entry->is_deflated || info.compression_method == STORED);
-    if (entry->is_foreign) return true;
-    return (entry->is_deflated || entry->size == entry->unpacked_size) && find_data(l, entry);
+    if (!peek_directory(l, CENTRAL_SIZE)) return false;
+    const char *header = gc_reader_ahead(l->reader);
+    if (!is_record(header, CENTRAL_HEADER)) return fail_damaged(l);
+    const size_t name_size = number_at(header, CENTRAL_NAME_SIZE, 2),
+                 extra_size = number_at(header, CENTRAL_EXTRA_SIZE, 2),
+                 size = CENTRAL_SIZE + name_size + extra_size + number_at(header, CENTRAL_COMMENT_SIZE, 2);
+    if (!peek_directory(l, size) || !gc_buffer_reset(&l->name, name_size + 1, l->error)) return false;
+    header = gc_reader_ahead(l->reader);
+    *(char *)mempcpy(l->name.data, header + CENTRAL_SIZE, name_size) = '\0';
+    const uint64_t method = number_at(header, CENTRAL_METHOD, 2);
+    *entry = (gc_zip_entry){.name = (const char *)l->name.data,
+                            .offset = number_at(header, CENTRAL_OFFSET, 4),
+                            .size = number_at(header, CENTRAL_STORED_SIZE, 4),
+                            .unpacked_size = number_at(header, CENTRAL_UNPACKED_SIZE, 4),
+                            .crc = (uint32_t)number_at(header, CENTRAL_CRC, 4),
+                            .is_deflated = method == DEFLATED,
+                            .is_foreign = number_at(header, CENTRAL_FLAGS, 2) & IS_ENCRYPTED ||
+                                          (method != STORED && method != DEFLATED)};
+    widen_numbers(header + CENTRAL_SIZE + name_size, extra_size, entry);
+    gc_reader_consume(l->reader, size);
+    if (!entry->is_foreign && !entry->is_deflated && entry->size != entry->unpacked_size) return fail_damaged(l);
+    return entry->is_foreign || find_data(l, method, entry);
 }
 
 static bool visit_all(listing *l, gc_zip_visitor *visit, void *context) {
-    unz_global_info64 directory;
-    l->call.unzGetGlobalInfo64(l->zip, &directory);
-    for (uint64_t k = 0; k < directory.number_entry; k++) {
-        gc_zip_entry entry;
-        if ((k ? l->call.unzGoToNextFile : l->call.unzGoToFirstFile)(l->zip) != UNZ_OK ||
-            !read_entry(l, &entry))
-            return fail_damaged(l);
-        if (!visit(context, &entry, l->error)) return false;
-    }
-    return l->error->code == GC_OK && (!l->is_cut_short || fail_damaged(l));
+    gc_reader_seek(l->reader, l->start);
+    uint64_t count = 0;
+    for (gc_zip_entry entry; l->reader->position < l->end; count++)
+        if (!read_entry(l, &entry) || !visit(context, &entry, l->error)) return false;
+    // Writers that lack Zip64 let the count wrap.
+    return count == l->entries || (uint16_t)count == l->entries || fail_damaged(l);
 }
 
 bool gc_zip_list(gc_reader *reader, gc_zip_visitor *visit, void *context, gc_error *error) {
     listing l = {.reader = reader, .error = error};
-    if (!gc_library_load(GC_MINIZIP_LIBRARY, GC_CALL_NAMES(CALLS), &l.call, gc_reader_name(reader), "zip",
-                         error))
-        return false;
-    zlib_filefunc64_def stream = {open_stream, read_stream, NULL,       tell_stream,
-                                  seek_stream, do_nothing,  do_nothing, &l};
-    l.zip = l.call.unzOpen2_64("", &stream);
-    if (!l.zip) return fail_damaged(&l);
-    const bool ok = visit_all(&l, visit, context);
-    l.call.unzClose(l.zip);
+    const bool ok = find_directory(&l) && visit_all(&l, visit, context);
+    gc_buffer_release(&l.name);
+    gc_buffer_release(&l.local_header);
     return ok;
 }
-#else
-bool gc_zip_list(gc_reader *reader, gc_zip_visitor *visit, void *context, gc_error *error) {
-    (void)visit;
-    (void)context;
-    return gc_library_fail_absent("libminizip", gc_reader_name(reader), "zip", error);
-}
-#endif

@@ -1,4 +1,4 @@
-// The list of a zip file's entries, read by minizip.
+// The list of a zip file's entries, with or without Zip64.
 #pragma once
 #include "io/reader.h"
 

@@ -5,14 +5,12 @@
 #include "base/bits.h"
 #include "io/library.h"
 
-#if defined(GC_ISAL_LIBRARY) && defined(GC_MINIZIP_LIBRARY)
+#ifdef GC_ISAL_LIBRARY
 #include <isa-l/crc.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <zlib.h>
 
 #define ISAL_CALLS(X) X(crc32_gzip_refl)
-#define ZLIB_CALLS(X) X(crc32_combine)
 
 enum { MOST_WAITING = 256, STEP = 256 << 10 };
 
@@ -28,9 +26,6 @@ typedef struct {
     struct {
         ISAL_CALLS(GC_CALL_POINTER)
     } isal;
-    struct {
-        ZLIB_CALLS(GC_CALL_POINTER)
-    } zlib;
 
     pthread_mutex_t lock; // for all below
     _Atomic uint64_t summed_to;
@@ -38,6 +33,23 @@ typedef struct {
     size_t waiting_count;
     piece waiting[MOST_WAITING]; // read before their turn
 } checked_source;
+
+// Of polynomials modulo that of CRC-32. As in a CRC, the highest bit is the constant term.
+static uint32_t multiply(uint32_t a, uint32_t b) {
+    const uint32_t polynomial = 0xEDB88320;
+    uint32_t product = 0;
+    for (; a; a <<= 1, b = b >> 1 ^ (b & 1) * polynomial)
+        product ^= (a >> 31) * b;
+    return product;
+}
+
+// Each byte that follows multiplies the earlier sum by x^8.
+static uint32_t append_crc(uint32_t crc, piece next) {
+    uint32_t power = UINT32_C(1) << (31 - 8);
+    for (uint64_t bytes = next.end - next.start; bytes; bytes /= 2, power = multiply(power, power))
+        if (bytes % 2) crc = multiply(crc, power);
+    return crc ^ next.crc;
+}
 
 static void add_piece(checked_source *self, piece added) {
     pthread_mutex_lock(&self->lock);
@@ -49,7 +61,7 @@ static void add_piece(checked_source *self, piece added) {
         self->waiting[k - 1] = self->waiting[--self->waiting_count];
         k = 0;
         if (due.start < self->summed_to) continue;
-        self->crc = (uint32_t)self->zlib.crc32_combine(self->crc, due.crc, (z_off_t)(due.end - due.start));
+        self->crc = append_crc(self->crc, due);
         self->summed_to = due.end;
     }
     pthread_mutex_unlock(&self->lock);
@@ -88,11 +100,8 @@ bool gc_zip_stack_checksum(gc_reader *reader, uint32_t crc, gc_error *error) {
     static const gc_source_methods methods = {.read_at = read_at, .verify = verify, .close = close_checked};
     gc_source *below = reader->source;
     checked_source *self = gc_allocate(1, sizeof *self, error);
-    // minizip is built on zlib, so that is found through it.
     if (!self ||
         !gc_library_load(GC_ISAL_LIBRARY, GC_CALL_NAMES(ISAL_CALLS), &self->isal, below->name.text, "zip",
-                         error) ||
-        !gc_library_load(GC_MINIZIP_LIBRARY, GC_CALL_NAMES(ZLIB_CALLS), &self->zlib, below->name.text, "zip",
                          error)) {
         free(self);
         return false;
