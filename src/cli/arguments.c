@@ -15,20 +15,12 @@ static const gc_option *find_by_key(int key) {
     return NULL;
 }
 
-// The option of that name, or else the first that it is short for among those of the earliest edition.
-static const gc_option *find_by_name(const char *name, size_t length, bool *is_unique) {
+// The option of that name, or else the first that it is short for.
+static const gc_option *find_by_name(const char *name, size_t length) {
     const gc_option *found = NULL;
-    *is_unique = true;
     FOR_EACH_OPTION(option) {
-        if (!option->key || strncmp(option->name, name, length) != 0) continue;
-        const bool is_exact = !option->name[length];
-        if (is_exact || !found || option->edition < found->edition) {
+        if (option->key && strncmp(option->name, name, length) == 0 && (!found || !option->name[length]))
             found = option;
-            *is_unique = true;
-        } else if (option->edition == found->edition) {
-            *is_unique = false;
-        }
-        if (is_exact) break;
     }
     return found;
 }
@@ -39,20 +31,17 @@ static int getopt_kind(const gc_option *option) {
                                         : required_argument;
 }
 
-// getopt knows no editions, so it is shown only the long option that is meant. The leading '-' keeps it from
-// reordering the words, so that the one it reads next is known.
-static int next_key(const gc_arguments *arguments, const char *word) {
+// The leading '-' keeps getopt from reordering the words, so that the one it reads next is known.
+static int next_key(const gc_arguments *arguments) {
     char shorts[2 * GC_LENGTH(gc_options) + 3] = "-:", *next_short = shorts + 2;
+    struct option longs[GC_LENGTH(gc_options) + 1] = {{0}}, *next_long = longs;
     FOR_EACH_OPTION(option) {
-        if (!option->key || option->key >= FIRST_LONG_ONLY_OPTION) continue;
+        if (!option->key) continue;
+        *next_long++ = (struct option){option->name, getopt_kind(option), NULL, option->key};
+        if (option->key >= FIRST_LONG_ONLY_OPTION) continue;
         *next_short++ = (char)option->key;
         if (option->argument[0]) *next_short++ = ':';
     }
-    bool is_unique;
-    const gc_option *meant =
-        strncmp(word, "--", 2) == 0 ? find_by_name(word + 2, strcspn(word + 2, "="), &is_unique) : NULL;
-    struct option longs[2] = {{0}};
-    if (meant && is_unique) longs[0] = (struct option){meant->name, getopt_kind(meant), NULL, meant->key};
     return getopt_long(arguments->count, arguments->words, shorts, longs, NULL);
 }
 
@@ -62,8 +51,7 @@ static bool check_dashes(const char *word, gc_error *error) {
     if (word[0] != '-' || !word[1] || word[1] == '-') return true;
     const char *name = word + 1;
     const size_t length = *name == 'p' ? strlen(name) : strcspn(name, "=");
-    bool is_unique;
-    const gc_option *meant = find_by_name(name, length, &is_unique);
+    const gc_option *meant = find_by_name(name, length);
     if (!meant || meant->key == 'h' || (length <= 2 && meant->name[length])) return true;
     return gc_fail(error, GC_BAD_REQUEST, "'%s' needs two dashes; write --%s", gc_show_string(word).text,
                    meant->name);
@@ -84,7 +72,7 @@ bool gc_next_argument(gc_arguments *arguments, gc_argument *argument, gc_error *
     if (optind < arguments->count && !arguments->has_only_operands) {
         const char *word = arguments->words[optind];
         if (!check_dashes(word, error)) return false;
-        const int key = next_key(arguments, word);
+        const int key = next_key(arguments);
         *argument = (gc_argument){find_by_key(key), optarg};
         if (key != -1) return argument->option || key == OPERAND || refuse_option(key, word, error);
         arguments->has_only_operands = true;

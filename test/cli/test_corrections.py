@@ -128,10 +128,6 @@ class Refused(TextCase):
         self.assertNotIn("\\x", self.refusal("-f", "text", "-p", "a", stdin=b"\x80\x81,\xfe\1\n", status=2))
         self.assertNotIn("^", self.refusal(stdin="a,b\n1,2\n", status=2, naming=["--pred"]))
 
-    def test_abbreviations_keep_their_meaning(self):
-        self.gives("v\n1\n", "v\n1\n2\n", "v > 1", "--in", "--head", "--o", "/dev/stdout")
-        self.gives("1\n", "1 2", "> 1", "--i", "--k", "scalar")
-
 
 class WarnedOf(TextCase):
     def warns(self, expected, text, predicate, *options, naming):
