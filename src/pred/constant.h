@@ -8,11 +8,14 @@ typedef struct {
     bool is_integer;
 } gc_constant;
 
+typedef struct gc_key_cache gc_key_cache;
+
 // The items may come in any order, and may repeat.
 typedef struct {
     gc_type type; // GC_I64, GC_U64 or GC_F64; GC_NUMBER for items of gc_constant
     const void *items;
     size_t count;
+    gc_key_cache *cache; // or NULL, unless many trees will look values up in it
 } gc_list;
 
 // The constant that a valid token spells.

@@ -153,14 +153,14 @@ static bool survey(gc_list_file *file, cursor c, size_t *count) {
 }
 
 static bool take_numbers(gc_list_file *file, cursor c, size_t count) {
-    file->numbers = (gc_list){GC_I64, file->items.data, count};
+    file->numbers = (gc_list){GC_I64, file->items.data, count, NULL};
     if (GC_COUNT(file->items, int64_t) == count) return true;
     if (!gc_buffer_reset(&file->items, count * sizeof(gc_constant), &file->error)) return false;
     gc_number number;
     for (gc_constant *item = GC_ITEMS(file->items, gc_constant);
          next_value(&c) && parse_number(c.value, &number); item++)
         *item = gc_constant_of(&number, c.value.text, c.value.length);
-    file->numbers = (gc_list){GC_NUMBER, file->items.data, count};
+    file->numbers = (gc_list){GC_NUMBER, file->items.data, count, NULL};
     return true;
 }
 

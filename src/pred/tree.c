@@ -1,6 +1,7 @@
 #include "pred/tree.h"
 
 #include "pred/fold.h"
+#include "pred/key_cache.h"
 
 #include <stdlib.h>
 
@@ -192,7 +193,7 @@ gc_node_id gc_tree_add_lookup(gc_tree *tree, gc_node_id value, gc_list list, boo
         return variable_if(true, tree, gc_tree_add_truth(tree, holds_constant(&list, operand), error), error);
 
     gc_lookup lookup = {.list = list};
-    if (!gc_keys_build_tables(&lookup, operand->type, &tree->tables, error)) return 0;
+    if (!gc_key_cache_add_tables(&lookup, operand->type, &tree->tables, error)) return 0;
     if (must_copy && (lookup.own_items = gc_allocate(list.count, sizeof(gc_constant), error)))
         lookup.list.items = memcpy(lookup.own_items, list.items, list.count * sizeof(gc_constant));
     const uint32_t number = (uint32_t)GC_COUNT(tree->lookups, gc_lookup);

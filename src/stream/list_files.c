@@ -2,7 +2,9 @@
 
 #include "base/bits.h"
 #include "format/compressed.h"
+#include "format/foreign.h"
 #include "io/file.h"
+#include "pred/key_cache.h"
 
 // An endless input, or a data file named by mistake, must not take all memory.
 static bool read_whole(gc_reader *reader, gc_error *error) {
@@ -24,10 +26,12 @@ static void read_list_file(gc_list_file *file) {
     gc_error *error = &file->error;
     gc_reader reader;
     if (gc_reader_open(&reader, gc_file_open(file->path, error), error) &&
+        gc_refuse_lfs_pointer(&reader, error) &&
         gc_unpack_if_compressed(&reader, &(gc_input_options){.path = file->path}, error) &&
         read_whole(&reader, error))
         gc_list_file_parse(file, (gc_string){gc_reader_ahead(&reader), gc_reader_ahead_size(&reader)});
     gc_reader_close(&reader);
+    if (file->numbers.count) file->numbers.cache = gc_key_cache_open(error);
 }
 
 void gc_read_list_files(gc_buffer *files) {
@@ -36,7 +40,10 @@ void gc_read_list_files(gc_buffer *files) {
 }
 
 void gc_release_list_files(gc_buffer *files) {
-    for (size_t k = 0; k < GC_COUNT(*files, gc_list_file); k++)
-        gc_list_file_release(GC_ITEMS(*files, gc_list_file) + k);
+    for (size_t k = 0; k < GC_COUNT(*files, gc_list_file); k++) {
+        gc_list_file *file = GC_ITEMS(*files, gc_list_file) + k;
+        gc_key_cache_close(file->numbers.cache);
+        gc_list_file_release(file);
+    }
     gc_buffer_release(files);
 }

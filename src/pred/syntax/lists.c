@@ -71,7 +71,7 @@ gc_node_id gc_build_any_equal(gc_parser *p, gc_token at, gc_node_id value, const
         if (gc_node_at(p->tree, ids[k])->op == GC_CONSTANT)
             gc_buffer_append(&constants, &constant, sizeof constant, p->error);
     }
-    const gc_list list = {GC_NUMBER, constants.data, GC_COUNT(constants, gc_constant)};
+    const gc_list list = {GC_NUMBER, constants.data, GC_COUNT(constants, gc_constant), NULL};
     const bool is_long = list.count > MOST_TESTED_ITEMS;
     gc_node_id any =
         is_long ? build_lookup(p, at, value, list, true) : gc_tree_add_truth(p->tree, false, p->error);
