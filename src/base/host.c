@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "base/cgroup.h"
 
+#include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,6 +60,14 @@ uint64_t gc_host_free_address_space(void) {
     struct rlimit all, data;
     if (getrlimit(RLIMIT_AS, &all) != 0 || getrlimit(RLIMIT_DATA, &data) != 0) return UINT64_MAX;
     return gc_min(left_under(&all, "VmSize:"), left_under(&data, "VmData:"));
+}
+
+size_t gc_host_free_descriptors(size_t most) {
+    const long limit = sysconf(_SC_OPEN_MAX);
+    size_t count = 0;
+    for (int fd = 0; count < most && (limit < 0 || fd < limit); fd++)
+        count += fcntl(fd, F_GETFD) < 0;
+    return count;
 }
 
 double gc_seconds(void) {

@@ -48,7 +48,7 @@ static const gc_option gc_options[] = {
     {0, "", "", "Input"},
     {'t', "type", "TYPE", "element type or record: f32, i16be, x:f32,y:f32,pad[4]"},
     {'f', "from", "FORMAT", ""},
-    {'z', "decompress", "", "unpack even with --from raw or --skip-bytes"},
+    {'z', "decompress", "", "unpack even with --from raw, whatever the name"},
     {OPTION_MEMBER, "member", "PATTERN", "read these arrays of an npz or safetensors file"},
     {OPTION_ROWS, "rows", "", "each line, or row of a 2-D array, is an element"},
     {OPTION_NAMES, "names", "LIST", "name the columns of a 2-D array or of headless text"},

@@ -35,19 +35,12 @@ static bool unpack_once(gc_reader *reader, const gc_codec *codec, gc_error *erro
 
 bool gc_unpack_if_compressed(gc_reader *reader, const gc_input_options *options, gc_error *error) {
     const gc_codec *named = gc_codec_for_name(options->path), *codec;
-    const bool wants_bytes = options->format == &gc_raw_format || options->skip_bytes;
-    if (wants_bytes && !options->decompress) {
-        if (named)
-            gc_warn(options->warnings,
-                    "%s: the name says %s, but the stored bytes are read; add --decompress to unpack them",
-                    gc_reader_name(reader), named->name);
-        return true;
-    }
+    const bool is_raw = options->format == &gc_raw_format;
+    if (is_raw && !named && !options->decompress) return true;
     if (!find_codec(reader, named, &codec, error)) return false;
     if (codec && gc_reader_is_exhausted(reader))
         return gc_coder_fail(GC_CODER_GOING, gc_reader_name(reader), codec->name, 0, error);
-    if (codec)
-        return wants_bytes ? gc_decompress_stack(reader, codec, error) : unpack_once(reader, codec, error);
+    if (codec) return is_raw ? gc_decompress_stack(reader, codec, error) : unpack_once(reader, codec, error);
     // Any bytes would pass for elements of a given type, those of a damaged file too.
     if (named && options->type)
         gc_warn(options->warnings,

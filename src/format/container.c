@@ -1,6 +1,7 @@
 #include "format/container.h"
 
 #include "format/compressed.h"
+#include "format/foreign.h"
 #include "io/file.h"
 
 #include <inttypes.h>
@@ -53,8 +54,8 @@ static bool inspect(gc_container *container, gc_member *member, const gc_input_o
 static bool open_archive(gc_container *container, const gc_input_options *options, gc_error *error) {
     gc_reader *reader = &container->reader;
     if (!container->format->archive->list(reader, &container->members, error) ||
-        !gc_members_pick(&container->members, options->member_patterns, options->member_pattern_count,
-                         gc_reader_name(reader), &container->is_exact, error))
+        !gc_members_pick(&container->members, options, gc_reader_name(reader), &container->is_exact,
+                         &container->has_match, error))
         return false;
     gc_member *members = GC_ITEMS(container->members, gc_member), *last = NULL;
     const size_t count = GC_COUNT(container->members, gc_member);
@@ -74,7 +75,7 @@ bool gc_container_open(gc_container *container, const gc_input_options *options,
     gc_reader *reader = &container->reader;
     if (!gc_reader_open(reader, gc_file_open(options->path, error), error)) return false;
     container->starts_within = reader->position > 0;
-    if (!gc_unpack_if_compressed(reader, options, error) ||
+    if (!gc_refuse_lfs_pointer(reader, error) || !gc_unpack_if_compressed(reader, options, error) ||
         !skip_preamble(reader, options, &container->skipped, error))
         return false;
     container->format = gc_format_for_input(reader, options, error);
@@ -86,20 +87,25 @@ bool gc_container_open(gc_container *container, const gc_input_options *options,
                                                      gc_reader_name(reader), container->format->name);
 }
 
-bool gc_container_drop_unreadable(gc_container *container, gc_warnings *warnings, gc_error *error) {
+bool gc_container_check_readable(const gc_container *container, const gc_member *member, gc_error *error) {
+    return !member->unreadable_type ||
+           gc_fail(error, GC_BAD_DATA, "%s: its type (%s) can't be read; %s",
+                   gc_container_name(container, member).text, gc_show_string(member->unreadable_type).text,
+                   strstr(member->unreadable_type, "V2'")
+                       ? "if its two bytes are a bfloat16, read it with --type bf16"
+                   : container->is_exact
+                       ? "convert it with astype and save it again"
+                       : "convert it with astype and save it again, or name the others with --member");
+}
+
+void gc_container_drop_non_numbers(gc_container *container, gc_warnings *warnings) {
     for (size_t k = 0; k < GC_COUNT(container->members, gc_member); k++) {
         gc_member *member = GC_ITEMS(container->members, gc_member) + k;
-        if (!member->is_picked || !member->unreadable_type) continue;
-        const gc_shown name = gc_container_name(container, member),
-                       type = gc_show_string(member->unreadable_type);
-        if (container->is_exact)
-            return gc_fail(error, GC_BAD_DATA,
-                           "%s: its type (%s) can't be read; convert it with astype and save it again",
-                           name.text, type.text);
-        gc_warn(warnings, "%s: passed over, since its type (%s) can't be read", name.text, type.text);
+        if (!member->is_picked || !member->holds_no_numbers) continue;
+        gc_warn(warnings, "%s: passed over, since its type (%s) can't be read",
+                gc_container_name(container, member).text, gc_show_string(member->unreadable_type).text);
         member->is_picked = false;
     }
-    return true;
 }
 
 const gc_member *gc_container_lone_member(const gc_container *container, const char *remedy,

@@ -11,6 +11,7 @@ struct gc_container {
     bool is_replaced;   // by an output
     bool starts_within; // its file, as a standard input that is part read does
     bool is_exact;      // they were picked by their names, and not by globs
+    bool has_match;     // for some pattern, or there are no patterns
 };
 
 // A container must be closed even if opening it failed. It must not move while it has inputs.
@@ -42,5 +43,6 @@ const gc_member *gc_container_lone_member(const gc_container *container, const c
 // Opens a reader at the start of a member's array. It must be closed even if this fails.
 bool gc_container_open_member(gc_container *container, const gc_member *member, gc_reader *reader,
                               gc_error *error);
-// Warns of the picked members that can't be read, and unpicks them; fails if they were named exactly.
-bool gc_container_drop_unreadable(gc_container *container, gc_warnings *warnings, gc_error *error);
+bool gc_container_check_readable(const gc_container *container, const gc_member *member, gc_error *error);
+// Unpicks the members that hold no numbers, with a warning, unless they were named exactly.
+void gc_container_drop_non_numbers(gc_container *container, gc_warnings *warnings);

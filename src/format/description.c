@@ -3,8 +3,9 @@
 #include "base/bits.h"
 #include "base/number.h"
 #include "format/sniff.h"
-#include "format/text/fields.h"
+#include "format/text/text.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 extern const gc_format gc_text_format, gc_raw_format;
@@ -98,6 +99,9 @@ static bool describe_elements(gc_description *d, const gc_input_options *options
         return false;
     if (!d->samples.has_more) d->count = d->samples.count;
     d->layout = &input->layout;
+    if (input->format == &gc_text_format && ((const gc_text *)input->decoder)->is_vcf &&
+        !gc_buffer_printf(&d->details, error, "VCF, "))
+        return false;
     return !input->format->describe || input->format->describe(input, &d->details, error);
 }
 
@@ -134,6 +138,17 @@ static bool try_types(gc_description *d, const gc_buffer *head, gc_error *error)
     return ok;
 }
 
+// An object opens with a name. In JSON Lines it closes on its first line.
+static const char *name_json(const char *start, const char *end) {
+    if (*start != '{') return NULL;
+    const char *name = start + 1, *last = gc_next_line(start, end);
+    while (name < end && isspace((uint8_t)*name))
+        name++;
+    while (isspace((uint8_t)last[-1]))
+        last--;
+    return *name != '"' ? NULL : last[-1] == '}' ? "JSON Lines" : "JSON";
+}
+
 // The head has a line feed after its end.
 static bool describe_headless(gc_description *d, gc_input_options options, const gc_buffer *head,
                               gc_error *error) {
@@ -143,7 +158,13 @@ static bool describe_headless(gc_description *d, gc_input_options options, const
     // Lines are shown as rows, so that their columns can be seen. A lone line may be endless.
     options.rows |= is_text && gc_next_line(start, end) < end;
     options.text.seeks_names = true;
-    if (describe_elements(d, &options, &d->note)) {
+    const char *json = options.format ? NULL : name_json(start, end);
+    if (json) {
+        gc_error_set(
+            &d->note, GC_BAD_DATA,
+            "this looks like %s, which can't be read; make rows of it, as with jq -r '[.a, .b] | @csv'",
+            json);
+    } else if (describe_elements(d, &options, &d->note)) {
         if (!is_text || !looks_binary || options.format || options.text.delimiter) return true;
         gc_error_set(&d->note, GC_BAD_DATA,
                      "this looks like binary, not text; give its element type, as in --from raw --type f32, "

@@ -29,11 +29,12 @@ typedef struct {
 typedef struct {
     bool is_text;      // elements are written as lines of numbers; else they are packed
     bool states_count; // in its header, whose size must not depend on it up to the output's largest_count
-    bool pads_to_even; // a zero follows an odd number of bytes of elements
     // Optional: refuses elements that it can't hold, and adapts the output to the others.
     bool (*open)(gc_output *output, gc_error *error);
     // Optional: what goes before the elements. It may also refuse to write them.
     bool (*format_header)(const gc_output *output, uint64_t count, gc_buffer *header, gc_error *error);
+    // Optional: gives gc_output_write what goes after the elements. The first input is still open.
+    bool (*write_trailer)(gc_output *output, gc_error *error);
 } gc_writer;
 
 struct gc_format {
@@ -54,6 +55,8 @@ struct gc_format {
     bool (*open)(gc_input *input, const gc_open_request *request, gc_error *error);
     // Optional, with gc_input_promise: reads and checks all that follows the last element.
     bool (*read_trailer)(gc_input *input, gc_error *error);
+    // Optional: a known fault of headers by which just these elements are found, and none is lost; or NULL.
+    const char *(*explain_shortfall)(const gc_input *input, uint64_t found);
     // Optional: frees the input's `state`.
     void (*close)(void *state);
     // Optional: what else that a shared header would state differs between two inputs with one layout, or

@@ -14,7 +14,7 @@ static bool open_own_container(gc_input *input, gc_input_options *options, gc_er
         gc_allocate(1, sizeof *container, error);
     if (!container || !gc_container_open(container, options, error)) return false;
     if (!gc_container_is_archive(container)) return true;
-    if (!gc_container_drop_unreadable(container, options->warnings, error)) return false;
+    gc_container_drop_non_numbers(container, options->warnings);
     options->member = gc_container_lone_member(
         container, options->is_mask ? "make one with --emit mask" : "name one with --member", error);
     return options->member != NULL;
@@ -47,7 +47,9 @@ static bool open_with_names(gc_input *input, const gc_open_request *request, gc_
 static bool open_reader(gc_input *input, const gc_input_options *options, gc_error *error) {
     gc_container *container = options->container;
     input->format = options->member ? container->format->archive->member_format : container->format;
-    if (options->member) return gc_container_open_member(container, options->member, &input->reader, error);
+    if (options->member)
+        return gc_container_check_readable(container, options->member, error) &&
+               gc_container_open_member(container, options->member, &input->reader, error);
     input->reader = container->reader;
     container->reader = (gc_reader){0};
     return true;
@@ -179,6 +181,14 @@ bool gc_input_fail_excess(const gc_input *input, const char *things, gc_error *e
 }
 
 bool gc_input_fail_cut_short(const gc_input *input, uint64_t found, gc_error *error) {
+    const char *cause =
+        input->format->explain_shortfall ? input->format->explain_shortfall(input, found) : NULL;
+    if (cause)
+        return gc_fail(error, GC_BAD_DATA,
+                       "%s: the header promises %" PRIu64 " elements, but the file ends after %" PRIu64
+                       ", as it does if %s; to read them all add --limit %" PRIu64
+                       ", or else copy or save it again",
+                       gc_input_name(input), input->promised, found, cause, found);
     return gc_fail(error, GC_BAD_DATA,
                    "%s: the header promises %" PRIu64 " elements, but the file ends after %" PRIu64
                    "; copy or save it again",

@@ -28,6 +28,9 @@ struct gc_input {
     bool may_be_bf16;      // though its type is two plain bytes
     const char *unwritten; // what it holds that an output in its own format would not, or NULL
     bool wants_names; // it has no header to copy, and text made from it is to start with its fields' names
+    // Optional, from any thread: rewrites a chunk's packed elements as the layout has them. A failure becomes
+    // the chunk's error, and ends it early.
+    void (*normalise)(const gc_input *input, gc_chunk *chunk);
 
     bool is_partial;   // its start is not read
     gc_buffer carry;   // an unfinished element

@@ -65,17 +65,38 @@ static size_t pick(const gc_buffer *members, const char *pattern, bool as_glob) 
     return found;
 }
 
-bool gc_members_pick(const gc_buffer *members, const char *const *patterns, size_t count, const char *file,
-                     bool *is_exact, gc_error *error) {
-    *is_exact = count > 0;
-    if (!count) pick(members, NULL, false);
-    for (size_t k = 0; k < count; k++) {
-        if (pick(members, patterns[k], false)) continue;
-        *is_exact = false;
-        if (!pick(members, patterns[k], true))
+bool gc_members_pick(const gc_buffer *members, const gc_input_options *options, const char *file,
+                     bool *is_exact, bool *has_match, gc_error *error) {
+    *is_exact = options->member_pattern_count > 0;
+    *has_match = !options->member_pattern_count;
+    if (*has_match) pick(members, NULL, false);
+    for (size_t k = 0; k < options->member_pattern_count; k++) {
+        const char *pattern = options->member_patterns[k];
+        const bool is_name = pick(members, pattern, false),
+                   is_glob = !is_name && pick(members, pattern, true);
+        *is_exact &= !is_glob;
+        *has_match |= is_name || is_glob;
+        if (options->pattern_has_matched)
+            options->pattern_has_matched[k] |= is_name || is_glob;
+        else if (!is_name && !is_glob)
             return gc_fail(error, GC_BAD_REQUEST,
                            "%s: no member matches '%s'; it has %s; --info lists what it holds", file,
-                           gc_show_string(patterns[k]).text, gc_members_list_names(members, false).text);
+                           gc_show_string(pattern).text, gc_members_list_names(members, false).text);
     }
+    return true;
+}
+
+bool gc_members_span_files(gc_input_options *options, size_t files, gc_error *error) {
+    if (files < 2 || !options->member_pattern_count) return true;
+    options->pattern_has_matched = gc_allocate(options->member_pattern_count, sizeof(bool), error);
+    return options->pattern_has_matched != NULL;
+}
+
+bool gc_members_check_matched(const gc_input_options *options, gc_error *error) {
+    for (size_t k = 0; options->pattern_has_matched && k < options->member_pattern_count; k++)
+        if (!options->pattern_has_matched[k])
+            return gc_fail(error, GC_BAD_REQUEST,
+                           "no member matches '%s' in any of the files; --info lists what they hold",
+                           gc_show_string(options->member_patterns[k]).text);
     return true;
 }

@@ -10,6 +10,7 @@ struct gc_member {
     char *name;
     gc_extent extent;
     char *unreadable_type; // or NULL
+    bool holds_no_numbers; // so that passing over it leaves no result out
     bool is_picked;
 
     char *npy_dictionary; // describes bare elements; NULL if the bytes start with an npy header
@@ -38,10 +39,14 @@ bool gc_member_set_text(char **field, const char *text, size_t length, gc_error 
 bool gc_members_fail_too_many(const char *file, gc_error *error);
 void gc_members_release(gc_buffer *members);
 
-// Marks those that a pattern names exactly, or else matches as a glob; with no patterns, all. Each pattern
-// must find one. *is_exact says that every one was a name.
-bool gc_members_pick(const gc_buffer *members, const char *const *patterns, size_t count, const char *file,
-                     bool *is_exact, gc_error *error);
+// Marks those that a pattern names exactly, or else matches as a glob; with no patterns, all. *is_exact says
+// that no pattern matched as a glob.
+bool gc_members_pick(const gc_buffer *members, const gc_input_options *options, const char *file,
+                     bool *is_exact, bool *has_match, gc_error *error);
+// Over several files, as the shards of a checkpoint, a pattern need match in only one. The first allocates
+// `pattern_has_matched`, for free(); the second is for when all the files have been opened.
+bool gc_members_span_files(gc_input_options *options, size_t files, gc_error *error);
+bool gc_members_check_matched(const gc_input_options *options, gc_error *error);
 
 typedef struct {
     char text[1200];

@@ -44,12 +44,14 @@ typedef struct {
     const gc_member *member; // the array to read, if the file is an archive
     const char *const *member_patterns;
     size_t member_pattern_count;
-    const gc_format *format; // or NULL, to find out
-    const char *type;        // as spelled, or NULL
-    const char *names;       // a list for the columns, or NULL
+    bool *pattern_has_matched; // for each, in any file so far; NULL if each must match in this file
+    const gc_format *format;   // or NULL, to find out
+    const char *type;          // as spelled, or NULL
+    const char *names;         // a list for the columns, or NULL
     bool rows;
     bool decompress;  // even where the stored bytes would be read
     bool is_replaced; // by an output, so nothing in it may be passed over
+    bool is_copied;   // an output gets its elements, and may need what follows them
     bool is_mask;     // bytes, unless it looks like another format
     uint64_t skip_bytes, skip_lines;
     uint64_t limit;

@@ -163,9 +163,9 @@ static bool write_digest(const gc_output *output, gc_error *error) {
 bool gc_output_end(gc_output *output, gc_error *error) {
     const gc_sink *sink = output->sink;
     if (output->digest) return write_digest(output, error);
-    if (!output->format->writer->states_count) return true;
-    const bool needs_padding = output->format->writer->pads_to_even && output->size % 2;
-    if (needs_padding && !gc_output_write(output, &(uint8_t){0}, 1, 0, error)) return false;
+    const gc_writer *writer = output->format->writer;
+    if (writer->write_trailer && !writer->write_trailer(output, error)) return false;
+    if (!writer->states_count) return true;
     if (output->spool >= 0)
         return write_header(output, output->count, sink, error) && gc_spool_copy(output->spool, sink, error);
     const off_t end = lseek(sink->fd, 0, SEEK_CUR);

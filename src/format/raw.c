@@ -9,14 +9,14 @@ static int bid(const gc_reader *reader, const gc_input_options *options) {
     return GC_BID_AS_LAST_RESORT;
 }
 
-static bool check_guess(gc_reader *reader, gc_error *error) {
-    if (!gc_sniff_await_lines(reader, error) || !gc_foreign_refuse(reader, false, error)) return false;
+static bool check_guess(gc_reader *reader, const char *path, gc_error *error) {
+    if (!gc_sniff_await_lines(reader, error) || !gc_foreign_refuse(reader, path, false, error)) return false;
     if (gc_sniff_is_lines(reader) || gc_sniff_is_numbers(reader))
         return gc_fail(error, GC_BAD_DATA,
                        "%s: this looks like text; --type reads binary, so add --from text, or --from raw if "
                        "it is binary",
                        gc_reader_name(reader));
-    return gc_foreign_refuse(reader, true, error);
+    return gc_foreign_refuse(reader, path, true, error);
 }
 
 static bool open_raw(gc_input *input, const gc_open_request *request, gc_error *error) {
@@ -26,7 +26,7 @@ static bool open_raw(gc_input *input, const gc_open_request *request, gc_error *
         return gc_fail(error, GC_BAD_REQUEST,
                        "raw input needs its element type; add --type, as in --type f32");
     const bool is_guess = !options->format && !options->skip_bytes;
-    return (!is_guess || check_guess(&input->reader, error)) &&
+    return (!is_guess || check_guess(&input->reader, options->path, error)) &&
            gc_layout_parse(options->type, &input->layout, error);
 }
 

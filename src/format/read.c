@@ -106,6 +106,7 @@ static void find_packed(const gc_input *input, gc_chunk *chunk) {
     chunk->elements = chunk->bytes;
     chunk->count = gc_min(chunk->size / size, input->promised - gc_min(first, input->promised));
     const size_t extra = chunk->size - chunk->count * size;
+    if (input->normalise) input->normalise(input, chunk);
     if (input->promised == GC_UNLIMITED) {
         if (extra && input->partial_element)
             gc_input_warn_of_partial_element(input);

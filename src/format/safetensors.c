@@ -12,8 +12,6 @@
 
 extern const gc_format gc_npy_format;
 
-#define LFS_POINTER "version https://git-lfs"
-
 enum { LENGTH_SIZE = 8, MAX_HEADER = 100 * 1000 * 1000 };
 
 // The header's length is below 2^32, and it opens with a tensor's name or is empty: {"w or {}
@@ -55,7 +53,7 @@ static bool probe(gc_reader *reader, const gc_input_options *options, bool *is_f
 
 // A file of that name whose start is cut or damaged must not pass as numbers.
 static int bid(const gc_reader *reader, const gc_input_options *options) {
-    static const char *const traces[] = {"\"dtype\"", "\"__metadata__\"", LFS_POINTER};
+    static const char *const traces[] = {"\"dtype\"", "\"__metadata__\""};
     if (!gc_path_has_extension(options->path, "safetensors") || options->skip_bytes || options->skip_lines)
         return GC_NO_BID;
     const size_t size = gc_min(gc_reader_ahead_size(reader), GC_SNIFFED_BYTES);
@@ -152,6 +150,44 @@ static bool check_count(const listing *l, const char *text, size_t length) {
     return count <= GC_MAX_MEMBERS || gc_members_fail_too_many(l->file, l->error);
 }
 
+static const char *past_string(const char *at, const char *end) {
+    while (at < end && *at != '"')
+        at += 1 + (*at == '\\' && at + 1 < end);
+    return at + (at < end);
+}
+
+// Adds up what Jansson will allocate, with malloc's overhead. An entry for a tensor is never refused by this,
+// but a run of {} would take 80 times its size.
+static bool check_memory(const listing *l, const char *text, size_t length) {
+    enum {
+        OBJECT = 224,
+        ARRAY = 128,
+        STRING = 80,
+        NUMBER = 32,
+        SLOT = 24,
+        MOST_TIMES = 20,
+        SPARE = 16 << 20
+    };
+    uint64_t needed = length;
+    for (const char *at = text, *end = text + length; at < end;) {
+        const char *token = at++;
+        if (*token == '"') at = past_string(at, end);
+        while (isdigit((uint8_t)*token) && at < end && isdigit((uint8_t)*at))
+            at++;
+        needed += *token == '{'              ? OBJECT
+                  : *token == '['            ? ARRAY
+                  : *token == ','            ? SLOT
+                  : *token == '"'            ? STRING + (size_t)(at - token) / 16 * 16
+                  : isdigit((uint8_t)*token) ? NUMBER
+                                             : 0;
+    }
+    return needed <= MOST_TIMES * length + SPARE ||
+           gc_fail(l->error, GC_BAD_DATA,
+                   "%s: the safetensors header would take over 20 times its size in memory, as no list of "
+                   "tensors does; copy or save the file again",
+                   l->file);
+}
+
 static bool parse_header(listing *l, const char *text, size_t length) {
     json_error_t problem;
     json_t *header = l->call.json_loadb(text, length, JSON_REJECT_DUPLICATES, &problem);
@@ -185,9 +221,6 @@ static bool peek_header(gc_reader *reader, size_t size, gc_error *error) {
 static bool read_header(listing *l, gc_reader *reader) {
     if (!peek_header(reader, LENGTH_SIZE, l->error)) return false;
     const uint64_t length = gc_load_bits((const uint8_t *)gc_reader_ahead(reader), LENGTH_SIZE, false);
-    if (gc_sniff_starts_with(reader, LFS_POINTER))
-        return gc_fail(l->error, GC_BAD_DATA,
-                       "%s: this is only a pointer of Git LFS; fetch the file with 'git lfs pull'", l->file);
     if (length > MAX_HEADER)
         return gc_fail(l->error, GC_BAD_DATA,
                        "%s: a safetensors header of %" PRIu64
@@ -198,7 +231,7 @@ static bool read_header(listing *l, gc_reader *reader) {
     const char *text = gc_reader_ahead(reader) + LENGTH_SIZE;
     gc_reader_consume(reader, LENGTH_SIZE + length);
     l->data_start = reader->position;
-    return check_count(l, text, length) && parse_header(l, text, length);
+    return check_count(l, text, length) && check_memory(l, text, length) && parse_header(l, text, length);
 }
 
 static int compare_places(const void *left, const void *right) {

@@ -13,8 +13,9 @@
 
 #include <unistd.h>
 
-// Each job holds a few descriptors, and needs some of a limited address space.
-enum { MOST_JOBS = 64, ADDRESS_SPACE_PER_JOB = 128 << 20 };
+// A job may have open: its input, with an event and a spool; two outputs, each with a spool; and one more for
+// a moment. It also needs some of a limited address space.
+enum { MOST_JOBS = 64, DESCRIPTORS_PER_JOB = 8, ADDRESS_SPACE_PER_JOB = 128 << 20 };
 
 // What a member has given, until the checksum that covers it has passed.
 typedef struct {
@@ -213,12 +214,14 @@ static bool run_all(run *r, gc_error *error) {
     const gc_config *config = r->arrays->config;
     gc_pool *pool = &r->resources->pool;
     pool->most_threads = gc_most_threads(config, r->resources);
-    r->most_jobs = gc_max(gc_min(gc_host_free_address_space() / ADDRESS_SPACE_PER_JOB, MOST_JOBS), 1);
+    const size_t wanted = gc_min(gc_host_free_address_space() / ADDRESS_SPACE_PER_JOB, MOST_JOBS);
+    r->most_jobs = gc_max(gc_host_free_descriptors(wanted * DESCRIPTORS_PER_JOB) / DESCRIPTORS_PER_JOB, 1);
     gc_pool_run(pool, &r->turn);
     release_held(r, false);
     r->overall.report->threads = gc_pool_threads(pool);
     r->overall.report->failures = r->results.failures;
-    return !r->results.has_stopped || gc_error_pass_on(error, &r->results.fatal);
+    return r->results.has_stopped ? gc_error_pass_on(error, &r->results.fatal)
+                                  : gc_members_check_matched(&config->input, error);
 }
 
 bool gc_run_apart(gc_arrays *arrays, gc_resources *resources, gc_report *report, gc_error *error) {

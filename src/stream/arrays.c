@@ -51,8 +51,8 @@ const gc_container *gc_arrays_open_file(gc_arrays *arrays, gc_error *error) {
     file->path = options.path;
     file->users = 1;
     arrays->next_member = 0;
-    if (gc_container_open(&file->container, &options, error) &&
-        gc_container_drop_unreadable(&file->container, config->warnings, error)) {
+    if (gc_container_open(&file->container, &options, error)) {
+        gc_container_drop_non_numbers(&file->container, config->warnings);
         arrays->bytes_passed += unpicked_size(&file->container);
         return &file->container;
     }

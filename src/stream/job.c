@@ -34,6 +34,7 @@ bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, 
         predicates = (gc_predicates){.texts = &default_predicate, .count = 1, .is_implied = true};
     gc_input_options options = config->input;
     options.warnings = predicates.warnings = config->warnings;
+    options.is_copied = config->emit == GC_EMIT_VALUES || config->output_paths[GC_REJECTS_OUTPUT];
     options.text.isa = isa_of(config);
     options.text.refuse_quoted_breaks = config->shard.parts > 1;
 

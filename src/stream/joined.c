@@ -61,6 +61,12 @@ static bool uses_terminal(const gc_job *job) {
 
 static bool run_next(run *r, gc_error *error) {
     part later, *p = r->has_first ? &later : &r->first;
+    const gc_container *container = gc_arrays_open_file(r->arrays, error);
+    if (!container) return false;
+    if (gc_container_is_archive(container) && !container->has_match) {
+        gc_arrays_close_file(r->arrays);
+        return true;
+    }
     if (!gc_arrays_next_lone(r->arrays, &p->array, error)) return false;
     gc_overall_note_passed(&r->overall, r->arrays);
     p->config = gc_share_start(&p->share, &r->overall, &p->array);
@@ -86,7 +92,8 @@ bool gc_run_joined(gc_arrays *arrays, gc_resources *resources, gc_report *report
     bool ok = check_request(arrays->config, error);
     while (ok && arrays->next_path < arrays->config->path_count)
         ok = run_next(&r, error);
-    ok = ok && gc_job_publish(&r.first.job, NULL, error);
+    ok = ok && gc_members_check_matched(&arrays->config->input, error) &&
+         gc_job_publish(&r.first.job, NULL, error);
     if (r.has_first) close_part(&r.first);
     return ok;
 }

@@ -8,6 +8,8 @@
 #include "stream/joined.h"
 #include "stream/overwrite.h"
 
+#include <stdlib.h>
+
 static bool run_lone(gc_arrays *arrays, gc_resources *resources, gc_report *report, gc_error *error) {
     gc_array array;
     if (!gc_arrays_next_lone(arrays, &array, error)) return false;
@@ -44,7 +46,9 @@ bool gc_run(const gc_config *config, gc_report *report, gc_error *error) {
     gc_config own = *config;
     gc_arrays arrays = gc_arrays_of(&own, 0, gc_config_path_count(config));
     const bool ok =
-        gc_job_check_spelling(config, error) && gc_list_read_files(config, &own.read_files, error) &&
+        gc_job_check_spelling(config, error) &&
+        gc_members_span_files(&own.input, config->path_count, error) &&
+        gc_list_read_files(config, &own.read_files, error) &&
         (config->emit != GC_EMIT_COUNT || gc_is_folder(config->output_paths[GC_MAIN_OUTPUT]) ||
          gc_check_name_for_text(config->output_paths[GC_MAIN_OUTPUT], config->output_format, error)) &&
         run_arrays(&arrays, &resources, report, error);
@@ -52,5 +56,6 @@ bool gc_run(const gc_config *config, gc_report *report, gc_error *error) {
     gc_arrays_close_file(&arrays);
     gc_resources_close(&resources);
     gc_buffer_release(&own.read_files);
+    free(own.input.pattern_has_matched);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include "cli/messages.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 enum { WIDEST_NAME = 60 };
 
@@ -90,11 +91,18 @@ int gc_print_info(const gc_config *config, bool as_json) {
     gc_input_options options = config->input;
     options.warnings = config->warnings;
     options.text.isa = gc_isa_best();
+    gc_error failure = {0};
+    const bool ok = gc_members_span_files(&options, config->path_count, &failure);
     fputs(l.view->opening, stdout);
-    for (size_t k = 0; k < gc_config_path_count(config); k++) {
+    for (size_t k = 0; ok && k < gc_config_path_count(config); k++) {
         options.path = gc_config_path(config, k);
         list_file(&l, options);
     }
     fputs(l.view->closing, stdout);
+    if (!ok || (!l.status && !gc_members_check_matched(&options, &failure))) {
+        report(&l, &failure);
+        l.status = gc_exit_status(&failure);
+    }
+    free(options.pattern_has_matched);
     return l.status;
 }

@@ -1,12 +1,15 @@
 // NumPy's .npz format: a zip file of npy files.
 #include "base/bits.h"
 #include "base/name_index.h"
+#include "format/foreign.h"
 #include "format/format.h"
 #include "format/npy/header.h"
 #include "format/sniff.h"
 #include "io/compression/decompress.h"
 #include "io/zip/directory.h"
 #include "io/zip/stored.h"
+
+#include <strings.h>
 
 extern const gc_format gc_npy_format;
 
@@ -34,7 +37,7 @@ typedef struct {
     const char *file;
     gc_buffer *members;
     gc_name_index names;
-    size_t arrays;
+    bool has_other_files, has_pickle;
 } listing;
 
 static bool is_new_name(listing *l, const char *name, gc_error *error) {
@@ -47,14 +50,22 @@ static bool is_new_name(listing *l, const char *name, gc_error *error) {
     return gc_name_index_add(&l->names, name, length, error);
 }
 
+static bool ends_with(const char *name, const char *ending) {
+    return strlen(name) >= strlen(ending) && strcasecmp(name + strlen(name) - strlen(ending), ending) == 0;
+}
+
 static bool add_entry(void *context, const gc_zip_entry *entry, gc_error *error) {
-    static const char extension[] = ".npy", other_file[] = "no npy file";
+    static const char extension[] = ".npy", finder_folder[] = "__MACOSX/";
     listing *l = context;
-    size_t length = strlen(entry->name);
-    if (length && entry->name[length - 1] == '/') return true; // a folder
-    const bool is_array = gc_path_has_extension(entry->name, extension + 1);
-    if (is_array) length -= strlen(extension);
-    if (is_array && entry->is_foreign)
+    // macOS keeps each file's attributes there, under a name with the same extension.
+    if (!ends_with(entry->name, extension) ||
+        strncmp(entry->name, finder_folder, strlen(finder_folder)) == 0) {
+        l->has_other_files = true;
+        l->has_pickle |= ends_with(entry->name, "/data.pkl");
+        return true;
+    }
+    const size_t length = strlen(entry->name) - strlen(extension);
+    if (entry->is_foreign)
         return gc_fail(
             error, GC_BAD_DATA,
             "%s: '%s' is encrypted, or packed otherwise than by NumPy; take it out with 'unzip -p'", l->file,
@@ -66,8 +77,7 @@ static bool add_entry(void *context, const gc_zip_entry *entry, gc_error *error)
     member->is_deflated = entry->is_deflated;
     member->unpacked_size = entry->unpacked_size;
     member->crc = entry->crc;
-    l->arrays += is_array;
-    return is_array || gc_member_set_text(&member->unreadable_type, other_file, strlen(other_file), error);
+    return true;
 }
 
 static bool list(gc_reader *reader, gc_buffer *members, gc_error *error) {
@@ -79,11 +89,11 @@ static bool list(gc_reader *reader, gc_buffer *members, gc_error *error) {
                        l.file);
     const bool ok = gc_zip_list(reader, add_entry, &l, error);
     gc_name_index_release(&l.names);
-    return ok && (l.arrays || !members->size ||
-                  gc_fail(error, GC_BAD_DATA,
-                          "%s: this zip (or xlsx) file holds no npy arrays; take a member out with 'unzip "
-                          "-p', or use --from raw with --type if it is a plain array",
-                          l.file));
+    if (!ok || members->size || !l.has_other_files) return ok;
+    return gc_fail(error, GC_BAD_DATA, "%s: %s, or use --from raw with --type if it is a plain array", l.file,
+                   l.has_pickle
+                       ? "this looks like a PyTorch checkpoint; " GC_CHECKPOINT_REMEDY
+                       : "this zip (or xlsx) file holds no npy arrays; take a member out with 'unzip -p'");
 }
 
 static bool unpack(gc_reader *reader, const gc_member *member, gc_error *error) {
@@ -99,12 +109,15 @@ static bool inspect(gc_reader *reader, gc_member *member, bool has_type, gc_erro
     gc_error problem = {0};
     bool ok = true;
     if (!gc_npy_read_header(reader, &npy, &layout, &problem)) {
-        if (problem.cause == GC_NOT_NUMBERS)
+        member->holds_no_numbers = problem.cause == GC_NOT_NUMBERS;
+        if (member->holds_no_numbers)
             ok = gc_member_set_text(&member->unreadable_type, no_numbers, strlen(no_numbers), error);
         else if (problem.code != GC_BAD_DATA)
             ok = gc_error_pass_on(error, &problem);
     } else if (*npy.descr.data != '[' && gc_layout_has(&layout, GC_OPAQUE) &&
                !(has_type && layout.size == 2)) {
+        // Dates, durations and strings, by the letter in NumPy's name for the type.
+        member->holds_no_numbers = strpbrk(gc_layout_item(&layout, 0).opaque.type, "MmSU") != NULL;
         ok =
             gc_member_set_text(&member->unreadable_type, (const char *)npy.descr.data, npy.descr.size, error);
     }

@@ -104,7 +104,6 @@ static bool read_field(keyword_lines *lines, gc_field *field) {
     if (!read_count(&lines->after[SIZE], &size, &(gc_word){0}) ||
         !read_count(&lines->after[COUNT], &items, &(gc_word){0}))
         return false;
-    if (!items) return gc_header_fail(&lines->after[COUNT], "a field has no items");
     const gc_word letter = type_line->reader ? gc_header_word(type_line) : (gc_word){0};
     for (size_t k = 0; k < GC_LENGTH(types); k++) {
         *field = (gc_field){.type = types[k], .items = items};
@@ -122,9 +121,13 @@ static bool read_fields(keyword_lines *lines, gc_layout *stored) {
     gc_header_scan *names = &lines->after[FIELDS];
     if (!names->reader || gc_header_is_line_done(names))
         return gc_header_fail(&lines->after[DATA], "there are no FIELDS");
-    for (gc_field field = {0}; !gc_header_is_line_done(names);)
-        if (!read_field(lines, &field) || !gc_header_add_field(names, stored, gc_header_word(names), field))
-            return false;
+    for (gc_field field = {0}; !gc_header_is_line_done(names);) {
+        if (!read_field(lines, &field)) return false;
+        const gc_word name = gc_header_word(names);
+        if (!field.items && !gc_word_is(names, name, "_"))
+            return gc_header_fail(&lines->after[COUNT], "a field has no items");
+        if (field.items && !gc_header_add_field(names, stored, name, field)) return false;
+    }
     return end_line(&lines->after[SIZE]) && end_line(&lines->after[TYPE]) && end_line(&lines->after[COUNT]);
 }
 
@@ -182,6 +185,15 @@ static bool make_layout(const pcd *p, gc_layout *layout, gc_error *error) {
     return true;
 }
 
+// PCL packs a colour's bytes into a float, whose value means nothing and is often NaN.
+static void take_colours_as_integers(gc_layout *layout) {
+    for (size_t k = 0; k < GC_COUNT(layout->fields, gc_field); k++) {
+        gc_field *field = GC_ITEMS(layout->fields, gc_field) + k;
+        const bool is_colour = strcmp(field->name, "rgb") == 0 || strcmp(field->name, "rgba") == 0;
+        if (is_colour && field->type == GC_F32 && field->items == 1) field->type = GC_U32;
+    }
+}
+
 static bool open_pcd(gc_input *input, const gc_open_request *request, gc_error *error) {
     if (!gc_input_check_format(input, request->options, error)) return false;
     pcd *p = input->state = gc_allocate(1, sizeof *p, error);
@@ -192,7 +204,9 @@ static bool open_pcd(gc_input *input, const gc_open_request *request, gc_error *
         !read_encoding(&lines.after[DATA], p) || !make_layout(p, &input->layout, error))
         return false;
     if (!input->layout.items) return gc_header_fail(&lines.after[DATA], "all the FIELDS are padding");
-    if (!gc_input_check_type(input, request->type, error)) return false;
+    const bool is_stated_type = request->type && gc_layout_has_same_items(request->type, &input->layout);
+    if (p->encoding != ASCII) take_colours_as_integers(&input->layout);
+    if (!is_stated_type && !gc_input_check_type(input, request->type, error)) return false;
     gc_reader_consume(&input->reader, scan.at);
     if (p->encoding == ASCII) return gc_text_open_declared(input, request, scan.lines, p->points, 0, error);
     // With no points, the sizes of their block are zeros, and pass as padding.

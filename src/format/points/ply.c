@@ -1,8 +1,11 @@
-// PLY, the Stanford polygon format. The points are its element "vertex"; other elements are passed over.
+// PLY, the Stanford polygon format. The points are its element "vertex"; other elements are passed over, but
+// for a camera.
 #include "base/bits.h"
 #include "format/points/header.h"
+#include "format/points/ply_camera.h"
 #include "format/points/points.h"
 #include "format/text/declared.h"
+#include "io/spool.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -32,6 +35,12 @@ typedef struct {
     size_t first_property, properties;
 } ply_element;
 
+// PCL takes the cloud's size from "obj_info num_cols" and "num_rows", whatever the count of points.
+typedef struct {
+    gc_word digits;
+    bool is_width;
+} grid_size;
+
 typedef struct {
     gc_buffer text; // the header, into which the words point
     size_t start;   // after any byte-order mark
@@ -40,6 +49,8 @@ typedef struct {
     gc_word encoding_word;
     gc_buffer elements, properties;
     size_t points; // which element they are
+    gc_buffer grid_sizes;
+    gc_ply_camera camera; // empty unless it may be written
 } ply;
 
 static const ply_element *element_at(const ply *p, size_t k) {
@@ -50,28 +61,33 @@ static const ply_property *properties_of(const ply *p, const ply_element *elemen
     return GC_ITEMS(p->properties, const ply_property) + element->first_property;
 }
 
-static gc_shown show_name(const ply *p, const ply_element *element) {
-    return gc_show((const char *)p->text.data + element->name.start, element->name.end - element->name.start);
+static gc_shown show_word(const ply *p, gc_word word) {
+    return gc_show((const char *)p->text.data + word.start, word.end - word.start);
 }
 
 // --- The header ---
 
-static bool is_remark(gc_header_scan *scan) {
-    return gc_header_is_line_done(scan) || gc_header_take(scan, "comment") ||
-           gc_header_take(scan, "obj_info");
+// Notes a grid's size, unless `p` is NULL.
+static bool take_remark(gc_header_scan *scan, ply *p) {
+    if (gc_header_is_line_done(scan) || gc_header_take(scan, "comment")) return true;
+    if (!gc_header_take(scan, "obj_info")) return false;
+    const bool is_width = gc_header_take(scan, "num_cols");
+    if (!p || !(is_width || gc_header_take(scan, "num_rows")) || gc_header_is_line_done(scan)) return true;
+    const grid_size size = {gc_header_word(scan), is_width};
+    return gc_buffer_append(&p->grid_sizes, &size, sizeof size, scan->error);
 }
 
 // Goes past "ply", any remarks, and the word "format". The first line shows how all of them end.
-static bool take_signature(gc_header_scan *scan, const char **line_end) {
+static bool take_signature(gc_header_scan *scan, ply *p) {
     if (!gc_header_take_text(scan, "ply")) return false;
     while (gc_header_peek(scan) == ' ')
         scan->at++;
     const bool has_return = gc_header_take_text(scan, "\r"), has_feed = gc_header_take_text(scan, "\n");
     if (!has_return && !has_feed) return false;
-    *line_end = !has_return ? "\n" : has_feed ? "\r\n" : "\r";
+    if (p) p->line_end = !has_return ? "\n" : has_feed ? "\r\n" : "\r";
     scan->ends_lines_by_return = !has_feed;
     scan->lines++;
-    while (is_remark(scan))
+    while (take_remark(scan, p))
         if (!gc_header_skip_line(scan)) return false;
     return gc_header_take(scan, "format");
 }
@@ -79,7 +95,7 @@ static bool take_signature(gc_header_scan *scan, const char **line_end) {
 static bool probe(gc_reader *reader, const gc_input_options *options, bool *is_found, gc_error *error) {
     const bool is_named = gc_format_suits_name(&gc_ply_format, options->path);
     gc_header_scan scan = gc_header_start(reader, "PLY", error);
-    *is_found = take_signature(&scan, &(const char *){NULL}) || (is_named && scan.has_run_out);
+    *is_found = take_signature(&scan, NULL) || (is_named && scan.has_run_out);
     return error->code == GC_OK;
 }
 
@@ -124,7 +140,8 @@ static bool read_property(gc_header_scan *scan, size_t line_start, ply *p) {
 }
 
 static bool read_line(gc_header_scan *scan, size_t line_start, ply *p) {
-    if (is_remark(scan)) return gc_header_skip_line(scan) || gc_header_fail(scan, "a comment is not text");
+    if (take_remark(scan, p))
+        return gc_header_skip_line(scan) || gc_header_fail(scan, "a comment is not text");
     if (gc_header_take(scan, "element")) return read_element(scan, p);
     if (gc_header_take(scan, "property")) return read_property(scan, line_start, p);
     const gc_word word = gc_header_word(scan);
@@ -163,7 +180,7 @@ static bool make_layout(const gc_header_scan *scan, const ply *p, gc_layout *lay
 
 static bool read_header(gc_header_scan *scan, ply *p, gc_layout *layout) {
     p->start = scan->at;
-    if (!take_signature(scan, &p->line_end)) return gc_header_fail(scan, "the format line is missing");
+    if (!take_signature(scan, p)) return gc_header_fail(scan, "the format line is missing");
     if (!read_format(scan, p)) return false;
     for (size_t line_start = scan->at; !gc_header_take(scan, "end_header"); line_start = scan->at)
         if (!read_line(scan, line_start, p)) return false;
@@ -240,9 +257,43 @@ static bool skip_elements(gc_reader *reader, const ply *p, size_t first, size_t 
             return gc_fail(error, GC_BAD_DATA,
                            "%s: the header promises %" PRIu64
                            " of '%s', but the file ends before the last; copy or save it again",
-                           gc_reader_name(reader), element->count, show_name(p, element).text);
+                           gc_reader_name(reader), element->count, show_word(p, element->name).text);
     }
     return true;
+}
+
+// PCL's: one row of plain numbers, after the points. NULL if there is none.
+static const ply_element *find_camera(const ply *p) {
+    const ply_element *element = element_at(p, p->points + 1),
+                      *end = element_at(p, GC_COUNT(p->elements, ply_element));
+    while (element < end && !element->count)
+        element++;
+    if (element == end || element->count != 1 || !element->properties ||
+        strcmp(show_word(p, element->name).text, "camera") != 0)
+        return NULL;
+    for (size_t k = 0; k < element->properties; k++)
+        if (properties_of(p, element)[k].is_list) return NULL;
+    return element;
+}
+
+// It is read ahead of the points, since a run may stop before their end. If it is not all there, it stays
+// empty.
+static bool read_camera(gc_reader *reader, ply *p, gc_error *error) {
+    const ply_element *camera = find_camera(p);
+    if (!camera) return true;
+    if (!gc_spool_reader(reader, error)) return false;
+    const uint64_t start = reader->position;
+    gc_error fault = {0};
+    bool ok = skip_elements(reader, p, p->points, p->points + 1, &(uint64_t){0}, &fault);
+    for (size_t k = 0; ok && k < camera->properties; k++) {
+        const ply_property *property = properties_of(p, camera) + k;
+        const gc_field field = {.type = property->type, .big_endian = p->encoding == BIG_ENDIAN_BINARY};
+        ok = gc_ply_camera_read_value(&p->camera, reader, show_word(p, property->name).text, field,
+                                      p->encoding == ASCII, &fault);
+    }
+    if (!ok) p->camera.values.size = 0;
+    gc_reader_seek(reader, start);
+    return fault.code == GC_OK || fault.code == GC_BAD_DATA || gc_error_pass_on(error, &fault);
 }
 
 static bool open_ply(gc_input *input, const gc_open_request *request, gc_error *error) {
@@ -250,7 +301,8 @@ static bool open_ply(gc_input *input, const gc_open_request *request, gc_error *
     ply *p = input->state = gc_allocate(1, sizeof *p, error);
     gc_header_scan scan = gc_header_start(&input->reader, "PLY", error);
     if (!p || !read_header(&scan, p, &input->layout) || !gc_input_check_type(input, request->type, error) ||
-        !skip_elements(&input->reader, p, 0, p->points, &scan.lines, error))
+        !skip_elements(&input->reader, p, 0, p->points, &scan.lines, error) ||
+        (request->options->is_copied && !read_camera(&input->reader, p, error)))
         return false;
     const uint64_t count = element_at(p, p->points)->count;
     if (p->encoding != ASCII) {
@@ -274,9 +326,15 @@ static bool describe(const gc_input *input, gc_buffer *details, gc_error *error)
     const ply *p = input->state;
     bool ok = gc_buffer_printf(details, error, "%s", encodings[p->encoding]);
     for (size_t k = 0; ok && k < GC_COUNT(p->elements, ply_element); k++)
-        ok = k == p->points || gc_buffer_printf(details, error, ", %" PRIu64 " of '%s'",
-                                                element_at(p, k)->count, show_name(p, element_at(p, k)).text);
+        ok = k == p->points ||
+             gc_buffer_printf(details, error, ", %" PRIu64 " of '%s'", element_at(p, k)->count,
+                              show_word(p, element_at(p, k)->name).text);
     return ok;
+}
+
+static const char *difference(const gc_input *a, const gc_input *b) {
+    const ply *ours = a->state, *theirs = b->state;
+    return gc_ply_camera_is_same(&ours->camera, &theirs->camera) ? NULL : "camera";
 }
 
 static void close_ply(void *state) {
@@ -284,6 +342,8 @@ static void close_ply(void *state) {
     gc_buffer_release(&p->text);
     gc_buffer_release(&p->elements);
     gc_buffer_release(&p->properties);
+    gc_buffer_release(&p->grid_sizes);
+    gc_buffer_release(&p->camera.values);
     free(p);
 }
 
@@ -299,12 +359,18 @@ static bool open_writer(gc_output *output, gc_error *error) {
     for (size_t k = 0; p && k < GC_COUNT(p->elements, ply_element); k++) {
         const ply_element *element = element_at(p, k);
         if (k == p->points) rules.count_digits = element->digits.end - element->digits.start;
-        if (k != p->points && element->count)
+        const bool is_camera = element == find_camera(p);
+        if (is_camera && output->has_values && !p->camera.values.size)
+            return gc_fail(
+                error, GC_BAD_DATA,
+                "%s: the camera after the points is missing or damaged; copy or save the file again",
+                gc_input_name(output->input));
+        if (k != p->points && !is_camera && element->count)
             return gc_fail(error, GC_BAD_DATA,
                            "%s: this also has %" PRIu64
                            " of '%s', which may refer to points that are dropped; write the points alone "
                            "with --to pcd, --to npy or --to text",
-                           gc_input_name(output->input), element->count, show_name(p, element).text);
+                           gc_input_name(output->input), element->count, show_word(p, element->name).text);
     }
     rules.big_endian = p && p->encoding == BIG_ENDIAN_BINARY;
     rules.keeps_fields = p && !output->projection;
@@ -324,26 +390,51 @@ static bool append_properties(const gc_output *output, const char *line_end, gc_
     return true;
 }
 
-// Copies the original from *at up to a word, and moves *at past that.
-static bool copy_up_to(const ply *p, gc_word word, size_t *at, gc_buffer *header, gc_error *error) {
-    const size_t start = *at;
-    *at = word.end;
-    return gc_buffer_append(header, p->text.data + start, word.start - start, error);
+static bool append_count(const gc_output *output, uint64_t count, gc_buffer *header, gc_error *error) {
+    return gc_buffer_printf(header, error, "%0*" PRIu64, gc_points_count_digits(output), count);
+}
+
+typedef struct {
+    const gc_output *output;
+    const ply *original;
+    uint64_t count;
+    size_t at, next_grid_size; // in the original
+    gc_buffer *header;
+} header_copy;
+
+static bool copy_plainly_up_to(header_copy *copy, gc_word word, gc_error *error) {
+    const size_t start = copy->at;
+    copy->at = word.end;
+    return gc_buffer_append(copy->header, copy->original->text.data + start, word.start - start, error);
+}
+
+// Copies the original up to a word, and moves past that. On the way, a grid becomes one row of all the
+// points.
+static bool copy_up_to(header_copy *copy, gc_word word, gc_error *error) {
+    const gc_buffer *sizes = &copy->original->grid_sizes;
+    for (; copy->next_grid_size < GC_COUNT(*sizes, grid_size); copy->next_grid_size++) {
+        const grid_size *size = GC_ITEMS(*sizes, const grid_size) + copy->next_grid_size;
+        if (size->digits.start >= word.start) break;
+        if (!copy_plainly_up_to(copy, size->digits, error) ||
+            !(size->is_width ? append_count(copy->output, copy->count, copy->header, error)
+                             : gc_buffer_append(copy->header, "1", 1, error)))
+            return false;
+    }
+    return copy_plainly_up_to(copy, word, error);
 }
 
 static bool amend_header(const gc_output *output, const ply *p, uint64_t count, gc_buffer *header,
                          gc_error *error) {
     const ply_element *points = element_at(p, p->points);
     const encoding written = p->encoding == ASCII && !output->is_text ? LITTLE_ENDIAN_BINARY : p->encoding;
-    size_t at = p->start;
-    bool ok = copy_up_to(p, p->encoding_word, &at, header, error) &&
+    header_copy copy = {output, p, count, .at = p->start, .header = header};
+    bool ok = copy_up_to(&copy, p->encoding_word, error) &&
               gc_buffer_printf(header, error, "%s", encodings[written]) &&
-              copy_up_to(p, points->digits, &at, header, error) &&
-              gc_buffer_printf(header, error, "%0*" PRIu64, gc_points_count_digits(output), count);
+              copy_up_to(&copy, points->digits, error) && append_count(output, count, header, error);
     for (size_t k = 0; ok && output->projection && k < points->properties; k++)
-        ok = copy_up_to(p, properties_of(p, points)[k].line, &at, header, error) &&
+        ok = copy_up_to(&copy, properties_of(p, points)[k].line, error) &&
              (k > 0 || append_properties(output, p->line_end, header, error));
-    return ok && gc_buffer_append(header, p->text.data + at, p->text.size - at, error);
+    return ok && copy_up_to(&copy, (gc_word){p->text.size, p->text.size}, error);
 }
 
 static bool format_header(const gc_output *output, uint64_t count, gc_buffer *header, gc_error *error) {
@@ -354,13 +445,21 @@ static bool format_header(const gc_output *output, uint64_t count, gc_buffer *he
            append_properties(output, "\n", header, error) && gc_buffer_printf(header, error, "end_header\n");
 }
 
-const gc_format gc_ply_format = {
-    .name = "ply",
-    .extensions = {"ply"},
-    .family = GC_POINTS_FAMILY,
-    .probe = probe,
-    .open = open_ply,
-    .read_trailer = read_trailer,
-    .close = close_ply,
-    .describe = describe,
-    .writer = &(const gc_writer){.states_count = true, .open = open_writer, .format_header = format_header}};
+static bool write_trailer(gc_output *output, gc_error *error) {
+    const ply *p = original_of(output);
+    return !p || !p->camera.values.size || gc_ply_camera_write(&p->camera, output, p->line_end, error);
+}
+
+const gc_format gc_ply_format = {.name = "ply",
+                                 .extensions = {"ply"},
+                                 .family = GC_POINTS_FAMILY,
+                                 .probe = probe,
+                                 .open = open_ply,
+                                 .read_trailer = read_trailer,
+                                 .close = close_ply,
+                                 .difference = difference,
+                                 .describe = describe,
+                                 .writer = &(const gc_writer){.states_count = true,
+                                                              .open = open_writer,
+                                                              .format_header = format_header,
+                                                              .write_trailer = write_trailer}};

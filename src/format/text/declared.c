@@ -57,12 +57,6 @@ static size_t cut(gc_decoder *self, gc_chunk *chunk) {
     if (rows->seen == 0 && !count_skipped_rows(text, rows, &chunk->error)) return size;
     const char *rest = count_rows(rows, start, start + size, text->input->promised);
     count_rows(rows, rest, start + size, GC_UNLIMITED);
-    if (chunk->is_last && size && rows->is_in_row && rows->seen == text->input->promised &&
-        !is_space(start[size - 1]))
-        gc_warn(
-            text->input->warnings,
-            "%s: no line end follows the last number, so it may have been cut short; add one if it is whole",
-            gc_input_name(text->input));
     gc_text_state(chunk)->declared_size = (size_t)(rest - start);
     gc_text_state(chunk)->rows_seen = rows->seen;
     return size;

@@ -26,7 +26,7 @@ static bool check_magic(gc_reader *reader, bool is_guess, gc_error *error) {
     }
     const size_t size = gc_min(gc_reader_ahead_size(reader), GC_SNIFFED_BYTES);
     return !is_guess ||
-           gc_foreign_refuse(reader, gc_sniff_control_byte(gc_reader_ahead(reader), size), error);
+           gc_foreign_refuse(reader, NULL, gc_sniff_control_byte(gc_reader_ahead(reader), size), error);
 }
 
 static bool open_text(gc_input *input, const gc_open_request *request, gc_error *error) {

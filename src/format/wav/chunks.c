@@ -89,6 +89,7 @@ static bool find_type(gc_wav *wav, bool is_float) {
     }
     wav->type = size == 1 ? GC_U8 : size == 2 ? GC_I16 : size == 8 ? GC_I64 : GC_I32;
     // ALSA puts 24 bits in four bytes without saying that the format is extensible.
+    wav->is_low_24_bits = bits == 24 && size == 4 && gc_wav_fmt(wav, GC_FMT_TAG, 2) == GC_WAV_PCM;
     return (gc_divide_up(bits, 8) == size || (bits == 24 && size == 4)) &&
            ((size > 0 && size <= 4) || size == 8);
 }
@@ -123,6 +124,7 @@ static bool is_placeholder(const gc_wav *wav) {
 // `stated_end` is where the whole says that it ends.
 static bool enter_data(const gc_reader *reader, uint64_t stated_end, gc_wav *wav, gc_error *error) {
     if (!wav->fmt_size) return fail_damaged(reader, "no fmt chunk comes before the samples", error);
+    wav->data_start = reader->position;
     const uint64_t stated_left = stated_end - gc_min(stated_end, reader->position);
     wav->stated_rest = stated_left - gc_min(stated_left, wav->data_size);
     if (is_placeholder(wav)) wav->data_size = GC_UNLIMITED;
@@ -161,14 +163,38 @@ bool gc_wav_read_header(gc_reader *reader, gc_wav *wav, gc_error *error) {
     return false;
 }
 
+// A size of all ones stands for any length.
+static void append_way_to_read_all(const gc_wav *wav, gc_error *error) {
+    gc_error_append(error,
+                    "pipe it in as { head -c %" PRIu64
+                    " FILE; printf '\\377\\377\\377\\377'; tail -c +%" PRIu64 " FILE; }",
+                    wav->data_start - 4, wav->data_start + 1);
+}
+
+bool gc_wav_check_wrapping(const gc_reader *reader, const gc_wav *wav, uint64_t bytes_after,
+                           gc_error *error) {
+    const uint64_t lost = bytes_after >> 32 << 32;
+    if (wav->is_rf64 || !lost) return true;
+    gc_error_set(
+        error, GC_BAD_DATA,
+        "%s: byte %" PRIu64
+        ": the size of the samples has wrapped at 4 GiB; to read them all, add --limit %" PRIu64 " and ",
+        gc_reader_name(reader), wav->data_start - 4, (wav->data_size + lost) / gc_wav_frame_size(wav));
+    append_way_to_read_all(wav, error);
+    return false;
+}
+
 static bool fail_stray_bytes(const gc_reader *reader, const gc_wav *wav, gc_error *error) {
     const uint64_t frames = wav->data_size / gc_wav_frame_size(wav);
+    const bool is_another = is_ahead(reader, "RIFF");
     gc_error_set(error, GC_BAD_DATA,
                  "%s: %s follows the %" PRIu64
                  " frames that the header promises; to read the array alone add --limit %" PRIu64,
-                 gc_reader_name(reader),
-                 is_ahead(reader, "RIFF") ? "another WAV file" : "something other than chunks", frames,
-                 frames);
+                 gc_reader_name(reader), is_another ? "another WAV file" : "something other than chunks",
+                 frames, frames);
+    if (is_another || wav->is_rf64) return false;
+    gc_error_append(error, "; if it is more samples, as when the size has wrapped at 4 GiB, ");
+    append_way_to_read_all(wav, error);
     return false;
 }
 
@@ -181,7 +207,8 @@ bool gc_wav_read_trailer(gc_reader *reader, const gc_wav *wav, gc_error *error) 
             return false;
         // Taggers append these as they would to an MP3.
         if (is_ahead(reader, "TAG") || (is_ahead(reader, "ID3") && !is_ahead(reader, "ID3 ")))
-            return gc_reader_skip_bytes(reader, INT64_MAX, &(uint64_t){0}, error);
+            return gc_reader_skip_bytes(reader, INT64_MAX, &(uint64_t){0}, error) &&
+                   gc_wav_check_wrapping(reader, wav, reader->position - data_end, error);
         if (!has_id_ahead(reader) || is_ahead(reader, "RIFF")) break;
         if (gc_reader_ahead_size(reader) < GC_CHUNK_HEADER_SIZE)
             return fail_ending(reader, "within a chunk", error);
@@ -192,5 +219,7 @@ bool gc_wav_read_trailer(gc_reader *reader, const gc_wav *wav, gc_error *error) 
     const bool may_be_samples = reader->position - data_end <= wav->data_size % 2 &&
                                 partial + wav->stated_rest >= wav->data_size % 2 + gc_wav_frame_size(wav);
     if (!may_be_samples && !gc_sniff_skip_padding(reader, error)) return false;
-    return gc_reader_is_exhausted(reader) || fail_stray_bytes(reader, wav, error);
+    return gc_reader_is_exhausted(reader)
+               ? gc_wav_check_wrapping(reader, wav, reader->position - data_end, error)
+               : fail_stray_bytes(reader, wav, error);
 }

@@ -28,7 +28,9 @@ typedef struct {
     uint8_t fmt[GC_FMT_SIZE];
     size_t fmt_size; // 0 until that chunk is found
     size_t channels, sample_size;
-    gc_type type;         // i32 for samples of three bytes
+    gc_type type;        // i32 for samples of three bytes
+    bool is_low_24_bits; // of four bytes, whose highest may lack the sign
+    uint64_t data_start;
     uint64_t data_size;   // GC_UNLIMITED if the writer did not know it
     uint64_t stated_rest; // the bytes after the data, by the size of the whole
 } gc_wav;
@@ -45,5 +47,7 @@ static inline size_t gc_wav_frame_size(const gc_wav *wav) {
 bool gc_wav_probe(gc_reader *reader, bool is_named, bool *is_found, gc_error *error);
 // Leaves the reader at the first sample.
 bool gc_wav_read_header(gc_reader *reader, gc_wav *wav, gc_error *error);
+// Fails if more bytes follow the stated samples than a size of 32 bits leaves room for.
+bool gc_wav_check_wrapping(const gc_reader *reader, const gc_wav *wav, uint64_t bytes_after, gc_error *error);
 // From the end of the last whole frame. Anything but chunks, tags and padding shows a wrong size.
 bool gc_wav_read_trailer(gc_reader *reader, const gc_wav *wav, gc_error *error);

@@ -20,6 +20,37 @@ static bool has_trailer(const gc_reader *reader, const gc_wav *wav) {
                : wav->stated_rest > wav->data_size % 2;
 }
 
+static void extend_signs(const gc_input *input, gc_chunk *chunk) {
+    const gc_wav *wav = input->state;
+    const size_t size = chunk->count * input->element_size, top = wav->big_endian ? 0 : 3,
+                 next = wav->big_endian ? 1 : 2;
+    uint8_t *bytes = chunk->bytes;
+    for (size_t at = 0; at < size; at += 4) {
+        const uint8_t sign = (uint8_t) - (bytes[at + next] >> 7);
+        if (bytes[at + top] && bytes[at + top] != sign) {
+            chunk->count = at / input->element_size;
+            gc_error_set(&chunk->error, GC_BAD_DATA,
+                         "%s: byte %" PRIu64
+                         ": this sample has more than the 24 bits that the header states; to read "
+                         "all 32, use --from raw --skip-bytes %" PRIu64 " --type 'i32%s[%zu]'",
+                         gc_input_name(input), chunk->offset + at, wav->data_start,
+                         wav->big_endian ? "be" : "", wav->channels);
+            return;
+        }
+        bytes[at + top] = sign;
+    }
+}
+
+// Some writers state the size of the whole file, or of its RIFF chunk, as that of the samples.
+static const char *explain_shortfall(const gc_input *input, uint64_t found) {
+    const gc_wav *wav = input->state;
+    const uint64_t header_sizes[] = {wav->data_start, wav->data_start - GC_CHUNK_HEADER_SIZE};
+    for (size_t k = 0; k < GC_LENGTH(header_sizes); k++)
+        if (wav->data_size - header_sizes[k] == found * gc_wav_frame_size(wav))
+            return "the size of the samples includes the header";
+    return NULL;
+}
+
 static bool open_wav(gc_input *input, const gc_open_request *request, gc_error *error) {
     gc_wav *wav = input->state = gc_allocate(1, sizeof *wav, error);
     if (!wav || !gc_input_check_format(input, request->options, error) ||
@@ -32,25 +63,34 @@ static bool open_wav(gc_input *input, const gc_open_request *request, gc_error *
         !gc_input_check_type(input, request->type, error))
         return false;
     input->partial_element = "frame";
+    if (wav->is_low_24_bits) input->normalise = extend_signs;
     if (wav->has_other_chunks || has_trailer(&input->reader, wav))
         input->unwritten = "its other chunks, such as tags";
     uint64_t samples = GC_UNLIMITED;
     if (wav->data_size != GC_UNLIMITED) {
         gc_input_promise(input, wav->data_size / gc_wav_frame_size(wav));
         samples = input->promised * wav->channels;
-        if (wav->data_size % gc_wav_frame_size(wav)) gc_input_warn_of_partial_element(input);
+        const uint64_t left =
+            gc_reader_is_seekable(&input->reader) ? input->reader.source->size - wav->data_start : 0;
+        if (request->options->limit > input->promised &&
+            !gc_wav_check_wrapping(&input->reader, wav, left - gc_min(left, wav->data_size), error))
+            return false;
     }
     return !is_widened || gc_int24_stack(&input->reader, samples, wav->big_endian, error);
 }
 
 static bool read_trailer(gc_input *input, gc_error *error) {
-    return gc_wav_read_trailer(&input->reader, input->state, error);
+    const gc_wav *wav = input->state;
+    if (!gc_wav_read_trailer(&input->reader, wav, error)) return false;
+    if (wav->data_size % gc_wav_frame_size(wav)) gc_input_warn_of_partial_element(input);
+    return true;
 }
 
 static const char *difference(const gc_input *a, const gc_input *b) {
     const gc_wav *ours = a->state, *theirs = b->state;
     if (gc_wav_fmt(ours, GC_FMT_RATE, 4) != gc_wav_fmt(theirs, GC_FMT_RATE, 4)) return "header's sample rate";
     return ours->sample_size == theirs->sample_size && ours->big_endian == theirs->big_endian &&
+                   ours->is_low_24_bits == theirs->is_low_24_bits &&
                    gc_wav_fmt(ours, GC_FMT_BITS, 2) == gc_wav_fmt(theirs, GC_FMT_BITS, 2)
                ? NULL
                : "header's sample format";
@@ -149,15 +189,22 @@ static bool format_header(const gc_output *output, uint64_t count, gc_buffer *he
     return true;
 }
 
-const gc_format gc_wav_format = {
-    .name = "wav",
-    .extensions = {"wav"},
-    .family = "sound",
-    .probe = probe,
-    .open = open_wav,
-    .read_trailer = read_trailer,
-    .close = free,
-    .difference = difference,
-    .describe = describe,
-    .writer = &(const gc_writer){
-        .states_count = true, .pads_to_even = true, .open = open_writer, .format_header = format_header}};
+// A chunk's size is even.
+static bool write_trailer(gc_output *output, gc_error *error) {
+    return output->size % 2 == 0 || gc_output_write(output, &(uint8_t){0}, 1, 0, error);
+}
+
+const gc_format gc_wav_format = {.name = "wav",
+                                 .extensions = {"wav"},
+                                 .family = "sound",
+                                 .probe = probe,
+                                 .open = open_wav,
+                                 .read_trailer = read_trailer,
+                                 .explain_shortfall = explain_shortfall,
+                                 .close = free,
+                                 .difference = difference,
+                                 .describe = describe,
+                                 .writer = &(const gc_writer){.states_count = true,
+                                                              .open = open_writer,
+                                                              .format_header = format_header,
+                                                              .write_trailer = write_trailer}};

@@ -12,7 +12,14 @@
 #define END "PK\5\6"
 #define END64 "PK\6\6"
 #define LOCATOR "PK\6\7"
-enum { SIGNATURE_SIZE = 4, LOCAL_SIZE = 30, CENTRAL_SIZE = 46, END_SIZE = 22, END64_SIZE = 56, LOCATOR_SIZE = 20 };
+enum {
+    SIGNATURE_SIZE = 4,
+    LOCAL_SIZE = 30,
+    CENTRAL_SIZE = 46,
+    END_SIZE = 22,
+    END64_SIZE = 56,
+    LOCATOR_SIZE = 20
+};
 
 // Offsets in the records.
 enum { LOCAL_METHOD = 8, LOCAL_NAME_SIZE = 26, LOCAL_EXTRA_SIZE = 28 };
@@ -61,7 +68,8 @@ static bool fail_damaged(const listing *l) {
 static const char *find_end_record(const char *tail, size_t size) {
     for (size_t left = END_SIZE; left <= size; left++) {
         const char *record = tail + size - left;
-        if (is_record(record, END) && END_SIZE + number_at(record, END_COMMENT_SIZE, 2) <= left) return record;
+        if (is_record(record, END) && END_SIZE + number_at(record, END_COMMENT_SIZE, 2) <= left)
+            return record;
     }
     return NULL;
 }
@@ -78,11 +86,13 @@ static bool find_directory(listing *l) {
     const char *tail = gc_reader_ahead(reader), *end = find_end_record(tail, gc_reader_ahead_size(reader));
     if (!end) return fail_damaged(l);
 
-    const bool is_zip64 =
-        end - tail >= ZIP64_SIZE && is_record(end - LOCATOR_SIZE, LOCATOR) && is_record(end - ZIP64_SIZE, END64);
+    const bool is_zip64 = end - tail >= ZIP64_SIZE && is_record(end - LOCATOR_SIZE, LOCATOR) &&
+                          is_record(end - ZIP64_SIZE, END64);
     if (is_zip64) end -= ZIP64_SIZE;
-    const uint64_t size = is_zip64 ? number_at(end, END64_DIRECTORY_SIZE, 8) : number_at(end, END_DIRECTORY_SIZE, 4),
-                   offset = is_zip64 ? number_at(end, END64_DIRECTORY_OFFSET, 8) : number_at(end, END_DIRECTORY_OFFSET, 4);
+    const uint64_t size = is_zip64 ? number_at(end, END64_DIRECTORY_SIZE, 8)
+                                   : number_at(end, END_DIRECTORY_SIZE, 4),
+                   offset = is_zip64 ? number_at(end, END64_DIRECTORY_OFFSET, 8)
+                                     : number_at(end, END_DIRECTORY_OFFSET, 4);
     l->entries = is_zip64 ? number_at(end, END64_ENTRIES, 8) : number_at(end, END_ENTRIES, 2);
     l->end = reader->position + (uint64_t)(end - tail);
     if (size > l->end || offset > l->end - size) return fail_damaged(l);
@@ -154,7 +164,8 @@ static bool read_entry(listing *l, gc_zip_entry *entry) {
                                           (method != STORED && method != DEFLATED)};
     widen_numbers(header + CENTRAL_SIZE + name_size, extra_size, entry);
     gc_reader_consume(l->reader, size);
-    if (!entry->is_foreign && !entry->is_deflated && entry->size != entry->unpacked_size) return fail_damaged(l);
+    if (!entry->is_foreign && !entry->is_deflated && entry->size != entry->unpacked_size)
+        return fail_damaged(l);
     return entry->is_foreign || find_data(l, method, entry);
 }
 

@@ -100,9 +100,8 @@ bool gc_zip_stack_checksum(gc_reader *reader, uint32_t crc, gc_error *error) {
     static const gc_source_methods methods = {.read_at = read_at, .verify = verify, .close = close_checked};
     gc_source *below = reader->source;
     checked_source *self = gc_allocate(1, sizeof *self, error);
-    if (!self ||
-        !gc_library_load(GC_ISAL_LIBRARY, GC_CALL_NAMES(ISAL_CALLS), &self->isal, below->name.text, "zip",
-                         error)) {
+    if (!self || !gc_library_load(GC_ISAL_LIBRARY, GC_CALL_NAMES(ISAL_CALLS), &self->isal, below->name.text,
+                                  "zip", error)) {
         free(self);
         return false;
     }
