@@ -24,13 +24,19 @@ static bool find_codec(gc_reader *reader, const gc_codec *named, const gc_codec 
     return true;
 }
 
-static bool unpack_once(gc_reader *reader, const gc_codec *codec, gc_error *error) {
+// Plain numbers that start with a magic by chance fail within their first bytes.
+static bool unpack_once(gc_reader *reader, const gc_codec *codec, bool may_be_plain, gc_error *error) {
     const gc_codec *inner;
-    return gc_decompress_stack(reader, codec, error) && find_codec(reader, NULL, &inner, error) &&
-           (!inner || gc_fail(error, GC_BAD_DATA,
-                              "%s: the %s data is compressed again; pipe it through '%s -dc', or use "
-                              "--decompress --from raw with --type if it is a plain array",
-                              gc_reader_name(reader), codec->name, codec->name));
+    if (!gc_decompress_stack(reader, codec, error)) return false;
+    if (!find_codec(reader, NULL, &inner, error)) {
+        if (may_be_plain && error->code == GC_BAD_DATA)
+            gc_error_append(error, ", or use --from raw if it is a plain array");
+        return false;
+    }
+    return !inner || gc_fail(error, GC_BAD_DATA,
+                             "%s: the %s data is compressed again; pipe it through '%s -dc', or use "
+                             "--decompress --from raw with --type if it is a plain array",
+                             gc_reader_name(reader), codec->name, codec->name);
 }
 
 bool gc_unpack_if_compressed(gc_reader *reader, const gc_input_options *options, gc_error *error) {
@@ -40,7 +46,9 @@ bool gc_unpack_if_compressed(gc_reader *reader, const gc_input_options *options,
     if (!find_codec(reader, named, &codec, error)) return false;
     if (codec && gc_reader_is_exhausted(reader))
         return gc_coder_fail(GC_CODER_GOING, gc_reader_name(reader), codec->name, 0, error);
-    if (codec) return is_raw ? gc_decompress_stack(reader, codec, error) : unpack_once(reader, codec, error);
+    if (codec)
+        return is_raw ? gc_decompress_stack(reader, codec, error)
+                      : unpack_once(reader, codec, options->type && !named, error);
     // Any bytes would pass for elements of a given type, those of a damaged file too.
     if (named && options->type)
         gc_warn(options->warnings,

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import itertools
 import json
 import os
 import re
@@ -9,6 +10,7 @@ import struct
 import unittest
 import warnings
 import zipfile
+from unittest import mock
 
 import numpy as np
 import safetensors
@@ -211,19 +213,61 @@ class Members(ArchiveCase):
             self.refusal(name, "-c", "--shard", "1/2", status=2, naming=["--member"])
         self.refusal("--member", "a", stdin="1", status=2, naming=["text", "--member"])
 
-    def test_types_that_cannot_be_read(self):
-        arrays = {"words": np.array(["a"]), "things": np.array([{}]), "n": np.arange(3)}
-        self.write("z", npz(arrays))
-        self.write("extra", zip_of([("words", b"read me"), ("sub/", b""), ("n.npy", npy(arrays["n"]))]))
-        header = {"words": entry("F8_E4M3", [2], 0, 2), "n": entry("U8", [3], 2, 5)}
-        self.write("m", with_header(header, bytes([1, 1, 0, 1, 2])))
-        for name, passed_over in [("z", 2), ("extra", 1), ("m", 1)]:
-            run = self.launch("-c", name)
-            self.assertEqual((run.returncode, run.stdout), (0, b"n:2\n"))
-            self.assertEqual(run.stderr.count(b"gcompact: warning: "), passed_over)
-            self.assertEqual(self.output("-q", name, "--to", "text"), b"1\n2\n")
-            self.refusal("-c", name, "--member", "words", naming=[f"{name}:words"])
-        self.refusal("-c", self.write("sheet", zip_of([("a.xml", b"")])), naming=["no npy", "unzip"])
+    def test_members_that_hold_no_numbers_are_passed_over(self):
+        others = {"words": np.array(["a"]), "things": np.array([{}]), "days": np.zeros(1, "M8[D]")}
+        self.write("z", npz({**others, "n": np.arange(3)}))
+        run = self.launch("-c", "z")
+        self.assertEqual((run.returncode, run.stdout), (0, b"n:2\n"))
+        self.assertEqual(run.stderr.count(b"gcompact: warning: "), len(others))
+        self.assertEqual(self.output("-q", "z", "--to", "text"), b"1\n2\n")
+        self.refusal("-c", "z", "--member", "words", naming=["z:words"])
+
+    def test_numbers_that_cannot_be_read_fail_the_run(self):
+        header = {"odd": entry("F8_E4M3", [2], 0, 2), "n": entry("U8", [3], 2, 5)}
+        model = with_header(header, bytes([1, 1, 0, 1, 2]))
+        kinds = [np.longdouble, "V2", [("v", "f4"), ("note", "O")]]
+        archives = [npz({"odd": np.zeros(2, kind), "n": np.arange(3)}) for kind in kinds]
+        for k, content in enumerate([model, gzip.compress(model), *archives]):
+            self.write("m", content)
+            run = self.launch("-q", "-c", "m")
+            self.assertEqual((run.returncode, run.stdout), (1, b"n:2\n"))
+            self.assertRegex(run.stderr, rb"\Agcompact: m:odd: [^\n]*\n\Z")
+            self.refusal("m", "-o", f"{k}/", naming=["m:odd"])
+            self.assertEqual(os.listdir(self.folder / str(k)), ["n.npy"])
+            self.refusal("m", status=2, naming=["--member"])
+            self.assertEqual(self.output("-c", "m", "--member", "n"), b"2\n")
+
+    def test_entries_that_are_no_arrays(self):
+        others = [("words", b"read me"), ("sub/", b""), ("__MACOSX/._n.npy", bytes(30))]
+        self.assertEqual(self.output("-c", self.write("z", zip_of([*others, ("n.npy", npy(SMALL["a"]))]))), b"n:3\n")
+        for entry_alone in others:
+            self.refusal("-c", self.write("z", zip_of([entry_alone])), naming=["no npy", "unzip"])
+
+    def test_zip64_comments_and_what_stands_before(self):
+        for save, limit in itertools.product([np.savez, np.savez_compressed], [10, 150, zipfile.ZIP64_LIMIT]):
+            with mock.patch("zipfile.ZIP64_LIMIT", limit):
+                path = self.write("z", npz(SMALL, save))
+                with zipfile.ZipFile(path, "a") as archive:
+                    archive.comment = b"c" * 65535
+            content = path.read_bytes()
+            self.assertEqual(b"PK\6\6" in content, limit < 1000)
+            self.assertEqual(self.output("-c", "z"), b"a:3\nbb:4\n")
+            self.assertEqual(self.output("-c", "-f", "npz", self.write("z", b"stub" + content)), b"a:3\nbb:4\n")
+            self.refusal("-c", self.write("z", content * 2), naming=["zip directory"])
+
+    def test_a_member_need_be_in_only_one_shard(self):
+        for name, array in SMALL.items():
+            self.write(f"{name}.st", safetensors.numpy.save({name: array}))
+        shards = ["a.st", "bb.st"]
+        for order in [shards, shards[::-1]]:
+            self.assertEqual(self.output("-c", *order, "--member", "a"), b"a.st:a:3\n")
+            self.assertEqual(self.output(*order, "--member", "a", "--to", "raw"), SMALL["a"].tobytes())
+        self.assertEqual(self.output("-c", *shards, "--member", "a", "--member", "b*"), b"a.st:a:3\nbb.st:bb:4\n")
+        self.assertIn(b"(2, 2)", self.output("--info", *shards, "--member", "bb"))
+        for job in [["-c", "-o", "out"], ["-o", "out"], ["--info"]]:
+            for found in [[], ["--member", "a"]]:
+                self.refusal(*job, *shards, *found, "--member", "c", status=2, naming=["'c'", "any of the files"])
+                self.assertFalse((self.folder / "out").exists())
 
     def test_names_stay_text_and_stay_in_the_folder(self):
         names = ["../up", "/root", "..", ".", "a/b", "a%2Fb", "line\nbreak", "\x1b[2J", "%s%n", "é:1", "a\\b"]

@@ -104,16 +104,15 @@ class Reading(Case):
         mask = self.write("mask", gzip.compress(npy(np.array([True, False, True]))))
         self.assertEqual(self.output("--skip-lines", 1, "--mask", mask, stdin=zstd(b"9 9\n4 5 6")), b"4\n6\n")
 
-    def test_stored_bytes_unless_told_to_unpack(self):
+    def test_stored_bytes_only_as_raw_with_no_such_name(self):
         packed = gzip.compress(b"\1\2\3")
-        for options, skipped in [(["-f", "raw"], 0), (["--skip-bytes", 1], 1)]:
-            options += ["-t", "u8", "-p", "true"]
-            self.assertEqual(self.output(*options, stdin=packed), packed[skipped:])
-            self.assertEqual(self.output(*options, "-z", stdin=packed), b"\1\2\3"[skipped:])
-            self.assertEqual(self.output(*options, "-z", stdin=b"\1\2\3"), b"\1\2\3"[skipped:])
-            run = self.launch(*options, self.write("a.gz", packed))
-            self.assertEqual(run.stdout, packed[skipped:])
-            self.assertRegex(run.stderr, b"warning: .*--decompress")
+        job, named = ["-t", "u8", "-p", "true", "--skip-bytes", 1], self.write("a.gz", packed)
+        self.assertEqual(self.output(*job, "-f", "raw", stdin=packed), packed[1:])
+        for options in [[], [named], ["-f", "raw", named], ["-f", "raw", "-z"]]:
+            self.assertEqual(self.output(*job, *options, stdin=packed), b"\2\3")
+        self.assertEqual(self.output(*job, "-f", "raw", "-z", stdin=b"\1\2\3"), b"\2\3")
+        self.refusal(*job, stdin=gzip.compress(packed), naming=["compressed again"])
+        self.refusal(*job, stdin=packed[:3] + bytes(range(99)), naming=["--from raw"])
 
 
 class BadInput(Case):

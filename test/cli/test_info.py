@@ -130,4 +130,9 @@ class Info(Case):
     def test_it_filters_nothing(self):
         for option in ["--pred=1", "--output=a", "--count", "--bench", "--limit=1"]:
             self.refusal("--info", option, status=2, naming=["--info", option.split("=")[0]])
-        self.assertEqual(self.output("--in", stdin="0 1"), b"0\n")
+
+    def test_json_and_vcf_are_named(self):
+        self.assertIn(b"like JSON Lines,", self.output("--info", stdin='{"a": 1, "b": 2}\n{"a": 3, "b": 4}\n'))
+        self.assertIn(b"like JSON,", self.output("--info", stdin='{\n  "a": [1, 2]\n}\n'))
+        self.assertIn(b"VCF, a header", self.output("--info", stdin="##fileformat=VCFv4.2\n#CHROM\tPOS\n1\t10\n"))
+        self.assertNotIn(b"JSON", self.output("--info", stdin="{a},n\n{b},1\n"))

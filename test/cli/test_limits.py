@@ -176,3 +176,34 @@ class Messages(Case):
         for option in ["--from", "--limit", "--delimiter"]:
             self.assert_tame(option, self.HOSTILE, status=2)
         self.assert_tame("-p", f"`{self.HOSTILE}` > 0", stdin="a\n1\n", status=2)
+
+
+class Cliffs(LimitCase):
+    def test_a_safetensors_header_that_would_swell(self):
+        for item in [b"{}", b"[]", b'""', b'{"":0}', b'"\\"",{}']:
+            header = b'{"a":[' + b",".join([item] * 2_000_000) + b"]}"
+            path = self.write("model", struct.pack("<Q", len(header)) + header)
+            message = self.refusal("-c", path, **capped(48))
+            self.assertIn("20 times", message)
+
+    def test_few_descriptors(self):
+        def limit_descriptors():
+            resource.setrlimit(resource.RLIMIT_NOFILE, (24, 24))
+
+        names = [self.write(f"{k}.txt", "1 0\n" * 9999).name for k in range(100)]
+        job = ["-j", 64, *names, "--to", "npy", "-o", "kept/", "--rejects", "dropped/"]
+        self.output(*job, preexec_fn=limit_descriptors)
+        sizes = [path.stat().st_size for path in self.folder.glob("*/*.npy")]
+        self.assertEqual(sizes, [128 + 8 * 9999] * 200)
+
+    @unittest.skipUnless(IS_NATIVE, "it measures time")
+    def test_a_list_is_built_once(self):
+        def seconds(files):
+            before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+            counts = self.output("-c", "-p", "in @list", *["data"] * files)
+            self.assertEqual(counts, b"data:2\n" * files)
+            return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+
+        self.write("list", "\n".join(map(str, range(0, 2_000_000, 2))))
+        self.write("data", "1 2 3 4")
+        self.assertLess(seconds(200), 10 * seconds(2))

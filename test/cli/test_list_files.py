@@ -4,6 +4,7 @@ import gzip
 import random
 import struct
 
+import numpy as np
 from support import KERNELS, Case
 
 TABLE = "name,n\nash,1\nelm,2\noak tree,3\n7,4\n"
@@ -23,6 +24,22 @@ class Lists(Case):
         members = set(wanted)
         expected = [k for k, name in enumerate(names[15000:]) if name in members]
         self.assertEqual(self.positions("id in @list", "\n".join(wanted), table, "-j", 3), expected)
+
+    def test_several_lists_over_files_of_several_types(self):
+        values = np.arange(-50, 100)
+        lists = {"a": [*range(-9, 60, 2), 0.5, 2**60], "b": range(0, 99, 3)}
+        for name, items in lists.items():
+            self.write(name, "\n".join(map(str, items)))
+        written = range(20, 40)
+        expected = (np.isin(values, lists["a"]) & ~np.isin(values, lists["b"]) | np.isin(values, written)).sum()
+        names = [self.write("text", " ".join(map(str, values))).name]
+        for kind in ["i1", "f4", "i8", "f8"]:
+            names.append(kind + ".npy")
+            np.save(self.folder / names[-1], values.astype(kind))
+        tests = ["x in @a and x not in @b", f"x in {tuple(written)}"]
+        for predicate in [" or ".join(tests), " or ".join(tests[::-1])]:
+            counts = self.output("-c", "-j", 4, "-p", predicate, *names * 3).decode()
+            self.assertEqual(counts.split(), [f"{name}:{expected}" for name in names * 3])
 
     def test_however_the_file_was_saved(self):
         for field, first, second in [("name", "ash", "oak tree"), ("n", "1", "3.0")]:

@@ -214,10 +214,39 @@ class Ply(PointCase):
                 self.assertIn(b"comment between", chosen)
                 self.assertEqual(self.output("-p", "true", "--to", "raw", stdin=chosen), b"\2\5")
 
-    def test_a_last_number_that_may_be_cut(self):
-        run = self.launch("-p", "f > 0", "-c", stdin=FILES["ascii.ply"][:-2])
-        self.assertEqual((run.returncode, run.stdout), (0, b"1200\n"))
-        self.assertRegex(run.stderr, b"warning: .*cut short")
+    def test_the_last_line_needs_no_end(self):
+        for name in ["ascii.ply", "ascii.pcd"]:
+            self.assertEqual(self.output("-p", "f > 0", "-c", stdin=FILES[name].rstrip()), b"1200\n")
+
+    def test_a_grid_becomes_one_row(self):
+        points = make_points(120)
+        cloud = PlyData([PlyElement.describe(points, "vertex")], obj_info=["num_cols 12", "id 7", "num_rows 10"])
+        self.write("grid", saved(cloud.write))
+        self.output("-p", "i < 7", "grid", "-o", "kept")
+        for content in [(self.folder / "kept").read_bytes(), self.output("-p", "i < 7", "-s", "x", "grid")]:
+            kept = PlyData.read(io.BytesIO(content))
+            sizes = {name: int(size) for name, size in map(str.split, kept.obj_info)}
+            self.assertEqual(sizes, {"num_cols": 7, "id": 7, "num_rows": 1})
+            np.testing.assert_array_equal(kept["vertex"]["x"], points["x"][:7])
+
+    def test_a_camera_is_carried(self):
+        def with_camera(order, focal=1.5, size="i4"):
+            row = np.array(
+                [(focal, 100, 3, -2)], [("focal", "f4"), ("viewportx", size), ("viewporty", size), ("k", "f8")]
+            )
+            return ply(points, order, after=[faces(0), PlyElement.describe(row, "camera")])
+
+        points = make_points(300)
+        jobs = [([], 9), (["-m", 2], 2), (["--limit", 3], 3), (["--to", "ply", "-s", "x"], 9), (["cloud"], 18)]
+        for order, (options, count) in itertools.product(["<", ">", None], jobs):
+            content = with_camera(order)
+            for source in [self.write("cloud", content), self.write("cloud.gz", gzip.compress(content)), "-"]:
+                kept = PlyData.read(io.BytesIO(self.output("-p", "i < 9", *options, source, stdin=content)))
+                self.assertEqual(kept["camera"].data.tolist(), [(1.5, count, 1, -2)])
+                np.testing.assert_array_equal(kept["vertex"]["x"], np.tile(points["x"][:9], 2)[:count])
+            self.refusal("-p", "true", "--limit", 1, stdin=content[:-8], naming=["camera"])
+        self.refusal("-p", "true", "cloud", "-", stdin=with_camera(None, focal=2), naming=["camera differs"])
+        self.refusal("-p", "true", stdin=with_camera("<", size="u1"), naming=["viewportx", "300"])
 
     def test_ascii_is_read_as_its_declared_type(self):
         content = "ply\nformat ascii 1.0\nelement vertex 2\nproperty float x\nproperty uchar k\nend_header\n"
@@ -275,3 +304,23 @@ class FromOtherFormats(PointCase):
             self.assertEqual(load(run.stdout).dtype.names, ("u", "___g__end_header"))
             self.assertIn(b"warning", run.stderr)
             self.refusal("-q", "-p", "u > 0", "--to", to, stdin="u,a b,a_b\n1,2,3\n", status=2, naming=["a_b"])
+
+
+class PcdFields(Case):
+    def test_a_packed_colour_is_an_integer(self):
+        colours = np.array([0xFFFF0000, 0xFF800001, 0x00102030] * 99, "u4")
+        for name, encoding in itertools.product(["rgb", "rgba"], [Encoding.BINARY, Encoding.BINARY_COMPRESSED]):
+            content = pcd(colours.view([(name, "f4")]), encoding)
+            for options in [["-p", "true"], ["-s", name], ["-p", "true", "-t", "f32"]]:
+                text = self.output(*options, "--to", "text", stdin=content)
+                self.assertEqual(list(map(int, text.split())), colours.tolist())
+            self.assertIn(b"4294901760", self.output("--info", stdin=content))
+            kept = PointCloud.from_fileobj(io.BytesIO(self.output("-p", f"{name} == 0xFFFF0000", stdin=content)))
+            self.assertEqual((kept.pc_data.dtype[name], kept.pc_data.tobytes()), ("f4", colours[::3].tobytes()))
+
+    def test_padding_of_no_items(self):
+        header = "FIELDS x _ y\nSIZE 1 4 1\nTYPE U U U\nCOUNT 1 0 1\nPOINTS 2\nDATA "
+        for data in ["binary\n\1\2\3\4", "ascii\n1 2\n3 4\n"]:
+            kept = PointCloud.from_fileobj(io.BytesIO(self.output("-p", "y > 2", stdin=header + data)))
+            self.assertEqual(kept.numpy().tolist(), [[3, 4]])
+            self.refusal("-c", stdin=header.replace("_", "n") + data, naming=["no items"])

@@ -3,6 +3,8 @@
 import gzip
 import io
 import itertools
+import os
+import re
 import struct
 import subprocess
 
@@ -134,7 +136,36 @@ class Slips(Case):
         for size in [0, 43, 45, 52]:
             self.assert_samples(riff(fmt(), data, size=size))
         self.assert_samples(riff(fmt(), chunk(b"data", b""), TAGS), b"")
-        self.assert_samples(riff(fmt(1, 4, bits=24), data))
+
+    def test_24_bits_in_the_low_bytes_of_four(self):
+        values = np.random.default_rng(24).integers(-(2**23), 2**23, (999, 2)).astype("<i4")
+        for stored in [values, values & 0xFFFFFF]:
+            content = riff(fmt(2, 4, bits=24), chunk(b"data", stored.tobytes()))
+            self.assert_samples(content, values.tobytes())
+            kept = self.output("-p", "$2 < 0", "--chunk-size", 100, "-j", 3, stdin=content)
+            self.assert_samples(kept, values[values[:, 1] < 0].tobytes())
+        for bad in [0x01000000, 0xFF7FFFFF]:
+            content = riff(fmt(1, 4, bits=24), chunk(b"data", struct.pack("<2I", 5, bad)))
+            self.refusal("-c", stdin=content, naming=["byte 48", "--from raw --skip-bytes 44 --type 'i32[1]'"])
+            self.assertEqual(self.output("-c", "--limit", 1, stdin=content), b"1\n")
+
+    def test_a_size_that_includes_the_header(self):
+        for excess, width in itertools.product([36, 44], [2, 3]):
+            content = riff(fmt(1, width), chunk(b"data", b"\1" * 4 * width, 4 * width + excess))
+            for source in [[self.write("sound", content)], []]:
+                message = self.refusal("-c", *source, stdin=content, naming=["includes the header", "--limit 4"])
+                self.assertEqual(message.count("\n"), 1)
+                self.assertEqual(self.output("-c", "--limit", 4, *source, stdin=content), b"4\n")
+
+    def test_a_size_that_wrapped(self):
+        content = riff(fmt(), chunk(b"data", SAMPLES))
+        os.truncate(path := self.write("FILE", content), len(content) + 2**32)
+        for job in ["-c", "--info"]:
+            self.refusal(job, path, naming=["wrapped at 4 GiB", f"--limit {2**31 + 4}"])
+        self.write("FILE", content + SAMPLES)
+        remedy = re.search(r"\{.*\}", self.refusal("-c", path, naming=["wrapped"]))[0]
+        piped = subprocess.run(["sh", "-c", remedy], cwd=self.folder, capture_output=True, check=True).stdout
+        self.assert_samples(piped, SAMPLES * 2)
 
     def test_the_lengths_that_writers_give_to_a_pipe(self):
         for whole, size in [(2**32 - 1, 2**32 - 1), (0x7FFFF024, 0x7FFFF000), (0x80000024, 2**31), (36, 0), (0, 0)]:

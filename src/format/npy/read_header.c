@@ -173,9 +173,10 @@ static bool add_simple(parser *r, literal type, uint64_t items, bool is_whole, b
     if (usual) end = (at = usual) + strlen(usual);
     const char kind = (char)(at < end ? *at++ : '\0');
     const uint64_t size = times(read_digits(&at, end), kind == 'U' ? 4 : 1);
+    // A record with an object among its fields may well hold numbers too.
     if (kind == 'O' || (is_whole && (kind == 'S' || kind == 'U')))
         return gc_fail_because(
-            r->error, GC_BAD_DATA, GC_NOT_NUMBERS,
+            r->error, GC_BAD_DATA, is_whole ? GC_NOT_NUMBERS : GC_OTHER_CAUSE,
             "the array holds %s ('%s'), not numbers; convert it with astype and save it again",
             kind == 'O' ? "Python objects" : "strings", gc_show(type.text, type.length).text);
     if (!has_size(kind, size) || at < end || (unit && kind != 'm' && kind != 'M'))
