@@ -83,7 +83,7 @@ static bool run_next(run *r, gc_error *error) {
     gc_share_finish(&p->share);
     if (failure.code != GC_OK) gc_array_blame(&p->array, &failure, error);
     if (p != &r->first || !r->has_first) close_part(p);
-    return failure.code == GC_OK;
+    return error->code == GC_OK;
 }
 
 bool gc_run_joined(gc_arrays *arrays, gc_resources *resources, gc_report *report, gc_error *error) {

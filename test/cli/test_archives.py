@@ -237,6 +237,10 @@ class Members(ArchiveCase):
             self.refusal("m", status=2, naming=["--member"])
             self.assertEqual(self.output("-c", "m", "--member", "n"), b"2\n")
 
+    def test_a_joined_output_that_cannot_be_made(self):
+        array = self.write("a", npy(SMALL["a"]))
+        self.refusal(array, array, "-o", "absent/out", naming=["absent/out"])
+
     def test_entries_that_are_no_arrays(self):
         others = [("words", b"read me"), ("sub/", b""), ("__MACOSX/._n.npy", bytes(30))]
         self.assertEqual(self.output("-c", self.write("z", zip_of([*others, ("n.npy", npy(SMALL["a"]))]))), b"n:3\n")
