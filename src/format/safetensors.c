@@ -156,8 +156,8 @@ static const char *past_string(const char *at, const char *end) {
     return at + (at < end);
 }
 
-// Adds up what Jansson will allocate, with malloc's overhead. An entry for a tensor is never refused by this,
-// but a run of {} would take 80 times its size.
+// Adds up what Jansson will allocate, with malloc's overhead. A list of tensors stays under the limit, but a
+// run of {} would take 77 times its size.
 static bool check_memory(const listing *l, const char *text, size_t length) {
     enum {
         OBJECT = 224,
