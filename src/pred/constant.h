@@ -9,12 +9,15 @@ typedef struct {
     uint8_t precision; // the bytes to which it widens a narrower float that it meets, or 0
 } gc_constant;
 
+typedef struct gc_key_cache gc_key_cache;
+
 // The items may come in any order, and may repeat.
 typedef struct {
     gc_type type; // GC_I64, GC_U64 or GC_F64; GC_NUMBER for items of gc_constant
     const void *items;
     size_t count;
-    uint8_t precision; // of every item
+    uint8_t precision;   // of every item
+    gc_key_cache *cache; // or NULL, unless many trees will look values up in it
 } gc_list;
 
 // The constant that a valid token spells.

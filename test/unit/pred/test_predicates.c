@@ -30,7 +30,8 @@ static const struct { // NOLINT(clang-analyzer-optin.performance.Padding): in th
     {"f64", -7.5, "x % 2 == 0.5 and x % -2 == -1.5 and floor == -8 and ceil == -7 and isnan(sqrt)"},
     {"i32", 5, "isnan(prev) and x != prev and not (prev * 0 == 0) and not isfinite(prev + 1)"},
     {"i32", 5,
-     "1 + 2 * 3 == 7 and 1 << 2 + 1 == 8 and 1 | 2 ^ 3 & 4 == 3 and (x > 0) + (x > 1) == 2 and 4 < x <= 5 = "
+     "1 + 2 * 3 == 7 and 1 << 2 + 1 == 8 and 1 | 0x2 ^ 3 & 4 == 3 and (x > 0) + (x > 1) == 2 and 4 < x <= 5 "
+     "= "
      "x"},
 };
 
