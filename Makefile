@@ -34,8 +34,8 @@ LINK = $(CXX) -pthread $(STATIC_CXX) -Wl,--gc-sections $(CFLAGS) $(LDFLAGS)
 LDLIBS := -lm -ldl
 
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
-SETS_x86_64 := src/cpu/avx2.c src/cpu/avx512.c src/cpu/avx512_vbmi2.c
-SETS_aarch64 := src/cpu/neon.c
+SETS_x86_64 := src/backends/cpu/avx2.c src/backends/cpu/avx512.c src/backends/cpu/avx512_vbmi2.c
+SETS_aarch64 := src/backends/cpu/neon.c
 SOURCES := $(wildcard src/*/*.c src/*/*/*.c src/*/*/*/*.c)
 PROGRAM_SOURCES := $(filter src/cli/%,$(SOURCES))
 LIBRARY_SOURCES := $(SETS_$(MACHINE)) src/base/charconv.cpp \
@@ -48,9 +48,9 @@ LIBRARY := $(BUILD)/internal.a
 AVX2 := -mavx2 -mbmi -mbmi2 -mpopcnt
 AVX512 := $(AVX2) -mavx512f -mavx512bw -mavx512dq -mavx512vl
 ifeq ($(MACHINE),x86_64)
-$(call objects,src/cpu/avx2.c src/format/text/simd.c): SET := $(AVX2)
-$(call objects,src/cpu/avx512.c): SET := $(AVX512)
-$(call objects,src/cpu/avx512_vbmi2.c): SET := $(AVX512) -mavx512vbmi2 -mavx512vpopcntdq
+$(call objects,src/backends/cpu/avx2.c src/formats/text/simd.c): SET := $(AVX2)
+$(call objects,src/backends/cpu/avx512.c): SET := $(AVX512)
+$(call objects,src/backends/cpu/avx512_vbmi2.c): SET := $(AVX512) -mavx512vbmi2 -mavx512vpopcntdq
 endif
 
 # The C++ file is first because it is the one that says when a compiler is too old.
@@ -93,12 +93,12 @@ $(BUILD)/cuda-settings: FORCE
 	@mkdir -p $(@D); echo '$(CUDA_SETTINGS)' | cmp -s - $@ || \
 		{ echo '$(CUDA_SETTINGS)' >$@; echo '$(NVCC)' >$(BUILD)/nvcc-path; }
 
-$(BUILD)/src/gpu/image.o: $(BUILD)/cuda-settings
+$(BUILD)/src/backends/gpu/image.o: $(BUILD)/cuda-settings
 ifneq ($(NO_KERNELS),)
-$(BUILD)/src/gpu/image.o: SET = -DGC_NO_KERNELS='"$(NO_KERNELS)"'
+$(BUILD)/src/backends/gpu/image.o: SET = -DGC_NO_KERNELS='"$(NO_KERNELS)"'
 else
-$(BUILD)/src/gpu/image.o: $(BUILD)/kernels.fatbin $(BUILD)/program_75.ptx $(BUILD)/program_80.ptx
-$(BUILD)/src/gpu/image.o: SET = -DGC_KERNEL_FOLDER='"$(BUILD)"' -DGC_CUDA_MAJOR=$(basename $(CUDA_RELEASE))
+$(BUILD)/src/backends/gpu/image.o: $(BUILD)/kernels.fatbin $(BUILD)/program_75.ptx $(BUILD)/program_80.ptx
+$(BUILD)/src/backends/gpu/image.o: SET = -DGC_KERNEL_FOLDER='"$(BUILD)"' -DGC_CUDA_MAJOR=$(basename $(CUDA_RELEASE))
 endif
 
 demo: all

@@ -2,7 +2,7 @@
 
 OBJCOPY ?= $(shell $(CC) -print-prog-name=objcopy)
 PYTHON ?= $(firstword $(wildcard $(VENV)/bin/python) python3)
-ENGINE_SOURCES := $(filter $(addprefix src/,engine/% cpu/% gpu/% pred/% base/%),$(LIBRARY_SOURCES))
+ENGINE_SOURCES := $(filter $(addprefix src/,api/% engine/% backends/% pred/% base/%),$(LIBRARY_SOURCES))
 SONAME := libgcompact.so.0
 LINK_SHARED = $(LINK) -shared -Wl,--exclude-libs,ALL
 

@@ -20,7 +20,7 @@ INCLUDES += $(foreach row,$(OPTIONAL),$(if $(call soname,$(row)),-DGC_$(call par
 # Rewritten only when it changes, so that finding or losing a library rebuilds what may use it.
 $(BUILD)/sonames: FORCE
 	@mkdir -p $(@D); echo '$(SONAMES)' | cmp -s - $@ || echo '$(SONAMES)' >$@
-$(call objects,$(filter src/io/% src/format/%,$(SOURCES))): $(BUILD)/sonames
+$(call objects,$(filter src/io/% src/schema/% src/formats/%,$(SOURCES))): $(BUILD)/sonames
 
 all: report-absent-libraries
 report-absent-libraries: $(BUILD)/gcompact

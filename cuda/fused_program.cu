@@ -1,5 +1,5 @@
 // The fused kernel for any predicate and any outputs. This is compiled only as far as PTX. At run time
-// gpu/ptx.c writes the test where the marker stands, and the driver compiles the whole.
+// backends/gpu/ptx.c writes the test where the marker stands, and the driver compiles the whole.
 #include "emit.cuh"
 #include "fused.cuh"
 #include "pred/operations.h"

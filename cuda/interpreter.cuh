@@ -20,7 +20,7 @@ template <typename T> __device__ inline uint64_t to_register(T value) {
 
 __device__ inline uint64_t widen(uint64_t bits, gc_type type, unsigned width) {
     if (gc_is_signed(type)) return gc_sign_extend(bits, width);
-    return type == GC_F16 ? gc_f16_to_f32_bits(uint32_t(bits)) : type == GC_BF16 ? bits << 16 : bits;
+    return gc_is_float(type) && width < 4 ? gc_widen_to_f32_bits(type, uint32_t(bits)) : bits;
 }
 
 __device__ inline uint64_t reverse_bytes(uint64_t bits) {

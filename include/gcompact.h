@@ -136,8 +136,8 @@ typedef struct gcompact_options {
 
 // A NULL predicate leaves the choice to the mask, or with no mask is "x != 0". `options` may be NULL.
 // Names are checked here. There are no tests on text or lists from files, and libm's functions, such as log,
-// need host memory. On a GPU, the driver takes about 0.3 s over a predicate of a shape that is not in its
-// cache. Don't call this while a stream is being captured.
+// need host memory. On a GPU, the driver takes about half a second over a predicate of a shape that is not in
+// its cache. Don't call this while a stream is being captured.
 gcompact_status gcompact_compile(gcompact_plan *plan, const char *predicate, const gcompact_options *options,
                                  gcompact_error *error);
 

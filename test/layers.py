@@ -8,23 +8,27 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 # A folder may include itself, those listed for it, and whatever they may include.
 BELOW = {
-    "cli": ["stream"],
-    "stream": ["format", "engine"],
-    "format": ["io"],
+    "cli": ["run"],
+    "run": ["reports", "engine"],
+    "reports": ["formats"],
+    "formats": ["schema"],
+    "schema": ["io"],
     "io": ["base"],
     "python": ["include"],
-    "engine": ["include", "cpu", "gpu"],
+    "api": ["include", "engine"],
     "include": [],
-    "cpu": ["pred"],
-    "gpu": ["cuda"],
+    "engine": ["backends/cpu", "backends/gpu"],
+    "backends/cpu": ["pred"],
+    "backends/gpu": ["cuda"],
     "cuda": ["pred"],
     "pred": ["base"],
     "base": [],
 }
 # What only one folder may hold, outside comments.
 CONFINED = {
-    "cli stream format": (r'"[^"\n]*(?<![\w-])--[a-z][^"\n]*"', "an option's name"),
-    "format": (r"\bgc_\w+_format\b(?!\()|#include \"format/\w+/", "a particular format"),
+    "cli run reports formats schema": (r'"[^"\n]*(?<![\w-])--[a-z][^"\n]*"', "an option's name"),
+    "reports formats schema": (r"\bgc_\w+_format\b(?!\()|#include \"formats/", "a particular format"),
+    "engine cli": (r"\bpthread_create\b", "how to start a thread"),
 }
 
 
@@ -34,7 +38,7 @@ def reachable(layer: str) -> set[str]:
 
 def layer_of(path: Path) -> str:
     parts = path.relative_to(ROOT).parts
-    return parts[1] if parts[0] == "src" else parts[0]
+    return parts[0] if parts[0] != "src" else "/".join(parts[1 : 3 if parts[1] == "backends" else 2])
 
 
 def find_faults() -> list[str]:

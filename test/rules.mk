@@ -23,7 +23,7 @@ WRAPPED := open read pread write poll eventfd close rename fsync mmap mkostemp c
 $(BUILD)/gcompact-faulty: $(call objects,$(PROGRAM_SOURCES) test/cli/faults.c) $(LIBRARY)
 	$(LINK) $^ $(WRAPPED:%=-Wl,--wrap=%) $(LDLIBS) -o $@
 
-$(BUILD)/full-gpu/libcuda.so.1: test/cli/full_gpu.c src/gpu/driver.h
+$(BUILD)/full-gpu/libcuda.so.1: test/cli/full_gpu.c src/backends/gpu/driver.h
 	@mkdir -p $(@D)
 	$(CC) -Isrc -shared -fPIC $< -o $@
 

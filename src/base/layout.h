@@ -3,7 +3,12 @@
 #include "base/name_index.h"
 #include "base/types.h"
 
-enum { GC_MAX_RECORD = 16 << 20 };
+enum { GC_MAX_RECORD = 16 << 20, GC_MAX_AXES = 64 };
+
+typedef struct {
+    uint32_t size; // of one item
+    char type[20]; // as NumPy spells it; if empty, an item is one byte
+} gc_opaque;
 
 typedef struct {
     char *name; // NULL if it has none
@@ -11,10 +16,7 @@ typedef struct {
     bool big_endian;
     size_t offset;
     size_t items; // more than one for a sub-array
-    struct {
-        uint32_t size; // of one item
-        char type[20]; // as NumPy spells it; if empty, an item is one byte
-    } opaque;
+    gc_opaque opaque;
 } gc_field;
 
 size_t gc_field_width(const gc_field *field);

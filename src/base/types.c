@@ -8,19 +8,16 @@
 
 _Static_assert(LDBL_MANT_DIG >= 64, "exact comparisons need a long double that holds any 64-bit integer");
 
+#define TRAITS(type, name, long_name, width, kind, fraction_bits) {name, long_name, width, fraction_bits},
 static const struct {
     const char *name, *long_name;
     size_t width;
-} types[] = {
-    [GC_I8] = {"i8", "int8", 1},         [GC_I16] = {"i16", "int16", 2},
-    [GC_I32] = {"i32", "int32", 4},      [GC_I64] = {"i64", "int64", 8},
-    [GC_U8] = {"u8", "uint8", 1},        [GC_U16] = {"u16", "uint16", 2},
-    [GC_U32] = {"u32", "uint32", 4},     [GC_U64] = {"u64", "uint64", 8},
-    [GC_F16] = {"f16", "float16", 2},    [GC_BF16] = {"bf16", "bfloat16", 2},
-    [GC_F32] = {"f32", "float32", 4},    [GC_F64] = {"f64", "float64", 8},
-    [GC_BOOL] = {"bool", "bool", 1},     [GC_NUMBER] = {"text", "text", 8},
-    [GC_OPAQUE] = {"other", "other", 1},
-};
+    int fraction_bits;
+} types[] = {GC_TYPES(TRAITS)};
+
+int gc_type_fraction_bits(gc_type type) {
+    return types[type].fraction_bits;
+}
 
 size_t gc_type_width(gc_type type) {
     return types[type].width;
@@ -44,17 +41,13 @@ bool gc_type_find(const char *name, size_t length, gc_type *type) {
 }
 
 long double gc_value_of(gc_type type, uint64_t bits) {
+    if (type == GC_BOOL) return bits != 0;
+    if (gc_is_signed(type)) return (long double)gc_sign_extend(bits, types[type].width);
+    if (!gc_is_float(type)) return (long double)bits;
+    if (types[type].width < 8) return gc_f32_from_bits(gc_widen_to_f32_bits(type, (uint32_t)bits));
     double wide;
-    switch (type) {
-    case GC_F16: return gc_f32_from_bits(gc_f16_to_f32_bits((uint32_t)bits));
-    case GC_BF16: return gc_f32_from_bits((uint32_t)bits << 16);
-    case GC_F32: return gc_f32_from_bits((uint32_t)bits);
-    case GC_F64:
-    case GC_NUMBER: memcpy(&wide, &bits, sizeof wide); return wide;
-    case GC_BOOL: return bits != 0;
-    default:
-        return gc_is_signed(type) ? (long double)gc_sign_extend(bits, types[type].width) : (long double)bits;
-    }
+    memcpy(&wide, &bits, sizeof wide);
+    return wide;
 }
 
 static uint64_t round_to_16_bits(long double value, int fraction_bits) {
@@ -70,15 +63,12 @@ static uint64_t round_to_16_bits(long double value, int fraction_bits) {
 }
 
 uint64_t gc_bits_of(gc_type type, long double value) {
-    switch (type) {
-    case GC_F16: return round_to_16_bits(value, 10);
-    case GC_BF16: return round_to_16_bits(value, 7);
-    case GC_F32: return gc_f32_bits((float)value);
-    case GC_F64:
-    case GC_NUMBER: return gc_load_bits((const uint8_t *)&(double){(double)value}, 8, false);
-    default:
-        return (value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value) & gc_low_bits(8 * types[type].width);
-    }
+    const size_t width = types[type].width;
+    if (!gc_is_float(type))
+        return (value < 0 ? (uint64_t)(int64_t)value : (uint64_t)value) & gc_low_bits(8 * width);
+    if (width == 2) return round_to_16_bits(value, types[type].fraction_bits);
+    return width == 4 ? gc_f32_bits((float)value)
+                      : gc_load_bits((const uint8_t *)&(double){(double)value}, 8, false);
 }
 
 void gc_store_bits(uint8_t *bytes, uint64_t bits, size_t width, bool big_endian) {

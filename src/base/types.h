@@ -15,34 +15,47 @@
 #define GC_SHARED static inline
 #endif
 
-typedef enum {
-    GC_I8,
-    GC_I16,
-    GC_I32,
-    GC_I64,
-    GC_U8,
-    GC_U16,
-    GC_U32,
-    GC_U64,
-    GC_F16,
-    GC_BF16,
-    GC_F32,
-    GC_F64,
-    GC_BOOL,   // one byte, true unless zero
-    GC_NUMBER, // untyped text: an f64, then if needed a second that holds what rounding took from an integer
-    GC_OPAQUE, // bytes that are copied with their record, but can't be tested
-} gc_type;
+typedef enum { GC_SIGNED, GC_UNSIGNED, GC_FLOAT, GC_NO_NUMBER } gc_number_kind;
+
+// X(type, name, long name, width, kind, bits of a float's fraction). A bool is true unless zero. GC_NUMBER is
+// untyped text: an f64, then if needed a second that holds what rounding took from an integer. GC_OPAQUE is
+// bytes that are copied with their record, but can't be tested.
+// clang-format off
+#define GC_TYPES(X)                                     \
+    X(GC_I8,     "i8",    "int8",     1, GC_SIGNED,    0)  \
+    X(GC_I16,    "i16",   "int16",    2, GC_SIGNED,    0)  \
+    X(GC_I32,    "i32",   "int32",    4, GC_SIGNED,    0)  \
+    X(GC_I64,    "i64",   "int64",    8, GC_SIGNED,    0)  \
+    X(GC_U8,     "u8",    "uint8",    1, GC_UNSIGNED,  0)  \
+    X(GC_U16,    "u16",   "uint16",   2, GC_UNSIGNED,  0)  \
+    X(GC_U32,    "u32",   "uint32",   4, GC_UNSIGNED,  0)  \
+    X(GC_U64,    "u64",   "uint64",   8, GC_UNSIGNED,  0)  \
+    X(GC_F16,    "f16",   "float16",  2, GC_FLOAT,     10) \
+    X(GC_BF16,   "bf16",  "bfloat16", 2, GC_FLOAT,     7)  \
+    X(GC_F32,    "f32",   "float32",  4, GC_FLOAT,     23) \
+    X(GC_F64,    "f64",   "float64",  8, GC_FLOAT,     52) \
+    X(GC_BOOL,   "bool",  "bool",     1, GC_UNSIGNED,  0)  \
+    X(GC_NUMBER, "text",  "text",     8, GC_FLOAT,     52) \
+    X(GC_OPAQUE, "other", "other",    1, GC_NO_NUMBER, 0)
+// clang-format on
+
+#define GC_TYPE_ENUMERATOR(type, ...) type,
+typedef enum { GC_TYPES(GC_TYPE_ENUMERATOR) } gc_type;
 
 // The types of plain numbers, for loops.
 #define GC_SCALAR_TYPES                                                                                      \
     { GC_I8, GC_I16, GC_I32, GC_I64, GC_U8, GC_U16, GC_U32, GC_U64, GC_F16, GC_BF16, GC_F32, GC_F64 }
 
+// Device code can't read a host's table, so each kind is a set of bits.
+#define GC_BIT_IF_SIGNED(type, name, long_name, width, kind, ...) | (uint32_t)((kind) == GC_SIGNED) << (type)
+#define GC_BIT_IF_FLOAT(type, name, long_name, width, kind, ...) | (uint32_t)((kind) == GC_FLOAT) << (type)
+
 GC_SHARED bool gc_is_signed(gc_type type) {
-    return type == GC_I8 || type == GC_I16 || type == GC_I32 || type == GC_I64;
+    return (0 GC_TYPES(GC_BIT_IF_SIGNED)) >> type & 1;
 }
 
 GC_SHARED bool gc_is_float(gc_type type) {
-    return type == GC_F16 || type == GC_BF16 || type == GC_F32 || type == GC_F64 || type == GC_NUMBER;
+    return (0 GC_TYPES(GC_BIT_IF_FLOAT)) >> type & 1;
 }
 
 GC_SHARED int64_t gc_sign_extend(uint64_t bits, size_t width) {
@@ -69,6 +82,11 @@ GC_SHARED uint32_t gc_f16_to_f32_bits(uint32_t half) {
     return (half & 0x8000) << 16 | (magnitude < 0x400 ? subnormal : normal);
 }
 
+// For a float of up to 32 bits. This is the one place that knows how each is widened.
+GC_SHARED uint32_t gc_widen_to_f32_bits(gc_type type, uint32_t bits) {
+    return type == GC_F16 ? gc_f16_to_f32_bits(bits) : type == GC_BF16 ? bits << 16 : bits;
+}
+
 static inline uint64_t gc_load_bits(const uint8_t *bytes, size_t width, bool big_endian) {
     uint16_t two;
     uint32_t four;
@@ -83,6 +101,7 @@ static inline uint64_t gc_load_bits(const uint8_t *bytes, size_t width, bool big
 
 #ifndef __CUDACC__
 size_t gc_type_width(gc_type type);
+int gc_type_fraction_bits(gc_type type);
 const char *gc_type_name(gc_type type);
 bool gc_type_find(const char *name, size_t length, gc_type *type);
 

@@ -1,7 +1,7 @@
 #include "cli/choices.h"
 
 #include "cli/option_table.h"
-#include "stream/config.h"
+#include "run/config.h"
 
 #include <stdio.h>
 
@@ -22,7 +22,8 @@ static void add_all(gc_choices *choices, int option_key) {
         add(choices, "mask", GC_EMIT_MASK);
         add(choices, "scan", GC_EMIT_SCAN);
         add(choices, "count", GC_EMIT_COUNT);
-        add(choices, "summary", GC_EMIT_SUMMARY);
+        for (int k = 0; gc_reports[k]; k++)
+            if (gc_reports[k]->name) add(choices, gc_reports[k]->name, GC_EMIT_REPORT + k);
         break;
     case 'b':
         add(choices, "auto", GC_USE_AUTO);

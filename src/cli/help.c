@@ -1,10 +1,10 @@
 #include "cli/help.h"
 
+#include "backends/gpu/gpu.h"
 #include "base/bits.h"
 #include "cli/choices.h"
 #include "cli/option_table.h"
 #include "engine/kernels.h"
-#include "gpu/gpu.h"
 
 static const char examples[] = "Usage: gcompact [OPTION]... [FILE]...\n"
                                "Keep the elements of an array that pass a test, in order and unchanged.\n"

@@ -7,9 +7,10 @@
 #include "cli/progress.h"
 #include "cli/stats.h"
 
+#include "backends/gpu/shared.h"
 #include "base/bits.h"
 #include "base/host.h"
-#include "stream/run.h"
+#include "run/run.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -82,18 +83,18 @@ static int compact(gc_request *request, gc_error *error) {
     config->on_failure = gc_show_failure;
     config->context = &progress;
     const char *const *paths = config->output_paths;
-    const bool has_bar = shows_progress(request, !paths[GC_MAIN_OUTPUT] && config->emit != GC_EMIT_COUNT &&
-                                                     !gc_emit_is_digest(config->emit));
+    const bool has_bar =
+        shows_progress(request, !paths[GC_MAIN_OUTPUT] && config->emit != GC_EMIT_COUNT && !config->report);
     if (has_bar || paths[GC_MAIN_OUTPUT] || paths[GC_REJECTS_OUTPUT]) clean_up_on_signals();
     if (has_bar) {
         config->on_progress = gc_show_job_progress;
         gc_start_progress_clock(&progress);
     }
-    gc_report report = {0};
-    const bool ok = gc_run(config, &report, error);
+    gc_run_stats stats = {0};
+    const bool ok = gc_run(config, &stats, error);
     gc_stop_progress(&progress);
-    if (ok && request->stats) gc_print_stats(config, &report);
-    return report.failures ? EXIT_FAILURE : EXIT_SUCCESS;
+    if (ok && request->stats) gc_print_stats(config, &stats);
+    return stats.failures ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 // Inlined, its results would take pages of stack in every run.
@@ -115,6 +116,7 @@ int main(int argc, char **argv) {
     spare_address_space();
     // The driver starts faster with fewer hardware queues.
     setenv("CUDA_DEVICE_MAX_CONNECTIONS", "2", false);
+    gc_shared_gpus_reset(&(gc_gpu_options){.yields = true});
 
     gc_error error = {0};
     int status = EXIT_SUCCESS;

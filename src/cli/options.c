@@ -4,7 +4,7 @@
 #include "base/bits.h"
 #include "cli/arguments.h"
 #include "cli/choices.h"
-#include "stream/list_files.h"
+#include "run/list_files.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -67,15 +67,16 @@ static bool read_format(const parser *r, const gc_format **format) {
     return true;
 }
 
-static bool set_emit(parser *r, gc_emit emit) {
-    if (r->has_emit && r->request->config.emit != emit)
-        return gc_fail(r->error, GC_BAD_REQUEST, "only one thing can be emitted; give %s once",
-                       emit == GC_EMIT_EXPLANATION || r->request->config.emit == GC_EMIT_EXPLANATION
-                           ? "--explain, --emit or --count"
-                           : "--emit or --count");
-    r->request->config.emit = emit;
-    r->has_emit = true;
-    return true;
+static bool set_emit(parser *r, gc_emit emit, const gc_report *report) {
+    gc_config *config = &r->request->config;
+    if (r->has_emit && (config->emit != emit || config->report != report))
+        return gc_fail(
+            r->error, GC_BAD_REQUEST, "only one thing can be emitted; give %s--emit or --count once",
+            report == &gc_explanation_report || config->report == &gc_explanation_report ? "--explain, "
+                                                                                         : "");
+    config->emit = emit;
+    config->report = report;
+    return r->has_emit = true;
 }
 
 static bool read_character(const parser *r, bool may_be_empty, char *character) {
@@ -148,9 +149,12 @@ static bool read_option(parser *r) {
     case OPTION_MASK: return read_once(r, &config->mask_path);
     case 'f': return read_format(r, &config->input.format);
     case OPTION_TO: return read_format(r, &config->output_format);
-    case 'e': return read_choice(r, &choice) && set_emit(r, (gc_emit)choice);
-    case 'c': return set_emit(r, GC_EMIT_COUNT);
-    case OPTION_EXPLAIN: return set_emit(r, GC_EMIT_EXPLANATION);
+    case 'e':
+        return read_choice(r, &choice) &&
+               (choice < GC_EMIT_REPORT ? set_emit(r, (gc_emit)choice, NULL)
+                                        : set_emit(r, GC_EMIT_REPORT, gc_reports[choice - GC_EMIT_REPORT]));
+    case 'c': return set_emit(r, GC_EMIT_COUNT, NULL);
+    case OPTION_EXPLAIN: return set_emit(r, GC_EMIT_REPORT, &gc_explanation_report);
     case 'm': return read_size(r, 0, INT64_MAX, &config->max_count);
     case 'j': return read_size(r, 1, GC_MOST_THREADS, &config->threads);
     case OPTION_CHUNK_SIZE: return read_size(r, 1, MOST_CHUNK, &config->chunk_size);
@@ -295,10 +299,10 @@ static bool check_together(const parser *r) {
         return gc_fail(r->error, GC_BAD_REQUEST,
                        "--select chooses among the values' fields, but this --emit writes no values; for "
                        "positions beside them, leave it out and add i to the list");
-    if (gc_emit_is_digest(config->emit) && config->output_format && !config->output_format->writer->is_text &&
+    if (config->report && config->output_format && !config->output_format->writer->is_text &&
         !config->output_paths[GC_REJECTS_OUTPUT])
         return gc_fail(r->error, GC_BAD_REQUEST, "%s is always written as text; leave out --to",
-                       config->emit == GC_EMIT_SUMMARY ? "a summary" : "an explanation");
+                       config->report->noun);
     if (request->action == GC_INFO)
         return !r->not_for_info ||
                gc_fail(r->error, GC_BAD_REQUEST,

@@ -1,6 +1,6 @@
 // The progress bar: one line on standard error that redraws itself.
 #pragma once
-#include "stream/pipeline.h"
+#include "run/pipeline.h"
 
 #include <pthread.h>
 

@@ -5,8 +5,8 @@
 
 #include <inttypes.h>
 
-static void print_reason(const gc_config *config, const gc_report *report) {
-    switch (report->reason) {
+static void print_reason(const gc_config *config, const gc_run_stats *stats) {
+    switch (stats->reason) {
     case GC_REASON_ASKED_FOR:
         fprintf(stderr, "asked for with %s\n",
                 config->preference == GC_USE_KERNEL ? "--kernel" : "--backend");
@@ -20,30 +20,30 @@ static void print_reason(const gc_config *config, const gc_report *report) {
         break;
     case GC_REASON_MAX_COUNT: fputs("--max-count may end the run before a GPU could start\n", stderr); break;
     case GC_REASON_GPU_FAILED:
-        fprintf(stderr, "a GPU should be faster, but %s\n", report->gpu_error.message);
+        fprintf(stderr, "a GPU should be faster, but %s\n", stats->gpu_error.message);
         break;
     case GC_REASON_ESTIMATE:
-        fprintf(stderr, "expected %.2f s on %u CPU%s and %.2f s on a GPU\n", report->estimate.cpu_seconds,
-                report->estimate.cpus, report->estimate.cpus == 1 ? "" : "s", report->estimate.gpu_seconds);
+        fprintf(stderr, "expected %.2f s on %u CPU%s and %.2f s on a GPU\n", stats->estimate.cpu_seconds,
+                stats->estimate.cpus, stats->estimate.cpus == 1 ? "" : "s", stats->estimate.gpu_seconds);
         break;
     }
 }
 
-void gc_print_stats(const gc_config *config, const gc_report *report) {
-    const gc_totals *totals = &report->totals;
-    const double seconds = report->seconds - report->startup_seconds;
+void gc_print_stats(const gc_config *config, const gc_run_stats *stats) {
+    const gc_totals *totals = &stats->totals;
+    const double seconds = stats->seconds - stats->startup_seconds;
     fprintf(stderr, "read    %" PRIu64 " elements, %s\n", totals->elements,
             gc_show_bytes((double)totals->bytes).text);
     fprintf(stderr, "kept    %" PRIu64 " (%.1f%%)\n", totals->kept,
             100.0 * (double)totals->kept / (double)gc_max(totals->elements, 1));
-    fprintf(stderr, "kernel  %s%s on %zu thread%s: ", gc_kernel_name(report->kernel),
-            report->kernel == GC_FUSED && !report->is_single_pass ? " (in three steps)" : "", report->threads,
-            report->threads == 1 ? "" : "s");
-    print_reason(config, report);
+    fprintf(stderr, "kernel  %s%s on %zu thread%s: ", gc_kernel_name(stats->kernel),
+            stats->kernel == GC_FUSED && !stats->is_single_pass ? " (in three steps)" : "", stats->threads,
+            stats->threads == 1 ? "" : "s");
+    print_reason(config, stats);
     fprintf(stderr, "time    %s, %.2f GB/s", gc_show_seconds(seconds).text,
             (double)totals->bytes / seconds / 1e9);
-    if (report->startup_seconds > 0)
-        fprintf(stderr, ", after %s %s the GPU", gc_show_seconds(report->startup_seconds).text,
-                gc_kernel_is_on_gpu(report->kernel) ? "to start" : "spent trying");
+    if (stats->startup_seconds > 0)
+        fprintf(stderr, ", after %s %s the GPU", gc_show_seconds(stats->startup_seconds).text,
+                gc_kernel_is_on_gpu(stats->kernel) ? "to start" : "spent trying");
     fputc('\n', stderr);
 }

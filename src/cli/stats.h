@@ -1,5 +1,5 @@
 // The report of --stats, on standard error.
 #pragma once
-#include "stream/config.h"
+#include "run/config.h"
 
-void gc_print_stats(const gc_config *config, const gc_report *report);
+void gc_print_stats(const gc_config *config, const gc_run_stats *stats);

@@ -1,10 +1,8 @@
 #include "engine/kernels.h"
 
-#include "cpu/cpu.h"
-#include "gpu/backend.h"
-#include "gpu/fused.h"
-
-#include <stdio.h>
+#include "backends/cpu/cpu.h"
+#include "backends/gpu/backend.h"
+#include "backends/gpu/shared.h"
 
 static const struct {
     const char *name;
@@ -48,7 +46,7 @@ bool gc_kernel_needs_compiling(const gc_task *task) {
 
 gc_backend *gc_kernel_open(gc_kernel kernel, gc_error *error) {
     if (kernels[kernel].is_on_gpu) {
-        gc_gpu *gpu = gc_gpu_open(&(gc_gpu_options){0}, error);
+        const gc_gpu *gpu = gc_shared_gpu(0, error);
         return gpu ? gc_gpu_open_backend(gpu, kernel == GC_FUSED ? GC_ONE_PASS : GC_THREE_STEPS, error)
                    : NULL;
     }

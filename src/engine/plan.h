@@ -2,26 +2,28 @@
 // then run on any number of batches, by any number of executors.
 #pragma once
 #include "pred/backend.h"
+#include "pred/compile.h"
 #include "pred/parser.h"
 
 // Start from zero, and add columns and outputs in the order in which batches will give them.
 typedef struct {
     gc_task task; // valid once compiled
     gc_tree tree;
-    gc_buffer places; // of gc_place: one for each of the tree's uses
+    gc_buffer locations; // of gc_location: one for each of the tree's uses
     gc_buffer row_sizes, outputs;
     gc_layout names;        // the fields of all named columns, side by side
     gc_buffer name_offsets; // of size_t: where each column begins in `names`
     bool invert, has_mask;
-    gc_place mask;
+    gc_mask_column mask;
 } gc_plan;
 
 // The predicate sees a column of one unnamed field as `name`, and a record's fields as `name.field`, or as
 // `field` if the name is empty. With no layout it sees nothing of the column.
 bool gc_plan_add_column(gc_plan *plan, const char *name, const gc_layout *layout, size_t row_size,
                         gc_error *error);
-// A column of bytes. Elements whose byte is zero are dropped.
-bool gc_plan_add_mask(gc_plan *plan, gc_error *error);
+// A column of single numbers. Elements whose number is zero are dropped.
+#define GC_BYTE_MASK ((gc_mask_column){.type = GC_BOOL})
+bool gc_plan_add_mask(gc_plan *plan, gc_mask_column mask, gc_error *error);
 bool gc_plan_add_output(gc_plan *plan, gc_output_kind kind, size_t column, gc_error *error);
 
 // Parses the predicates, which name the columns added so far.

@@ -4,9 +4,8 @@
 
 #include "base/bits.h"
 #include "base/host.h"
+#include "engine/pool.h"
 #include "engine/turns.h"
-
-#include <signal.h>
 
 enum {
     PART_BYTES = 256 << 10,
@@ -24,6 +23,8 @@ typedef struct {
     gc_counter claimed, counted; // parts
     size_t kept;                 // in those that are counted
     gc_turns turns;
+    pthread_t owner;
+    gc_error *error; // the owner's
 } shared_run;
 
 static void take_parts(shared_run *run, gc_executor *executor) {
@@ -41,47 +42,44 @@ static void take_parts(shared_run *run, gc_executor *executor) {
 }
 
 // A thread that gets no memory leaves its share to the others.
-static void *help(void *argument) {
+static void work(void *argument) {
     shared_run *run = argument;
-    gc_executor *executor = run->backend->open_executor(run->backend, run->task, &(gc_error){0});
-    if (!executor) return NULL;
+    gc_error unheard;
+    unheard.code = GC_OK;
+    gc_executor *executor = run->backend->open_executor(
+        run->backend, run->task, pthread_equal(pthread_self(), run->owner) ? run->error : &unheard);
+    if (!executor) return;
     take_parts(run, executor);
     executor->close(executor);
-    return NULL;
 }
 
-// Returns how many started. They take no signals, which are the program's business.
-static size_t start_helpers(shared_run *run, pthread_t *helpers, size_t wanted) {
-    if (wanted == 0) return 0;
-    sigset_t all, old;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &old);
-    size_t started = 0;
-    while (started < wanted && pthread_create(&helpers[started], NULL, help, run) == 0)
-        started++;
-    pthread_sigmask(SIG_SETMASK, &old, NULL);
-    return started;
+static void work_on_threads(shared_run *run, size_t threads) {
+    gc_pool pool;
+    gc_pool_open(&pool);
+    pool.blocks_signals = true;
+    gc_pool_share(&pool, threads, work, run);
+    gc_pool_close(&pool);
 }
 
 bool gc_run_on_threads(const gc_backend *backend, const gc_task *task, const gc_batch *batch, size_t threads,
                        size_t *kept, gc_error *error) {
     const size_t element_size = gc_task_element_size(task);
-    shared_run run = {backend, task, batch, .turns.lock = GC_BRIEF_LOCK};
+    shared_run run = {backend,       task, batch, .turns.lock = GC_BRIEF_LOCK, .owner = pthread_self(),
+                      .error = error};
     run.part_length = gc_min(gc_round_up(gc_divide_up(PART_BYTES, element_size), 64), MOST_PART_ELEMENTS);
     run.parts = gc_divide_up(batch->count, run.part_length);
     const size_t worth_starting = gc_min(
         gc_min(batch->count / gc_divide_up(LEAST_BYTES_PER_THREAD, element_size), run.parts), MOST_THREADS);
     const size_t wanted = worth_starting > 1 ? gc_min(worth_starting, threads ? threads : gc_host_cpus()) : 1;
 
-    gc_executor *executor = backend->open_executor(backend, task, error);
-    if (!executor) return false;
-    pthread_t helpers[MOST_THREADS];
-    size_t started = start_helpers(&run, helpers, wanted - 1);
-    take_parts(&run, executor);
-    while (started > 0)
-        pthread_join(helpers[--started], NULL);
-    executor->close(executor);
+    if (wanted > 1)
+        work_on_threads(&run, wanted);
+    else
+        work(&run);
     pthread_mutex_destroy(&run.turns.lock);
+    // An error must leave the outputs untouched, so there is none once any thread has written to them.
+    if (run.claimed == 0) return false;
+    error->code = GC_OK;
     *kept = run.kept;
     return true;
 }

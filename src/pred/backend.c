@@ -15,8 +15,7 @@ size_t gc_task_element_size(const gc_task *task) {
     return size ? size : 1;
 }
 
-size_t gc_output_item_size(const gc_task *task, size_t output) {
-    const gc_output_spec spec = task->outputs[output];
+size_t gc_item_size(const gc_task *task, gc_output_spec spec) {
     if (gc_output_has_rows(spec.kind)) return task->row_sizes[spec.column];
     return spec.kind == GC_OUT_MASK ? 1 : sizeof(uint64_t);
 }

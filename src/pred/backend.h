@@ -12,7 +12,7 @@ typedef enum {
     GC_OUT_FLAGS,   // a u64 for each 64 elements, as in bits.h; bits past the count are clear
 } gc_output_kind;
 
-enum { GC_OUTPUT_KINDS = 6 };
+enum { GC_OUTPUT_KINDS = GC_OUT_FLAGS + 1 };
 
 typedef struct {
     gc_output_kind kind;
@@ -87,7 +87,12 @@ static inline bool gc_output_has_rows(gc_output_kind kind) {
 bool gc_task_has_output(const gc_task *task, gc_output_kind kind);
 // The bytes of one element in all of the columns; at least 1.
 size_t gc_task_element_size(const gc_task *task);
-size_t gc_output_item_size(const gc_task *task, size_t output);
+size_t gc_item_size(const gc_task *task, gc_output_spec spec);
+
+static inline size_t gc_output_item_size(const gc_task *task, size_t output) {
+    return gc_item_size(task, task->outputs[output]);
+}
+
 // The items that an output gets from `count` elements of which `kept` are kept, and the most that it can get.
 size_t gc_output_items(gc_output_kind kind, size_t count, size_t kept);
 size_t gc_output_most_items(gc_output_kind kind, size_t count);

@@ -14,7 +14,7 @@ typedef uint32_t step_id;
 
 typedef struct {
     const gc_tree *tree;
-    const gc_place *places;
+    const gc_location *locations;
     gc_compile_mode mode;
     gc_buffer steps;
     step_id *lowered; // for each node
@@ -48,7 +48,7 @@ static step_id access_field(compiler *c, gc_op op, const gc_node *node, uint32_t
     const gc_field *field = &gc_use_of(c->tree, node)->field;
     range.width = (uint8_t)gc_type_width(field->type);
     range.big_endian = field->big_endian && range.width > 1;
-    const gc_place place = c->places[node->use];
+    const gc_location place = c->locations[node->use];
     return add(c,
                (gc_instruction){.op = (uint8_t)op,
                                 .type = (uint8_t)field->type,
@@ -266,14 +266,14 @@ static step_id lower(compiler *c, gc_node_id id) {
                    node->right == node->left ? left : value_as(c, node->right, node->domain));
 }
 
-static step_id apply_mask(compiler *c, step_id flags, gc_place mask) {
-    const step_id is_set = add(c,
-                               (gc_instruction){.op = GC_TEST_FIELD,
-                                                .type = GC_BOOL,
-                                                .column = mask.column,
-                                                .offset = mask.offset,
-                                                .range = gc_range_for(GC_U8, GC_NOT_EQUAL, 0)},
-                               0, 0);
+static step_id apply_mask(compiler *c, step_id flags, gc_mask_column mask) {
+    gc_range range = gc_range_for(mask.type == GC_BOOL ? GC_U8 : mask.type, GC_NOT_EQUAL, 0);
+    range.big_endian = mask.big_endian && range.width > 1;
+    const step_id is_set =
+        add(c,
+            (gc_instruction){
+                .op = GC_TEST_FIELD, .type = (uint8_t)mask.type, .column = mask.column, .range = range},
+            0, 0);
     const gc_node *root = gc_node_at(c->tree, c->tree->root);
     const bool is_always_true = root->op == GC_CONSTANT && root->exact != 0 && !root->is_variable;
     return is_always_true ? is_set : logic(c, GC_AND, flags, is_set);
@@ -282,7 +282,7 @@ static step_id apply_mask(compiler *c, step_id flags, gc_place mask) {
 bool gc_compile(const gc_selection *selection, gc_compile_mode mode, gc_program *program, gc_error *error) {
     const gc_tree *tree = selection->tree;
     compiler c = {.tree = tree,
-                  .places = selection->places,
+                  .locations = selection->locations,
                   .mode = mode,
                   .lowered = gc_allocate(tree->root + 1, sizeof(step_id), error),
                   .error = error};

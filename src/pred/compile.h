@@ -2,11 +2,17 @@
 #pragma once
 #include "pred/tree.h"
 
+typedef struct {
+    gc_type type;
+    bool big_endian;
+    uint32_t column;
+} gc_mask_column;
+
 // What is kept: `(predicate and mask) != invert`.
 typedef struct {
     const gc_tree *tree;
-    const gc_place *places; // one for each of the tree's uses
-    const gc_place *mask;   // of a byte that must not be zero; or NULL
+    const gc_location *locations; // one for each of the tree's uses
+    const gc_mask_column *mask;   // or NULL
     bool invert;
 } gc_selection;
 

@@ -279,10 +279,10 @@ static bool parse_all(gc_parser *p, gc_predicates predicates) {
     return !failed(p);
 }
 
-bool gc_find_mentions(gc_predicates predicates, gc_mentions *mentions, gc_error *error) {
+bool gc_find_references(gc_predicates predicates, gc_references *references, gc_error *error) {
     gc_tree constants = {0};
     const bool ok =
-        parse_all(&(gc_parser){.tree = &constants, .mentions = mentions, .error = error}, predicates);
+        parse_all(&(gc_parser){.tree = &constants, .references = references, .error = error}, predicates);
     gc_tree_release(&constants);
     return ok;
 }

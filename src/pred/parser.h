@@ -4,6 +4,6 @@
 #include "pred/tree.h"
 
 // Checks the syntax alone.
-bool gc_find_mentions(gc_predicates predicates, gc_mentions *mentions, gc_error *error);
+bool gc_find_references(gc_predicates predicates, gc_references *references, gc_error *error);
 
 bool gc_parse_predicates(gc_predicates predicates, const gc_layout *layout, gc_tree *tree, gc_error *error);

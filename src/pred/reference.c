@@ -127,7 +127,7 @@ static long double read_value(gc_type type, bool big_endian, const uint8_t *at) 
 }
 
 // Row -1 is the one before the batch.
-static long double read_field(const gc_use *use, gc_place place, const gc_batch *batch, ptrdiff_t row) {
+static long double read_field(const gc_use *use, gc_location place, const gc_batch *batch, ptrdiff_t row) {
     const gc_column *column = &batch->columns[place.column];
     const uint8_t *at = (row < 0 ? column->previous : column->data + row * column->stride) + place.offset;
     const long double value = read_value(use->field.type, use->field.big_endian, at);
@@ -158,7 +158,7 @@ static bool is_in(const gc_buffer *sorted, long double value) {
            bsearch(&value, sorted->data, GC_COUNT(*sorted, long double), sizeof value, order_values);
 }
 
-static bool is_selected(const gc_tree *tree, const gc_place *places, const gc_batch *batch, size_t row,
+static bool is_selected(const gc_tree *tree, const gc_location *locations, const gc_batch *batch, size_t row,
                         const gc_buffer *lists, long double *values) {
     for (gc_node_id id = 0; id <= tree->root; id++) {
         const gc_node *node = gc_node_at(tree, id);
@@ -169,8 +169,8 @@ static bool is_selected(const gc_tree *tree, const gc_place *places, const gc_ba
         else if (node->op == GC_INDEX)
             values[id] = (long double)(batch->first_index + row) - node->previous;
         else if (node->op == GC_FIELD)
-            values[id] =
-                read_field(gc_use_of(tree, node), places[node->use], batch, (ptrdiff_t)row - node->previous);
+            values[id] = read_field(gc_use_of(tree, node), locations[node->use], batch,
+                                    (ptrdiff_t)row - node->previous);
         else if (node->op == GC_LOOKUP)
             values[id] = is_in(&lists[id], values[node->left]);
         else
@@ -179,7 +179,7 @@ static bool is_selected(const gc_tree *tree, const gc_place *places, const gc_ba
     return values[tree->root] != 0;
 }
 
-bool gc_reference_select(const gc_tree *tree, const gc_place *places, const gc_batch *batch,
+bool gc_reference_select(const gc_tree *tree, const gc_location *locations, const gc_batch *batch,
                          uint8_t *selected, gc_error *error) {
     long double *values = gc_allocate(tree->root + 1, sizeof *values, error);
     gc_buffer *lists = gc_allocate(tree->root + 1, sizeof *lists, error);
@@ -188,7 +188,7 @@ bool gc_reference_select(const gc_tree *tree, const gc_place *places, const gc_b
         if (gc_node_at(tree, id)->op == GC_LOOKUP)
             ok = sort_list(tree, gc_node_at(tree, id), &lists[id], error);
     for (size_t row = 0; ok && row < batch->count; row++)
-        selected[row] = is_selected(tree, places, batch, row, lists, values);
+        selected[row] = is_selected(tree, locations, batch, row, lists, values);
     for (gc_node_id id = 0; lists && id <= tree->root; id++)
         gc_buffer_release(&lists[id]);
     free(lists);

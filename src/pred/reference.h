@@ -8,5 +8,5 @@
 long double gc_reference_apply(gc_op op, gc_type domain, long double a, long double b);
 
 // Sets one byte, 0 or 1, for each element of the batch. `places` has an entry for each of the tree's uses.
-bool gc_reference_select(const gc_tree *tree, const gc_place *places, const gc_batch *batch,
+bool gc_reference_select(const gc_tree *tree, const gc_location *locations, const gc_batch *batch,
                          uint8_t *selected, gc_error *error);

@@ -1,6 +1,6 @@
 // A predicate as typed nodes. Operands come before their users, and may be shared (`a < b < c`).
 #pragma once
-#include "base/demand.h"
+#include "base/field_uses.h"
 #include "pred/keys.h"
 
 typedef uint32_t gc_node_id;

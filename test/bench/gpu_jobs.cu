@@ -49,7 +49,7 @@ static void make_plan(const Job &job, gc_plan &plan, std::vector<gc_column> &col
         gc_layout_release(&layout);
     }
     require(gc_plan_parse(&plan, {&job.predicate, job.predicate != nullptr}, &error) &&
-                (job.predicate || gc_plan_add_mask(&plan, &error)),
+                (job.predicate || gc_plan_add_mask(&plan, {GC_BOOL, false}, &error)),
             "parsing");
     columns.push_back({mask, 1});
     for (const Output &out : job.outputs)

@@ -9,8 +9,8 @@
 #include <vector>
 
 extern "C" {
+#include "backends/gpu/queue.h"
 #include "engine/plan.h"
-#include "gpu/queue.h"
 }
 
 static constexpr size_t GIB = size_t{1} << 30;

@@ -1,5 +1,5 @@
 // A stand-in libcuda.so.1 whose card starts, but has no memory left.
-#include "gpu/driver.h"
+#include "backends/gpu/driver.h"
 
 #include <string.h>
 

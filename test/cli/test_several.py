@@ -156,8 +156,7 @@ class Folders(SeveralCase):
         ends = [end for end, _ in pipes]
         for _, feed in pipes:
             os.write(feed, b"1\n2\n")
-        # Threads to spare, since a job's helpers may wait on its pipe too.
-        command = [*COMMAND, *(f"/dev/fd/{end}" for end in ends), "-o", "d/", "-j", "12"]
+        command = [*COMMAND, *(f"/dev/fd/{end}" for end in ends), "-o", "d/", "-j", "3"]
         with subprocess.Popen(command, cwd=self.folder, pass_fds=ends) as run:
             self.addCleanup(run.kill)
             try:

@@ -1,8 +1,8 @@
 // The input is an npz or a safetensors file. Its members are described, and then counted.
 #include "fuzz.h"
 
-#include "format/description.h"
 #include "io/descriptor.h"
+#include "reports/description.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

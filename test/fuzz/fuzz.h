@@ -2,7 +2,7 @@
 #pragma once
 #include "../unit/support.h"
 
-#include "format/npy/header.h"
+#include "formats/npy/header.h"
 
 #include <stdio.h>
 #include <stdlib.h>

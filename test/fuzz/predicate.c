@@ -2,7 +2,7 @@
 // Its first line is also parsed for a table, with the other lines as the contents of its lists.
 #include "fuzz.h"
 
-#include "stream/list_files.h"
+#include "run/list_files.h"
 
 static const char record[] =
     "x:f32,y:f64be,h:f16,b:bf16,s:i8,t:u8,n:i16be,w:u32,p:i64,q:u64,ok:bool,pad[3],pos:i32[3],z:c64,iq:cu8";
@@ -53,11 +53,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (!backends[GC_SCALAR]) open_backends();
     char *predicate = strndup((const char *)data, size);
     gc_error error = {0};
-    gc_mentions mentions = {0};
+    gc_references references = {0};
     const bool is_well_formed =
-        gc_find_mentions((gc_predicates){&(const char *){predicate}, 1}, &mentions, &error);
+        gc_find_references((gc_predicates){&(const char *){predicate}, 1}, &references, &error);
     DEMAND(is_well_formed || error.code == GC_BAD_PREDICATE);
-    gc_mentions_release(&mentions);
+    gc_references_release(&references);
 
     // Seeded by the input, so that a saved one fails again.
     uint64_t seed = 0;

@@ -39,7 +39,7 @@ static gc_config choose_job(uint32_t choices) {
     static const char *const missing[] = {"?", "-999"};
     static const char delimiters[] = {0, 0, 0, 0, ',', ' ', '\t', '|'};
     static const gc_header headers[] = {GC_HEADER_GUESS, GC_HEADER_GUESS, GC_HEADER_YES, GC_HEADER_NO};
-    static const gc_emit emits[] = {GC_EMIT_VALUES, GC_EMIT_INDEX, GC_EMIT_SUMMARY};
+    static const gc_emit emits[] = {GC_EMIT_VALUES, GC_EMIT_INDEX, GC_EMIT_REPORT};
     static const char *const selections[] = {"$2,i,$1", "b"};
     static const char *const formats[] = {"text", "raw"};
     static const char comments[] = {'#', '%', '\0'};
@@ -58,7 +58,8 @@ static gc_config choose_job(uint32_t choices) {
     text->has_comment = choose(&choices, 2);
     text->comment = CHOOSE(&choices, comments);
     config.emit = CHOOSE(&choices, emits);
-    config.output_format = format_named(config.emit == GC_EMIT_SUMMARY ? "text" : CHOOSE(&choices, formats));
+    if (config.emit == GC_EMIT_REPORT) config.report = &gc_summary_report;
+    config.output_format = format_named(config.emit == GC_EMIT_REPORT ? "text" : CHOOSE(&choices, formats));
     config.input.skip_lines = choose(&choices, 4) == 3;
     if (config.emit != GC_EMIT_INDEX && choose(&choices, 2))
         config.fields = (gc_field_lists){&CHOOSE(&choices, selections), 1};

@@ -1,6 +1,6 @@
 // Memory between two pages that can't be touched, hard against one or the other.
 #pragma once
-#include "gpu/gpu.h"
+#include "backends/gpu/gpu.h"
 
 enum { POISON = 0xA5 };
 

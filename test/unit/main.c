@@ -1,7 +1,7 @@
 // unit-tests [cpu|gpu]: with no argument, whatever can run here. With `gpu`, having none is a failure.
 #include "support.h"
 
-#include "gpu/shared.h"
+#include "backends/gpu/shared.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -56,8 +56,8 @@ int main(int argc, char **argv) {
     const int failed = srunner_ntests_failed(runner), passed = srunner_ntests_run(runner) - failed;
     printf("%d passed, %d failed, %d skipped\n", passed, failed + unopened, skipped);
     srunner_free(runner);
-    gc_shared_gpus_reset(&(gc_gpu_options){0});
     for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++)
         if (backends[kernel]) backends[kernel]->close(backends[kernel]);
+    gc_shared_gpus_reset(&(gc_gpu_options){0});
     return failed || unopened || passed == 0;
 }

@@ -2,7 +2,7 @@
 
 #include "io/descriptor.h"
 #include "pred/reference.h"
-#include "stream/run.h"
+#include "run/run.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -60,7 +60,8 @@ static bool plan_trial(const trial *t, gc_output_kind kind, bool wants_rejects, 
                        gc_error *error) {
     *plan = (gc_plan){.invert = t->invert};
     return gc_plan_add_column(plan, "", &t->layout, t->size, error) &&
-           gc_plan_parse(plan, predicates_of(t), error) && (!t->has_mask || gc_plan_add_mask(plan, error)) &&
+           gc_plan_parse(plan, predicates_of(t), error) &&
+           (!t->has_mask || gc_plan_add_mask(plan, GC_BYTE_MASK, error)) &&
            (kind == NO_OUTPUT || gc_plan_add_output(plan, kind, 0, error)) &&
            (!wants_rejects || gc_plan_add_output(plan, GC_OUT_REJECTS, 0, error)) &&
            gc_plan_compile(plan, error);
@@ -117,8 +118,8 @@ gc_batch trial_batch(trial *t) {
 void judge_trial(trial *t) {
     const gc_batch batch = trial_batch(t);
     require(gc_buffer_reset(&t->selected, t->count, &unexpected) &&
-            gc_reference_select(&t->plan.tree, GC_ITEMS(t->plan.places, gc_place), &batch, t->selected.data,
-                                &unexpected));
+            gc_reference_select(&t->plan.tree, GC_ITEMS(t->plan.locations, gc_location), &batch,
+                                t->selected.data, &unexpected));
     for (size_t k = 0; k < t->count; k++)
         t->selected.data[k] = (t->selected.data[k] && (!t->has_mask || t->mask.data[k])) != t->invert;
 }
@@ -213,7 +214,7 @@ bool run_job(gc_config config, const void *input, size_t size, gc_buffer *output
     config.temporaries = &(gc_temporaries){0};
     *error = (gc_error){0};
     require(gc_write_all(in, input, size));
-    const bool ok = gc_run(&config, &(gc_report){0}, error);
+    const bool ok = gc_run(&config, &(gc_run_stats){0}, error);
     require(gc_buffer_reset(output, (size_t)lseek(out, 0, SEEK_END), &unexpected) &&
             pread(out, output->data, output->size, 0) == (ssize_t)output->size);
     close(in);

@@ -1,9 +1,9 @@
 // What the suites share: seeded random data, and the check of a kernel against the reference evaluator.
 #pragma once
+#include "backends/gpu/backend.h"
+#include "backends/gpu/queue.h"
 #include "base/bits.h"
-#include "gpu/backend.h"
-#include "gpu/queue.h"
-#include "stream/job.h"
+#include "run/job.h"
 
 #include <check.h>
 

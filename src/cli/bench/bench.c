@@ -1,11 +1,12 @@
 // Chooses the cases and the kernels of a benchmark, and runs them.
 #include "cli/bench/bench.h"
 
+#include "backends/gpu/shared.h"
 #include "base/bits.h"
 #include "base/host.h"
 #include "cli/bench/timing.h"
 #include "pred/compile.h"
-#include "stream/choose.h"
+#include "run/choose.h"
 
 #include <stdio.h>
 
@@ -16,7 +17,7 @@ typedef struct {
     gc_bench *bench;
     const gc_config *config;
     gc_workload work;
-    gc_gpu *gpu;
+    const gc_gpu *gpu; // entered
 
     size_t planned_cases;
 } runner;
@@ -96,7 +97,8 @@ static bool start_gpu(runner *s, uint64_t *most_bytes, gc_error *error) {
     gc_error absence = {0};
     const double start = gc_seconds();
     if (is_wanted(s->config, GC_FUSED) || is_wanted(s->config, GC_BLELLOCH))
-        s->gpu = gc_gpu_open(&(gc_gpu_options){0}, s->config->preference == GC_USE_AUTO ? &absence : error);
+        s->gpu = gc_shared_gpu(0, s->config->preference == GC_USE_AUTO ? &absence : error);
+    if (s->gpu && !gc_gpu_enter(s->gpu, error)) s->gpu = NULL;
     if (!s->gpu) {
         const char *why = absence.code == GC_OK ? "not asked for" : absence.message;
         snprintf(bench->no_gpu, sizeof bench->no_gpu, "%.300s", why);
@@ -161,6 +163,6 @@ bool gc_bench_run(const gc_config *config, const gc_bench_sizes *sizes, gc_bench
         check_suits_gpu(&s, error) &&
         (is_generated ? run_generated(&s, sizes, most_bytes, error) : run_case(&s, error));
     gc_release_workload(&s.work);
-    if (s.gpu) gc_gpu_close(s.gpu);
+    if (s.gpu) gc_gpu_leave(s.gpu);
     return ok;
 }

@@ -1,7 +1,7 @@
 // --bench: checks every kernel against the reference, and times it.
 #pragma once
 #include "cli/bench/row.h"
-#include "stream/config.h"
+#include "run/config.h"
 
 enum { GC_MOST_SIZES = 16, GC_MOST_ROWS = 10 };
 

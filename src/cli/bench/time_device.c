@@ -1,8 +1,8 @@
 // Times a GPU kernel on data that is already on the device, by the device's own clock.
 #include "cli/bench/timing.h"
 
+#include "backends/gpu/queue.h"
 #include "base/bits.h"
-#include "gpu/queue.h"
 
 typedef enum { UPLOAD, COPY, COMPACT } action;
 

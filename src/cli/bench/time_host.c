@@ -3,11 +3,14 @@
 
 #include "base/bits.h"
 #include "base/host.h"
-#include "engine/turns.h"
+#include "engine/pool.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 typedef enum { CHECK, RUN, COPY } pass;
+
+typedef struct member member;
 
 // The threads live through all the passes, so that starting them is not timed.
 typedef struct {
@@ -16,18 +19,18 @@ typedef struct {
     gc_kernel kernel;
     size_t chunk_elements, threads;
     pass kind;
-    gc_turns turns;
-    gc_counter begun, finished;
+    member *members;
+    atomic_size_t claimed; // of the members
+    gc_pool pool;
 } team;
 
-typedef struct {
+struct member {
     team *team;
     size_t first, end; // its share of the elements
-    pthread_t thread;
     gc_executor *executor;
     gc_buffer output;
     gc_error error;
-} member;
+};
 
 static size_t expected_bytes(const gc_workload *work, size_t first, size_t count) {
     size_t kept = 0;
@@ -67,30 +70,27 @@ static bool do_share(member *m) {
     return true;
 }
 
-static void *help(void *self) {
-    member *m = self;
-    for (uint64_t round = 1; gc_turns_await(&m->team->turns, &m->team->begun, round); round++) {
-        do_share(m);
-        gc_turns_advance(&m->team->turns, &m->team->finished);
-    }
-    return NULL;
+static void do_shares(void *context) {
+    team *t = context;
+    for (size_t k; (k = t->claimed++) < t->threads;)
+        do_share(&t->members[k]);
 }
 
-static bool run_pass(team *t, member *members, pass kind, gc_error *error) {
+static bool run_pass(team *t, pass kind, gc_error *error) {
+    const member *members = t->members;
     t->kind = kind;
-    gc_turns_advance(&t->turns, &t->begun);
-    do_share(&members[0]);
-    gc_turns_await(&t->turns, &t->finished, t->begun * (t->threads - 1));
+    t->claimed = 0;
+    gc_pool_share(&t->pool, t->threads, do_shares, t);
     for (size_t k = 0; k < t->threads; k++)
         if (members[k].error.code != GC_OK) return gc_error_pass_on(error, &members[k].error);
     return true;
 }
 
-static bool time_passes(team *t, member *members, pass kind, gc_timing *timing, gc_error *error) {
+static bool time_passes(team *t, pass kind, gc_timing *timing, gc_error *error) {
     gc_samples samples = {0};
     while (gc_needs_samples(&samples)) {
         const double start = gc_seconds();
-        if (!run_pass(t, members, kind, error)) return false;
+        if (!run_pass(t, kind, error)) return false;
         gc_add_sample(&samples, gc_seconds() - start);
     }
     *timing = gc_summarise(&samples);
@@ -99,29 +99,21 @@ static bool time_passes(team *t, member *members, pass kind, gc_timing *timing, 
 
 bool gc_time_from_host(const gc_workload *work, gc_backend *backend, size_t chunk_size, gc_bench_row *row,
                        gc_error *error) {
-    team t = {work,         backend,
-              row->kernel,  gc_max(chunk_size / work->element_size, 1),
-              row->threads, .turns = {.lock = GC_BRIEF_LOCK}};
-    member *members = gc_allocate(t.threads, sizeof *members, error);
+    member *members = gc_allocate(row->threads, sizeof *members, error);
     if (!members) return false;
-    size_t started = 0;
-    for (member *m = members; started < t.threads; started++, m++) {
-        *m = (member){.team = &t,
-                      .first = work->count * started / t.threads,
-                      .end = work->count * (started + 1) / t.threads,
-                      .output.allocator = backend->allocator};
-        if (started && pthread_create(&m->thread, NULL, help, m) != 0) break;
-    }
+    team t = {work,         backend,           row->kernel, gc_max(chunk_size / work->element_size, 1),
+              row->threads, .members = members};
+    gc_pool_open(&t.pool);
+    for (size_t k = 0; k < t.threads; k++)
+        members[k] = (member){&t, work->count * k / t.threads, work->count * (k + 1) / t.threads,
+                              .output.allocator = backend->allocator};
     gc_timing copy = {0};
-    const bool ok = (started == t.threads ||
-                     gc_fail(error, GC_NO_MEMORY, "cannot start %zu threads; lower --threads", t.threads)) &&
-                    run_pass(&t, members, CHECK, error) && time_passes(&t, members, RUN, &row->time, error) &&
-                    (row->route != GC_IN_MEMORY || time_passes(&t, members, COPY, &copy, error));
+    const bool ok = run_pass(&t, CHECK, error) && time_passes(&t, RUN, &row->time, error) &&
+                    (row->route != GC_IN_MEMORY || time_passes(&t, COPY, &copy, error));
     if (row->route == GC_IN_MEMORY) row->copy_seconds = copy.median;
 
-    gc_turns_stop(&t.turns);
-    for (size_t k = 0; k < started; k++) {
-        if (k) pthread_join(members[k].thread, NULL);
+    gc_pool_close(&t.pool);
+    for (size_t k = 0; k < t.threads; k++) {
         if (members[k].executor) members[k].executor->close(members[k].executor);
         gc_buffer_release(&members[k].output);
     }

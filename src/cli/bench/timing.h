@@ -1,9 +1,9 @@
 // Times a kernel: each function fills in a row whose kernel, route and threads are set, after checking the
 // kernel's output.
 #pragma once
+#include "backends/gpu/gpu.h"
 #include "cli/bench/row.h"
 #include "cli/bench/workload.h"
-#include "gpu/gpu.h"
 
 // In chunks, as a real run does it, but from memory.
 bool gc_time_from_host(const gc_workload *work, gc_backend *backend, size_t chunk_size, gc_bench_row *row,

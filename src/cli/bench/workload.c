@@ -76,7 +76,7 @@ bool gc_find_expected(gc_workload *work, gc_error *error) {
     const gc_batch batch = {&(gc_column){work->elements.data, (ptrdiff_t)size, NULL}, .count = work->count};
     if (!gc_buffer_reset(&work->selected, work->count, error) ||
         !gc_buffer_reset(&work->expected, gc_workload_bytes(work), error) ||
-        !gc_reference_select(&work->plan.tree, GC_ITEMS(work->plan.places, gc_place), &batch,
+        !gc_reference_select(&work->plan.tree, GC_ITEMS(work->plan.locations, gc_location), &batch,
                              work->selected.data, error))
         return false;
     work->expected.size = 0;

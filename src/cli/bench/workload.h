@@ -1,6 +1,6 @@
 // The data of one benchmark, and what every kernel must make of it.
 #pragma once
-#include "stream/job.h"
+#include "run/job.h"
 
 typedef struct {
     gc_plan plan;     // with one column, and its kept rows as the one output

@@ -1,6 +1,6 @@
 // The two ways to print descriptions: for people, and as JSON.
 #pragma once
-#include "format/description.h"
+#include "reports/description.h"
 
 typedef struct {
     const char *path; // NULL for standard input

@@ -39,7 +39,7 @@ static size_t parse_column(gc_parser *p) {
     if (item == SIZE_MAX)
         REFUSE(p, token, "fields are numbered from $1");
     else if (!p->layout)
-        p->mentions->width = gc_max(p->mentions->width, item + 1);
+        p->references->width = gc_max(p->references->width, item + 1);
     else if (item >= gc_element_items(p->layout))
         refuse_listing_fields(p, token, "there is no such field");
     return item;
@@ -62,8 +62,8 @@ static size_t parse_field(gc_parser *p) {
     const size_t subscript = parse_subscript(p);
     if (!p->layout) {
         const bool may_be_text = token.text == p->value_place && token.kind == GC_TOKEN_WORD;
-        gc_mentions_add_name_from(p->mentions, name, (gc_name_origin){p->text, token.text, may_be_text},
-                                  p->error);
+        gc_references_add_name_from(p->references, name, (gc_name_origin){p->text, token.text, may_be_text},
+                                    p->error);
         return 0;
     }
     size_t item = 0, items = 0;
@@ -205,7 +205,7 @@ static gc_node_id build_previous_x(gc_parser *p, gc_token word) {
 static gc_node_id parse_builtin(gc_parser *p) {
     const gc_token word = take(p);
     if (!p->layout) {
-        gc_mentions_add_name(p->mentions, (gc_name){word.text, word.length, true}, p->error);
+        gc_references_add_name(p->references, (gc_name){word.text, word.length, true}, p->error);
         return 0;
     }
     const gc_symbol *function = find_short_form(word);

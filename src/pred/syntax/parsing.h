@@ -15,9 +15,9 @@ typedef struct {
     const char *value_place; // the last at which a text could have stood, as after ==
     gc_token bitwise;        // the last & or | at this depth
     size_t last_item;        // the field named last in this text, or SIZE_MAX
-    const gc_layout *layout; // NULL while only collecting mentions
+    const gc_layout *layout; // NULL while only collecting references
     gc_tree *tree;
-    gc_mentions *mentions;
+    gc_references *references;
     gc_error *error;
     const char *error_place;
 } gc_parser;

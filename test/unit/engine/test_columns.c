@@ -125,8 +125,8 @@ static void check_random_plans(gc_kernel kernel) {
         gc_buffer selected = {0};
         ASSERT_OK(gc_plan_parse(&plan, (gc_predicates){&predicate, 1}, &error) &&
                       gc_plan_compile(&plan, &error) && gc_buffer_reset(&selected, batch.count, &error) &&
-                      gc_reference_select(&plan.tree, GC_ITEMS(plan.places, gc_place), &batch, selected.data,
-                                          &error),
+                      gc_reference_select(&plan.tree, GC_ITEMS(plan.locations, gc_location), &batch,
+                                          selected.data, &error),
                   error);
 
         char what[100];
@@ -148,8 +148,9 @@ END_TEST
 
 START_TEST(nor_when_the_device_is_given_the_memory_itself) {
     mapping_gpu = gc_gpu_open(&(gc_gpu_options){0}, &error);
-    ASSERT_OK(mapping_gpu, error);
+    ASSERT_OK(mapping_gpu && gc_gpu_enter(mapping_gpu, &error), error);
     check_random_plans(_i);
+    gc_gpu_leave(mapping_gpu);
     gc_gpu_close(mapping_gpu);
     mapping_gpu = NULL;
 }

@@ -1,7 +1,7 @@
 // Each kernel against the reference evaluator. A test's loop index is its kernel.
 #include "../support.h"
 
-#include "cpu/solve.h"
+#include "backends/cpu/solve.h"
 
 #include <stdio.h>
 

@@ -2,8 +2,8 @@
 // but runs no kernels, which is enough to test the host's handling on any machine.
 #include "../support.h"
 
+#include "backends/gpu/shared.h"
 #include "gcompact.h"
-#include "gpu/shared.h"
 #include "launch.h"
 
 #include <stdio.h>
@@ -86,6 +86,7 @@ static int run_once(gc_kernel kernel, trial *t, gc_error *error) {
     gc_buffer_release(&results);
     gc_plan_release(&plan);
     if (backend) backend->close(backend);
+    if (gpu) gc_gpu_close(gpu);
     ck_assert_msg(held == 0, "%d things not given back after call %d failed", held, failing_call);
     return made;
 }

@@ -2,7 +2,7 @@
 // cards.
 #include "../support.h"
 
-#include "gpu/blelloch.h"
+#include "backends/gpu/blelloch.h"
 #include "io/file.h"
 #include "launch.h"
 
@@ -19,12 +19,13 @@ static gc_device_buffer input, output;
 static void open_gpu(void) {
     error = (gc_error){0};
     gpu = gc_gpu_open(&(gc_gpu_options){0}, &error);
-    ASSERT_OK(gpu, error);
+    ASSERT_OK(gpu && gc_gpu_enter(gpu, &error), error);
 }
 
 static void close_gpu(void) {
     gc_device_buffer_release(gpu, &input);
     gc_device_buffer_release(gpu, &output);
+    gc_gpu_leave(gpu);
     gc_gpu_close(gpu);
 }
 
@@ -69,7 +70,8 @@ END_TEST
 
 START_TEST(an_explanation_has_the_offsets_of_the_prescan) {
     gc_config config = GC_DEFAULT_CONFIG;
-    config.emit = GC_EMIT_EXPLANATION;
+    config.emit = GC_EMIT_REPORT;
+    config.report = &gc_explanation_report;
     config.input.type = "u8";
     config.input.format = format_named("raw");
     gc_buffer text = {0};
@@ -219,6 +221,7 @@ START_TEST(the_path_of_the_oldest_card) {
         close_trial(&t);
     }
     backend->close(backend);
+    gc_gpu_close(old);
     gc_reader_close(&ptx);
 }
 END_TEST
@@ -242,16 +245,18 @@ START_TEST(a_changed_constant_compiles_nothing) {
     check_fused(backend, "f32,i16", "$1 * -3 > 0.5 and $2 in (0, 70000)", 100000, true);
     ck_assert_uint_eq(own->compiled->count, 1);
     backend->close(backend);
+    gc_gpu_close(own);
 }
 END_TEST
 
 START_TEST(a_failed_compilation_takes_the_three_steps) {
     gc_image image = *gc_built_in_image();
     image.program_ptx = image.turing_program_ptx = "no PTX";
-    gc_backend *backend =
-        gc_gpu_open_backend(gc_gpu_open(&(gc_gpu_options){.image = &image}, &error), GC_ONE_PASS, &error);
+    gc_gpu *own = gc_gpu_open(&(gc_gpu_options){.image = &image}, &error);
+    gc_backend *backend = gc_gpu_open_backend(own, GC_ONE_PASS, &error);
     check_fused(backend, "i32", "x * 3 > 1", 100000, false);
     backend->close(backend);
+    gc_gpu_close(own);
 }
 END_TEST
 

@@ -1,7 +1,7 @@
 // Generated PTX, as far as it can be judged without a GPU.
 #include "../support.h"
 
-#include "gpu/ptx.h"
+#include "backends/gpu/ptx.h"
 #include "io/descriptor.h"
 #include "pred/operations.h"
 

@@ -35,10 +35,11 @@ size_t run_plan(const gcompact_plan *plan, gcompact_batch batch) {
 static void start_mapping(void) {
     gc_error error = {0};
     mapping_gpu = gc_gpu_open(&(gc_gpu_options){0}, &error);
-    ASSERT_OK(mapping_gpu, error);
+    ASSERT_OK(mapping_gpu && gc_gpu_enter(mapping_gpu, &error), error);
 }
 
 static void stop_mapping(void) {
+    gc_gpu_leave(mapping_gpu);
     gc_gpu_close(mapping_gpu);
     mapping_gpu = NULL;
 }

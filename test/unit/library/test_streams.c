@@ -2,7 +2,7 @@
 // kernel.
 #include "client.h"
 
-#include "gpu/shared.h"
+#include "backends/gpu/shared.h"
 
 #include <dlfcn.h>
 

@@ -1,0 +1,103 @@
+// The public functions that run a plan.
+#include "api/batch.h"
+#include "api/plan.h"
+#include "base/float_mode.h"
+#include "engine/threads.h"
+
+enum { FIRST_BATCH_SIZE = 96 };
+
+// Where the count goes. Exactly one of them is set.
+typedef struct {
+    size_t *on_host;
+    uint64_t *on_device;
+} destination;
+
+static bool enqueue_and_wait(const gc_device_task *task, gc_device_run run, size_t *kept, gc_error *error) {
+    const gc_gpu *gpu = task->gpu;
+    const size_t slot = gc_gpu_take_count_slot(gpu);
+    run.kept = gpu->counts->on_device + slot;
+    const bool is_enqueued = gc_device_task_enqueue(task, run, error);
+    // Even after a failure, some of the work may be under way.
+    const bool ok = GC_CALL(&gpu->driver, error, cuStreamSynchronize, run.stream) && is_enqueued;
+    if (ok) *kept = gpu->counts->on_host[slot];
+    gc_gpu_give_count_slot_back(gpu, slot);
+    return ok;
+}
+
+static bool run_on_gpu(const gcompact_plan *plan, const gcompact_batch *given, const gc_batch *batch,
+                       destination kept, gc_error *error) {
+    const size_t needed = gcompact_workspace_size(plan, given->count);
+    const gc_device_task *task = &plan->ready->device;
+    if (!GC_REQUIRE(given->workspace && given->workspace_size >= needed, error,
+                    "the batch needs a workspace of %zu bytes, as gcompact_workspace_size tells", needed) ||
+        !GC_REQUIRE((uintptr_t)given->workspace % 16 == 0, error,
+                    "the workspace must be aligned to 16 bytes") ||
+        !GC_REQUIRE((uintptr_t)kept.on_device % 8 == 0, error, "`kept` must be aligned to 8 bytes") ||
+        !gc_gpu_enter(task->gpu, error))
+        return false;
+    const gc_device_run run = {batch, given->workspace, kept.on_device, .stream = given->stream};
+    const bool ok = kept.on_host ? enqueue_and_wait(task, run, kept.on_host, error)
+                                 : gc_device_task_enqueue(task, run, error);
+    gc_gpu_leave(task->gpu);
+    return ok;
+}
+
+static bool run_on_cpu(const gc_ready_plan *ready, const gc_batch *batch, size_t threads, size_t *kept,
+                       gc_error *error) {
+    const gc_task *task = &ready->plan.task;
+    // A lone test looks only at bits, and changing the mode would take a tenth of a short run.
+    if (task->program.length == 1) return gc_run_on_threads(ready->cpu, task, batch, threads, kept, error);
+    const fenv_t callers_mode = gc_float_mode_use_default();
+    const bool ok = gc_run_on_threads(ready->cpu, task, batch, threads, kept, error);
+    gc_float_mode_restore(&callers_mode);
+    return ok;
+}
+
+static bool run(const gcompact_plan *plan, const gcompact_batch *batch, destination kept, gc_error *error) {
+    gcompact_batch given = {0};
+    if (!GC_REQUIRE_POINTER(plan, error) || !GC_REQUIRE_POINTER(batch, error) ||
+        !GC_REQUIRE(kept.on_host || kept.on_device, error, "`kept` must not be NULL") ||
+        !GC_REQUIRE(plan->ready, error, "the plan is not compiled; call gcompact_compile first") ||
+        !gc_public_copy_struct(&given, sizeof given, FIRST_BATCH_SIZE, batch, "gcompact_batch", error))
+        return false;
+    const gc_task *task = &plan->ready->plan.task;
+    gc_column columns[task->column_count + 1];
+    gc_output_buffer outputs[task->output_count + 1];
+    gc_batch checked;
+    if (!gc_public_read_batch(task, &given, columns, outputs, &checked, error)) return false;
+    if (!plan->ready->cpu) return run_on_gpu(plan, &given, &checked, kept, error);
+    return GC_REQUIRE(kept.on_host && !given.stream && !given.workspace, error,
+                      "the plan is for host memory; for a GPU, compile it with `on_gpu`") &&
+           run_on_cpu(plan->ready, &checked, given.threads, kept.on_host, error);
+}
+
+gcompact_status gcompact_run(const gcompact_plan *plan, const gcompact_batch *batch, size_t *kept,
+                             gcompact_error *error) {
+    gc_error failure = {0};
+    run(plan, batch, (destination){.on_host = kept}, &failure);
+    return gc_public_status(&failure, error);
+}
+
+gcompact_status gcompact_enqueue(const gcompact_plan *plan, const gcompact_batch *batch, uint64_t *kept,
+                                 gcompact_error *error) {
+    gc_error failure = {0};
+    run(plan, batch, (destination){.on_device = kept}, &failure);
+    return gc_public_status(&failure, error);
+}
+
+gcompact_status gcompact_filter(const char *type, const char *predicate, const void *input, size_t count,
+                                void *output, size_t capacity, size_t *kept, gcompact_error *error) {
+    const gcompact_batch batch = {.struct_size = sizeof batch,
+                                  .count = count,
+                                  .arrays = &input,
+                                  .outputs = &output,
+                                  .capacities = &capacity};
+    gcompact_plan *plan = NULL;
+    gcompact_status status = gcompact_plan_new(&plan, error);
+    if (!status) status = gcompact_add_array(plan, NULL, type, error);
+    if (!status) status = gcompact_add_output(plan, GCOMPACT_OUTPUT_KEPT, 0, error);
+    if (!status) status = gcompact_compile(plan, predicate, NULL, error);
+    if (!status) status = gcompact_run(plan, &batch, kept, error);
+    gcompact_plan_free(plan);
+    return status;
+}

@@ -1,0 +1,135 @@
+// AVX2 has no compress instruction, so packing looks up a shuffle for every eight flags.
+#include "backends/cpu/interpreter.h"
+#include "backends/cpu/shuffles.h"
+
+#include <immintrin.h>
+
+GC_INLINE __m256i broadcast(uint64_t value, size_t width) {
+    return _mm256_set1_epi64x((long long)gc_repeated(value, width));
+}
+
+GC_INLINE __m256i greater(__m256i a, __m256i b, size_t width) {
+    return width == 1   ? _mm256_cmpgt_epi8(a, b)
+           : width == 2 ? _mm256_cmpgt_epi16(a, b)
+           : width == 4 ? _mm256_cmpgt_epi32(a, b)
+                        : _mm256_cmpgt_epi64(a, b);
+}
+
+GC_INLINE __m256i subtract(__m256i a, __m256i b, size_t width) {
+    return width == 1   ? _mm256_sub_epi8(a, b)
+           : width == 2 ? _mm256_sub_epi16(a, b)
+           : width == 4 ? _mm256_sub_epi32(a, b)
+                        : _mm256_sub_epi64(a, b);
+}
+
+GC_INLINE uint64_t lane_bits(__m256i lanes, size_t width) {
+    switch (width) {
+    case 1: return (uint32_t)_mm256_movemask_epi8(lanes);
+    case 2:
+        return (uint32_t)_mm_movemask_epi8(
+            _mm_packs_epi16(_mm256_castsi256_si128(lanes), _mm256_extracti128_si256(lanes, 1)));
+    case 4: return (uint32_t)_mm256_movemask_ps(_mm256_castsi256_ps(lanes));
+    default: return (uint32_t)_mm256_movemask_pd(_mm256_castsi256_pd(lanes));
+    }
+}
+
+GC_INLINE void select_keys(gc_range range, const uint8_t *elements, size_t words, uint64_t *flags,
+                           size_t width, bool swaps, bool flips) {
+    // Only signed compares exist; flipping both sides' signs makes them unsigned.
+    const uint64_t sign = UINT64_C(1) << (8 * width - 1);
+    const __m256i keep = broadcast(range.keep, width), flip = broadcast(range.flip, width);
+    const __m256i low = broadcast(range.low ^ sign, width), span = broadcast(range.span ^ sign, width);
+    const __m256i order =
+        _mm256_broadcastsi128_si256(_mm_set_epi64x(0x0F0E0D0C0B0A0908, 0x0706050403020100)) ^
+        broadcast(range.big_endian ? width - 1 : 0, 1);
+    for (size_t word = 0; word < words; word++) {
+        uint64_t outside = 0;
+#pragma GCC unroll 16
+        for (size_t k = 0; k < 64; k += 32 / width, elements += 32) {
+            __m256i key = _mm256_loadu_si256((const void *)elements);
+            key = (swaps ? _mm256_shuffle_epi8(key, order) : key) & keep;
+            if (flips) key ^= greater(_mm256_setzero_si256(), key, width) & flip;
+            outside |= lane_bits(greater(subtract(key, low, width), span, width), width) << k;
+        }
+        flags[word] = ~outside;
+    }
+}
+
+// Flipping only reorders the negative keys. That can't matter if there are none, or if all get one answer.
+GC_INLINE bool needs_flip(gc_range range, size_t width) {
+    const uint64_t ones = gc_range_ones(width), sign = ones ^ ones >> 1;
+    const uint64_t past = (range.low + range.span + 1) & ones;
+    return range.flip && range.keep & sign && (range.low > sign || past > sign);
+}
+
+GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words, uint64_t *flags,
+                          size_t width) {
+    if (width > 1 && range.big_endian)
+        select_keys(range, elements, words, flags, width, true, true);
+    else if (width > 1 && needs_flip(range, width))
+        select_keys(range, elements, words, flags, width, false, true);
+    else
+        select_keys(range, elements, words, flags, width, false, false);
+}
+
+#define UPPER_LANE(k) (k) + 8,
+static const _Alignas(64) uint8_t shuffles_1[2][256][8] = {{GC_ROWS_256(GC_WHOLE_LANE, )},
+                                                           {GC_ROWS_256(UPPER_LANE, )}};
+static const _Alignas(64) uint8_t shuffles_2[256][16] = {GC_ROWS_256(GC_TWO_HALVES, )};
+static const _Alignas(64) uint32_t shuffles_4[256][8] = {GC_ROWS_256(GC_WHOLE_LANE, )};
+static const _Alignas(64) uint32_t shuffles_8[16][8] = {GC_ROWS_16(GC_TWO_HALVES, )};
+
+// Each half of the 16 bytes is packed by itself, but they share one load and one shuffle.
+GC_INLINE void pack_16_bytes(const uint8_t *elements, uint8_t lower_flags, uint8_t upper_flags,
+                             uint8_t *out) {
+    const __m128 lower = (__m128)_mm_loadl_epi64((const void *)shuffles_1[0][lower_flags]);
+    const __m128i shuffle = (__m128i)_mm_loadh_pi(lower, (const void *)shuffles_1[1][upper_flags]);
+    const __m128i packed = _mm_shuffle_epi8(_mm_loadu_si128((const void *)elements), shuffle);
+    const double upper = ((__m128d)packed)[1];
+    _mm_storel_epi64((void *)out, packed);
+    memcpy(out + gc_popcount(lower_flags), &upper, sizeof upper);
+}
+
+// Packs eight elements; or 16 of one byte, or four of eight bytes.
+GC_INLINE void pack_few(const uint8_t *elements, uint64_t few_flags, uint8_t *out, size_t width) {
+    if (width == 1) {
+        pack_16_bytes(elements, (uint8_t)few_flags, (uint8_t)(few_flags >> 8), out);
+        return;
+    }
+    if (width == 2) {
+        const __m128i shuffle = _mm_load_si128((const void *)shuffles_2[few_flags]);
+        _mm_storeu_si128((void *)out, _mm_shuffle_epi8(_mm_loadu_si128((const void *)elements), shuffle));
+        return;
+    }
+    const __m256i shuffle =
+        _mm256_load_si256((const void *)(width == 4 ? shuffles_4 : shuffles_8)[few_flags]);
+    _mm256_storeu_si256((void *)out,
+                        _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const void *)elements), shuffle));
+}
+
+GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out,
+                            size_t width) {
+    const size_t few = width == 1 ? 16 : width == 8 ? 4 : 8;
+    for (size_t word = 0; word < words; word++, elements += 64 * width) {
+        const uint64_t all_flags = flags[word];
+        const uint8_t *flag_bytes = (const uint8_t *)&flags[word];
+        if (!all_flags) continue;
+#pragma GCC unroll 16
+        for (size_t k = 0; k < 64; k += few) {
+            // Loading a byte of flags is quicker than shifting it out.
+            const uint64_t few_flags = few == 8 ? flag_bytes[k / 8] : all_flags >> k & gc_low_bits(few);
+            pack_few(elements + k * width, few_flags, out, width);
+            out += gc_popcount(few_flags) * width;
+        }
+    }
+    return out;
+}
+
+GC_SPECIALISE(1)
+GC_SPECIALISE(2)
+GC_SPECIALISE(4)
+GC_SPECIALISE(8)
+
+void gc_install_avx2(gc_cpu_kernels *kernels) {
+    *kernels = GC_ALL_KERNELS;
+}

@@ -1,0 +1,180 @@
+// The block interpreter, as plain loops. Each instruction set's file includes it, so that the compiler
+// vectorises it for that set.
+#pragma once
+#include "backends/cpu/kernels.h"
+#include "backends/cpu/lookup.h"
+#include "base/strided.h"
+#include "pred/operations.h"
+
+// One field of each element, as a dense array that can be read in whole words of 64. It is the column itself
+// where that will do, and else a copy in `spare`.
+static const uint8_t *dense_field(const gc_instruction *step, const gc_block *block, gc_register *spare) {
+    const gc_column *column = &block->batch->columns[step->column];
+    const uint8_t *field = gc_block_rows(block, step->column) + step->offset;
+    const size_t width = step->range.width;
+    if (step->previous && block->first == 0) {
+        if (block->batch->has_previous) memcpy(spare->bytes, column->previous + step->offset, width);
+        gc_copy_strided(spare->bytes + width, field, column->stride, block->count - 1, width);
+        return spare->bytes;
+    }
+    if (step->previous) field -= column->stride;
+    if (column->stride == (ptrdiff_t)width && block->count % 64 == 0) return field;
+    gc_copy_strided(spare->bytes, field, column->stride, block->count, width);
+    return spare->bytes;
+}
+
+// Compilers vectorise these casts well, and a pair of shifts badly.
+GC_INLINE int64_t as_signed(uint64_t bits, size_t width) {
+    return width == 1 ? (int8_t)bits : width == 2 ? (int16_t)bits : (int32_t)bits;
+}
+
+GC_INLINE void widen_any(void *restrict out, const uint8_t *restrict in, size_t count, gc_type type,
+                         size_t width, bool big_endian) {
+    for (size_t k = 0; k < count; k++) {
+        const uint64_t bits = gc_load_bits(in + k * width, width, big_endian);
+        if (gc_is_float(type))
+            ((uint32_t *)out)[k] = gc_widen_to_f32_bits(type, (uint32_t)bits);
+        else
+            ((uint64_t *)out)[k] = gc_is_signed(type) ? (uint64_t)as_signed(bits, width) : bits;
+    }
+}
+
+#define WIDEN(type, name, long_name, width, ...)                                                             \
+    case type: widen_any(out, in, count, (width) < 8 ? (type) : GC_U64, width, big_endian); break;
+
+GC_INLINE void widen(void *out, const uint8_t *in, size_t count, gc_type type, bool big_endian) {
+    switch (type) { GC_TYPES(WIDEN) } // NOLINT(bugprone-branch-clone): types of 8 bytes are alike
+}
+
+#undef WIDEN
+
+// Sets `count` results, where `a` and `b` are the operands at k. An operand may be a column, at any
+// alignment.
+#define FOR_EACH(Operand, Result, count, expression)                                                         \
+    for (size_t k = 0; k < (count); k++) {                                                                   \
+        typedef Operand unaligned __attribute__((aligned(1)));                                               \
+        __attribute__((unused)) const Operand a = ((const unaligned *)left)[k],                              \
+                                              b = ((const unaligned *)right)[k * right_step];                \
+        ((Result *)result)[k] = (Result)(expression);                                                        \
+    }                                                                                                        \
+    break
+
+#define OPERATION(op, type, Operand, Result, expression)                                                     \
+    case GC_OPCODE(op, type): FOR_EACH(Operand, Result, count, expression);
+
+GC_INLINE void calculate_any(const gc_instruction *step, void *restrict result, const void *restrict left,
+                             const void *restrict right, size_t right_step, size_t count) {
+    switch (GC_OPCODE(step->op, step->type)) {
+        GC_OPERATIONS(OPERATION)
+        GC_LIBM_OPERATIONS(OPERATION)
+        GC_COMPARISONS(OPERATION)
+    case GC_OPCODE(GC_NOT, GC_BOOL): FOR_EACH(uint64_t, uint64_t, count / 64, ~a);
+    case GC_OPCODE(GC_AND, GC_BOOL): FOR_EACH(uint64_t, uint64_t, count / 64, a & b);
+    case GC_OPCODE(GC_OR, GC_BOOL): FOR_EACH(uint64_t, uint64_t, count / 64, a | b);
+    case GC_OPCODE(GC_XOR, GC_BOOL): FOR_EACH(uint64_t, uint64_t, count / 64, a ^ b);
+    case GC_OPCODE(GC_FROM_FLAG, GC_BOOL): FOR_EACH(uint64_t, uint64_t, count, gc_flag(left, k));
+    default: break;
+    }
+}
+
+#undef OPERATION
+#undef FOR_EACH
+
+static void calculate(const gc_instruction *step, void *restrict result, const void *restrict left,
+                      const void *restrict right, size_t count) {
+    calculate_any(step, result, left, right, 1, count);
+}
+
+static void calculate_with_constant(const gc_instruction *step, void *restrict result,
+                                    const void *restrict left, uint64_t constant, size_t count) {
+    calculate_any(step, result, left, &constant, 0, count);
+}
+
+// Where a register's values are. Neither a dense column nor a constant is copied into it without need.
+typedef struct {
+    const uint8_t *values;
+    const gc_instruction *constant; // not yet spread over the register; or NULL
+} operand;
+
+static const uint8_t *values_of(operand *o, gc_register *home, size_t count) {
+    if (!o->constant) return o->values;
+    const uint64_t word = gc_repeated(o->constant->constant, o->constant->type == GC_F32 ? 4 : 8);
+    for (size_t k = 0; k < (o->constant->type == GC_F32 ? count / 2 : count); k++)
+        ((uint64_t *)home->bytes)[k] = word;
+    o->constant = NULL;
+    return o->values;
+}
+
+static const uint8_t *load_field(const gc_instruction *step, const gc_block *block, gc_register *home,
+                                 gc_register *spare, size_t count) {
+    const bool needs_no_widening = step->range.width == 8 || step->type == GC_F32;
+    if (needs_no_widening && !step->range.big_endian) return dense_field(step, block, home);
+    if (step->range.big_endian)
+        widen(home->bytes, dense_field(step, block, spare), count, step->type, true);
+    else
+        widen(home->bytes, dense_field(step, block, spare), count, step->type, false);
+    return home->bytes;
+}
+
+static void operate(const gc_instruction *step, operand *operands, gc_register *registers, void *result,
+                    size_t count) {
+    const bool swaps = operands[step->left].constant && (step->op == GC_ADD || step->op == GC_MULTIPLY);
+    const size_t left = swaps ? step->right : step->left, right = swaps ? step->left : step->right;
+    const uint8_t *values = values_of(&operands[left], &registers[left], count);
+    if (operands[right].constant)
+        calculate_with_constant(step, result, values, operands[right].constant->constant, count);
+    else
+        calculate(step, result, values, operands[right].values, count);
+}
+
+static size_t count_flags(const uint64_t *flags, size_t words) {
+    size_t count = 0;
+#pragma GCC unroll 8
+    for (size_t word = 0; word < words; word++)
+        count += gc_popcount(flags[word]);
+    return count;
+}
+
+// The last instruction's result goes to `flags`, where bits past the count are left arbitrary. There is one
+// spare register after the program's own.
+static void interpret(const gc_cpu_kernels *kernels, const gc_program *program, const gc_block *block,
+                      gc_register *registers, uint64_t *flags) {
+    static const gc_range is_one = {.keep = 0xFF, .low = 1, .width = 1};
+    const size_t words = gc_flag_words(block->count), count = 64 * words;
+    const uint64_t first_index = block->batch->first_index + block->first;
+    gc_register *spare = &registers[program->registers];
+    const gc_instruction *last = &program->instructions[program->length - 1];
+    operand operands[GC_MAX_REGISTERS];
+    for (const gc_instruction *step = program->instructions; step <= last; step++) {
+        gc_register *home = &registers[step->result];
+        uint64_t *result = step == last ? flags : (uint64_t *)home->bytes;
+        operands[step->result] = (operand){home->bytes, NULL};
+        if (step->op == GC_TEST || step->op == GC_TEST_FIELD) {
+            const uint8_t *values = step->op == GC_TEST
+                                        ? values_of(&operands[step->left], &registers[step->left], count)
+                                        : dense_field(step, block, spare);
+            kernels->select[gc_lowest_bit(step->range.width)](&step->range, values, words, result);
+        } else if (step->op == GC_FIELD) {
+            operands[step->result].values = load_field(step, block, home, spare, count);
+        } else if (step->op == GC_CONSTANT && step->type == GC_BOOL) {
+            memset(result, step->constant ? 0xFF : 0, words * sizeof *result);
+        } else if (step->op == GC_CONSTANT) {
+            operands[step->result].constant = step;
+        } else if (step->op == GC_INDEX) {
+            for (size_t k = 0; k < count; k++)
+                result[k] = first_index + k;
+        } else if (step->op == GC_IS_FIRST) {
+            memset(result, 0, words * sizeof *result);
+            result[0] = block->first == 0 && !block->batch->has_previous;
+        } else if (step->op == GC_LOOKUP) {
+            look_up(program->tables + step->constant,
+                    values_of(&operands[step->left], &registers[step->left], count), count, spare->bytes);
+            kernels->select[0](&is_one, spare->bytes, words, result);
+        } else if (gc_is_comparison(step->op)) {
+            operate(step, operands, registers, spare->bytes, count);
+            kernels->select[0](&is_one, spare->bytes, words, result);
+        } else {
+            operate(step, operands, registers, result, count);
+        }
+    }
+}

@@ -1,0 +1,147 @@
+#include "backends/gpu/blelloch.h"
+
+#include "backends/gpu/launch_output.h"
+#include "backends/gpu/store.h"
+
+// Shared memory that a block may use without asking.
+enum { PLAIN_SHARED_BYTES = 48 << 10 };
+
+typedef struct {
+    const gc_gpu *gpu;
+    const gc_task *task;
+    const gc_device_run *run;
+    gc_selection_array selection;
+    size_t groups;
+} steps;
+
+// Where each part of the workspace begins; the flags are first.
+typedef struct {
+    size_t offsets, program, columns, end;
+} workspace_map;
+
+// Groups are slices of the first column, if that holds scalars.
+static uint32_t group_size(const gc_task *task) {
+    const size_t size = task->column_count ? task->row_sizes[0] : 0;
+    return size == 1 || size == 2 || size == 4 ? GC_SLICE_BYTES / (uint32_t)size : GC_SMALLEST_GROUP;
+}
+
+static workspace_map map_workspace(const gc_task *task, size_t count) {
+    const size_t groups = gc_divide_up(count, group_size(task));
+    workspace_map map = {.offsets = groups * group_size(task) / 8};
+    map.program = map.offsets + gc_prescan_room(groups) * sizeof(uint64_t);
+    map.columns = map.program + task->program.length * sizeof(gc_instruction);
+    map.end = map.columns + task->column_count * sizeof(gc_column);
+    return map;
+}
+
+size_t gc_blelloch_workspace_size(const gc_task *task, size_t count) {
+    return map_workspace(task, count).end;
+}
+
+static bool launch(const gc_gpu *gpu, gc_handle function, size_t blocks, size_t threads, size_t shared_bytes,
+                   gc_handle stream, void **arguments, gc_error *error) {
+    return GC_CALL(&gpu->driver, error, cuLaunchKernel, function, (unsigned)blocks, 1, 1, (unsigned)threads,
+                   1, 1, (unsigned)shared_bytes, stream, arguments, NULL);
+}
+
+static bool launch_warps(const steps *s, gc_handle function, size_t warps, void *params, gc_error *error) {
+    return launch(s->gpu, function, gc_divide_up(warps, GC_WARPS_PER_BLOCK), (size_t)32 * GC_WARPS_PER_BLOCK,
+                  0, s->run->stream, &params, error);
+}
+
+size_t gc_prescan_room(size_t count) {
+    return count <= GC_PRESCAN_BLOCK ? count : count + gc_prescan_room(gc_divide_up(count, GC_PRESCAN_BLOCK));
+}
+
+bool gc_prescan_enqueue(const gc_gpu *gpu, uint64_t *values, size_t count, uint64_t *sum, gc_handle stream,
+                        gc_error *error) {
+    const size_t blocks = gc_divide_up(count, GC_PRESCAN_BLOCK);
+    uint64_t *block_sums = blocks == 1 ? sum : values + count;
+    void *arguments[] = {&values, &count, &block_sums};
+    if (!launch(gpu, gpu->functions.prescan_blocks, blocks, GC_PRESCAN_THREADS, 0, stream, arguments, error))
+        return false;
+    return blocks == 1 || (gc_prescan_enqueue(gpu, block_sums, blocks, sum, stream, error) &&
+                           launch(gpu, gpu->functions.add_block_offsets, blocks, GC_PRESCAN_THREADS, 0,
+                                  stream, arguments, error));
+}
+
+// Whether the kernels for scalars can take this column.
+static bool has_slices_for_groups(const steps *s, size_t column) {
+    const size_t size = s->task->row_sizes[column];
+    return size * s->selection.group_size == GC_SLICE_BYTES &&
+           s->run->batch->columns[column].stride == (ptrdiff_t)size;
+}
+
+static bool enqueue_interpreter(const steps *s, gc_error *error) {
+    const gc_program *program = &s->task->program;
+    const gc_batch *batch = s->run->batch;
+    const workspace_map map = map_workspace(s->task, batch->count);
+    uint8_t *instructions = s->run->workspace + map.program, *columns = s->run->workspace + map.columns;
+    gc_interpreter_params params = {.program = (const gc_instruction *)(void *)instructions,
+                                    .columns = (const gc_column *)(void *)columns,
+                                    .tables = s->run->tables,
+                                    .count = batch->count,
+                                    .first_index = batch->first_index,
+                                    .program_length = program->length,
+                                    .registers = program->registers,
+                                    .has_previous = batch->has_previous,
+                                    .selection = s->selection};
+    _Static_assert(sizeof(uint64_t) * GC_MAX_REGISTERS * GC_INTERPRETER_BATCH * 32 <= PLAIN_SHARED_BYTES,
+                   "a warp must fit");
+    const size_t warp_bytes = sizeof(uint64_t) * program->registers * GC_INTERPRETER_BATCH * 32;
+    const size_t warps = gc_min(PLAIN_SHARED_BYTES / warp_bytes, GC_WARPS_PER_BLOCK);
+    return gc_store_enqueue(s->gpu, instructions, program->instructions, map.columns - map.program,
+                            s->run->stream, error) &&
+           gc_store_enqueue(s->gpu, columns, batch->columns, map.end - map.columns, s->run->stream, error) &&
+           launch(s->gpu, s->gpu->functions.select_program, gc_divide_up(s->groups, warps), 32 * warps,
+                  warps * warp_bytes, s->run->stream, (void *[]){&params}, error);
+}
+
+static bool enqueue_predicate(const steps *s, gc_error *error) {
+    const gc_instruction *test = gc_task_lone_test(s->task);
+    if (!test || !has_slices_for_groups(s, test->column)) return enqueue_interpreter(s, error);
+    const gc_batch *batch = s->run->batch;
+    gc_scalar_params params = {.input = batch->columns[test->column].data,
+                               .count = batch->count,
+                               .range = test->range,
+                               .selection = s->selection};
+    return launch_warps(s, s->gpu->functions.select[gc_lowest_bit(test->range.width)], s->groups, &params,
+                        error);
+}
+
+static bool enqueue_scatter(const steps *s, size_t output, gc_error *error) {
+    const gc_batch *batch = s->run->batch;
+    const gc_output_spec spec = s->task->outputs[output];
+    if (gc_output_has_rows(spec.kind) && has_slices_for_groups(s, spec.column)) {
+        gc_scalar_params params = {.input = batch->columns[spec.column].data,
+                                   .count = batch->count,
+                                   .output = batch->outputs[output],
+                                   .rejects = spec.kind == GC_OUT_REJECTS,
+                                   .selection = s->selection};
+        return launch_warps(s, s->gpu->functions.scatter[gc_lowest_bit(s->task->row_sizes[spec.column])],
+                            s->groups, &params, error);
+    }
+    gc_scatter_params params = {gc_launch_output_for(s->task, batch, output, -1), batch->count,
+                                batch->first_index, s->selection};
+    return launch_warps(s, s->gpu->functions.scatter_any, s->groups, &params, error);
+}
+
+static bool record_event(const steps *s, int which, gc_error *error) {
+    return !s->run->step_events ||
+           GC_CALL(&s->gpu->driver, error, cuEventRecord, s->run->step_events[which], s->run->stream);
+}
+
+bool gc_blelloch_enqueue(const gc_gpu *gpu, const gc_task *task, const gc_device_run *run, gc_error *error) {
+    uint8_t *offsets = run->workspace + map_workspace(task, run->batch->count).offsets;
+    const steps s = {gpu,
+                     task,
+                     run,
+                     {run->workspace, (uint64_t *)(void *)offsets, group_size(task)},
+                     gc_divide_up(run->batch->count, group_size(task))};
+    bool ok = enqueue_predicate(&s, error) && record_event(&s, GC_AFTER_PREDICATE, error) &&
+              gc_prescan_enqueue(s.gpu, s.selection.offsets, s.groups, run->kept, run->stream, error) &&
+              record_event(&s, GC_AFTER_PRESCAN, error);
+    for (size_t output = 0; ok && output < task->output_count; output++)
+        ok = enqueue_scatter(&s, output, error);
+    return ok;
+}

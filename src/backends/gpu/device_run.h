@@ -1,0 +1,17 @@
+// One run on data that is already on the device.
+#pragma once
+#include "backends/gpu/gpu.h"
+#include "pred/backend.h"
+
+// Where a benchmark reads the clock between the three steps.
+enum { GC_AFTER_PREDICATE, GC_AFTER_PRESCAN, GC_STEP_EVENTS };
+
+// The batch's columns and outputs, the workspace and the count are all in device memory.
+typedef struct {
+    const gc_batch *batch;
+    uint8_t *workspace; // aligned to 16 bytes; its contents don't matter
+    uint64_t *kept;
+    gc_handle stream;
+    const uint8_t *tables;        // the program's, if it has any
+    const gc_handle *step_events; // or NULL
+} gc_device_run;

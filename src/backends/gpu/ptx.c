@@ -1,0 +1,347 @@
+// A program's register n is `d<n>` if it holds 64 bits, `s<n>` if an f32, and `p<n>` if a flag. t, u (32
+// bits), x, y (64 bits) and q (a predicate) are scratch. Every rounding is spelled, or the driver would fuse
+// operations.
+#include "backends/gpu/ptx.h"
+
+#include "base/bits.h"
+
+#include <inttypes.h>
+
+typedef struct {
+    const gc_staging *staging;
+    gc_buffer *text;
+    gc_error *error;
+    unsigned element; // of the lane's run
+    size_t constant;  // the number of the instruction's first
+} writer;
+
+#define LINE(w, format, ...) (void)gc_buffer_printf((w)->text, (w)->error, format "\n", __VA_ARGS__)
+
+// --- Constants ---
+
+// Values narrower than 32 bits are tested in a register's top bits, where they wrap by themselves.
+static unsigned shift_to_top(size_t width) {
+    return width < 4 ? 32 - 8 * (unsigned)width : 0;
+}
+
+enum { KEEP, LOW, SPAN, RANGE_CONSTANTS };
+
+// An integer in a register is tested on all its bits, or else on none.
+static bool tests_all_bits(const gc_instruction *step) {
+    return step->op == GC_TEST && !gc_is_float(step->type);
+}
+
+static size_t constants_of(const gc_instruction *step, uint64_t values[RANGE_CONSTANTS]) {
+    values[0] = step->constant;
+    if (step->op == GC_CONSTANT || step->op == GC_LOOKUP) return 1;
+    if ((step->op != GC_TEST && step->op != GC_TEST_FIELD) || step->type == GC_BOOL) return 0;
+    const unsigned shift = shift_to_top(step->range.width);
+    values[KEEP] = step->range.keep << shift;
+    values[LOW] = step->range.low << shift;
+    values[SPAN] = step->range.span << shift;
+    if (tests_all_bits(step) &&
+        step->range.keep == 0) { // always or never: every key is in range, and KEEP says which
+        values[KEEP] = gc_range_contains(&step->range, 0, step->range.width);
+        values[SPAN] = UINT64_MAX;
+    }
+    return RANGE_CONSTANTS;
+}
+
+void gc_ptx_collect_constants(const gc_program *program, uint64_t constants[GC_PROGRAM_MAX_CONSTANTS]) {
+    size_t count = 0;
+    for (uint32_t k = 0; k < program->length; k++) {
+        uint64_t values[RANGE_CONSTANTS];
+        const size_t own = constants_of(&program->instructions[k], values);
+        for (size_t which = 0; which < own && count < GC_PROGRAM_MAX_CONSTANTS; which++)
+            constants[count++] = values[which];
+    }
+}
+
+static void load_constant(const writer *w, const gc_instruction *step, size_t which, const char *to,
+                          int bits) {
+    uint64_t values[RANGE_CONSTANTS];
+    constants_of(step, values);
+    const size_t number = w->constant + which;
+    if (number < GC_PROGRAM_MAX_CONSTANTS)
+        LINE(w, "ld.param.b%d %s, [gc_fused_program_param_0+%zu];", bits, to,
+             offsetof(gc_program_params, constants) + number * sizeof(uint64_t));
+    else
+        LINE(w, "mov.b%d %s, 0x%" PRIx64 ";", bits, to, values[which] & gc_low_bits((size_t)bits));
+}
+
+// --- Fields ---
+
+static unsigned run_bytes(const writer *w, const gc_row_window *window) {
+    return w->staging->run_length * window->size;
+}
+
+// Points `run<k>` at the lane's run in window k, less the lead. If that is a multiple of 4, also reads it all
+// into the words `w<k>_<n>`; the driver drops the loads that aren't used.
+static void load_run(const writer *w, size_t k) {
+    const gc_row_window *window = &w->staging->windows[k];
+    const unsigned size = run_bytes(w, window), words = (window->lead + size) / 4;
+    LINE(w, ".reg .b32 run%zu; mad.lo.u32 run%zu, lane, %u, stage; add.u32 run%zu, run%zu, %u;", k, k, size,
+         k, k, window->staged_at - window->lead);
+    if (size % 4) return;
+    LINE(w, ".reg .b32 w%zu_<%u>;", k, words);
+    const unsigned step = size % 16 == 0 ? 4 : size % 8 == 0 ? 2 : 1;
+    for (unsigned n = 0; n < words; n += step) {
+        if (step == 4)
+            LINE(w, "ld.shared.v4.b32 {w%zu_%u, w%zu_%u, w%zu_%u, w%zu_%u}, [run%zu+%u];", k, n, k, n + 1, k,
+                 n + 2, k, n + 3, k, 4 * n);
+        if (step == 2) LINE(w, "ld.shared.v2.b32 {w%zu_%u, w%zu_%u}, [run%zu+%u];", k, n, k, n + 1, k, 4 * n);
+        if (step == 1) LINE(w, "ld.shared.b32 w%zu_%u, [run%zu+%u];", k, n, k, 4 * n);
+    }
+}
+
+static const gc_row_window *window_of(const writer *w, const gc_instruction *step) {
+    return gc_staging_find(w->staging, step->column, step->offset, step->range.width);
+}
+
+// Where the element's field is, from the start of the lane's run less the lead.
+static unsigned place_in_run(const writer *w, const gc_instruction *step) {
+    const gc_row_window *window = window_of(w, step);
+    const unsigned row_start = window->lead + w->element * window->size - (step->previous ? window->size : 0);
+    return row_start + step->offset - window->offset;
+}
+
+// Puts up to four bytes of a field, from byte `skip` on, in the top of t. The bits below are arbitrary.
+static void load_bytes(const writer *w, const gc_instruction *step, unsigned skip, unsigned count) {
+    const gc_row_window *window = window_of(w, step);
+    const size_t k = (size_t)(window - w->staging->windows);
+    const unsigned at = place_in_run(w, step) + skip;
+    const bool is_in_words = run_bytes(w, window) % 4 == 0;
+    unsigned selector = 0;
+    if (!is_in_words) LINE(w, "%s", "mov.b32 t, 0;");
+    for (unsigned byte = 0; byte < count; byte++) {
+        const unsigned from = step->range.big_endian ? count - 1 - byte : byte, to = 4 - count + byte;
+        selector |= (at % 4 + from) << 4 * to;
+        if (!is_in_words)
+            LINE(w, "ld.shared.u8 u, [run%zu+%u]; bfi.b32 t, u, t, %u, 8;", k, at + from, 8 * to);
+    }
+    if (is_in_words && selector == 0x3210 && count == 4)
+        LINE(w, "mov.b32 t, w%zu_%u;", k, at / 4);
+    else if (is_in_words)
+        LINE(w, "prmt.b32 t, w%zu_%u, w%zu_%u, 0x%x;", k, at / 4, k, (at + count - 1) / 4, selector);
+}
+
+// Leaves a field of 8 bytes in x, and any other in the top of t.
+static void load_field(const writer *w, const gc_instruction *step) {
+    if (step->range.width < 8) {
+        load_bytes(w, step, 0, step->range.width);
+        return;
+    }
+    load_bytes(w, step, step->range.big_endian ? 4 : 0, 4);
+    LINE(w, "%s", "mov.b32 low_half, t;");
+    load_bytes(w, step, step->range.big_endian ? 0 : 4, 4);
+    LINE(w, "%s", "mov.b64 x, {low_half, t};");
+}
+
+static void widen_field(const writer *w, const gc_instruction *step) {
+    const unsigned result = step->result;
+    const char sign = gc_is_signed(step->type) ? 's' : 'u';
+    if (step->range.width == 8)
+        LINE(w, "mov.b64 d%u, x;", result);
+    else if (step->type == GC_F32)
+        LINE(w, "mov.b32 s%u, t;", result);
+    else if (step->type == GC_BF16)
+        LINE(w, "and.b32 s%u, t, 0xFFFF0000;", result);
+    else if (step->type == GC_F16)
+        LINE(w, "mov.b32 {unused, half}, t; cvt.f32.f16 s%u, half;", result);
+    else
+        LINE(w, "shr.%c32 t, t, %u; cvt.%c64.%c32 d%u, t;", sign, shift_to_top(step->range.width), sign, sign,
+             result);
+}
+
+// --- Instructions ---
+
+// All that matters of a bool is whether it is zero, and that can be seen where it lies in its word.
+static void test_bool(const writer *w, const gc_instruction *step) {
+    const gc_row_window *window = window_of(w, step);
+    const bool if_zero = gc_range_contains(&step->range, 0, 1),
+               if_not = gc_range_contains(&step->range, 1, 1);
+    const unsigned at = place_in_run(w, step), bits = if_zero == if_not ? 0 : 0xFF;
+    const size_t k = (size_t)(window - w->staging->windows);
+    if (run_bytes(w, window) % 4)
+        LINE(w, "ld.shared.u8 t, [run%zu+%u]; and.b32 t, t, 0x%x;", k, at, bits);
+    else
+        LINE(w, "and.b32 t, w%zu_%u, 0x%x;", k, at / 4, bits << at % 4 * 8);
+    LINE(w, "setp.%s.u32 p%u, t, 0;", if_zero ? "eq" : "ne", step->result);
+}
+
+// As gc_range_contains, on t or x.
+static void test_range(const writer *w, const gc_instruction *step) {
+    const gc_range *range = &step->range;
+
+    const int bits = range->width == 8 ? 64 : 32;
+    const char *key = bits == 64 ? "x" : "t", *other = bits == 64 ? "y" : "u";
+    load_constant(w, step, KEEP, other, bits);
+    if (tests_all_bits(step))
+        LINE(w, "setp.ne.b%d q, %s, 0;", bits, other);
+    else
+        LINE(w, "and.b%d %s, %s, %s;", bits, key, key, other);
+    if (gc_is_float(step->type)) {
+        const uint64_t flip = gc_range_ones(range->width) >> 1 << shift_to_top(range->width);
+        LINE(w, "shr.s%d %s, %s, %d; and.b%d %s, %s, 0x%" PRIx64 "; xor.b%d %s, %s, %s;", bits, other, key,
+             bits - 1, bits, other, other, flip, bits, key, key, other);
+    }
+    load_constant(w, step, LOW, other, bits);
+    LINE(w, "sub.u%d %s, %s, %s;", bits, key, key, other);
+    load_constant(w, step, SPAN, other, bits);
+    if (tests_all_bits(step))
+        LINE(w, "setp.le.and.u%d p%u, %s, %s, q;", bits, step->result, key, other);
+    else
+        LINE(w, "setp.le.u%d p%u, %s, %s;", bits, step->result, key, other);
+}
+
+// Sets x to function(x, y).
+#define CALL(function)                                                                                       \
+    "{ .param .b64 a, b, r; st.param.b64 [a], x; st.param.b64 [b], y; call (r), " #function                  \
+    ", (a, b); ld.param.b64 x, [r]; }"
+
+static const char *modulo_pattern(gc_type type) {
+    switch (type) {
+    case GC_U64: return "max.u64 y, B, 1; rem.u64 R, A, y;";
+    case GC_I64: // a divisor of 0 or -1 gives 0, as 1 does; then the result takes the divisor's sign
+        return "add.s64 y, B, 1; setp.le.u64 q, y, 1; selp.b64 y, 1, B, q; rem.s64 R, A, y; "
+               "xor.b64 x, R, B; setp.lt.s64 q, x, 0; setp.ne.and.s64 q, R, 0, q; @q add.s64 R, R, B;";
+    case GC_F32: return "cvt.f64.f32 x, A; cvt.f64.f32 y, B; " CALL(gc_modulo) " cvt.rn.f32.f64 R, x;";
+    default: return "mov.b64 x, A; mov.b64 y, B; " CALL(gc_modulo) " mov.b64 R, x;";
+    }
+}
+
+// A and B are the operands, R a result of their type T, D one of 64 bits, and P a flag. Each follows
+// pred/operations.h.
+static const char *pattern_for(gc_op op, gc_type type) {
+    const bool is_float = gc_is_float(type);
+    switch (op) {
+    case GC_NOT: return "not.pred R, A;";
+    case GC_AND: return "and.pred R, A, B;";
+    case GC_OR: return "or.pred R, A, B;";
+    case GC_XOR: return "xor.pred R, A, B;";
+    case GC_FROM_FLAG: return "selp.b64 D, 1, 0, A;";
+    case GC_TO_F64: return is_float ? "cvt.f64.T D, A;" : "cvt.rn.f64.T D, A;";
+    case GC_NEGATE: return is_float ? "neg.T R, A;" : "neg.s64 R, A;";
+    case GC_COMPLEMENT: return "not.b64 R, A;";
+    case GC_ABS: return "abs.T R, A;";
+    case GC_SQRT: return "sqrt.rn.T R, A;";
+    case GC_FLOOR: return "cvt.rmi.T.T R, A;";
+    case GC_CEIL: return "cvt.rpi.T.T R, A;";
+    case GC_ADD: return is_float ? "add.rn.T R, A, B;" : "add.T R, A, B;";
+    case GC_SUBTRACT: return is_float ? "sub.rn.T R, A, B;" : "sub.T R, A, B;";
+    case GC_MULTIPLY: return is_float ? "mul.rn.T R, A, B;" : "mul.lo.T R, A, B;";
+    case GC_DIVIDE: return "div.rn.T R, A, B;";
+    case GC_MODULO: return modulo_pattern(type);
+    case GC_MIN:
+        return is_float ? "setp.lt.T q, A, B; setp.nan.or.T q, A, A, q; selp.T R, A, B, q;"
+                        : "min.T R, A, B;";
+    case GC_MAX:
+        return is_float ? "setp.gt.T q, A, B; setp.nan.or.T q, A, A, q; selp.T R, A, B, q;"
+                        : "max.T R, A, B;";
+    case GC_BIT_AND: return "and.b64 R, A, B;";
+    case GC_BIT_OR: return "or.b64 R, A, B;";
+    case GC_BIT_XOR: return "xor.b64 R, A, B;";
+    // PTX's shifts by 64 leave nothing but the sign.
+    case GC_SHIFT_LEFT: return "min.u64 y, B, 64; cvt.u32.u64 t, y; shl.b64 R, A, t;";
+    case GC_SHIFT_RIGHT: return "min.u64 y, B, 64; cvt.u32.u64 t, y; shr.T R, A, t;";
+    case GC_LESS: return "setp.lt.T P, A, B;";
+    case GC_LESS_EQUAL: return "setp.le.T P, A, B;";
+    case GC_EQUAL: return "setp.eq.T P, A, B;";
+    default: return NULL;
+    }
+}
+
+static void expand(const writer *w, const char *pattern, const gc_instruction *step) {
+    const char *bank = step->type == GC_BOOL ? "p" : step->type == GC_F32 ? "s" : "d";
+    const char *type = step->type == GC_I64 ? "s64" : gc_type_name(step->type);
+    while (*pattern) {
+        const size_t plain = strcspn(pattern, "ABRDPT");
+        gc_buffer_append(w->text, pattern, plain, w->error);
+        pattern += plain;
+        if (!*pattern) break;
+        const char letter = *pattern++;
+        const unsigned number = letter == 'A' ? step->left : letter == 'B' ? step->right : step->result;
+        if (letter == 'T')
+            gc_buffer_printf(w->text, w->error, "%s", type);
+        else
+            gc_buffer_printf(w->text, w->error, "%s%u",
+                             letter == 'D'   ? "d"
+                             : letter == 'P' ? "p"
+                                             : bank,
+                             number);
+    }
+    gc_buffer_append(w->text, "\n", 1, w->error);
+}
+
+static void write_instruction(const writer *w, const gc_instruction *step) {
+    switch (step->op) {
+    case GC_CONSTANT:
+        load_constant(w, step, 0, step->type == GC_F32 ? "t" : "x", step->type == GC_F32 ? 32 : 64);
+        expand(w,
+               step->type == GC_BOOL  ? "setp.ne.b64 R, x, 0;"
+               : step->type == GC_F32 ? "mov.b32 R, t;"
+                                      : "mov.b64 R, x;",
+               step);
+        break;
+    case GC_LOOKUP:
+        load_constant(w, step, 0, "y", 64);
+        LINE(w, "ld.param.b64 x, [gc_fused_program_param_0+%zu]; mad.lo.u64 x, y, 8, x;",
+             offsetof(gc_program_params, tables));
+        expand(w, "mov.b64 y, A; " CALL(gc_lookup) " setp.ne.b64 P, x, 0;", step);
+        break;
+    case GC_INDEX: LINE(w, "add.u64 d%u, index, %u;", step->result, w->element); break;
+    case GC_IS_FIRST:
+        LINE(w, "setp.ne.b32 p%u, %s, 0;", step->result, w->element == 0 ? "is_first" : "0");
+        break;
+    case GC_FIELD:
+        load_field(w, step);
+        widen_field(w, step);
+        break;
+    case GC_TEST_FIELD:
+        if (step->type == GC_BOOL) {
+            test_bool(w, step);
+            break;
+        }
+        load_field(w, step);
+        test_range(w, step);
+        break;
+    case GC_TEST:
+        expand(w, step->type == GC_F32 ? "mov.b32 t, A;" : "mov.b64 x, A;", step);
+        test_range(w, step);
+        break;
+    default:
+        if (pattern_for(step->op, step->type))
+            expand(w, pattern_for(step->op, step->type), step);
+        else
+            gc_error_set(w->error, GC_UNAVAILABLE, "operation %d has no PTX", step->op);
+    }
+}
+
+bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_buffer *test,
+                       gc_error *error) {
+    writer w = {.staging = staging, .text = test, .error = error};
+    const unsigned registers = program->registers;
+    LINE(&w,
+         ".reg .b64 d<%u>, x, y; .reg .b32 s<%u>, t, u, low_half; .reg .b16 half, unused; .reg .pred p<%u>, "
+         "q;",
+         registers, registers, registers);
+    for (size_t k = 0; k < staging->window_count; k++)
+        load_run(&w, k);
+    for (; w.element < staging->run_length; w.element++) {
+        w.constant = 0;
+        for (uint32_t k = 0; k < program->length; k++) {
+            write_instruction(&w, &program->instructions[k]);
+            w.constant += constants_of(&program->instructions[k], (uint64_t[RANGE_CONSTANTS]){0});
+        }
+        LINE(&w, "@p%u or.b32 flags, flags, 0x%x;", program->instructions[program->length - 1].result,
+             1U << w.element);
+    }
+    return error->code == GC_OK;
+}
+
+bool gc_ptx_splice(const char *kernel, const char *test, gc_buffer *module, gc_error *error) {
+    static const char marker[] = "// GC_GENERATED_TEST";
+    for (const char *found; (found = strstr(kernel, marker)); kernel = found + strlen(marker))
+        if (!gc_buffer_printf(module, error, "%.*s%s", (int)(found - kernel), kernel, test)) return false;
+    return gc_buffer_printf(module, error, "%s", kernel);
+}

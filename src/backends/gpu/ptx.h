@@ -1,0 +1,12 @@
+// Writes a program as PTX, for the marker in cuda/fused_program.cu. Constants are read from the kernel's
+// parameters, so programs of one shape give the same text.
+#pragma once
+#include "backends/gpu/staging.h"
+
+// Both append, and leave a NUL after the text.
+bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_buffer *test,
+                       gc_error *error);
+bool gc_ptx_splice(const char *kernel, const char *test, gc_buffer *module, gc_error *error);
+
+// Those past the last that fits are written into the text instead.
+void gc_ptx_collect_constants(const gc_program *program, uint64_t constants[GC_PROGRAM_MAX_CONSTANTS]);

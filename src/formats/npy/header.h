@@ -1,0 +1,29 @@
+// The header of NumPy's .npy format, as numpy.lib.format describes it.
+#pragma once
+#include "base/layout.h"
+#include "io/reader.h"
+
+enum { GC_MAX_NPY_HEADER = 1 << 20 };
+
+typedef struct {
+    gc_buffer descr; // the Python literal for the type, as it was spelled
+    bool is_utf8;    // else Latin-1
+    bool is_fortran;
+    size_t axes;
+    uint64_t shape[GC_MAX_AXES];
+} gc_npy;
+
+// Consumes the header. The array's size in bytes is known to fit in 63 bits.
+bool gc_npy_read_header(gc_reader *reader, gc_npy *npy, gc_layout *layout, gc_error *error);
+// Parses the dictionary alone; its error has no place. `is_utf8` must be set.
+bool gc_npy_parse_dictionary(const char *text, size_t length, gc_npy *npy, gc_layout *layout,
+                             gc_error *error);
+// The product of the lengths from `first_axis` on.
+uint64_t gc_npy_count(const gc_npy *npy, size_t first_axis);
+
+// The type and shape with which to write elements of this layout; the first length is left for the writer.
+// A record of one field is a plain array if that has no name, or if it `drops_lone_name`.
+bool gc_npy_describe(const gc_layout *layout, bool drops_lone_name, gc_npy *npy, gc_error *error);
+
+// The header's size doesn't depend on the first length, so it can be rewritten in place.
+bool gc_npy_format_header(const gc_npy *npy, gc_buffer *header, gc_error *error);

@@ -1,0 +1,122 @@
+// NumPy's .npy format: a header, and then packed elements.
+#include "formats/npy/fortran.h"
+#include "io/spool.h"
+#include "schema/detect/sniff.h"
+#include "schema/output.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool take_rows(gc_input *input, const gc_npy *npy, gc_error *error) {
+    const uint64_t row = gc_npy_count(npy, 1);
+    if (row == 0 || row > GC_MAX_RECORD / input->layout.size)
+        return gc_fail(error, GC_BAD_DATA, "%s: a row is %s; test single elements with x",
+                       gc_input_name(input), row ? "larger than the limit of 16 MiB" : "empty");
+    input->layout.row = row;
+    input->promised = npy->shape[0];
+    input->shape.axes = 1;
+    return true;
+}
+
+static bool transpose(gc_input *input, const gc_npy *npy, gc_error *error) {
+    gc_reader *reader = &input->reader;
+    if (!gc_spool_reader(reader, error)) return false;
+    const uint64_t found = (reader->source->size - reader->position) / gc_element_size(&input->layout);
+    return found < input->promised ? gc_input_fail_cut_short(input, found, error)
+                                   : gc_fortran_stack(reader, npy, input->layout.size, error);
+}
+
+// NumPy has no bf16, so JAX and ml_dtypes save it as two bytes of no type.
+static bool is_two_plain_bytes(const gc_npy *npy, const gc_layout *layout) {
+    return layout->size == 2 && *npy->descr.data != '[' && gc_layout_has(layout, GC_OPAQUE);
+}
+
+static bool take_as_bf16(gc_input *input, bool big_endian, gc_error *error) {
+    gc_layout_release(&input->layout);
+    return gc_layout_add_field(&input->layout, "", 0,
+                               (gc_field){.type = GC_BF16, .big_endian = big_endian, .items = 1}, error);
+}
+
+static bool apply_type(gc_input *input, const gc_npy *npy, const gc_layout *type, gc_error *error) {
+    if (gc_layout_has_same_items(type, &input->layout)) return true;
+    const bool may_be_bf16 = is_two_plain_bytes(npy, &input->layout);
+    if (!may_be_bf16 || type->size != 2 || !gc_layout_has(type, GC_BF16))
+        return gc_fail(error, GC_BAD_REQUEST, "%s: this array holds %s, which is not the type given; %s",
+                       gc_input_name(input), gc_show((const char *)npy->descr.data, npy->descr.size).text,
+                       may_be_bf16 ? "if its two bytes are a bfloat16, read it with --type bf16"
+                                   : "leave --type out");
+    return take_as_bf16(input, gc_layout_item(type, 0).big_endian, error);
+}
+
+static bool describe_member(gc_input *input, const gc_member *member, gc_npy *npy, gc_error *error) {
+    gc_field field = {.type = member->type, .items = 1};
+    if (field.type == GC_BF16) field.opaque = (gc_opaque){2, "<V2"};
+    const bool ok = (member->is_complex ? gc_layout_add_complex : gc_layout_add_field)(&input->layout, "", 0,
+                                                                                       field, error) &&
+                    gc_npy_describe(&input->layout, false, npy, error);
+    npy->axes = member->axes;
+    memcpy(npy->shape, member->shape, member->axes * sizeof *member->shape);
+    return ok;
+}
+
+static bool read_header(gc_input *input, const gc_member *member, gc_npy *npy, gc_error *error) {
+    if (member && member->shape) return describe_member(input, member, npy, error);
+    if (member && !gc_reader_peek_all(&input->reader, GC_SNIFFED_BYTES, error)) return false;
+    if (gc_sniff_starts_with(&input->reader, gc_npy_format.magic))
+        return gc_npy_read_header(&input->reader, npy, &input->layout, error);
+    return gc_fail(error, GC_BAD_DATA, "%s: this does not start as an npy file does; %s",
+                   gc_input_name(input), member ? "copy or save the archive again" : "leave out --from npy");
+}
+
+static bool open_npy(gc_input *input, const gc_open_request *request, gc_error *error) {
+    gc_npy *npy = input->state = gc_allocate(1, sizeof *npy, error);
+    if (!npy || !read_header(input, request->options->member, npy, error)) return false;
+    if (request->type && !apply_type(input, npy, request->type, error)) return false;
+    input->may_be_bf16 = is_two_plain_bytes(npy, &input->layout);
+    input->shape = (gc_shape){npy->shape, npy->axes};
+    input->promised = gc_npy_count(npy, 0);
+    const bool names_columns = request->references->width > 0;
+    const bool wants_rows = request->options->rows ? npy->axes >= 2 : names_columns && npy->axes == 2;
+    if (wants_rows && !take_rows(input, npy, error)) return false;
+    if (!wants_rows && npy->axes > 1) input->unwritten = "its shape";
+    return !gc_fortran_needs_transposing(npy) || transpose(input, npy, error);
+}
+
+static bool describe_order(const gc_input *input, gc_buffer *details, gc_error *error) {
+    return !gc_fortran_needs_transposing(input->state) || gc_buffer_printf(details, error, "Fortran order");
+}
+
+static void close_npy(void *state) {
+    gc_buffer_release(&((gc_npy *)state)->descr);
+    free(state);
+}
+
+// Elements that came from an npy file keep its own spelling of their type, which says more than a layout can.
+static bool describe(const gc_output *output, gc_npy *npy, gc_error *error) {
+    const gc_input *input = output->input;
+    if (!gc_output_has_whole_elements(output) || input->format != &gc_npy_format)
+        return gc_npy_describe(output->layout, output->projection != NULL, npy, error);
+    const gc_npy *original = input->state;
+    *npy = *original;
+    npy->descr = (gc_buffer){0};
+    if (!input->layout.row) npy->axes = 1;
+    return gc_buffer_append(&npy->descr, original->descr.data, original->descr.size, error);
+}
+
+static bool format_header(const gc_output *output, uint64_t count, gc_buffer *header, gc_error *error) {
+    gc_npy npy = {0};
+    bool ok = describe(output, &npy, error);
+    npy.shape[0] = count;
+    ok = ok && gc_npy_format_header(&npy, header, error);
+    gc_buffer_release(&npy.descr);
+    return ok;
+}
+
+const gc_format gc_npy_format = {
+    .name = "npy",
+    .extensions = {"npy"},
+    .magic = "\x93NUMPY",
+    .open = open_npy,
+    .close = close_npy,
+    .describe = describe_order,
+    .writer = &(const gc_writer){.states_count = true, .format_header = format_header}};

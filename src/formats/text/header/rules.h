@@ -1,0 +1,16 @@
+// Which line, if any, is a table's header.
+#pragma once
+#include "formats/text/header/lookahead.h"
+
+typedef struct {
+    gc_line first;   // the first that is neither blank nor a comment
+    gc_line comment; // the one just above it
+    gc_line header;
+    bool is_named; // the header was found by the names in use
+} gc_top_lines;
+
+// Looks from `place` on, and may consume what stands above `comment`. A line that is absent doesn't exist.
+bool gc_find_header(gc_lookahead *h, uint64_t place, gc_top_lines *top);
+// The first row under a header, whose separator this settles: one name means one column, unless the row has a
+// name.
+bool gc_find_row_under_header(gc_lookahead *h, gc_line *header, uint64_t place, gc_line *row);

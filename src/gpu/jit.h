@@ -1,8 +1,0 @@
-// Has the driver compile the fused kernel with a generated test. Each text is compiled once for an open GPU,
-// and the driver keeps its own cache on disk.
-#pragma once
-#include "gpu/gpu.h"
-
-// From any thread that has the GPU's context. The function lasts as long as the GPU is open. A failure is
-// remembered too.
-gc_handle gc_jit_function(const gc_gpu *gpu, const char *test, gc_error *error);

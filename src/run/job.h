@@ -1,0 +1,41 @@
+// A job takes one array from its input to its outputs.
+#pragma once
+#include "engine/plan.h"
+#include "run/config.h"
+#include "run/resources.h"
+
+typedef struct gc_job {
+    const gc_config *config;
+    gc_resources *resources;
+    gc_input input;
+    gc_plan plan;
+    gc_companion mask;
+    gc_pipeline pipeline;
+    gc_output outputs[GC_OUTPUTS];
+    gc_destination destinations[GC_OUTPUTS]; // for those that are open
+    gc_sink *sinks[GC_OUTPUTS];              // NULL for those that it has not opened
+    bool replaces_input[GC_OUTPUTS];
+} gc_job;
+
+// Finds the mistakes that show without any input, so that they are told once and first.
+bool gc_job_check_spelling(const gc_config *config, gc_error *error);
+// Opens the input and parses the predicates for it. Both must be released even if this fails.
+bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, gc_error *error);
+// For an output of all the configuration's inputs if it `is_joined`, and else of its one. NULL on failure.
+gc_sink *gc_job_open_sink(const gc_config *config, const char *path, gc_error *error);
+
+// A job must be closed even if opening it failed, and must not move before.
+bool gc_job_open(gc_job *job, const gc_config *config, gc_resources *resources, gc_error *error);
+// Refuses outputs that would destroy what the run reads.
+bool gc_job_check_overwrites(gc_job *job, gc_error *error);
+// Likewise, and then opens the sinks.
+bool gc_job_open_sinks(gc_job *job, gc_error *error);
+// Writes to the job's own sinks, or else goes on with the outputs of `first`.
+bool gc_job_compact(gc_job *job, gc_job *first, gc_run_stats *stats, gc_error *error);
+// Ends the outputs, and gives them their names. With `held`, their closed sinks go there instead.
+bool gc_job_publish(gc_job *job, gc_sink *held[GC_OUTPUTS], gc_error *error);
+void gc_job_close(gc_job *job);
+
+// Opens, compacts, publishes and closes.
+bool gc_job_run(const gc_config *config, gc_resources *resources, gc_sink *held[GC_OUTPUTS],
+                gc_run_stats *stats, gc_error *error);
