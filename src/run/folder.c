@@ -2,7 +2,6 @@
 
 #include "io/descriptor.h"
 #include "io/file.h"
-#include "schema/detect/compressed.h"
 
 #include <errno.h>
 #include <stdlib.h>

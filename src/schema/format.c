@@ -1,10 +1,17 @@
 #include "schema/format.h"
 
 #include "base/bits.h"
-#include "schema/detect/compressed.h"
+#include "io/compression/codec.h"
 #include "schema/detect/sniff.h"
 
+#include <stdio.h>
 #include <strings.h>
+
+const char *gc_path_unpacked(const char *path, char room[PATH_MAX]) {
+    if (!gc_codec_for_name(path)) return path;
+    snprintf(room, PATH_MAX, "%.*s", (int)(strrchr(path, '.') - path), path);
+    return room;
+}
 
 bool gc_path_has_extension(const char *path, const char *extension) {
     char room[PATH_MAX];

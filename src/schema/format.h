@@ -4,6 +4,8 @@
 #include "io/reader.h"
 #include "schema/archive/member.h"
 
+#include <limits.h>
+
 typedef struct gc_input gc_input;
 typedef struct gc_output gc_output;
 
@@ -83,3 +85,5 @@ bool gc_format_suits_name(const gc_format *format, const char *path);
 const char *gc_format_extension(const gc_format *format);
 // That of a compression is passed over.
 bool gc_path_has_extension(const char *path, const char *extension);
+// The path without the extension of a compression: "a.tsv" for "a.tsv.gz". It is NULL if the path is.
+const char *gc_path_unpacked(const char *path, char room[PATH_MAX]);

@@ -51,6 +51,7 @@ static bool apply_type(gc_input *input, const gc_npy *npy, const gc_layout *type
 static bool describe_member(gc_input *input, const gc_member *member, gc_npy *npy, gc_error *error) {
     gc_field field = {.type = member->type, .items = 1};
     if (field.type == GC_BF16) field.opaque = (gc_opaque){2, "<V2"};
+    input->layout.is_complex = member->is_complex;
     const bool ok = (member->is_complex ? gc_layout_add_complex : gc_layout_add_field)(&input->layout, "", 0,
                                                                                        field, error) &&
                     gc_npy_describe(&input->layout, false, npy, error);

@@ -5,7 +5,6 @@
 #include "schema/detect/sniff.h"
 #include "schema/format.h"
 
-#include <stdio.h>
 #include <string.h>
 
 // Sets *found, to NULL if there is none. A file that ends within the magic that its name promises counts too.
@@ -55,10 +54,4 @@ bool gc_unpack_if_compressed(gc_reader *reader, const gc_input_options *options,
                 "rename it",
                 gc_reader_name(reader), named->name);
     return true;
-}
-
-const char *gc_path_unpacked(const char *path, char room[PATH_MAX]) {
-    if (!gc_codec_for_name(path)) return path;
-    snprintf(room, PATH_MAX, "%.*s", (int)(strrchr(path, '.') - path), path);
-    return room;
 }

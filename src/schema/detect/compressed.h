@@ -3,9 +3,5 @@
 #include "io/reader.h"
 #include "schema/options.h"
 
-#include <limits.h>
-
 // Stacks a decompressor, if the first bytes call for one and the options allow it.
 bool gc_unpack_if_compressed(gc_reader *reader, const gc_input_options *options, gc_error *error);
-// The path without the extension of a compression: "a.tsv" for "a.tsv.gz". It is NULL if the path is.
-const char *gc_path_unpacked(const char *path, char room[PATH_MAX]);
