@@ -2,13 +2,14 @@
 
 import gzip
 import os
+import re
 import struct
 import subprocess
 
 import numpy as np
 from support import Case
 from test_faults import FAULTY
-from test_limits import IS_NATIVE, MIB, LimitCase, capped
+from test_limits import MIB, LimitCase, capped
 from test_points import every_kind, faces, ply
 from test_wav import TAGS, chunk, fmt, make_sound, riff
 
@@ -22,9 +23,27 @@ FILES = {
     "big.wav": make_sound(12, 3, "PCM_24", endian="BIG"),
     "tagged.wav": riff(TAGS, fmt(1, 3), chunk(b"data", bytes(range(36))), TAGS),
 }
+FRAME_SIZES = {"plain.wav": 4, "wide.wav": 4, "big.wav": 9, "tagged.wav": 3}
 COUNT = ["-p", "true", "-c"]
-# Every place, where runs are cheap.
-STEP = 1 if IS_NATIVE else 13
+AS_RAW = ["-p", "true", "--to", "raw"]
+# 1 tries every place in a file.
+STEP = int(os.environ.get("TEST_BYTE_STRIDE", 1))
+
+
+def element_places(name):
+    content = FILES[name]
+    if name.endswith(".wav"):
+        start, size = content.index(b"data") + 8, 12 * FRAME_SIZES[name]
+    elif "ascii" in name:
+        lines = re.search(rb"(?m)(^[01](\.0+)? 7\n){12}", content)
+        start, size = lines.start(), len(lines[0])
+    elif "compressed" in name:
+        start = content.index(b"binary_compressed\n") + len(b"binary_compressed\n") + 8
+        size = len(content) - start
+    else:
+        stored = POINTS.astype(POINTS.dtype.newbyteorder(">" if name == "big.ply" else "<")).tobytes()
+        start, size = content.index(stored), len(stored)
+    return range(start, start + size)
 
 
 class Damage(Case):
@@ -36,23 +55,53 @@ class Damage(Case):
 
     def test_cut_at_every_length(self):
         for name, content in FILES.items():
-            whole = self.output("-p", "true", "--to", "raw", stdin=content)
+            whole = self.output(*AS_RAW, stdin=content)
             for length in range(0, len(content), STEP):
                 with self.subTest(name, length=length):
                     path = self.write(name, content[:length])
                     # A pipe has no name by which a few bytes could be known.
                     is_piped = length > 60 and length % 2
-                    run = self.launch("-p", "true", "--to", "raw", "-" if is_piped else path, stdin=content[:length])
+                    run = self.launch(*AS_RAW, "-" if is_piped else path, stdin=content[:length])
                     self.assertTrue(self.is_refused(run) or run.stdout == whole, run.stdout)
 
-    def test_every_byte_changed(self):
+    def elements_after_each_change(self, name, places):
+        """For each change: its place, and the numbers of the elements that it alters, or None if it is refused."""
+        content = FILES[name]
+        whole = np.frombuffer(self.output(*AS_RAW, stdin=content), "u1").reshape(12, -1)
+        for at, mask in [(place, bits) for place in places[::STEP] for bits in [1 << place % 8, 0xFF]]:
+            path = self.write(name, content[:at] + bytes([content[at] ^ mask]) + content[at + 1 :])
+            run = self.launch(*AS_RAW, path)
+            if self.is_refused(run):
+                yield at, None
+                continue
+            self.assertEqual(len(run.stdout), whole.size, (name, at, mask))
+            differs = np.frombuffer(run.stdout, "u1").reshape(whole.shape) != whole
+            yield at, np.flatnonzero(differs.any(axis=1)).tolist()
+
+    def test_a_change_around_the_elements_is_refused_or_alters_none(self):
         for name, content in FILES.items():
-            for at in range(0, len(content), STEP):
-                for mask in [1 << at % 8, 0xFF]:
-                    with self.subTest(name, at=at, mask=mask):
-                        path = self.write(name, content[:at] + bytes([content[at] ^ mask]) + content[at + 1 :])
-                        run = self.launch(*COUNT, path)
-                        self.assertTrue(self.is_refused(run) or run.stdout == b"12\n", run.stdout)
+            around = [at for at in range(len(content)) if at not in element_places(name)]
+            outcomes = list(self.elements_after_each_change(name, around))
+            self.assertEqual([(at, altered) for at, altered in outcomes if altered], [], name)
+            self.assertIn(None, [altered for _, altered in outcomes], name)
+
+    def test_a_change_in_a_binary_element_alters_just_that_one(self):
+        for name in [name for name in FILES if "ascii" not in name and "compressed" not in name]:
+            places = element_places(name)
+            for at, altered in self.elements_after_each_change(name, places):
+                self.assertEqual(altered, [places.index(at) * 12 // len(places)], (name, at))
+
+    def test_a_change_in_a_line_is_refused_or_alters_no_other(self):
+        for name in [name for name in FILES if "ascii" in name]:
+            places = element_places(name)
+            for at, altered in self.elements_after_each_change(name, places):
+                self.assertIn(altered, [None, [], [FILES[name].count(b"\n", places.start, at)]], (name, at))
+
+    def test_a_change_in_compressed_elements_is_refused_or_loses_none(self):
+        name = "binary_compressed.pcd"
+        outcomes = [altered for _, altered in self.elements_after_each_change(name, element_places(name))]
+        # LZF has no checksum, so only a change that upsets the sizes can be noticed.
+        self.assertIn(None, outcomes)
 
     def test_more_points_than_the_header_states(self):
         for name in ["ascii.ply", "little.ply", "ascii.pcd", "binary.pcd"]:
