@@ -2,7 +2,7 @@
 # make library    build/libgcompact.so.0 and build/libgcompact.a
 # make python     the Python package, in build/python
 # make setup GOAL install what those goals need, then make them; alone, what building and testing need
-# make demo test test-gpu sanitize-gpu fuzz lint bench bench-gpu
+# make demo check test test-gpu sanitize-gpu fuzz lint bench bench-gpu
 # make install uninstall (PREFIX, DESTDIR) dist deb
 
 VERSION := 0.1.0

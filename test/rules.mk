@@ -35,9 +35,23 @@ NO_PACKAGE = $(if $(EMULATOR)$(SANITIZED),can't be loaded from an emulated or sa
 PYTHON_TESTS = GCOMPACT=$(BUILD)/gcompact EMULATOR='$(EMULATOR)' NO_PACKAGE="$(NO_PACKAGE)" \
 	PYTHONPATH=$(abspath $(BUILD)/python) $(PYTHON) -B test/run.py
 
-test: test-programs $(if $(NO_PACKAGE),,python)
-	PTXAS='$(dir $(NVCC))ptxas' $(EMULATOR) $(UNIT_TESTS)
-	$(PYTHON_TESTS) test/cli test/python
+# THIN=yes runs every test, but the random and the exhaustive ones on fewer cases.
+FEWER_CASES = $(if $(THIN),TEST_COLUMNS=400 TEST_CHAINS=60 TEST_PREDICATES=1000 TEST_TEXTS=1000 TEST_PLANS=100 \
+	TEST_STRIDE=3 TEST_BYTE_STRIDE=13)
+
+# Two goals, so that make -j runs them side by side.
+test: test-unit test-scripts
+
+# UNIT_PART is the argument of test/unit/main.c.
+test-unit: test-programs
+	$(FEWER_CASES) PTXAS='$(dir $(NVCC))ptxas' $(EMULATOR) $(UNIT_TESTS) $(UNIT_PART)
+
+# WITHOUT names files, classes or tests to leave out, as in WITHOUT='test_faults test_limits.Rows'.
+test-scripts: test-programs $(if $(NO_PACKAGE),,python)
+	$(FEWER_CASES) $(PYTHON_TESTS) test/cli test/python --without $(WITHOUT)
+
+check:
+	$(MAKE) --silent --output-sync $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) THIN=yes quick-lint test
 
 GPU_CLI_TESTS := gpu oracle recipes bench points wav functions strings list_files
 test-gpu: test-programs $(if $(NO_PACKAGE),,python)
@@ -57,7 +71,7 @@ fuzzers: $(FUZZERS)
 
 fuzz:
 	$(MAKE) BUILD=$(BUILD)/fuzzing NVCC= CC=clang CXX=clang++ fuzzers \
-		CFLAGS='-O1 -g -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+		CFLAGS='-O1 -g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 	test/fuzz/run.sh $(BUILD)/fuzzing $(FUZZ_SECONDS)
 
 C_FILES = $(shell find src include cuda python examples test -name '*.[ch]' -o -name '*.cu' -o -name '*.cuh' -o -name '*.cpp')
@@ -68,12 +82,16 @@ format:
 # One file a run: given several, clang-tidy's analyzer misjudges va_list in all but the first.
 TIDY_FILES = $(filter-out $(SETS_x86_64) $(SETS_aarch64),$(filter %.c,$(C_FILES))) $(SETS_$(MACHINE))
 TIDY_SET_x86_64 := $(AVX512) -mavx512vbmi2 -mavx512vpopcntdq
-lint:
-	clang-format --dry-run --Werror $(C_FILES)
+lint: quick-lint tidy
+
+tidy:
 	printf '%s\n' $(TIDY_FILES) | xargs -P "$$(nproc)" -I {} \
 		clang-tidy --quiet {} -- -std=c11 $(INCLUDES) -DTURING_PTX='""' -DGC_NO_KERNELS='""' \
 		-isystem $(PYTHON_INCLUDE) $(TIDY_SET_$(MACHINE))
 	clang-tidy --quiet src/base/charconv.cpp -- -std=c++17 -Isrc
+
+quick-lint:
+	clang-format --dry-run --Werror $(C_FILES)
 	shellcheck .ci/run .ci/*.sh test/*.sh test/*/*.sh packaging/*.sh packaging/completions/gcompact.bash
 	$(PYTHON) -m ruff check -q .
 	$(PYTHON) -m ruff format -q --check .
@@ -104,4 +122,5 @@ bench-gpu: all python $(BUILD)/gpu-peers $(BUILD)/gpu-jobs
 	PYTHONPATH=$(BUILD)/python $(ARRAY_PYTHON) -B test/bench/arrays.py gpu >>$(BUILD)/gpu.jsonl
 	$(PYTHON) -B test/bench/report.py docs $(BUILD)/gpu.jsonl
 
-.PHONY: test-programs test test-gpu sanitize-gpu fuzzers fuzz format lint bench bench-gpu
+.PHONY: test-programs test test-unit test-scripts check test-gpu sanitize-gpu fuzzers fuzz format lint tidy quick-lint \
+	bench bench-gpu

@@ -4,6 +4,7 @@ set -euf
 venv=${1:?usage: setup.sh VENV GOAL...}
 shift
 here=$(dirname "$0")
+case " $* " in *" check "*) set -- "$@" test lint ;; esac
 
 system='' python=''
 command -v c++ >/dev/null || system='gcc g++'
@@ -14,17 +15,17 @@ for goal; do
     *) system="$system libisal-dev? libzstd-dev liblzma-dev liblzf-dev? libminizip-dev libjansson-dev" ;;
     esac
     case $goal in
-    test | test-gpu)
+    test | test-scripts | test-gpu)
         system="$system check libsubunit-dev python3-dev parallel groff-base zsh fish zstd"
         python="$python dask numpy plyfile pypcd4 safetensors soundfile" ;;
-    test-programs | sanitize-gpu)
+    test-programs | test-unit | sanitize-gpu)
         system="$system check libsubunit-dev" ;;
     fuzz | fuzzers)
         # Before clang's sanitizer runtime had a package of its own, it came with clang.
         system="$system check libsubunit-dev clang libclang-rt-dev?" ;;
     format)
         system="$system clang-format" python="$python ruff" ;;
-    lint)
+    lint | quick-lint | tidy)
         # The linters read the headers and types of what the tests and benchmarks use.
         system="$system check python3-dev clang-format clang-tidy shellcheck" python="$python ruff mypy types-setuptools numpy safetensors polars matplotlib" ;;
     bench | bench-gpu)

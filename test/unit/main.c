@@ -1,4 +1,5 @@
-// unit-tests [cpu|gpu]: with no argument, whatever can run here. With `gpu`, having none is a failure.
+// unit-tests [cpu|gpu|threads]: with no argument, whatever can run here. With `gpu`, having none is a
+// failure. `threads` is `cpu` without the long suites that start no thread.
 #include "support.h"
 
 #include "gpu/shared.h"
@@ -6,9 +7,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static void add_kernel_suites(SRunner *runner, gc_kernel kernel) {
-    srunner_add_suite(runner, kernel_suite(kernel));
-    srunner_add_suite(runner, column_suite(kernel));
+static void add_kernel_suites(SRunner *runner, gc_kernel kernel, bool wants_threadless) {
+    if (wants_threadless) {
+        srunner_add_suite(runner, kernel_suite(kernel));
+        srunner_add_suite(runner, column_suite(kernel));
+    }
     srunner_add_suite(runner, library_run_suite(kernel));
     if (gc_kernel_is_on_gpu(kernel)) srunner_add_suite(runner, library_stream_suite(kernel));
     if (kernel != GC_FUSED) return;
@@ -17,8 +20,13 @@ static void add_kernel_suites(SRunner *runner, gc_kernel kernel) {
 }
 
 int main(int argc, char **argv) {
-    const bool wants_cpu = argc < 2 || strcmp(argv[1], "cpu") == 0,
+    const bool wants_threadless = argc < 2 || strcmp(argv[1], "threads") != 0,
+               wants_cpu = argc < 2 || strcmp(argv[1], "cpu") == 0 || !wants_threadless,
                wants_gpu = argc < 2 || strcmp(argv[1], "gpu") == 0;
+    if (!wants_cpu && !wants_gpu) {
+        fputs("usage: unit-tests [cpu|gpu|threads]\n", stderr);
+        return 2;
+    }
     SRunner *runner = srunner_create(random_suite());
     srunner_set_fork_status(runner, CK_NOFORK); // a CUDA context does not survive a fork
     if (wants_cpu) {
@@ -44,7 +52,7 @@ int main(int argc, char **argv) {
         gc_error error = {0};
         backends[kernel] = gc_kernel_open(kernel, &error);
         if (backends[kernel]) {
-            add_kernel_suites(runner, kernel);
+            add_kernel_suites(runner, kernel, wants_threadless);
             continue;
         }
         const bool is_skipped = error.code == GC_UNAVAILABLE && wants_cpu;
