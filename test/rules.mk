@@ -51,7 +51,7 @@ test-scripts: test-programs $(if $(NO_PACKAGE),,python)
 	$(FEWER_CASES) $(PYTHON_TESTS) test/cli test/python --without $(WITHOUT)
 
 check:
-	$(MAKE) --silent --output-sync $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) THIN=yes quick-lint test
+	$(MAKE) --silent --keep-going --output-sync $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) THIN=yes quick-lint test
 
 GPU_CLI_TESTS := gpu oracle recipes bench points wav functions strings list_files
 test-gpu: test-programs $(if $(NO_PACKAGE),,python)

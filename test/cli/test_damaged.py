@@ -103,6 +103,13 @@ class Damage(Case):
         # LZF has no checksum, so only a change that upsets the sizes can be noticed.
         self.assertIn(None, outcomes)
 
+    def test_cut_into_chunks_for_several_threads(self):
+        for name, content in FILES.items():
+            job = ["-p", "i % 3", self.write(name, content)]
+            expected = self.output(*job, "-j", 1)
+            for size in [1, 20]:
+                self.assertEqual(self.output(*job, "-j", 3, "--chunk-size", size), expected, (name, size))
+
     def test_more_points_than_the_header_states(self):
         for name in ["ascii.ply", "little.ply", "ascii.pcd", "binary.pcd"]:
             content = FILES[name].replace(b" 12\n", b" 11\n")
