@@ -105,7 +105,8 @@ class Damage(Case):
 
     def test_cut_into_chunks_for_several_threads(self):
         for name, content in FILES.items():
-            job = ["-p", "i % 3", self.write(name, content)]
+            # A mesh that loses points is no longer one.
+            job = ["-p", "i % 3", self.write(name, content), *(["--to", "raw"] if "mesh" in name else [])]
             expected = self.output(*job, "-j", 1)
             for size in [1, 20]:
                 self.assertEqual(self.output(*job, "-j", 3, "--chunk-size", size), expected, (name, size))
