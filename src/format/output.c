@@ -19,9 +19,8 @@ static bool choose_fields(gc_output *output, const gc_output_options *options, g
     *projection = (gc_projection){
         .named = &input->layout, .stored = output->layout, .is_exact = output->form == GC_AS_SUMMARY};
     output->layout = &projection->layout;
-    return (options->fields.count
-                ? gc_projection_add_lists(projection, options->fields, input->warnings, error)
-                : gc_summary_choose_fields(input, options->uses, projection, error)) &&
+    return (options->fields.count ? gc_projection_add_lists(projection, options->fields, error)
+                                  : gc_summary_choose_fields(input, options->uses, projection, error)) &&
            (!gc_input_is_packed(input) || gc_plan_gather(projection, &output->copies, error));
 }
 
@@ -163,9 +162,9 @@ static bool write_digest(const gc_output *output, gc_error *error) {
 bool gc_output_end(gc_output *output, gc_error *error) {
     const gc_sink *sink = output->sink;
     if (output->digest) return write_digest(output, error);
-    if (!output->format->writer->states_count) return true;
-    const bool needs_padding = output->format->writer->pads_to_even && output->size % 2;
-    if (needs_padding && !gc_output_write(output, &(uint8_t){0}, 1, 0, error)) return false;
+    const gc_writer *writer = output->format->writer;
+    if (writer->write_trailer && !writer->write_trailer(output, error)) return false;
+    if (!writer->states_count) return true;
     if (output->spool >= 0)
         return write_header(output, output->count, sink, error) && gc_spool_copy(output->spool, sink, error);
     const off_t end = lseek(sink->fd, 0, SEEK_CUR);
