@@ -14,7 +14,9 @@ static void print_reason(const gc_config *config, const gc_run_stats *stats) {
     case GC_REASON_NO_GPU_KERNELS: fputs("this build has no GPU kernels\n", stderr); break;
     case GC_REASON_LIBM: fputs("the predicate has a function that runs only on the CPU\n", stderr); break;
     case GC_REASON_SMALL_INPUT: fputs("the input is too small to pay for starting a GPU\n", stderr); break;
-    case GC_REASON_PARSING: fputs("parsing text takes the time, and the CPU does that\n", stderr); break;
+    case GC_REASON_PARSING:
+        fputs("parsing text or computing fields takes the time, and the CPU does that\n", stderr);
+        break;
     case GC_REASON_STREAM:
         fputs("a stream's size is unknown, and a pipe is slower than the CPU\n", stderr);
         break;

@@ -31,4 +31,4 @@ static bool open_raw(gc_input *input, const gc_open_request *request, gc_error *
 }
 
 const gc_format gc_raw_format = {
-    .name = "raw", .bid = bid, .open = open_raw, .writer = &(const gc_writer){0}};
+    .name = "raw", .bid = bid, .open = open_raw, .writer = &(const gc_writer){.takes_stored = true}};

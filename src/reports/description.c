@@ -26,15 +26,18 @@ static bool trim(gc_buffer *text, gc_error *error) {
 
 // --- Elements ---
 
-static bool spell_packed(const gc_layout *layout, const uint8_t *element, gc_buffer *text, gc_error *error) {
+// `computed` is NULL if the element is packed.
+static bool spell_record(const gc_layout *layout, const gc_computed *computed, const uint8_t *element,
+                         gc_buffer *text, gc_error *error) {
     bool ok = true;
     for (size_t k = 0; ok && k < gc_element_items(layout) && text->size <= LONGEST_SAMPLE; k++) {
         const gc_field item = gc_layout_item(layout, k);
         char number[GC_MAX_FORMATTED + 1] = "?";
         if (item.type != GC_OPAQUE)
-            *gc_number_format(
-                number, item.type,
-                gc_load_bits(element + item.offset, gc_type_width(item.type), item.big_endian)) = '\0';
+            *gc_number_format(number, item.type,
+                              computed ? gc_computed_item(computed, k, element)
+                                       : gc_load_bits(element + item.offset, gc_type_width(item.type),
+                                                      item.big_endian)) = '\0';
         ok = gc_buffer_printf(text, error, "%s%s", k ? " " : "", number);
     }
     return ok;
@@ -56,7 +59,8 @@ static bool sample_chunk(const gc_input *input, gc_chunk *chunk, gc_samples *sam
         const bool is_spelled =
             input->decoder
                 ? spell_decoded(input->decoder, chunk, k, text, error)
-                : spell_packed(&input->layout, chunk->elements + k * input->element_size, text, error);
+                : spell_record(&input->layout, gc_input_is_computed(input) ? &input->computed : NULL,
+                               chunk->bytes + k * gc_input_stored_size(input), text, error);
         if (!is_spelled || !trim(text, error)) return false;
     }
     return true;
@@ -75,12 +79,12 @@ static bool sample_elements(gc_input *input, gc_samples *samples, gc_error *erro
     return ok;
 }
 
-// The size of a file of packed elements tells their count, or that the header is wrong about it.
+// The size of a binary file tells its count of elements, or that the header is wrong about it.
 static bool count_elements(const gc_input *input, uint64_t *count, gc_error *error) {
     const uint64_t bytes = gc_input_bytes_left(input);
     *count = input->promised;
-    if (!gc_input_is_packed(input) || !gc_reader_is_seekable(&input->reader)) return true;
-    const uint64_t found = bytes / input->element_size;
+    if (gc_input_is_text(input) || !gc_reader_is_seekable(&input->reader)) return true;
+    const uint64_t found = bytes / gc_input_stored_size(input);
     if (*count != GC_UNLIMITED) return found >= *count || gc_input_fail_cut_short(input, found, error);
     *count = found;
     return bytes % input->element_size == 0 || input->partial_element ||
@@ -118,7 +122,7 @@ static bool try_type(gc_reading *reading, const gc_buffer *head, gc_error *error
     gc_buffer *text;
     for (size_t at = 0; ok && at + layout.size <= head->size && (text = next_sample(&reading->samples));
          at += layout.size)
-        ok = spell_packed(&layout, head->data + at, text, error);
+        ok = spell_record(&layout, NULL, head->data + at, text, error);
     gc_layout_release(&layout);
     return ok;
 }

@@ -169,34 +169,34 @@ static size_t cpu_text_chunk_size(const gc_pipeline *pipeline) {
 
 // Indices and text can be many times the size of their elements.
 static size_t default_chunk_size(const gc_pipeline *pipeline, bool on_gpu) {
-    if (!gc_input_is_packed(pipeline->input)) return on_gpu ? GC_GPU_CHUNK : cpu_text_chunk_size(pipeline);
+    if (gc_input_is_text(pipeline->input)) return on_gpu ? GC_GPU_CHUNK : cpu_text_chunk_size(pipeline);
     const size_t full = on_gpu ? GC_GPU_CHUNK : GC_CPU_CHUNK;
     bool expands = pipeline->writes_positions || gc_task_has_output(pipeline->task, GC_OUT_INDEX) ||
                    gc_task_has_output(pipeline->task, GC_OUT_SCAN);
     for (size_t which = 0; which < pipeline->destination_count; which++)
         expands |= gc_output_is_text(pipeline->destinations[which].output);
-    return expands ? full / 8 * gc_min(pipeline->input->element_size, 8) : full;
+    return expands ? full / 8 * gc_min(gc_input_stored_size(pipeline->input), 8) : full;
 }
 
 // Generous, except for rows that are longer than a chunk.
 static uint64_t bytes_per_slot(const gc_pipeline *pipeline) {
     const gc_input *input = pipeline->input;
-    const bool is_packed = gc_input_is_packed(input);
+    const bool is_text = gc_input_is_text(input);
     const uint64_t bytes = gc_max(pipeline->chunk_size, input->element_size);
     // As text, a value takes two bytes at least, and gets a record and a span.
     const uint64_t elements =
-        bytes / (is_packed ? input->element_size : 2 * gc_max(input->element_size / 16, 1));
-    uint64_t per_element = gc_task_element_size(pipeline->task) + (is_packed ? 0 : sizeof(uint64_t));
+        bytes / (is_text ? 2 * gc_max(input->element_size / 16, 1) : gc_input_stored_size(input));
+    uint64_t per_element = gc_task_element_size(pipeline->task) + (is_text ? sizeof(uint64_t) : 0);
     for (size_t k = 0; k < pipeline->task->output_count; k++)
         per_element += gc_output_item_size(pipeline->task, k);
     for (size_t which = 0; which < pipeline->destination_count; which++) {
         const gc_output *output = pipeline->destinations[which].output;
         if (gc_output_needs_flags(output))
             per_element += output->projection ? output->layout->size : sizeof(double);
-        if (gc_output_is_text(output) && (is_packed || !output->has_values))
+        if (gc_output_is_text(output) && (!is_text || !output->has_values))
             per_element += gc_element_items(output->layout) * GC_MAX_FORMATTED;
     }
-    return bytes + !is_packed * bytes + elements * per_element;
+    return bytes + !gc_input_is_packed(input) * bytes + elements * per_element;
 }
 
 // As many of its threads as a limit on the address space has room for.

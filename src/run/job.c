@@ -29,7 +29,7 @@ static gc_isa isa_of(const gc_config *config) {
 // Parses the predicates for the input's elements, which become the plan's first column.
 static bool bind_input(gc_input *input, gc_predicates predicates, gc_plan *plan, gc_error *error) {
     const gc_buffer *uses = &plan->tree.uses;
-    predicates.can_test_text = !gc_input_is_packed(input);
+    predicates.can_test_text = gc_input_is_text(input);
     if (gc_plan_parse_for_layout(plan, predicates, &input->layout, error))
         return gc_input_bind(input, GC_ITEMS(*uses, const gc_use), GC_COUNT(*uses, gc_use),
                              GC_ITEMS(plan->locations, gc_location), error) &&
@@ -51,6 +51,7 @@ bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, 
     gc_input_options options = config->input;
     options.warnings = config->warnings;
     options.is_copied = config->emit == GC_EMIT_VALUES || config->output_paths[GC_REJECTS_OUTPUT];
+    options.is_joined = config->is_joined;
     options.text.isa = isa_of(config);
     options.text.refuse_quoted_breaks = config->shard.parts > 1;
 
@@ -213,12 +214,12 @@ static bool prepare(gc_job *j, gc_job *first, gc_error *error) {
         !gc_buffer_reset(&pipeline->previous, gc_task_element_size(&j->plan.task), error))
         return false;
     pipeline->task = &j->plan.task;
-    pipeline->limit = gc_input_is_packed(&j->input) ? GC_UNLIMITED : config->input.limit;
+    pipeline->limit = gc_input_is_text(&j->input) ? config->input.limit : GC_UNLIMITED;
     return gc_watch_for_blank_lines(pipeline, &j->plan, error);
 }
 
-// The index of an element that is not packed is known only by going through those before it, writing nothing.
-static bool pass_over_decoded(gc_pipeline *pipeline, uint64_t begin, gc_error *error) {
+// The index of an element of text is known only by going through those before it, writing nothing.
+static bool pass_over_text(gc_pipeline *pipeline, uint64_t begin, gc_error *error) {
     gc_pipeline dry = *pipeline;
     dry.destination_count = 0;
     dry.writes_positions = true; // so that they are counted
@@ -232,12 +233,13 @@ static bool pass_over_decoded(gc_pipeline *pipeline, uint64_t begin, gc_error *e
     return ok;
 }
 
-static bool pass_over_packed(gc_pipeline *pipeline, uint64_t begin, gc_error *error) {
+static bool pass_over_records(gc_pipeline *pipeline, uint64_t begin, gc_error *error) {
     gc_input *input = pipeline->input;
-    pipeline->next_index = (begin - input->start) / input->element_size;
+    const size_t size = gc_input_stored_size(input);
+    pipeline->next_index = (begin - input->start) / size;
     gc_chunk before = {0};
-    gc_reader_seek(&input->reader, begin - input->element_size);
-    gc_chunk_read(input, &before, input->element_size);
+    gc_reader_seek(&input->reader, begin - size);
+    gc_chunk_read(input, &before, size);
     bool ok = gc_chunk_finish(input, &before, error);
     uint8_t *previous = ok ? mempcpy(pipeline->previous.data, before.elements, input->element_size) : NULL;
     for (gc_companion *c = pipeline->companions; ok && c < pipeline->companions + pipeline->companion_count;
@@ -253,8 +255,7 @@ static bool pass_over_packed(gc_pipeline *pipeline, uint64_t begin, gc_error *er
 static bool move_to_part(gc_pipeline *pipeline, uint64_t begin, uint64_t end, gc_error *error) {
     gc_input *input = pipeline->input;
     const bool must_count = begin != input->start && gc_depends_on_position(pipeline);
-    if (must_count &&
-        !(gc_input_is_packed(input) ? pass_over_packed : pass_over_decoded)(pipeline, begin, error))
+    if (must_count && !(gc_input_is_text(input) ? pass_over_text : pass_over_records)(pipeline, begin, error))
         return false;
     gc_input_move(input, begin, end);
     return true;

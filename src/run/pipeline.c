@@ -14,6 +14,7 @@ typedef struct {
     gc_buffer packed, encoded;
     const gc_buffer *bytes; // one of those
     size_t count;
+    gc_digest digest;
 } piece;
 
 typedef struct {
@@ -198,6 +199,7 @@ static void encode(const gc_pipeline *pipeline, slot *s, const gc_destination *d
     const gc_picked picked = {flags_of(s), .opposite = spec.kind == GC_OUT_REJECTS, p->count, s->first_index};
     p->bytes =
         gc_output_encode(destination->output, chunk_of(s, spec.column), picked, &p->packed, &p->encoded);
+    gc_output_digest(destination->output, p->bytes->data, p->bytes->size ? p->count : 0, &p->digest);
 }
 
 // False if text that an output can't convert has cut the chunk short; all must then be encoded again.
@@ -244,6 +246,7 @@ static bool write_piece(run *r, const slot *s, size_t which) {
     gc_output *output = r->pipeline->destinations[which].output;
     const gc_buffer *bytes = s->pieces[which].bytes;
     if (bytes->size && output->sink->is_terminal) gc_pipeline_report_progress(r->pipeline, NULL);
+    gc_output_merge(output, &s->pieces[which].digest);
     return gc_output_write(output, bytes->data, bytes->size, s->pieces[which].count, r->error);
 }
 

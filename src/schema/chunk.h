@@ -15,10 +15,10 @@ typedef struct {
     bool has_paused;        // a live input gave less than was asked
     bool precedes_long_row; // one that is over GC_MAX_ROW
 
-    gc_buffer decoded; // holds the elements, if there is a decoder
+    gc_buffer decoded; // holds the elements, unless the input is packed
     void *state;       // the decoder's own
 
-    uint8_t *elements;
+    uint8_t *elements; // as the engine sees them
     size_t count;
 
     // What is wrong after the last of `count` elements. With `error_at`, the message still lacks its place.

@@ -1,4 +1,4 @@
-// For formats whose elements are not packed records. A decoder turns the fields that are tested into records,
+// For formats whose elements are text. A decoder turns the fields that are tested into records,
 // which the engine selects from; what is kept is then taken from the original bytes.
 #pragma once
 #include "base/field_uses.h"
@@ -27,8 +27,7 @@ typedef struct {
     size_t (*cut)(gc_decoder *self, gc_chunk *chunk);
     void (*decode)(const gc_decoder *self, gc_chunk *chunk);
     // Writes elements as lines of text with this separator, unless the rows have their own; or packed, if it
-    // is
-    // '\0'. A failure becomes the chunk's error, and may end the chunk early.
+    // is '\0'. A failure becomes the chunk's error, and may end the chunk early.
     void (*encode)(const gc_decoder *self, gc_chunk *chunk, gc_picked picked, char separator,
                    gc_buffer *encoded);
     // Likewise for some of their fields.

@@ -46,6 +46,21 @@ static void take_from_decoder(const gc_output *output, gc_chunk *chunk, gc_picke
         decoder->methods->encode(decoder, chunk, picked, separator, encoded);
 }
 
+// Leaves `packed` alone if the engine has filled it.
+static bool take_records(const gc_output *output, const gc_chunk *chunk, gc_picked picked, gc_buffer *packed,
+                         gc_error *error) {
+    const gc_input *input = output->input;
+    if (!output->copies.size) return true;
+    if (gc_input_is_packed(input))
+        return gc_gather(&output->copies, chunk->elements, chunk->count, input->element_size, picked, packed,
+                         error);
+    if (output->projection)
+        return gc_computed_project(&input->computed, &output->copies, output->layout->size, chunk, picked,
+                                   packed, error);
+    return gc_gather(&output->copies, chunk->bytes, chunk->count, gc_input_stored_size(input), picked, packed,
+                     error);
+}
+
 gc_buffer *gc_output_encode_elements(const gc_output *output, gc_chunk *chunk, gc_picked picked,
                                      gc_buffer *packed, gc_buffer *encoded) {
     const gc_input *input = output->input;
@@ -57,8 +72,7 @@ gc_buffer *gc_output_encode_elements(const gc_output *output, gc_chunk *chunk, g
     gc_error error;
     error.code = GC_OK;
     const bool is_text = gc_output_is_text(output);
-    if ((output->projection &&
-         !gc_gather(&output->copies, chunk, input->element_size, picked, packed, &error)) ||
+    if (!take_records(output, chunk, picked, packed, &error) ||
         (is_text && !encode_as_text(output, packed, encoded, &error)))
         gc_chunk_fail(chunk, &error);
     return is_text ? encoded : packed;

@@ -28,13 +28,25 @@ typedef struct {
     size_t name_count;        // of the names that its columns will be given
 } gc_open_request;
 
+// What a header states of some elements beyond their count, such as bounds, in a form of the writer's own.
+// All zeros stand for no elements.
 typedef struct {
+    uint64_t words[32];
+} gc_digest;
+
+typedef struct {
+    bool takes_stored; // unless fields are chosen, it gets an input's records, and not what is computed from
+                       // them
     bool is_text;      // elements are written as lines of numbers; else they are packed
     bool states_count; // in its header, whose size must not depend on it up to the output's largest_count
     // Optional: refuses elements that it can't hold, and adapts the output to the others.
     bool (*open)(gc_output *output, gc_error *error);
     // Optional: what goes before the elements. It may also refuse to write them.
     bool (*format_header)(const gc_output *output, uint64_t count, gc_buffer *header, gc_error *error);
+    // Optional, from any thread: fills an empty digest from a chunk's elements, as they will be written.
+    void (*digest)(const gc_output *output, const uint8_t *elements, size_t count, gc_digest *digest);
+    // With that, and in the order of the chunks: adds one to the output's own.
+    void (*merge)(gc_digest *total, const gc_digest *part);
     // Optional: gives gc_output_write what goes after the elements. The first input is still open.
     bool (*write_trailer)(gc_output *output, gc_error *error);
 } gc_writer;
@@ -43,8 +55,8 @@ struct gc_format {
     const char *name;
     const char *extensions[4]; // of outputs that get this format by default
     const char *magic;         // or NULL; an input that starts with it is bid for by content
-    // NULL if it can hold any array. Else it holds one kind of thing, and is written unasked only for the
-    // elements of an input of the same family.
+    // NULL if it can hold any array. Else the one kind of thing that it holds: positions and flags then go
+    // to another format by default.
     const char *family;
     bool takes_text_options;
     // Optional, in place of a magic: says whether the content is in this format, looking ahead as far as it
@@ -52,13 +64,15 @@ struct gc_format {
     bool (*probe)(gc_reader *reader, const gc_input_options *options, bool *is_found, gc_error *error);
     // Optional. The first bytes are ahead in the reader.
     int (*bid)(const gc_reader *reader, const gc_input_options *options);
-    // Sets the layout, and leaves the reader at the first element. Unless those are packed, it sets a
-    // decoder.
+    // Sets the layout, and leaves the reader at the first element. For text it sets a decoder, and for
+    // fields that are not stored as they are seen, `computed`.
     bool (*open)(gc_input *input, const gc_open_request *request, gc_error *error);
     // Optional, with gc_input_promise: reads and checks all that follows the last element.
     bool (*read_trailer)(gc_input *input, gc_error *error);
     // Optional: a known fault of headers by which just these elements are found, and none is lost; or NULL.
     const char *(*explain_shortfall)(const gc_input *input, uint64_t found);
+    // Optional: gives its own error for that, in place of the usual one.
+    bool (*fail_cut_short)(const gc_input *input, uint64_t found, gc_error *error);
     // Optional: frees the input's `state`.
     void (*close)(void *state);
     // Optional: what else that a shared header would state differs between two inputs with one layout, or

@@ -88,9 +88,9 @@ bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_re
 
     input->start = input->reader.position;
     input->element_size = gc_element_size(&input->layout);
-    if (gc_input_is_packed(input) &&
-        options->limit <= gc_min(input->promised, INT64_MAX / input->element_size))
-        input->stop = input->start + options->limit * input->element_size;
+    const size_t size = gc_input_stored_size(input);
+    if (!gc_input_is_text(input) && options->limit <= gc_min(input->promised, INT64_MAX / size))
+        input->stop = input->start + options->limit * size;
     return true;
 }
 
@@ -99,6 +99,8 @@ bool gc_input_bind(gc_input *input, const gc_use *uses, size_t count, gc_locatio
     if (input->decoder)
         return input->decoder->methods->bind(input->decoder, uses, count, locations, &input->element_size,
                                              error);
+    if (gc_input_is_computed(input))
+        return gc_computed_bind(&input->computed, uses, count, locations, &input->element_size, error);
     for (size_t k = 0; k < count; k++)
         locations[k] = (gc_location){.offset = (uint32_t)uses[k].field.offset};
     return true;
@@ -109,6 +111,7 @@ void gc_input_close(gc_input *input) {
     gc_reader_close(&input->reader);
     if (input->state) input->format->close(input->state);
     gc_layout_release(&input->layout);
+    gc_computed_release(&input->computed);
     gc_buffer_release(&input->carry);
     if (input->own_container) gc_container_close(input->own_container);
     free(input->own_container);
@@ -131,7 +134,7 @@ uint64_t gc_input_bytes_left(const gc_input *input) {
 
 bool gc_input_find_boundary(const gc_input *input, uint32_t numerator, uint32_t denominator, uint64_t *offset,
                             gc_error *error) {
-    const uint64_t unit = input->decoder ? 1 : input->element_size;
+    const uint64_t unit = input->decoder ? 1 : gc_input_stored_size(input);
     const unsigned __int128 units =
         gc_min(gc_input_bytes_left(input) / unit, input->decoder ? GC_UNLIMITED : input->promised);
     *offset = input->start + (uint64_t)(units * numerator / denominator) * unit;
@@ -163,7 +166,7 @@ bool gc_input_check_type(const gc_input *input, const gc_layout *type, gc_error 
 }
 
 void gc_input_promise(gc_input *input, uint64_t count) {
-    const size_t size = gc_element_size(&input->layout);
+    const size_t size = gc_input_stored_size(input);
     input->promised = count;
     // No input reaches an end that would overflow.
     if (count <= INT64_MAX / size) input->end = input->reader.position + count * size;
@@ -182,6 +185,7 @@ bool gc_input_fail_excess(const gc_input *input, const char *things, gc_error *e
 }
 
 bool gc_input_fail_cut_short(const gc_input *input, uint64_t found, gc_error *error) {
+    if (input->format->fail_cut_short) return input->format->fail_cut_short(input, found, error);
     const char *cause =
         input->format->explain_shortfall ? input->format->explain_shortfall(input, found) : NULL;
     if (cause)

@@ -2,6 +2,7 @@
 // first and third in order, and lets the others overlap.
 #pragma once
 #include "schema/decoder.h"
+#include "schema/fields/computed.h"
 #include "schema/format.h"
 
 typedef struct {
@@ -15,7 +16,8 @@ struct gc_input {
     const gc_format *format;
     gc_warnings *warnings; // or NULL
     void *state;           // the format's own
-    gc_decoder *decoder;   // NULL if the elements are packed
+    gc_decoder *decoder;   // NULL unless the elements are text
+    gc_computed computed;  // empty unless fields are computed from stored records
     gc_layout layout;      // as predicates see an element
     size_t element_size;   // as the engine does
     uint64_t start;        // the first element's position
@@ -37,7 +39,7 @@ struct gc_input {
     size_t retry_size; // how much carry there must be before it is worth looking for its end again
 };
 
-// An input must be closed even if opening it failed. The limit is applied only to packed elements.
+// An input must be closed even if opening it failed. The limit is not applied to text.
 bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_references *references,
                    gc_error *error);
 // Says where each use will be in the chunks' elements. It must come before the first chunk.
@@ -49,9 +51,23 @@ static inline const char *gc_input_name(const gc_input *input) {
     return gc_reader_name(&input->reader);
 }
 
-// Then an element's position follows from its index, and its bytes are what is written.
+// An input is text, or computed, or packed. Unless it is text, an element's position follows from its index.
+static inline bool gc_input_is_text(const gc_input *input) {
+    return input->decoder != NULL;
+}
+
+static inline bool gc_input_is_computed(const gc_input *input) {
+    return input->computed.stored_size != 0;
+}
+
+// Then the engine sees the input's own bytes, and what it packs is what is written.
 static inline bool gc_input_is_packed(const gc_input *input) {
-    return input->decoder == NULL;
+    return !gc_input_is_text(input) && !gc_input_is_computed(input);
+}
+
+// The bytes that an element takes in the input, unless that is text.
+static inline size_t gc_input_stored_size(const gc_input *input) {
+    return gc_input_is_computed(input) ? input->computed.stored_size : gc_element_size(&input->layout);
 }
 
 // Before the first chunk: whether it has no elements, and nothing that says what they would be.
@@ -69,7 +85,8 @@ void gc_input_move(gc_input *input, uint64_t begin, uint64_t end);
 bool gc_input_check_format(gc_input *input, const gc_input_options *options, gc_error *error);
 // A type that was given, unless NULL, must agree with the layout.
 bool gc_input_check_type(const gc_input *input, const gc_layout *type, gc_error *error);
-// This many packed elements start at the reader's position, and the format's trailer follows them.
+// This many elements of the stored size start at the reader's position, and the format's trailer follows
+// them.
 void gc_input_promise(gc_input *input, uint64_t count);
 
 bool gc_input_fail_cut_short(const gc_input *input, uint64_t found, gc_error *error);
@@ -81,7 +98,7 @@ void gc_input_warn_of_partial_element(const gc_input *input);
 void gc_chunk_claim(gc_input *input, gc_chunk *chunk, size_t size);
 // 2. Reads those of a file, or unpacks a stream's blocks.
 void gc_chunk_load(const gc_input *input, gc_chunk *chunk);
-// 3. Hands an unfinished element on to the next chunk. Files of packed elements have none, and may skip this.
+// 3. Hands an unfinished element on to the next chunk. Only text and streams have any.
 bool gc_input_needs_cutting(const gc_input *input);
 void gc_chunk_cut(gc_input *input, gc_chunk *chunk);
 // 4. Finds the elements.

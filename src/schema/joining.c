@@ -30,7 +30,7 @@ static bool is_plain_array(const gc_input *input) {
 static const char *what_differs(const gc_input *a, const gc_input *b) {
     if (!have_same_names(&a->layout, &b->layout)) return "header's list of names";
     if (gc_element_items(&a->layout) != gc_element_items(&b->layout)) return "number of fields";
-    if (gc_input_is_packed(a) != gc_input_is_packed(b)) return "format";
+    if (gc_input_is_text(a) != gc_input_is_text(b)) return "format";
     if (!have_same_types(&a->layout, &b->layout)) return "type";
     if (a->format != b->format) return is_plain_array(a) && is_plain_array(b) ? NULL : "format";
     return a->format->difference ? a->format->difference(a, b) : NULL;

@@ -16,14 +16,21 @@ static bool choose_fields(gc_output *output, const gc_output_options *options, g
                                   .stored = output->layout,
                                   .is_exact = output->report && output->report->choose_fields};
     output->layout = &projection->layout;
-    return (options->fields.count ? gc_projection_add_lists(projection, options->fields, error)
-                                  : output->report->choose_fields(input, options->uses, projection, error)) &&
-           (!gc_input_is_packed(input) || gc_plan_gather(projection, &output->copies, error));
+    const bool ok = options->fields.count ? gc_projection_add_lists(projection, options->fields, error)
+                    : projection->is_exact
+                        ? output->report->choose_fields(input, options->uses, projection, error)
+                        : gc_computed_choose_fields(&input->computed, projection, error);
+    if (!ok || gc_input_is_text(input)) return ok;
+    return gc_input_is_packed(input) ? gc_plan_gather(projection, &output->copies, error)
+                                     : gc_computed_plan(&input->computed, projection, &output->copies, error);
 }
 
 static bool open_values(gc_output *output, const gc_output_options *options, gc_error *error) {
     const gc_report *report = output->report;
-    if ((options->fields.count || (report && report->choose_fields)) &&
+    const bool is_computed = gc_input_is_computed(output->input);
+    if (is_computed && output->format->writer->takes_stored && !options->fields.count)
+        return gc_plan_gather_whole(gc_input_stored_size(output->input), &output->copies, error);
+    if ((is_computed || options->fields.count || (report && report->choose_fields)) &&
         !choose_fields(output, options, error))
         return false;
     return !report || (output->report_state = report->open(output, options->isa, error));
@@ -38,7 +45,7 @@ static bool open_numbers(gc_output *output, const gc_output_options *options, gc
 static const gc_format *default_format(const gc_input *input, const gc_output_options *options) {
     if (options->is_terminal) return &gc_text_format;
     if (options->has_values || !input->format->family) return input->format;
-    return gc_input_is_packed(input) ? &gc_npy_format : &gc_text_format;
+    return gc_input_is_text(input) ? &gc_text_format : &gc_npy_format;
 }
 
 // Any format may be called *.bin, so an output that is named as its input is promises nothing.
@@ -136,6 +143,18 @@ bool gc_output_write(gc_output *output, const uint8_t *bytes, size_t size, size_
     if (output->report) return output->report->take(output->report_state, bytes, size, error);
     return output->spool < 0 ? gc_sink_write(output->sink, bytes, size, error)
                              : gc_spool_write(output->spool, bytes, size, error);
+}
+
+void gc_output_digest(const gc_output *output, const uint8_t *elements, size_t count, gc_digest *digest) {
+    const gc_writer *writer = output->format->writer;
+    if (!writer->digest) return;
+    *digest = (gc_digest){0};
+    if (count) writer->digest(output, elements, count, digest);
+}
+
+void gc_output_merge(gc_output *output, const gc_digest *digest) {
+    if (output->joined) output = output->joined;
+    if (output->format->writer->merge) output->format->writer->merge(&output->digest, digest);
 }
 
 static bool seek(const gc_sink *sink, off_t offset, gc_error *error) {

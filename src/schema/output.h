@@ -31,7 +31,7 @@ struct gc_output {
     const gc_layout *layout; // of one element, as binary
     gc_layout number_layout;
     gc_projection *projection; // or NULL, unless fields are chosen
-    gc_buffer copies;          // for gc_gather
+    gc_buffer copies;          // for gc_gather, or the steps for gc_computed_project
     const gc_report *report;   // or NULL
     void *report_state;
 
@@ -46,6 +46,7 @@ struct gc_output {
     off_t header_offset;
     int spool;            // holds the elements until their count is known, if the sink can't seek; else -1
     uint64_t count, size; // of the elements so far
+    gc_digest digest;     // likewise, if the writer makes any
 };
 
 // The one that was asked for, or that the name promises, or else the input's. NULL if it can't be written.
@@ -61,6 +62,9 @@ bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, con
                     gc_error *error);
 bool gc_output_begin(gc_output *output, gc_error *error);
 bool gc_output_write(gc_output *output, const uint8_t *bytes, size_t size, size_t count, gc_error *error);
+// For a writer that must see the elements: the first from any thread, the second in the order of the chunks.
+void gc_output_digest(const gc_output *output, const uint8_t *elements, size_t count, gc_digest *digest);
+void gc_output_merge(gc_output *output, const gc_digest *digest);
 bool gc_output_end(gc_output *output, gc_error *error);
 void gc_output_release(gc_output *output);
 

@@ -10,12 +10,12 @@
 // Before its bytes a chunk has room for an ordinary carry.
 static size_t headroom(const gc_input *input) {
     if (input->decoder) return 4096;
-    return gc_input_needs_cutting(input) ? gc_round_up(input->element_size, 64) : 0;
+    return gc_input_needs_cutting(input) ? gc_round_up(gc_input_stored_size(input), 64) : 0;
 }
 
 void gc_chunk_claim(gc_input *input, gc_chunk *chunk, size_t size) {
     gc_reader *reader = &input->reader;
-    const size_t unit = input->decoder ? 1 : input->element_size;
+    const size_t unit = input->decoder ? 1 : gc_input_stored_size(input);
     size = gc_min(gc_max(size / unit, 1) * unit, gc_input_bytes_left(input));
     chunk->offset = reader->position;
     chunk->size = chunk->count = 0;
@@ -76,7 +76,7 @@ static bool prepend(gc_chunk *chunk, const gc_buffer *carry, size_t room) {
 
 static size_t whole_size(gc_input *input, gc_chunk *chunk) {
     if (input->decoder) return input->decoder->methods->cut(input->decoder, chunk);
-    return chunk->is_last ? chunk->size : chunk->size - chunk->size % input->element_size;
+    return chunk->is_last ? chunk->size : chunk->size - chunk->size % gc_input_stored_size(input);
 }
 
 void gc_chunk_cut(gc_input *input, gc_chunk *chunk) {
@@ -99,8 +99,8 @@ void gc_chunk_cut(gc_input *input, gc_chunk *chunk) {
     chunk->size = whole;
 }
 
-static void find_packed(const gc_input *input, gc_chunk *chunk) {
-    const size_t size = input->element_size;
+static void find_records(const gc_input *input, gc_chunk *chunk) {
+    const size_t size = gc_input_stored_size(input);
     const uint64_t first = (chunk->offset - input->start) / size, end = chunk->offset + chunk->size;
     const char *name = gc_reader_name(&input->reader);
     chunk->elements = chunk->bytes;
@@ -131,7 +131,8 @@ void gc_chunk_decode(const gc_input *input, gc_chunk *chunk) {
     if (input->decoder)
         input->decoder->methods->decode(input->decoder, chunk);
     else
-        find_packed(input, chunk);
+        find_records(input, chunk);
+    if (gc_input_is_computed(input)) gc_computed_decode(&input->computed, input->element_size, chunk);
 }
 
 void gc_chunk_read(gc_input *input, gc_chunk *chunk, size_t size) {

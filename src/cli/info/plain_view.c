@@ -131,7 +131,7 @@ static void print_member(const gc_member *member, const gc_description *d, int n
 
 static void print_layout(const gc_description *d) {
     const bool is_plain = *gc_spell_plain_type(d->layout).text;
-    print_label(is_plain ? "type" : gc_input_is_packed(&d->input) ? "fields" : "columns");
+    print_label(is_plain ? "type" : gc_input_is_text(&d->input) ? "columns" : "fields");
     print_type(d->layout, true);
     putchar('\n');
     if (d->input.shape.axes > 1) {

@@ -26,6 +26,15 @@ bool gc_plan_gather(const gc_projection *projection, gc_buffer *copies, gc_error
     return true;
 }
 
+// Up to three short copies are faster than a call of memcpy.
+bool gc_plan_gather_whole(size_t size, gc_buffer *copies, gc_error *error) {
+    const size_t most = size <= (size_t)3 * VECTOR ? VECTOR : size;
+    for (size_t at = 0; at < size; at += most)
+        if (!gc_buffer_append(copies, &(copy){at, gc_min(most, size - at)}, sizeof(copy), error))
+            return false;
+    return true;
+}
+
 typedef struct {
     const uint8_t *elements;
     size_t element_size, count;
@@ -72,14 +81,13 @@ static uint8_t *copy_all(const copy *copies, size_t count, source from, uint8_t 
     }
 }
 
-bool gc_gather(const gc_buffer *copies, const gc_chunk *chunk, size_t element_size, gc_picked picked,
-               gc_buffer *records, gc_error *error) {
+bool gc_gather(const gc_buffer *copies, const uint8_t *elements, size_t count, size_t element_size,
+               gc_picked picked, gc_buffer *records, gc_error *error) {
     const copy *list = GC_ITEMS(*copies, const copy);
     size_t record_size = 0;
     for (size_t c = 0; c < GC_COUNT(*copies, copy); c++)
         record_size += list[c].size;
     if (!gc_buffer_reset(records, picked.count * record_size, error)) return false;
-    copy_all(list, GC_COUNT(*copies, copy), (source){chunk->elements, element_size, chunk->count, picked},
-             records->data);
+    copy_all(list, GC_COUNT(*copies, copy), (source){elements, element_size, count, picked}, records->data);
     return true;
 }

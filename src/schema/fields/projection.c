@@ -104,7 +104,8 @@ bool gc_projection_add_item(gc_projection *p, size_t item, gc_error *error) {
     return ok;
 }
 
-static bool add_whole_field(gc_projection *p, const char *name, size_t first, size_t items, gc_error *error) {
+bool gc_projection_add_field(gc_projection *p, const char *name, size_t first, size_t items,
+                             gc_error *error) {
     if (!p->is_exact) return add_items(p, name, first, items, error);
     for (size_t item = first; item < first + items; item++)
         if (!gc_projection_add_item(p, item, error)) return false;
@@ -118,9 +119,9 @@ static bool add_element(gc_projection *p, gc_error *error) {
     const bool is_first = gc_projection_count(p) == 0;
     p->has_whole_element = true;
     if (count == 1 && !fields->name && named->size == fields->items * gc_field_width(fields))
-        return add_whole_field(p, "x", 0, items, error);
+        return gc_projection_add_field(p, "x", 0, items, error);
     for (size_t item = 0, k = 0; item < items; item += fields[k].items, k = (k + 1) % count)
-        if (!add_whole_field(p, fields[k].name, item, fields[k].items, error)) return false;
+        if (!gc_projection_add_field(p, fields[k].name, item, fields[k].items, error)) return false;
     p->layout.is_complex = is_first && named->is_complex && named->row <= 1;
     return true;
 }
@@ -138,7 +139,7 @@ static bool add_parts(gc_projection *p, gc_name name, gc_error *error) {
     for (size_t k = 0, item = 0; k < GC_COUNT(p->named->fields, gc_field); item += fields[k++].items) {
         const char *own = fields[k].name;
         const bool is_part = own && strncmp(own, name.text, name.length) == 0 && own[name.length] == '.';
-        if (is_part && p->named->row <= 1 && !add_whole_field(p, own, item, fields[k].items, error))
+        if (is_part && p->named->row <= 1 && !gc_projection_add_field(p, own, item, fields[k].items, error))
             return false;
     }
     return gc_projection_count(p) > before || refuse(p, "no field is named", name, error);
@@ -164,7 +165,7 @@ static bool add_entry(gc_projection *p, const gc_field_entry *entry, gc_error *e
     if (gc_entry_is(entry, "i") && *name != 'i')
         return gc_fail(error, GC_BAD_REQUEST,
                        "the chosen i could be the field I or the position; write I, or index()");
-    if (subscript == SIZE_MAX) return add_whole_field(p, name, first, items, error);
+    if (subscript == SIZE_MAX) return gc_projection_add_field(p, name, first, items, error);
     return subscript < items
                ? gc_projection_add_item(p, first + subscript, error)
                : gc_fail(error, GC_BAD_REQUEST, "'%s' has %zu item%s; choose one from [0] to [%zu]",

@@ -29,6 +29,9 @@ bool gc_lists_choose_only_positions(gc_field_lists lists, const gc_layout *layou
 
 bool gc_projection_add_lists(gc_projection *projection, gc_field_lists lists, gc_error *error);
 bool gc_projection_add_item(gc_projection *projection, size_t item, gc_error *error);
+// The items must be all those of one field.
+bool gc_projection_add_field(gc_projection *projection, const char *name, size_t first, size_t items,
+                             gc_error *error);
 void gc_projection_release(gc_projection *projection);
 
 // Which of the input's items becomes this item of the record, or GC_POSITION.
