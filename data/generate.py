@@ -152,6 +152,20 @@ def capture(rng: random.Random) -> bytes:
     return bytes(samples)
 
 
+def tile(rng: random.Random) -> bytes:
+    """LAS 1.2, point format 0, in centimetres: sloping ground (class 2), and trees (5) that return a pulse first."""
+    points = []
+    for _ in range(POINTS):
+        x, y, is_tree = below(rng, 10000), below(rng, 10000), rng.random() < 0.4
+        z = 31000 + x // 20 + below(rng, 1500 if is_tree else 10)
+        points.append((x, y, z, below(rng, 256), 0o21 if is_tree else 0o22, 5 if is_tree else 2))
+    offsets, trees = (5e5, 4e6, 0), sum(point[5] == 5 for point in points)
+    bounds = [pick(point[axis] for point in points) * 0.01 + offsets[axis] for axis in range(3) for pick in (max, min)]
+    header = struct.pack("<4s20xBB64xHHHIIBH", b"LASF", 1, 2, 1, 2026, 227, 227, 0, 0, 20)
+    header += struct.pack("<3I12x12d", POINTS, trees, POINTS - trees, 0.01, 0.01, 0.01, *offsets, *bounds)
+    return header + b"".join(struct.pack("<3iHBB4x", *point) for point in points)
+
+
 SAMPLES: dict[str, Callable[[random.Random], bytes]] = {
     "signal.f32": signal,
     "elevation.hgt": elevation,
@@ -163,6 +177,7 @@ SAMPLES: dict[str, Callable[[random.Random], bytes]] = {
     "model.safetensors": checkpoint,
     **{f"scans/{number:03}.bin": scan for number in range(3)},
     "splats.ply": splats,
+    "tile.las": tile,
     "take.wav": take,
     "readings.txt": readings,
     "measurements.csv": measurements,

@@ -51,7 +51,7 @@ Priority: optional
 Description: grep for arrays, on the CPU or a GPU
  gcompact keeps the elements of an array for which a predicate holds, in
  order and unchanged. It streams raw binary, text tables, NumPy and
- safetensors files, PLY and PCD point clouds and WAV sound in constant
+ safetensors files, PLY, PCD and LAS point clouds and WAV sound in constant
  memory, with SIMD kernels on the CPU, or with CUDA kernels where it was
  built with them and finds an NVIDIA driver.
  .

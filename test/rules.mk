@@ -53,7 +53,7 @@ test-scripts: test-programs $(if $(NO_PACKAGE),,python)
 check:
 	$(MAKE) --silent --keep-going --output-sync $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) THIN=yes quick-lint test
 
-GPU_CLI_TESTS := gpu oracle recipes bench points wav functions strings list_files
+GPU_CLI_TESTS := gpu oracle recipes bench points las wav functions strings list_files
 test-gpu: test-programs $(if $(NO_PACKAGE),,python)
 	$(UNIT_TESTS) gpu
 	KERNELS='blelloch fused' $(PYTHON_TESTS) $(GPU_CLI_TESTS:%=test/cli/test_%.py) test/python

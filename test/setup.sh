@@ -17,7 +17,7 @@ for goal; do
     case $goal in
     test | test-scripts | test-gpu)
         system="$system check libsubunit-dev python3-dev parallel groff-base zsh fish zstd"
-        python="$python dask numpy plyfile pypcd4 safetensors soundfile" ;;
+        python="$python dask laspy numpy plyfile pypcd4 safetensors soundfile" ;;
     test-programs | test-unit | sanitize-gpu)
         system="$system check libsubunit-dev" ;;
     fuzz | fuzzers)
@@ -29,7 +29,7 @@ for goal; do
         # The linters read the headers and types of what the tests and benchmarks use.
         system="$system check python3-dev clang-format clang-tidy shellcheck" python="$python ruff mypy types-setuptools numpy safetensors polars matplotlib" ;;
     bench | bench-gpu)
-        system="$system python3-dev mawk time zstd" python="$python duckdb plyfile numpy safetensors polars matplotlib" ;;
+        system="$system python3-dev mawk time zstd" python="$python duckdb laspy plyfile numpy safetensors polars matplotlib" ;;
     python)
         system="$system python3-dev" ;;
     dist)

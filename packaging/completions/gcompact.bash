@@ -10,8 +10,8 @@ _gcompact() {
     -t | --type)
         words=$(echo i8 u8 ci8 cu8 {{i,u}{16,32,64},f16,bf16,f32,f64,c64,c128,ci16}{,be})
         ;;
-    -f | --from) words='text raw npy npz safetensors ply pcd wav' ;;
-    --to) words='text raw npy ply pcd wav' ;;
+    -f | --from) words='text raw npy npz safetensors ply pcd las wav' ;;
+    --to) words='text raw npy ply pcd las wav' ;;
     -e | --emit) words='values index mask scan count summary' ;;
     -b | --backend) words='auto cpu gpu' ;;
     -k | --kernel) words='scalar avx2 avx512 neon blelloch fused' ;;

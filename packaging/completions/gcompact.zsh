@@ -8,7 +8,7 @@ _arguments -s -S \
     {-v,--invert}'[keep the others]' \
     {-m+,--max-count=}'[stop after this many kept elements]:count: ' \
     {-t+,--type=}"[element type or record layout]:type:($types)" \
-    {-f+,--from=}'[input format]:format:(text raw npy npz safetensors ply pcd wav)' \
+    {-f+,--from=}'[input format]:format:(text raw npy npz safetensors ply pcd las wav)' \
     '*--member=[read these arrays of an npz or safetensors file]:name or glob: ' \
     '--rows[each line, or row of a 2-D array, is an element]' \
     '--names=[name the columns]:names: ' \
@@ -27,7 +27,7 @@ _arguments -s -S \
     '--comment=[what starts a comment line]:character: ' \
     '*--na=[one more spelling of a missing value]:token: ' \
     {-o+,--output=}'[write to a file, whole or not at all]:output:_files' \
-    '--to=[output format]:format:(text raw npy ply pcd wav)' \
+    '--to=[output format]:format:(text raw npy ply pcd las wav)' \
     '*'{-s+,--select=}'[write only these fields]:fields: ' \
     {-e+,--emit=}'[what to write]:result:(values index mask scan count summary)' \
     {-c,--count}'[write how many are kept]' \

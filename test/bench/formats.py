@@ -1,9 +1,10 @@
 """Compression, point clouds, sound and conversions, beside plainer data and the usual tools. Outputs are compared.
 
-formats.py GCOMPACT [compressed|splats|others|floats|names|growth]...   needs 5 GiB of cache and of room in TMPDIR
+formats.py GCOMPACT [compressed|splats|lidar|others|floats|names|growth]...   needs 5 GiB of cache and of room in TMPDIR
 """
 
 import os
+import struct
 import subprocess
 import sys
 import tempfile
@@ -124,6 +125,50 @@ def splats(folder: Path) -> None:
     record("splats", "1 GiB of splats", {"seconds": times, "mib": peak_mib(commands["gcompact"])})
 
 
+def write_tile(path: Path, millions: int) -> Path:
+    """LAS 1.4, point format 6: a square kilometre in no order, of which two fifths are ground."""
+    count = 10**6
+    header = bytearray(375)
+    struct.pack_into("<4s20xBB68xHIIBH", header, 0, b"LASF", 1, 4, 375, 375, 0, 6, 30)
+    struct.pack_into("<6d", header, 131, 0.01, 0.01, 0.01, 5e5, 4e6, 0)
+    struct.pack_into("<Q", header, 247, millions * count)
+    points = np.zeros(count, "3i4,u2,u1,u1,u1,5u1,f8")
+    with path.open("wb") as file:
+        file.write(header)
+        for _ in range(millions):
+            points["f0"] = RANDOM.integers(0, 10**5, (count, 3))
+            points["f2"] = 0x30 + RANDOM.integers(1, 4, count)
+            points["f4"] = RANDOM.choice([1, 2, 2, 5, 6], count)
+            points["f6"] = RANDOM.random(count)
+            points.tofile(file)
+    return path
+
+
+def lidar(folder: Path) -> None:
+    """The least times, of laspy both on the whole file and in chunks."""
+    box = "500150 < x < 500850 and 4000150 < y < 4000850"
+    test = "(p.classification == 2) & (p.x > 500150) & (p.x < 500850) & (p.y > 4000150) & (p.y < 4000850)"
+    tile, kept = folder / "in.las", {name: folder / f"{name}.las" for name in ["gcompact", "whole", "chunks"]}
+    whole = f"import laspy; p = laspy.read('{tile}'); p.points = p.points[{test}]; p.write('{kept['whole']}')"
+    chunks = (
+        f"import laspy; r = laspy.open('{tile}'); w = laspy.open('{kept['chunks']}', 'w', header=r.header)\n"
+        f"for p in r.chunk_iterator(10**5): w.write_points(p[{test}])\n"
+        "w.close()"
+    )
+    commands: dict[str, Command] = {
+        "gcompact": [*GCOMPACT, "-p", f"classification == 2 and {box}", tile, "-o", kept["gcompact"]],
+        "laspy": [sys.executable, "-c", whole],
+        "laspy in chunks": [sys.executable, "-c", chunks],
+    }
+    for millions in [2, 20]:
+        write_tile(tile, millions)
+        os.sync()
+        times = race(commands, 9, 8, min)
+        # laspy fills in the date, which comes before this.
+        require_same("lidar", *(checksum(["tail", "-c", "+95", path]) for path in kept.values()))
+        record("lidar", f"LAS, {millions}M points", {"seconds": times, "mib": peak_mib(commands["gcompact"])})
+
+
 def others(folder: Path) -> None:
     """Each in its own format to /dev/null, beside its elements as raw."""
     fields = ["x", "y", "z", "r"]
@@ -207,7 +252,7 @@ def growth(folder: Path) -> None:
 
 
 def main() -> None:
-    for group in [compressed, splats, others, floats, names, growth]:
+    for group in [compressed, splats, lidar, others, floats, names, growth]:
         if group.__name__ in sys.argv[2:] or not sys.argv[2:]:
             with tempfile.TemporaryDirectory() as folder:
                 group(Path(folder))

@@ -114,7 +114,7 @@ class Refused(TextCase):
             self.assertEqual(self.output("a", "--mask", "-", "-c", stdin=npy(np.ones(shape, bool))), b"6\n")
 
     def test_formats_that_are_not_read(self):
-        magics = {"LAS": b"LASF", "FITS": b"SIMPLE  =", "GGUF": b"GGUF", "Arrow": b"ARROW1", "netCDF": b"CDF\2"}
+        magics = {"FITS": b"SIMPLE  =", "GGUF": b"GGUF", "Arrow": b"ARROW1", "netCDF": b"CDF\2"}
         for name, magic in {**magics, "MATLAB": b"MATLAB 5.0 MAT-file"}.items():
             content = magic.ljust(32, b"\0")
             for arguments in [["-t", "u8"], []]:

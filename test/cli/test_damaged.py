@@ -1,4 +1,4 @@
-"""PLY, PCD and WAV files that are cut, damaged, paused or too large: the result is right, or an error."""
+"""PLY, PCD, LAS and WAV files that are cut, damaged, paused or too large: the result is right, or an error."""
 
 import gzip
 import os
@@ -9,6 +9,7 @@ import subprocess
 import numpy as np
 from support import Case
 from test_faults import FAULTY
+from test_las import EXTRAS, loaded, make_las, vlr
 from test_limits import MIB, LimitCase, capped
 from test_points import every_kind, faces, ply
 from test_wav import TAGS, chunk, fmt, make_sound, riff
@@ -18,6 +19,8 @@ FILES = {
     **every_kind(POINTS),
     "mesh.ply": ply(POINTS, "<", [faces(2, "edge")], [faces(2)]),
     "ascii mesh.ply": ply(POINTS, None, [faces(2, "edge")], [faces(2)]),
+    "legacy.las": make_las(12, "1.2", 0),
+    "extended.las": make_las(12, "1.4", 6, EXTRAS[:1], evlrs=[vlr()]),
     "plain.wav": make_sound(12, 2, "PCM_16"),
     "wide.wav": make_sound(12, 1, "FLOAT", "RF64"),
     "big.wav": make_sound(12, 3, "PCM_24", endian="BIG"),
@@ -34,6 +37,9 @@ def element_places(name):
     content = FILES[name]
     if name.endswith(".wav"):
         start, size = content.index(b"data") + 8, 12 * FRAME_SIZES[name]
+    elif name.endswith(".las"):
+        header = loaded(content).header
+        start, size = header.offset_to_point_data, 12 * header.point_format.size
     elif "ascii" in name:
         lines = re.search(rb"(?m)(^[01](\.0+)? 7\n){12}", content)
         start, size = lines.start(), len(lines[0])
@@ -80,7 +86,10 @@ class Damage(Case):
 
     def test_a_change_around_the_elements_is_refused_or_alters_none(self):
         for name, content in FILES.items():
-            around = [at for at in range(len(content)) if at not in element_places(name)]
+            places = element_places(name)
+            around = [at for at in range(len(content)) if at not in places]
+            # Other bytes may follow the points of LAS, so nothing gives away a smaller count or size of them.
+            around = [at for at in around if not (name.endswith(".las") and at in range(105, 111))]
             outcomes = list(self.elements_after_each_change(name, around))
             self.assertEqual([(at, altered) for at, altered in outcomes if altered], [], name)
             self.assertIn(None, [altered for _, altered in outcomes], name)

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 import safetensors.numpy
 from support import EMULATOR, PROGRAM, Case
+from test_las import EXTRAS, loaded, make_las, vlr
 
 FAULTY = [*EMULATOR, f"{PROGRAM}-faulty"]
 OLD = b"the old content\n"
@@ -42,7 +43,9 @@ ROWS = np.array([f'"a, {k}",{number}' for k, number in enumerate(NUMBERS[:500])]
 # Sizes, and then runs of 32 literal bytes.
 LZF = struct.pack("<II", 4950, 4800) + b"".join(b"\x1f" + run.tobytes() for run in NUMBERS.reshape(-1, 8))
 WAV = struct.pack("<4sI8sIHHIIHH4sI", b"RIFF", 3636, b"WAVEfmt ", 16, 1, 1, 8000, 24000, 3, 24, b"data", 3600)
+LAS = make_las(100, extras=EXTRAS, vlrs=[vlr("LASF_Projection")], evlrs=[vlr()])
 FILES = {
+    "las": LAS,
     "ply": b"ply\nformat ascii 1.0\nelement vertex 1200\nproperty int x\nend_header\n" + lines(NUMBERS),
     "pcd": b"FIELDS x\nSIZE 4\nTYPE I\nPOINTS 1200\nDATA binary_compressed\n" + LZF,
     "wav": WAV + NUMBERS.view("u1").reshape(-1, 4)[:, :3].tobytes(),
@@ -67,6 +70,7 @@ class Job:
     stdin: bytes = b""
 
 
+HEIGHTS = np.asarray(loaded(LAS).z)
 KEPT, REST = NUMBERS[POSITIVE], NUMBERS[~POSITIVE]
 JOBS = [
     Job("-t i32 -p >0 raw", {"-": KEPT.tobytes()}),
@@ -92,6 +96,8 @@ JOBS = [
     ),
     Job("-p >0 pcd --to raw", {"-": KEPT.tobytes()}),
     Job("-p true -o kept", {"kept": FILES["wav"]}, FILES["wav"]),
+    Job("-p true -o kept -j 2 --chunk-size 2K", {"kept": LAS}, LAS),
+    Job("-p z>100 las las -s z --to raw", {"-": np.tile(HEIGHTS[HEIGHTS > 100], 2).tobytes()}),
     Job("-p >0 --member x --to raw", {"-": KEPT.tobytes()}, FILES["model"]),
 ]
 

@@ -52,7 +52,7 @@ class Foreign(Case):
 
     def test_a_pointer_of_git_lfs(self):
         pointer = f"version https://git-lfs.github.com/spec/v1\noid sha256:{'0' * 64}\nsize 4000\n"
-        for extension in ["npy", "npz", "safetensors", "ply", "pcd", "wav", "csv", "bin", "nii.gz"]:
+        for extension in ["npy", "npz", "safetensors", "ply", "pcd", "las", "wav", "csv", "bin", "nii.gz"]:
             path = self.write("a." + extension, pointer)
             for job in [["-c"], ["--info"], [*JOB, "-f", "raw"], [*JOB, "--skip-bytes", 352]]:
                 self.refusal(*job, path, naming=["git lfs pull"])

@@ -61,11 +61,10 @@ static void trim_zeros(gc_buffer *bytes) {
 // --- Before the points ---
 
 static bool refuse_laz(const gc_input *input, gc_error *error) {
-    return gc_fail(
-        error, GC_BAD_DATA,
-        "%s: this is LAZ, whose points are compressed; pipe it through 'laszip -stdin -stdout -olas', "
-        "of LAStools",
-        gc_input_name(input));
+    return gc_fail(error, GC_BAD_DATA,
+                   "%s: this is LAZ, whose points are compressed; unpack it into a pipe with LAStools, as in "
+                   "'laszip -i FILE -olas -stdout | gcompact ...'",
+                   gc_input_name(input));
 }
 
 static bool check_fixed_part(const gc_input *input, const gc_las *las, gc_error *error) {
@@ -154,6 +153,8 @@ bool gc_las_read_header(gc_input *input, gc_las *las, uint64_t limit, gc_error *
     if (las->minor >= 4) {
         las->evlr_start = gc_las_number(las, GC_LAS_EVLR_START, 8);
         las->evlr_count = gc_las_number(las, GC_LAS_EVLR_COUNT, 4);
+        // laszip can't fill this in when it writes to a pipe.
+        if (!las->evlr_start) las->evlr_start = las->points_end;
     }
     return read_vlrs(input, las, error);
 }
