@@ -184,8 +184,9 @@ class Formats(LasCase):
         run = self.launch(*JOB, stdin=patched(source, 6, "H", 4))
         self.assertEqual((run.returncode, b".wdp" in run.stderr), (0, True))
 
-    def test_records_after_the_points_whose_offset_was_never_filled_in(self):
-        self.assertEqual(self.output(*JOB, stdin=patched(TILE, 235, "Q", 0)), self.output(*JOB, stdin=TILE))
+    def test_records_after_the_points_as_laszip_writes_them_to_a_pipe(self):
+        piped = patched(TILE, 235, "Q", 999) + b"\xff" * 8
+        self.assertEqual(self.output(*JOB, stdin=piped), self.output(*JOB, stdin=TILE))
 
     def test_bytes_after_the_points_are_no_points(self):
         source, whole = LEGACY + b"?" * 68, self.output(*JOB, stdin=LEGACY)

@@ -56,7 +56,8 @@ typedef struct {
 
     uint64_t waveform_start; // 0 if the file holds none
     uint64_t evlr_start, evlr_count;
-    gc_buffer indexes; // of gc_las_span, in order: the EVLRs that would go stale
+    uint64_t trailer_end; // known only in a file
+    gc_buffer indexes;    // of gc_las_span, in order: the EVLRs that would go stale
     bool has_read_trailer;
     bool has_stray_bytes; // after the points, where the header states no record
 } gc_las;

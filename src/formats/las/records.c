@@ -153,8 +153,6 @@ bool gc_las_read_header(gc_input *input, gc_las *las, uint64_t limit, gc_error *
     if (las->minor >= 4) {
         las->evlr_start = gc_las_number(las, GC_LAS_EVLR_START, 8);
         las->evlr_count = gc_las_number(las, GC_LAS_EVLR_COUNT, 4);
-        // laszip can't fill this in when it writes to a pipe.
-        if (!las->evlr_start) las->evlr_start = las->points_end;
     }
     return read_vlrs(input, las, error);
 }
@@ -194,23 +192,38 @@ static bool read_evlr(gc_input *input, gc_las *las, uint64_t start, gc_error *er
     return ok;
 }
 
+static const char overlaps[] = "the record that this points to would overlap the points or another record";
+
+// In a pipe laszip can't go back to correct the offset of the EVLRs, and puts a -1 after them instead.
+static bool check_piped_by_laszip(gc_input *input, gc_las *las, gc_error *error) {
+    gc_reader *reader = &input->reader;
+    if (!gc_reader_peek_all(reader, sizeof(uint64_t) + 1, error)) return false;
+    las->trailer_end = reader->position - las->base;
+    return (gc_reader_ahead_size(reader) == sizeof(uint64_t) &&
+            gc_load_bits((const uint8_t *)gc_reader_ahead(reader), sizeof(uint64_t), false) == UINT64_MAX) ||
+           gc_las_fail(input, las->base + GC_LAS_EVLR_START, overlaps, error);
+}
+
 // The waveforms' record may be one of those that are counted, or stand before or after them.
 static bool read_evlrs(gc_input *input, gc_las *las, gc_error *error) {
+    const bool has_stale_offset = las->evlr_count && las->evlr_start < las->points_end;
+    if (has_stale_offset) las->evlr_start = las->points_end;
     uint64_t next = las->evlr_start, left = las->evlr_count, waveforms = las->waveform_start;
     while (left || waveforms) {
         const bool is_counted = left && (!waveforms || next <= waveforms);
         const uint64_t start = is_counted ? next : waveforms;
         if (start < input->reader.position - las->base)
             return gc_las_fail(input, las->base + (is_counted ? GC_LAS_EVLR_START : GC_LAS_WAVEFORM_START),
-                               "the record that this points to would overlap the points or another record",
-                               error);
+                               overlaps, error);
         if (!read_evlr(input, las, start, error)) return false;
         if (start == waveforms) waveforms = 0;
         if (!is_counted) continue;
         next = input->reader.position - las->base;
         left--;
     }
-    return gc_reader_skip_bytes(&input->reader, GC_UNLIMITED, &(uint64_t){0}, error);
+    las->trailer_end = input->reader.source->size - las->base;
+    return (!has_stale_offset || check_piped_by_laszip(input, las, error)) &&
+           gc_reader_skip_bytes(&input->reader, GC_UNLIMITED, &(uint64_t){0}, error);
 }
 
 static bool read_stray_bytes(gc_input *input, gc_las *las, gc_error *error) {

@@ -202,7 +202,7 @@ static bool write_trailer(gc_output *output, gc_error *error) {
         ok = copy(output, from, index.start, &block, error);
         from = index.start + index.size;
     }
-    ok = ok && copy(output, from, input->reader.source->size - las->base, &block, error);
+    ok = ok && copy(output, from, las->trailer_end, &block, error);
     gc_buffer_release(&block);
     return ok;
 }

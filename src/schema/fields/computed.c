@@ -49,7 +49,7 @@ typedef struct {
 } batch;
 
 #define FOR_EACH_RECORD(from_type, to_type, result)                                                          \
-    for (size_t k = 0; k < b.count; k++) {                                                                   \
+    _Pragma("GCC unroll 4") for (size_t k = 0; k < b.count; k++) {                                           \
         from_type value;                                                                                     \
         memcpy(&value, from + (b.picks ? b.picks[k] : k) * b.stored_size, sizeof value);                     \
         memcpy(to + k * b.record_size, &(to_type){(to_type)(result)}, sizeof(to_type));                      \
