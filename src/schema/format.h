@@ -35,8 +35,7 @@ typedef struct {
 } gc_digest;
 
 typedef struct {
-    bool takes_stored; // unless fields are chosen, it gets an input's records, and not what is computed from
-                       // them
+    bool takes_stored; // unless fields are chosen, it gets stored records and not computed fields
     bool is_text;      // elements are written as lines of numbers; else they are packed
     bool states_count; // in its header, whose size must not depend on it up to the output's largest_count
     // Optional: refuses elements that it can't hold, and adapts the output to the others.

@@ -22,8 +22,13 @@ def seconds(*commands: Command) -> float:
     return time.perf_counter() - start
 
 
-def race(commands: Mapping[str, Command], rounds: int, patience: float = 3, pick: Callable[[list[float]], float] = statistics.median) -> dict[str, float]:
-    """A time for each. Commands take turns, so that drift hits all alike; one that has used up its patience sits out."""
+def race(
+    commands: Mapping[str, Command],
+    rounds: int,
+    patience: float = 3,
+    pick: Callable[[list[float]], float] = statistics.median,
+) -> dict[str, float]:
+    """Commands take turns, so that drift hits all alike; one that has used up its patience sits out."""
     times: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():

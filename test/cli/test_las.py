@@ -228,7 +228,9 @@ class Options(LasCase):
                 self.assert_holds(written, TILE, kept)
                 for way in [["-"], [packed], *([self.path, "-k", kernel] for kernel in KERNELS)]:
                     for size in [1, 1000]:
-                        self.assertEqual(self.output(*options, *way, "-j", 3, "--chunk-size", size, stdin=TILE), written)
+                        self.assertEqual(
+                            self.output(*options, *way, "-j", 3, "--chunk-size", size, stdin=TILE), written
+                        )
 
     def test_a_pipe_that_is_not_copied_to_a_file_first(self):
         for options in [[], ["-m", 9], ["--limit", 99]]:
