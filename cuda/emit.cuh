@@ -9,6 +9,7 @@ struct SelectedSlice {
     Selection selection;
     uint64_t kept_before;
     bool is_last;
+    bool shares_words; // of flags, with other slices; they have been cleared
 };
 
 __device__ inline unsigned listed(SharedAddress list, unsigned rank) {
@@ -174,8 +175,7 @@ __device__ inline void write_indices(uint8_t *data, uint64_t offset, uint64_t fi
             store_item<uint64_t>(data, offset + rank, first_index + listed(list, rank));
 }
 
-// The mask, the scan and the flags, which have an entry for every element. For the flags, the slice must
-// start at a multiple of 32.
+// The mask, the scan and the flags, which have an entry for every element.
 __device__ inline void write_for_each_element(const gc_launch_output &output, const SelectedSlice &slice) {
     const gc_output_buffer &buffer = output.buffer;
     // The last word of flags is written whole.
@@ -189,7 +189,11 @@ __device__ inline void write_for_each_element(const gc_launch_output &output, co
         const unsigned before = __shfl_sync(ALL_LANES, slice.selection.before, owner);
         const bool is_present = position < slice.length, flag = is_present && flags >> bit & 1;
         const uint64_t element = slice.first + position;
-        if (output.kind == GC_OUT_FLAGS) {
+        if (output.kind == GC_OUT_FLAGS && slice.shares_words) {
+            const uintptr_t byte = reinterpret_cast<uintptr_t>(buffer.data) + element / 8;
+            if (flag && element / 64 < buffer.capacity)
+                atomicOr(reinterpret_cast<unsigned *>(byte / 4 * 4), 1U << (byte % 4 * 8 + element % 8));
+        } else if (output.kind == GC_OUT_FLAGS) {
             const uint32_t word = __ballot_sync(ALL_LANES, flag);
             if (lane_index() == 0 && element / 64 < buffer.capacity)
                 store_item<uint32_t>(buffer.data, element / 32, word);

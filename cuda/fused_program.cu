@@ -98,22 +98,24 @@ struct GeneratedTest {
                                unsigned round) const {
         const unsigned length = part_below(first, params.slice_length, params.count);
         if (length == 0) return 0;
-        const unsigned run_start = lane_index() * params.run_length;
+        const unsigned run = lane_index() >> highest_bit(params.lanes_per_row),
+                       run_start = run * params.run_length;
         const unsigned is_first = first + run_start == 0 && !params.has_previous;
         uint32_t flags;
         asm volatile("{\n"
-                     ".reg .b32 flags, stage, lane, is_first;\n"
+                     ".reg .b32 flags, stage, run, is_first;\n"
                      ".reg .b64 index;\n"
-                     "mov.b32 stage, %1; mov.b32 lane, %2; mov.b32 is_first, %3; mov.b64 index, %4; mov.b32 "
+                     "mov.b32 stage, %1; mov.b32 run, %2; mov.b32 is_first, %3; mov.b64 index, %4; mov.b32 "
                      "flags, 0;\n"
                      "// GC_GENERATED_TEST\n"
                      "mov.b32 %0, flags;\n"
                      "}"
                      : "=r"(flags)
-                     : "r"(stage), "r"(lane_index()), "r"(is_first),
-                       "l"(params.first_index + first + run_start)
+                     : "r"(stage), "r"(run), "r"(is_first), "l"(params.first_index + first + run_start)
                      : "memory");
-        flags &= low_bits_32(int(length - run_start));
+        if (params.lanes_per_row > 1)
+            flags = __shfl_sync(ALL_LANES, flags, lane_index() * params.lanes_per_row);
+        flags &= low_bits_32(int(length - lane_index() * params.run_length));
         lane_flags(scratch, round) = flags;
 
         return warp_sum(__popc(flags));
@@ -140,7 +142,8 @@ struct AnyEmitter {
                                      params.run_length,
                                      rank_flags(flags),
                                      kept_before,
-                                     first + params.slice_length >= params.count};
+                                     first + params.slice_length >= params.count,
+                                     params.slice_length < 32};
         Listed in_list = Listed::NOTHING;
 #pragma unroll 1
         for (unsigned k = 0; k < params.output_count; k++)

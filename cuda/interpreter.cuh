@@ -28,14 +28,19 @@ __device__ inline uint64_t reverse_bytes(uint64_t bits) {
     return low << 32 | high;
 }
 
-// The elements of one thread, which are 32 apart.
+// What one thread works on: elements that are 32 apart, or else in a reduction's body adjacent items of one
+// element.
 struct Batch {
     const gc_interpreter_params &params;
     uint64_t first;
+    unsigned step, first_item, items;
 
-    // Lanes past the end repeat the last element, and their flags are dropped.
+    // Lanes past the end repeat the last element or item, and their results are dropped.
     __device__ uint64_t element(int k) const {
-        return min(first + 32 * k, params.count - 1);
+        return min(first + step * k, params.count - 1);
+    }
+    __device__ unsigned item(int k) const {
+        return min(first_item + k, items - 1);
     }
 };
 
@@ -52,7 +57,8 @@ __device__ inline void load_fields(uint64_t *bits, const gc_instruction &step, c
     const uint8_t *fields[BATCH];
     EACH_IN_BATCH {
         const int64_t row = int64_t(batch.element(k)) - step.previous;
-        fields[k] = (row < 0 ? before_first : column.data + row * column.stride) + step.offset;
+        fields[k] = (row < 0 ? before_first : column.data + row * column.stride) + step.offset +
+                    (step.items ? batch.item(k) * step.range.width : 0);
     }
     const unsigned width = step.range.width;
     const uintptr_t address_bits = reinterpret_cast<uintptr_t>(column.data + step.offset) |
@@ -99,8 +105,9 @@ __device__ inline void execute(const gc_instruction &step, uint64_t *registers, 
     switch (step.op) {
     case GC_CONSTANT: FOR_BATCH(step.constant);
     case GC_FIELD: FOR_BATCH(widen(left, gc_type(step.type), range.width));
-    case GC_INDEX: FOR_BATCH(batch.params.first_index + batch.first + 32 * k);
-    case GC_IS_FIRST: FOR_BATCH(batch.first + 32 * k == 0 && !batch.params.has_previous);
+    case GC_INDEX: FOR_BATCH(batch.params.first_index + batch.element(k));
+    case GC_IS_FIRST: FOR_BATCH(batch.element(k) == 0 && !batch.params.has_previous);
+    case GC_REDUCE: FOR_BATCH(batch.params.reduced[step.constant * batch.params.count + batch.element(k)]);
     case GC_TEST_FIELD:
     case GC_TEST: FOR_BATCH(gc_range_contains(&range, left, range.width));
     case GC_LOOKUP:
@@ -132,8 +139,8 @@ __device__ inline void select_program(const gc_interpreter_params &params) {
     unsigned kept = 0;
     for (uint64_t first = group_start; first < group_start + params.selection.group_size;
          first += BATCH * 32) {
-        const Batch batch = {params, first + lane_index()};
-        for (unsigned step = 0; step < params.program_length; step++)
+        const Batch batch = {params, first + lane_index(), 32, 0, 0};
+        for (unsigned step = params.program_start; step < params.program_length; step++)
             execute(gc_instruction(params.program[step]), registers, batch);
 
 #pragma unroll

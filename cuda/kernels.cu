@@ -4,6 +4,7 @@
 #include "interpreter.cuh"
 #include "predicate.cuh"
 #include "prescan.cuh"
+#include "reduce.cuh"
 #include "scatter.cuh"
 
 #define KERNEL(name, threads, Params, body)                                                                  \
@@ -28,6 +29,7 @@ KERNEL_FOR_EACH_WIDTH(gc_select, THREADS, select_range)
 KERNEL_FOR_EACH_WIDTH(gc_scatter, THREADS, scatter_scalars)
 KERNEL_FOR_EACH_WIDTH(gc_fused, 32 * (GC_FUSED_MAX_WARPS + 1), fused_scalars)
 KERNEL(gc_select_program, THREADS, gc_interpreter_params, select_program)
+KERNEL(gc_reduce_rows, THREADS, gc_interpreter_params, reduce_rows)
 KERNEL(gc_scatter_any, THREADS, gc_scatter_params, scatter_any)
 KERNEL(gc_gather_rows, THREADS, gc_gather_params, gather_rows)
 KERNEL(gc_store_words, THREADS, gc_store_params, store_words)

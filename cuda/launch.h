@@ -82,8 +82,10 @@ typedef struct {
     const gc_instruction *program;
     const gc_column *columns;
     const uint8_t *tables;
+    uint64_t *reduced; // for each reduction in turn, a result for each element
     uint64_t count, first_index;
-    uint32_t program_length, registers;
+    uint32_t program_start, program_length, registers;
+    uint32_t reduction; // the instruction that the kernel for reductions works on
     bool has_previous;
     gc_selection_array selection;
 } gc_interpreter_params;
@@ -122,6 +124,7 @@ typedef struct {
     gc_rounds rounds;
     const uint8_t *tables;
     uint32_t run_length, slice_length; // in elements; a slice has at most 32 runs
+    uint32_t lanes_per_row; // more than 1 if lanes share the items of a reduction; a run is then one element
     uint32_t stage_bytes, stages_held, delay, window_count, output_count;
     bool has_previous;
     bool writes_only_kept; // so a slice that keeps nothing writes nothing

@@ -21,6 +21,7 @@ typedef struct {
     gc_buffer origins;   // of gc_name_origin, one for each name
     gc_name_index index; // of the names
     size_t width;        // the k of the highest $k, or 0
+    bool has_vectors;    // a reduction or a slice, which needs rows as the elements
 } gc_references;
 
 // Each name is held once. A name is optional only if every use of it is.
@@ -38,6 +39,7 @@ typedef struct {
     gc_field field;
     gc_text_test
         *text_test;      // if not NULL, the reader gives this test's result, as a bool, in place of a value
+    bool is_in_vector;   // whose uses follow one another, and must lie side by side
     bool in_arithmetic;  // a double must hold it exactly
     bool needs_residual; // it is compared in a way that a double alone can't settle
     bool needs_value;    // if not, any value will do that compares with `constants` as the true one does

@@ -122,6 +122,12 @@ gc_field gc_layout_item(const gc_layout *layout, size_t index) {
     return item;
 }
 
+bool gc_layout_has_names(const gc_layout *layout) {
+    for (size_t k = 0; k < field_count(layout); k++)
+        if (begin(layout)[k].name) return true;
+    return false;
+}
+
 bool gc_layout_has_same_items(const gc_layout *a, const gc_layout *b) {
     bool same = a->size == b->size && a->items == b->items;
     for (size_t k = 0; same && k < a->items; k++) {

@@ -52,6 +52,7 @@ size_t gc_element_items(const gc_layout *layout);
 size_t gc_layout_field_of(const gc_layout *layout, size_t *item);
 // Item number `index` of an element, from 0, as a field of its own.
 gc_field gc_layout_item(const gc_layout *layout, size_t index);
+bool gc_layout_has_names(const gc_layout *layout);
 bool gc_layout_has(const gc_layout *layout, gc_type type);
 // Whether the records hold the same types at the same offsets, whatever their names.
 bool gc_layout_has_same_items(const gc_layout *a, const gc_layout *b);

@@ -65,6 +65,7 @@ static gc_string pattern_of(const gc_text_test *test) {
 static void compare(const gc_text_test *test, gc_string pattern, const gc_string *strings, size_t count,
                     uint8_t *passed) {
     switch (test->relation) {
+    case GC_TEXT_EQUAL_FIELD:
     case GC_TEXT_EQUAL: FOR_EACH((string.length == pattern.length) & starts_with(string, pattern));
     case GC_TEXT_LESS: FOR_EACH(order(string, pattern) < 0);
     case GC_TEXT_LESS_EQUAL: FOR_EACH(order(string, pattern) <= 0);

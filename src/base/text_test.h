@@ -13,6 +13,7 @@ typedef enum {
     GC_TEXT_STARTS_WITH,
     GC_TEXT_ENDS_WITH,
     GC_TEXT_IN_SET,
+    GC_TEXT_EQUAL_FIELD, // the reader runs this one itself
 } gc_text_relation;
 
 // A set of them is their sum.
@@ -25,6 +26,7 @@ typedef struct {
     gc_buffer pattern;
     const gc_string_set *set; // its own, unless it is given another
     gc_string_set own_set;
+    size_t other_item;  // of GC_TEXT_EQUAL_FIELD
     unsigned encodings; // of the pattern, or of the set's members
     bool orders_dates;  // the pattern starts with a digit
 } gc_text_test;

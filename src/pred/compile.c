@@ -4,6 +4,7 @@
 
 #include "base/bits.h"
 #include "pred/keys.h"
+#include "pred/monotonic.h"
 #include "pred/range.h"
 #include "pred/schedule.h"
 #include "pred/syntax/symbols.h"
@@ -55,6 +56,7 @@ static step_id access_field(compiler *c, gc_op op, const gc_node *node, uint32_t
                                 .previous = node->previous,
                                 .column = place.column,
                                 .offset = place.offset + shift,
+                                .items = node->items,
                                 .range = range},
                0, 0);
 }
@@ -64,7 +66,7 @@ static bool test_same_subject(const gc_step *a, const gc_step *b) {
     if (first->op != second->op) return false;
     if (first->op == GC_TEST) return a->left == b->left;
     return first->op == GC_TEST_FIELD && first->column == second->column && first->offset == second->offset &&
-           first->previous == second->previous;
+           first->previous == second->previous && first->items == second->items;
 }
 
 // Folds logic on tests of one field, or one value, into a single test where it can.
@@ -126,9 +128,95 @@ static step_id test(compiler *c, gc_node_id id, bool absolute, gc_op op, long do
                                 : test_value(c, value_as(c, id, type), type, range);
 }
 
+// Until the body is scheduled, `body` is its last step.
+static step_id reduce(compiler *c, gc_op combine, gc_type type, uint32_t items, step_id body) {
+    return add(c,
+               (gc_instruction){.op = GC_REDUCE,
+                                .type = (uint8_t)type,
+                                .combine = (uint8_t)combine,
+                                .items = items,
+                                .body = body},
+               0, 0);
+}
+
+// --- A test of exp, log and the like becomes one of the argument, which needs no libm ---
+
+enum { MOST_SOLVED_DEPTH = 32 };
+
+static bool is_extreme(const gc_node *node) {
+    const gc_op op = node->op == GC_REDUCE ? node->combine : node->op;
+    return op == GC_MIN || op == GC_MAX;
+}
+
+static bool is_solvable(const gc_tree *tree, gc_node_id id, int depth) {
+    const gc_node *node = gc_node_at(tree, id);
+    gc_node_id operand;
+    if (!node->needs_libm || depth == MOST_SOLVED_DEPTH) return !node->needs_libm;
+    if (is_extreme(node))
+        return is_solvable(tree, node->left, depth + 1) &&
+               (node->op == GC_REDUCE || is_solvable(tree, node->right, depth + 1));
+    return gc_find_monotonic_operand(tree, node, &operand) && is_solvable(tree, operand, depth + 1);
+}
+
+// A 64-bit integer is rounded on its way to the function.
+static step_id test_bound(compiler *c, gc_node_id id, gc_op op, double bound) {
+    const gc_node *node = gc_node_at(c->tree, id);
+    const bool is_exact = gc_is_float(node->type) ||
+                          (node->op == GC_FIELD && node->type != GC_BOOL && gc_type_width(node->type) < 8);
+    return node->op != GC_CONSTANT && is_exact
+               ? test(c, id, false, op, bound)
+               : test_value(c, value_as(c, id, GC_F64), GC_F64, gc_range_for(GC_F64, op, bound));
+}
+
+static step_id test_interval(compiler *c, gc_node_id id, gc_interval passing, bool is_variable);
+
+// Whether all of an extreme's operands, or any, lie in the interval.
+static step_id test_operands(compiler *c, const gc_node *node, gc_op join, gc_interval passing,
+                             bool is_variable) {
+    const step_id left = test_interval(c, node->left, passing, is_variable);
+    return node->op == GC_REDUCE ? reduce(c, join, GC_BOOL, node->items, left)
+                                 : logic(c, join, left, test_interval(c, node->right, passing, is_variable));
+}
+
+// A maximum is in an interval if no operand is above it or NaN, and some operand reaches it.
+static step_id test_extreme(compiler *c, const gc_node *node, gc_interval passing, bool is_variable) {
+    const gc_interval up_to = {-INFINITY, passing.greatest, false, passing.has_greatest},
+                      from = {passing.least, INFINITY, passing.has_least, false};
+    const bool is_max = node->op == GC_MAX || node->combine == GC_MAX;
+    const step_id all = test_operands(c, node, GC_AND, is_max ? up_to : from, is_variable);
+    if (!(is_max ? passing.has_least : passing.has_greatest)) return all;
+    return logic(c, GC_AND, all, test_operands(c, node, GC_OR, is_max ? from : up_to, is_variable));
+}
+
+static step_id test_interval(compiler *c, gc_node_id id, gc_interval passing, bool is_variable) {
+    const gc_node *node = gc_node_at(c->tree, id);
+    gc_node_id operand;
+    if (node->needs_libm && is_extreme(node)) return test_extreme(c, node, passing, is_variable);
+    if ((node->needs_libm || node->op == GC_SQRT) && gc_find_monotonic_operand(c->tree, node, &operand))
+        return test_interval(c, operand, gc_interval_of_operand(c->tree, node, passing),
+                             is_variable || gc_node_at(c->tree, node->left)->is_variable ||
+                                 gc_node_at(c->tree, node->right)->is_variable);
+    const step_id low = variable_if(is_variable, c, test_bound(c, id, GC_GREATER_EQUAL, passing.least));
+    if (!passing.has_greatest) return low;
+    const step_id high = variable_if(is_variable, c, test_bound(c, id, GC_LESS_EQUAL, passing.greatest));
+    return passing.has_least ? logic(c, GC_AND, low, high) : high;
+}
+
+// --- Comparisons ---
+
 // The GPU's code for a test of a bool field has its range built in, so a variable one tests the value.
 static step_id compare_with_constant(compiler *c, gc_op op, gc_node_id id, const gc_node *bound) {
-    const bool is_flag = gc_node_at(c->tree, id)->type == GC_BOOL;
+    const gc_node *node = gc_node_at(c->tree, id);
+    // A norm's root is spared too.
+    const bool is_worth_solving = node->needs_libm || (node->op == GC_SQRT && node->domain == GC_F64);
+    if (is_worth_solving && node->type == GC_F64 && !(fabsl(bound->exact - (double)bound->exact) > 0) &&
+        is_solvable(c->tree, id, 0)) {
+        const step_id within =
+            test_interval(c, id, gc_interval_for(op == GC_NOT_EQUAL ? GC_EQUAL : op, (double)bound->exact),
+                          bound->is_variable);
+        return op == GC_NOT_EQUAL ? negate(c, within) : within;
+    }
+    const bool is_flag = node->type == GC_BOOL;
     return variable_if(bound->is_variable, c,
                        is_flag && bound->is_variable ? test_value(c, value_as(c, id, GC_I64), GC_I64,
                                                                   gc_range_for(GC_I64, op, bound->exact))
@@ -244,6 +332,11 @@ static step_id lower(compiler *c, gc_node_id id) {
     switch (node->op) {
     case GC_CONSTANT: return constant(c, node->type, node->exact);
     case GC_INDEX: return position(c, node);
+    case GC_REDUCE:
+        return reduce(c, node->combine, node->domain, node->items,
+                      node->domain == GC_BOOL ? c->lowered[node->left]
+                                              : value_as(c, node->left, node->domain));
+    case GC_TO_F64: return value_as(c, node->left, GC_F64);
     case GC_FIELD:
         return node->type == GC_BOOL ? test(c, id, false, GC_NOT_EQUAL, 0)
                                      : access_field(c, GC_FIELD, node, 0, (gc_range){0});
@@ -335,7 +428,7 @@ bool gc_program_check_for_gpu(const gc_program *program, gc_error *error) {
                 gc_spelling_of(op),
                 op == GC_POWER   ? "use products, ** 2 and sqrt"
                 : op == GC_HYPOT ? "write sqrt(a**2 + b**2)"
-                                 : "test its argument instead");
+                                 : "compare it with a constant, or test its argument instead");
     }
     return true;
 }

@@ -67,6 +67,7 @@ GC_SHARED double gc_float_modulo(double a, double b) {
     X(GC_LOG2,        GC_F64, double, double, log2(a))                         \
     X(GC_LOG10,       GC_F64, double, double, log10(a))                        \
     X(GC_EXP,         GC_F64, double, double, exp(a))                          \
+    X(GC_SIGMOID,     GC_F64, double, double, 1 / (1 + exp(-a)))               \
     X(GC_POWER,       GC_F64, double, double, pow(a, b))                       \
     X(GC_HYPOT,       GC_F64, double, double, hypot(a, b))                     \
     X(GC_ATAN2,       GC_F64, double, double, atan2(a, b))

@@ -3,6 +3,8 @@
 
 #include "pred/syntax/lists.h"
 #include "pred/syntax/names.h"
+#include "pred/syntax/random.h"
+#include "pred/syntax/reductions.h"
 #include "pred/syntax/text_tests.h"
 
 #include <math.h>
@@ -20,10 +22,14 @@ static gc_node_id parse_nested(gc_parser *p, gc_level level) {
     return nested;
 }
 
+static gc_node_id parse_expression(gc_parser *p) {
+    return parse_nested(p, GC_OR_LEVEL);
+}
+
 // --- Calls ---
 
 static gc_node_id parse_previous(gc_parser *p, gc_token name) {
-    if (p->is_in_prev) return REFUSE(p, name, GC_NESTED_PREV);
+    if (!gc_check_may_use_prev(p, name)) return 0;
     p->is_in_prev = true;
     const gc_node_id value = parse_nested(p, GC_OR_LEVEL);
     p->is_in_prev = false;
@@ -55,13 +61,15 @@ static gc_node_id parse_call(gc_parser *p) {
         value = parse_previous(p, name);
     else if (gc_token_is(name, "index"))
         value = gc_tree_add_index(p->tree, p->is_in_prev, p->error);
+    else if (gc_token_is(name, "random"))
+        value = gc_parse_random(p, name);
     else if (function)
         value = parse_arguments(p, name, function->op);
     else
         return REFUSE(p, name,
-                      "no such function; use abs sqrt floor ceil min max log log2 log10 exp hypot atan2 "
-                      "isnan isinf isfinite contains startswith endswith prev or index, or ** for a power, "
-                      "or quote a field's name as `mass (g)`");
+                      "no such function; use abs sqrt floor ceil min max log log2 log10 exp sigmoid hypot "
+                      "atan2 isnan isinf isfinite any all sum mean norm contains startswith endswith prev "
+                      "index or random, or ** for a power, or quote a field's name as `mass (g)`");
     expect(p, ")");
     return value;
 }
@@ -96,6 +104,8 @@ static gc_node_id parse_primary(gc_parser *p) {
     if (!gc_is_name(p->token))
         return REFUSE(p, p->token, "%s",
                       gc_advice_on(p->token, "expected a number, a name or '(' here, as in 'x > 0'"));
+    gc_node_id reduced;
+    if (gc_accept_reduction(p, &reduced)) return reduced;
     return p->token.kind == GC_TOKEN_WORD && gc_token_is(following(p->token), "(") ? parse_call(p)
                                                                                    : gc_parse_name(p);
 }
@@ -248,6 +258,7 @@ static void check_operators(gc_parser *p) {
 
 static bool parse_all(gc_parser *p, gc_predicates predicates) {
     p->predicates = predicates;
+    p->parse_expression = parse_expression;
     if (!gc_check_parameters(p)) return false;
     gc_node_id all = predicates.count ? 0 : gc_tree_add_truth(p->tree, true, p->error);
     size_t length = 0;

@@ -71,6 +71,7 @@ typedef enum {
     GC_INDEX,
     GC_IS_FIRST, // true for an element that has none before it
     GC_TEST_FIELD,
+    GC_REDUCE, // see reduction.h; in a tree, its operand is its body
     // One operand.
     GC_TEST,
     GC_LOOKUP, // gc_table_contains(program.tables + constant, the operand's 64 bits); its type is GC_U64
@@ -87,6 +88,7 @@ typedef enum {
     GC_LOG2,
     GC_LOG10,
     GC_EXP,
+    GC_SIGMOID,
     GC_IS_NAN,
     GC_IS_INF,
     GC_IS_FINITE,
@@ -123,7 +125,8 @@ static inline int gc_arity(gc_op op) {
     case GC_FIELD:
     case GC_INDEX:
     case GC_IS_FIRST:
-    case GC_TEST_FIELD: return 0;
+    case GC_TEST_FIELD:
+    case GC_REDUCE: return 0;
     case GC_TEST:
     case GC_LOOKUP:
     case GC_NOT:
@@ -139,6 +142,7 @@ static inline int gc_arity(gc_op op) {
     case GC_LOG2:
     case GC_LOG10:
     case GC_EXP:
+    case GC_SIGMOID:
     case GC_IS_NAN:
     case GC_IS_INF:
     case GC_IS_FINITE: return 1;
@@ -153,8 +157,8 @@ static inline bool gc_is_comparison(gc_op op) {
 
 // These run on the CPU alone, and in f64. A GPU's functions round differently.
 static inline bool gc_is_from_libm(gc_op op) {
-    return op == GC_LOG || op == GC_LOG2 || op == GC_LOG10 || op == GC_EXP || op == GC_POWER ||
-           op == GC_HYPOT || op == GC_ATAN2;
+    return op == GC_LOG || op == GC_LOG2 || op == GC_LOG10 || op == GC_EXP || op == GC_SIGMOID ||
+           op == GC_POWER || op == GC_HYPOT || op == GC_ATAN2;
 }
 
 GC_SHARED bool gc_reads_field(gc_op op) {
@@ -174,15 +178,18 @@ typedef struct {
     uint8_t type;                // a gc_type: of the operands, or of the field that is loaded
     uint8_t result, left, right; // registers; the result's is never an operand's
     bool previous;               // the field is read from the element before
+    uint8_t combine;             // of a reduction: the gc_op that joins two of its values
     uint32_t column, offset;     // of the field
-    uint64_t constant;
-    gc_range range; // of a test; a plain load uses its width and byte order
+    uint32_t items;              // of a reduction, and of a field that is a vector; else 0
+    uint32_t body, body_end;     // of a reduction: the instructions that give one item's value
+    uint64_t constant;           // for a reduction, its number
+    gc_range range;              // of a test; a plain load uses its width and byte order
 } gc_instruction;
 
-// The last instruction gives the flags.
+// The reductions' bodies come first, with registers of their own. The last instruction gives the flags.
 typedef struct {
     gc_instruction *instructions;
-    uint32_t length, registers;
+    uint32_t start, length, registers, reductions;
     // The lookups' tables, one after another, each of an even number of words. They may be large, so all
     // programs compiled from one tree share them, and the tree frees them.
     const uint64_t *tables;

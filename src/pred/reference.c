@@ -26,6 +26,8 @@ static double apply_float(gc_op op, double a, double b) {
     case GC_LOG2: return log2(a);
     case GC_LOG10: return log10(a);
     case GC_EXP: return exp(a);
+    case GC_SIGMOID: return 1 / (1 + exp(-a));
+    case GC_TO_F64: return a;
     case GC_POWER: return pow(a, b);
     case GC_HYPOT: return hypot(a, b);
     case GC_ATAN2: return atan2(a, b);
@@ -127,9 +129,11 @@ static long double read_value(gc_type type, bool big_endian, const uint8_t *at) 
 }
 
 // Row -1 is the one before the batch.
-static long double read_field(const gc_use *use, gc_location place, const gc_batch *batch, ptrdiff_t row) {
+static long double read_field(const gc_use *use, gc_location place, const gc_batch *batch, ptrdiff_t row,
+                              size_t item) {
     const gc_column *column = &batch->columns[place.column];
-    const uint8_t *at = (row < 0 ? column->previous : column->data + row * column->stride) + place.offset;
+    const uint8_t *at = (row < 0 ? column->previous : column->data + row * column->stride) + place.offset +
+                        item * gc_type_width(use->field.type);
     const long double value = read_value(use->field.type, use->field.big_endian, at);
     const long double residual = use->needs_residual ? read_value(GC_F64, false, at + sizeof(double)) : 0;
     return residual == 0 ? value : value + residual;
@@ -158,25 +162,75 @@ static bool is_in(const gc_buffer *sorted, long double value) {
            bsearch(&value, sorted->data, GC_COUNT(*sorted, long double), sizeof value, order_values);
 }
 
-static bool is_selected(const gc_tree *tree, const gc_location *locations, const gc_batch *batch, size_t row,
-                        const gc_buffer *lists, long double *values) {
-    for (gc_node_id id = 0; id <= tree->root; id++) {
-        const gc_node *node = gc_node_at(tree, id);
-        if (node->previous && row == 0 && !batch->has_previous)
+typedef struct {
+    const gc_tree *tree;
+    const gc_location *locations;
+    const gc_batch *batch;
+    const gc_buffer *lists;
+    long double *values; // of each node
+    size_t row;
+} evaluation;
+
+static void evaluate(const evaluation *e, gc_node_id first, gc_node_id last, size_t item);
+
+// Joins the items of a piece whose remainders, by `partials`, are `count` from `first` on. They exist up to
+// `end`.
+static long double join_items(const evaluation *e, const gc_node *node, size_t first, size_t count,
+                              size_t partials, size_t end) {
+    if (count > 1) {
+        const long double left = join_items(e, node, first, count / 2, partials, end);
+        return first + count / 2 >= end
+                   ? left
+                   : gc_reference_apply(node->combine, node->domain, left,
+                                        join_items(e, node, first + count / 2, count / 2, partials, end));
+    }
+    long double joined = 0;
+    for (size_t item = first; item < end; item += partials) {
+        evaluate(e, node->right, node->left, item);
+        joined = item == first
+                     ? e->values[node->left]
+                     : gc_reference_apply(node->combine, node->domain, joined, e->values[node->left]);
+    }
+    return joined;
+}
+
+static long double reduce(const evaluation *e, const gc_node *node) {
+    const size_t items = node->items, piece = 16384;
+    const size_t partials = items <= 24    ? 4
+                            : items <= 48  ? 8
+                            : items <= 96  ? 16
+                            : items <= 192 ? 32
+                            : items <= 384 ? 64
+                                           : 128;
+    long double joined = 0;
+    for (size_t first = 0; first < items; first += piece) {
+        const long double part =
+            join_items(e, node, first, partials, partials, first + piece < items ? first + piece : items);
+        joined = first ? gc_reference_apply(node->combine, node->domain, joined, part) : part;
+    }
+    return joined;
+}
+
+static void evaluate(const evaluation *e, gc_node_id first, gc_node_id last, size_t item) {
+    long double *values = e->values;
+    for (gc_node_id id = first; id <= last; id++) {
+        const gc_node *node = gc_node_at(e->tree, id);
+        if (node->previous && e->row == 0 && !e->batch->has_previous)
             values[id] = NAN;
         else if (node->op == GC_CONSTANT)
             values[id] = node->exact;
         else if (node->op == GC_INDEX)
-            values[id] = (long double)(batch->first_index + row) - node->previous;
+            values[id] = (long double)(e->batch->first_index + e->row) - node->previous;
         else if (node->op == GC_FIELD)
-            values[id] = read_field(gc_use_of(tree, node), locations[node->use], batch,
-                                    (ptrdiff_t)row - node->previous);
+            values[id] = read_field(gc_use_of(e->tree, node), e->locations[node->use], e->batch,
+                                    (ptrdiff_t)e->row - node->previous, node->items ? item : 0);
+        else if (node->op == GC_REDUCE)
+            values[id] = reduce(e, node);
         else if (node->op == GC_LOOKUP)
-            values[id] = is_in(&lists[id], values[node->left]);
+            values[id] = is_in(&e->lists[id], values[node->left]);
         else
             values[id] = gc_reference_apply(node->op, node->domain, values[node->left], values[node->right]);
     }
-    return values[tree->root] != 0;
 }
 
 bool gc_reference_select(const gc_tree *tree, const gc_location *locations, const gc_batch *batch,
@@ -187,8 +241,10 @@ bool gc_reference_select(const gc_tree *tree, const gc_location *locations, cons
     for (gc_node_id id = 0; ok && id <= tree->root; id++)
         if (gc_node_at(tree, id)->op == GC_LOOKUP)
             ok = sort_list(tree, gc_node_at(tree, id), &lists[id], error);
-    for (size_t row = 0; ok && row < batch->count; row++)
-        selected[row] = is_selected(tree, locations, batch, row, lists, values);
+    for (size_t row = 0; ok && row < batch->count; row++) {
+        evaluate(&(evaluation){tree, locations, batch, lists, values, row}, 0, tree->root, 0);
+        selected[row] = values[tree->root] != 0;
+    }
     for (gc_node_id id = 0; lists && id <= tree->root; id++)
         gc_buffer_release(&lists[id]);
     free(lists);

@@ -43,6 +43,11 @@ static uint8_t read_operand(state *operand, uint64_t *busy) {
     return operand->result_register;
 }
 
+static bool refuse_registers(gc_error *error) {
+    return gc_fail(error, GC_BAD_PREDICATE, "it holds more than %d values at once; simplify it",
+                   GC_MAX_REGISTERS);
+}
+
 static bool emit_in_order(const gc_step *steps, uint32_t root, state *states, gc_program *program,
                           gc_error *error) {
     uint64_t busy = 0;
@@ -57,9 +62,7 @@ static bool emit_in_order(const gc_step *steps, uint32_t root, state *states, gc
         }
         gc_instruction instruction = step->instruction;
         instruction.result = (uint8_t)gc_lowest_bit(~busy);
-        if (instruction.result == GC_MAX_REGISTERS)
-            return gc_fail(error, GC_BAD_PREDICATE, "it holds more than %d values at once; simplify it",
-                           GC_MAX_REGISTERS);
+        if (instruction.result == GC_MAX_REGISTERS) return refuse_registers(error);
         busy |= UINT64_C(1) << instruction.result;
         if (has_operands(step)) {
             instruction.left = read_operand(left, &busy);
@@ -74,7 +77,7 @@ static bool emit_in_order(const gc_step *steps, uint32_t root, state *states, gc
     return true;
 }
 
-bool gc_schedule(const gc_step *steps, uint32_t root, gc_program *program, gc_error *error) {
+static bool schedule_one(const gc_step *steps, uint32_t root, gc_program *program, gc_error *error) {
     state *states = gc_allocate(root + 1, sizeof *states, error);
     if (!states) return false;
     *program = (gc_program){.instructions =
@@ -82,4 +85,43 @@ bool gc_schedule(const gc_step *steps, uint32_t root, gc_program *program, gc_er
     const bool ok = program->instructions && emit_in_order(steps, root, states, program, error);
     free(states);
     return ok;
+}
+
+static bool append_body(const gc_step *steps, gc_instruction *reduction, uint32_t first_register,
+                        gc_buffer *all, uint32_t *registers, gc_error *error) {
+    gc_program body = {0};
+    bool ok = schedule_one(steps, reduction->body, &body, error) &&
+              (first_register + body.registers <= GC_MAX_REGISTERS || refuse_registers(error));
+    for (gc_instruction *step = body.instructions; ok && step < body.instructions + body.length; step++) {
+        step->result = (uint8_t)(step->result + first_register);
+        step->left = (uint8_t)(step->left + first_register);
+        step->right = (uint8_t)(step->right + first_register);
+    }
+    reduction->body = (uint32_t)GC_COUNT(*all, gc_instruction);
+    reduction->body_end = reduction->body + body.length;
+    *registers = (uint32_t)gc_max(*registers, first_register + body.registers);
+    ok = ok && gc_buffer_append(all, body.instructions, body.length * sizeof(gc_instruction), error);
+    free(body.instructions);
+    return ok;
+}
+
+bool gc_schedule(const gc_step *steps, uint32_t root, gc_program *program, gc_error *error) {
+    bool ok = schedule_one(steps, root, program, error);
+    const uint32_t own_registers = program->registers;
+    gc_buffer all = {0};
+    for (uint32_t k = 0; ok && k < program->length; k++)
+        if (program->instructions[k].op == GC_REDUCE) {
+            program->instructions[k].constant = program->reductions++;
+            ok = append_body(steps, &program->instructions[k], own_registers, &all, &program->registers,
+                             error);
+        }
+    program->start = (uint32_t)GC_COUNT(all, gc_instruction);
+    if (ok && program->start &&
+        gc_buffer_append(&all, program->instructions, program->length * sizeof(gc_instruction), error)) {
+        free(program->instructions);
+        program->instructions = gc_duplicate(all.data, all.size, error);
+        program->length += program->start;
+    }
+    gc_buffer_release(&all);
+    return error->code == GC_OK;
 }

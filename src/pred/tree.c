@@ -6,7 +6,11 @@
 #include <stdlib.h>
 
 static gc_node_id add(gc_tree *tree, gc_node node, gc_error *error) {
-    if (error->code != GC_OK || !gc_buffer_append(&tree->nodes, &node, sizeof node, error)) return 0;
+    if (error->code != GC_OK) return 0;
+    if (gc_arity(node.op) > 0 || node.op == GC_REDUCE)
+        node.needs_libm = gc_is_from_libm(node.op) || gc_node_at(tree, node.left)->needs_libm ||
+                          (node.op != GC_REDUCE && gc_node_at(tree, node.right)->needs_libm);
+    if (!gc_buffer_append(&tree->nodes, &node, sizeof node, error)) return 0;
     return (gc_node_id)(GC_COUNT(tree->nodes, gc_node) - 1);
 }
 
@@ -58,11 +62,50 @@ gc_node_id gc_tree_add_field(gc_tree *tree, const gc_layout *layout, size_t item
     }
     const gc_use *uses = GC_ITEMS(tree->uses, const gc_use);
     uint32_t use = 0;
-    while (use < GC_COUNT(tree->uses, gc_use) && (uses[use].item != item || uses[use].text_test))
+    while (use < GC_COUNT(tree->uses, gc_use) &&
+           (uses[use].item != item || uses[use].text_test || uses[use].is_in_vector))
         use++;
     if (use == GC_COUNT(tree->uses, gc_use) && !gc_buffer_append(&tree->uses, &fresh, sizeof fresh, error))
         return 0;
     return add(tree, (gc_node){.op = GC_FIELD, .type = fresh.field.type, .use = use, .previous = previous},
+               error);
+}
+
+gc_node_id gc_tree_add_vector(gc_tree *tree, const gc_layout *layout, size_t first, size_t items,
+                              bool is_decoded, bool previous, gc_error *error) {
+    gc_node node = {.op = GC_FIELD,
+                    .type = gc_layout_item(layout, first).type,
+                    .use = (uint32_t)GC_COUNT(tree->uses, gc_use),
+                    .items = (uint32_t)items,
+                    .previous = previous};
+    for (size_t item = first; item < first + (is_decoded ? items : 1); item++) {
+        const gc_use use = {.item = item,
+                            .field = gc_layout_item(layout, item),
+                            .is_in_vector = true,
+                            .in_arithmetic = true,
+                            .needs_value = true};
+        if (error->code != GC_OK || !gc_buffer_append(&tree->uses, &use, sizeof use, error)) return 0;
+    }
+    // It has no room for residuals, so its reader refuses what a double can't hold.
+    if (node.type == GC_NUMBER) node.type = GC_F64;
+    return add(tree, node, error);
+}
+
+gc_node_id gc_tree_add_reduction(gc_tree *tree, gc_op combine, gc_node_id first, gc_node_id body,
+                                 size_t items, gc_error *error) {
+    if (error->code != GC_OK) return 0;
+    const gc_node *value = gc_node_at(tree, body);
+    const gc_type domain = combine == GC_AND || combine == GC_OR ? GC_BOOL : gc_widened(value->type);
+    const bool keeps_type = combine != GC_ADD && gc_is_float(value->type);
+    return add(tree,
+               (gc_node){.op = GC_REDUCE,
+                         .type = keeps_type ? value->type : domain,
+                         .domain = domain,
+                         .left = body,
+                         .right = first,
+                         .items = (uint32_t)items,
+                         .combine = combine,
+                         .previous = value->previous},
                error);
 }
 
@@ -302,7 +345,8 @@ gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_no
                          "bit operators need integers; join conditions with 'and' and 'or'");
         return 0;
     }
-    if (gc_is_from_libm(op) || ((op == GC_DIVIDE || op == GC_SQRT) && !gc_is_float(type))) type = GC_F64;
+    if (gc_is_from_libm(op) || op == GC_TO_F64 || ((op == GC_DIVIDE || op == GC_SQRT) && !gc_is_float(type)))
+        type = GC_F64;
     if (!keeps_float_type(op)) type = gc_widened(type);
 
     const bool classifies = op == GC_IS_NAN || op == GC_IS_INF || op == GC_IS_FINITE;

@@ -11,6 +11,9 @@ typedef struct {
     gc_type domain; // what the operands are converted to first
     gc_node_id left, right;
     uint32_t use;      // of a field; for a lookup, its number
+    uint32_t items;    // of a reduction, and of a field that is a vector; else 0
+    gc_op combine;     // of a reduction, whose body is the nodes from `right` to `left`
+    bool needs_libm;   // it, or something that it is computed from
     bool is_variable;  // a constant that depends on a parameter, so that its value must not shape the program
     bool previous;     // a value read from the element before, or computed from one
     uint8_t precision; // of a constant
@@ -48,6 +51,14 @@ gc_node_id gc_tree_add_truth(gc_tree *tree, bool truth, gc_error *error);
 gc_node_id gc_tree_add_index(gc_tree *tree, bool previous, gc_error *error);
 gc_node_id gc_tree_add_field(gc_tree *tree, const gc_layout *layout, size_t item, bool previous,
                              gc_error *error);
+// Items of one type that lie side by side. Within a reduction's body it stands for each in turn. If a reader
+// has yet to decode them, each gets a use.
+gc_node_id gc_tree_add_vector(gc_tree *tree, const gc_layout *layout, size_t first, size_t items,
+                              bool is_decoded, bool previous, gc_error *error);
+// The body is all nodes from `first` on. For GC_AND and GC_OR it must be a condition, and for GC_ADD no
+// narrow float.
+gc_node_id gc_tree_add_reduction(gc_tree *tree, gc_op combine, gc_node_id first, gc_node_id body,
+                                 size_t items, gc_error *error);
 // Gives the test, for the caller to fill in its pattern or set, and its node. NULL after an error.
 gc_text_test *gc_tree_add_text_test(gc_tree *tree, gc_text_relation relation, size_t item, bool previous,
                                     gc_node_id *id, gc_error *error);

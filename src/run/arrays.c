@@ -66,22 +66,24 @@ static bool take_member(gc_arrays *arrays, gc_array *array) {
         const gc_member *member = gc_container_member(container, arrays->next_member++);
         if (!member->is_picked) continue;
         arrays->file->users++;
-        *array = (gc_array){arrays->file, arrays->file->path, member, member->extent.size,
-                            .is_in_stream = !gc_reader_is_seekable(&container->reader)};
+        *array = (gc_array){arrays->file,    arrays->file->path,
+                            member,          member->extent.size,
+                            arrays->taken++, .is_in_stream = !gc_reader_is_seekable(&container->reader)};
         return true;
     }
     return false;
 }
 
 static void take_whole_file(gc_arrays *arrays, gc_array *array) {
-    *array = (gc_array){arrays->file, arrays->file->path, .size = stored_size(&arrays->file->container)};
+    *array = (gc_array){arrays->file, arrays->file->path, .size = stored_size(&arrays->file->container),
+                        .number = arrays->taken++};
     arrays->file = NULL;
 }
 
 gc_arrays_result gc_arrays_next(gc_arrays *arrays, gc_array *array, gc_error *error) {
     for (; arrays->file || arrays->next_path < arrays->end_path; gc_arrays_close_file(arrays)) {
         const gc_container *container = gc_arrays_open_file(arrays, error);
-        if (!container) return GC_BAD_FILE;
+        if (!container) return arrays->taken++, GC_BAD_FILE;
         if (!gc_container_is_archive(container)) return take_whole_file(arrays, array), GC_FOUND_ARRAY;
         if (take_member(arrays, array)) return GC_FOUND_ARRAY;
     }
@@ -123,6 +125,7 @@ bool gc_arrays_verify(const gc_arrays *arrays, gc_error *error) {
 
 gc_config gc_array_config(const gc_array *array, const gc_config *config) {
     gc_config own = *config;
+    own.predicates.array_number = array->number;
     own.input.path = array->path;
     own.input.container = &array->file->container;
     own.input.member = array->member;

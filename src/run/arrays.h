@@ -10,13 +10,15 @@ typedef struct {
     const char *path;        // NULL for standard input
     const gc_member *member; // or NULL
     uint64_t size;           // as stored; 0 if unknown
+    uint64_t number;         // within the run, from 0
     bool is_in_stream;       // a member that must be done with before the next is taken
 } gc_array;
 
 typedef struct {
     const gc_config *config;
     size_t next_path, end_path, next_member;
-    gc_open_file *file;    // whose arrays are being taken, or NULL
+    gc_open_file *file; // whose arrays are being taken, or NULL
+    uint64_t taken;
     uint64_t bytes_passed; // of the archives so far, that belong to no array that is taken
 } gc_arrays;
 

@@ -114,14 +114,8 @@ void gc_input_close(gc_input *input) {
     free(input->own_container);
 }
 
-static bool has_names(const gc_layout *layout) {
-    for (size_t k = 0; k < GC_COUNT(layout->fields, gc_field); k++)
-        if (GC_ITEMS(layout->fields, gc_field)[k].name) return true;
-    return false;
-}
-
 bool gc_input_is_blank(const gc_input *input) {
-    return input->decoder && gc_reader_is_exhausted(&input->reader) && !has_names(&input->layout);
+    return input->decoder && gc_reader_is_exhausted(&input->reader) && !gc_layout_has_names(&input->layout);
 }
 
 uint64_t gc_input_bytes_left(const gc_input *input) {

@@ -60,7 +60,10 @@ static void solve_when_it_pays(cpu_executor *self, size_t count) {
     if (self->elements_seen >= ELEMENTS_BEFORE_SOLVING) return;
     self->elements_seen += count;
     if (self->elements_seen < ELEMENTS_BEFORE_SOLVING) return;
-    gc_solve_for_fields(&self->program);
+    gc_program *all = &self->program,
+               outer = {all->instructions + all->start, .length = all->length - all->start};
+    gc_solve_for_fields(&outer);
+    all->length = all->start + outer.length;
     self->block_size = block_size(&self->program);
 }
 
@@ -72,7 +75,7 @@ static void select_part(gc_executor *executor, const gc_batch *batch, gc_part *p
     solve_when_it_pays(self, batch->count);
     const size_t step = self->block_size, words = gc_flag_words(part->count);
     for (size_t done = 0; done < part->count; done += step) {
-        const gc_block block = {batch, part->first + done, gc_min(step, part->count - done)};
+        const gc_block block = {batch, part->first + done, .count = gc_min(step, part->count - done)};
         kernels->interpret(kernels, &self->program, &block, GC_ITEMS(self->registers, gc_register),
                            part->flags + done / 64);
     }

@@ -98,7 +98,7 @@ static void flip_flags(const gc_part *part) {
 
 static void write_rows(const gc_cpu_kernels *kernels, const gc_batch *batch, const gc_part *part,
                        gc_output_spec spec, size_t size, uint8_t *out, size_t room) {
-    const gc_block block = {batch, part->first, part->count};
+    const gc_block block = {batch, part->first, .count = part->count};
     const packing p = {gc_block_rows(&block, spec.column), batch->columns[spec.column].stride, size,
                        part->flags, out};
     if (spec.kind == GC_OUT_REJECTS) flip_flags(part);

@@ -1,14 +1,36 @@
 // The block interpreter, as plain loops. Each instruction set's file includes it, so that the compiler
 // vectorises it for that set.
 #pragma once
-#include "backends/cpu/kernels.h"
+#include "backends/cpu/join.h"
 #include "backends/cpu/lookup.h"
 #include "base/strided.h"
 #include "pred/operations.h"
 
+// In a reduction's body: a vector's items, row after row, or a single number once for each.
+static const uint8_t *dense_items(const gc_instruction *step, const gc_block *block, gc_register *spare) {
+    const gc_column *column = &block->batch->columns[step->column];
+    const size_t width = step->range.width, size = block->items * width;
+    const size_t offset = step->offset + (step->items ? block->first_item * width : 0);
+    const bool is_dense =
+        step->items && !step->previous && (block->count == 1 || column->stride == (ptrdiff_t)size);
+    const size_t lanes_left = block->count == 1 ? step->items - block->first_item
+                                                : (block->batch->count - block->first) * block->items;
+    if (is_dense && gc_round_up(block->count * block->items, 64) <= lanes_left)
+        return gc_block_rows(block, step->column) + offset;
+    for (size_t k = 0; k < block->count; k++) {
+        const ptrdiff_t row = (ptrdiff_t)(block->first + k) - step->previous;
+        if (row >= 0 || block->batch->has_previous)
+            gc_copy_strided(spare->bytes + k * size,
+                            (row < 0 ? column->previous : column->data + row * column->stride) + offset,
+                            step->items ? (ptrdiff_t)width : 0, block->items, width);
+    }
+    return spare->bytes;
+}
+
 // One field of each element, as a dense array that can be read in whole words of 64. It is the column itself
 // where that will do, and else a copy in `spare`.
 static const uint8_t *dense_field(const gc_instruction *step, const gc_block *block, gc_register *spare) {
+    if (block->items) return dense_items(step, block, spare);
     const gc_column *column = &block->batch->columns[step->column];
     const uint8_t *field = gc_block_rows(block, step->column) + step->offset;
     const size_t width = step->range.width;
@@ -135,19 +157,71 @@ static size_t count_flags(const uint64_t *flags, size_t words) {
     return count;
 }
 
-// The last instruction's result goes to `flags`, where bits past the count are left arbitrary. There is one
-// spare register after the program's own.
-static void interpret(const gc_cpu_kernels *kernels, const gc_program *program, const gc_block *block,
-                      gc_register *registers, uint64_t *flags) {
+typedef struct {
+    const gc_cpu_kernels *kernels;
+    const gc_program *program;
+    gc_register *registers; // with one spare after the program's own
+} machine;
+
+static const uint8_t *run_steps(const machine *m, const gc_instruction *first, const gc_instruction *last,
+                                const gc_block *block, uint64_t *flags);
+
+// Adds a block's set flags to each row's result. any and all need only to know whether there is one, or a
+// clear one.
+static void join_flags(const gc_instruction *step, const gc_block *block, const uint64_t *flags,
+                       size_t first_row, uint64_t *results) {
+    for (size_t k = 0, row = first_row; k < block->count; k++, row++) {
+        const size_t set = count_flags_between(flags, k * block->items, (k + 1) * block->items);
+        const uint64_t bit = UINT64_C(1) << row % 64;
+        if (step->combine == GC_ADD) results[row] += set;
+        if (step->combine == GC_OR) results[row / 64] |= set ? bit : 0;
+        if (step->combine == GC_AND) results[row / 64] &= set < block->items ? ~bit : UINT64_MAX;
+    }
+}
+
+// The body runs on as many whole rows as fill a block, or on a part of one row.
+static void reduce(const machine *m, const gc_instruction *step, const gc_block *rows, uint64_t *results) {
+    const gc_instruction *first = m->program->instructions + step->body,
+                         *last = m->program->instructions + step->body_end - 1;
+    const bool counts_flags = step->combine == GC_ADD && last->op == GC_FROM_FLAG,
+               has_flags = counts_flags || step->type == GC_BOOL;
+    // A lone test needs no register but for its flags, so more of its narrow items fit.
+    const size_t lanes = has_flags && first == last - counts_flags && first->op == GC_TEST_FIELD
+                             ? sizeof(gc_register) / first->range.width
+                             : GC_BLOCK;
+    const size_t rows_at_once = gc_max(lanes / step->items, 1), result_width = step->type == GC_F32 ? 4 : 8;
+    if (has_flags)
+        memset(results, step->combine == GC_AND ? 0xFF : 0,
+               (counts_flags ? rows->count : gc_flag_words(rows->count)) * sizeof *results);
+    partial_results held;
+    for (size_t row = 0; row < rows->count; row += rows_at_once)
+        for (size_t item = 0; item < step->items; item += lanes) {
+            const gc_block block = {rows->batch, rows->first + row, gc_min(rows_at_once, rows->count - row),
+                                    item, gc_min(lanes, step->items - item)};
+            const uint8_t *values = run_steps(m, first, last - counts_flags, &block, NULL);
+            if (has_flags)
+                join_flags(step, &block, (const uint64_t *)values, row, results);
+            else
+                join_values(step, &block, values, &held, (uint8_t *)results + row * result_width);
+        }
+}
+
+// Returns where the last instruction's result is: in `flags`, unless that is NULL. Lanes past the block's are
+// left arbitrary.
+static const uint8_t *run_steps(const machine *m, const gc_instruction *first, const gc_instruction *last,
+                                const gc_block *block, uint64_t *flags) {
+    const gc_cpu_kernels *kernels = m->kernels;
+    const gc_program *program = m->program;
+    gc_register *registers = m->registers;
     static const gc_range is_one = {.keep = 0xFF, .low = 1, .width = 1};
-    const size_t words = gc_flag_words(block->count), count = 64 * words;
+    const size_t lanes_per_row = gc_max(block->items, 1), words = gc_flag_words(block->count * lanes_per_row),
+                 count = 64 * words;
     const uint64_t first_index = block->batch->first_index + block->first;
     gc_register *spare = &registers[program->registers];
-    const gc_instruction *last = &program->instructions[program->length - 1];
     operand operands[GC_MAX_REGISTERS];
-    for (const gc_instruction *step = program->instructions; step <= last; step++) {
+    for (const gc_instruction *step = first; step <= last; step++) {
         gc_register *home = &registers[step->result];
-        uint64_t *result = step == last ? flags : (uint64_t *)home->bytes;
+        uint64_t *result = step == last && flags ? flags : (uint64_t *)home->bytes;
         operands[step->result] = (operand){home->bytes, NULL};
         if (step->op == GC_TEST || step->op == GC_TEST_FIELD) {
             const uint8_t *values = step->op == GC_TEST
@@ -160,12 +234,18 @@ static void interpret(const gc_cpu_kernels *kernels, const gc_program *program, 
             memset(result, step->constant ? 0xFF : 0, words * sizeof *result);
         } else if (step->op == GC_CONSTANT) {
             operands[step->result].constant = step;
+        } else if (step->op == GC_REDUCE) {
+            reduce(m, step, block, result);
+        } else if (step->op == GC_INDEX && block->items) {
+            for (size_t k = 0; k < count; k++)
+                result[k] = first_index + k / lanes_per_row;
         } else if (step->op == GC_INDEX) {
             for (size_t k = 0; k < count; k++)
                 result[k] = first_index + k;
         } else if (step->op == GC_IS_FIRST) {
             memset(result, 0, words * sizeof *result);
-            result[0] = block->first == 0 && !block->batch->has_previous;
+            for (size_t k = 0; block->first == 0 && !block->batch->has_previous && k < lanes_per_row; k += 64)
+                result[k / 64] = gc_low_bits(lanes_per_row - k);
         } else if (step->op == GC_LOOKUP) {
             look_up(program->tables + step->constant,
                     values_of(&operands[step->left], &registers[step->left], count), count, spare->bytes);
@@ -177,4 +257,11 @@ static void interpret(const gc_cpu_kernels *kernels, const gc_program *program, 
             operate(step, operands, registers, result, count);
         }
     }
+    return values_of(&operands[last->result], &registers[last->result], count);
+}
+
+static void interpret(const gc_cpu_kernels *kernels, const gc_program *program, const gc_block *block,
+                      gc_register *registers, uint64_t *flags) {
+    run_steps(&(machine){kernels, program, registers}, program->instructions + program->start,
+              program->instructions + program->length - 1, block, flags);
 }

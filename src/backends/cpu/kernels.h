@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     const gc_batch *batch;
     size_t first, count;
+    size_t first_item, items; // in a reduction's body, which has a lane for each of these in each row; else 0
 } gc_block;
 
 static inline const uint8_t *gc_block_rows(const gc_block *block, size_t column) {

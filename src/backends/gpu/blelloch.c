@@ -2,9 +2,10 @@
 
 #include "backends/gpu/launch_output.h"
 #include "backends/gpu/store.h"
+#include "pred/reduction.h"
 
-// Shared memory that a block may use without asking.
-enum { PLAIN_SHARED_BYTES = 48 << 10 };
+// Shared memory that a block may use without asking, less what a kernel declares itself.
+enum { PLAIN_SHARED_BYTES = 47 << 10 };
 
 typedef struct {
     const gc_gpu *gpu;
@@ -16,7 +17,7 @@ typedef struct {
 
 // Where each part of the workspace begins; the flags are first.
 typedef struct {
-    size_t offsets, program, columns, end;
+    size_t offsets, program, columns, reduced, end;
 } workspace_map;
 
 // Groups are slices of the first column, if that holds scalars.
@@ -30,7 +31,8 @@ static workspace_map map_workspace(const gc_task *task, size_t count) {
     workspace_map map = {.offsets = groups * group_size(task) / 8};
     map.program = map.offsets + gc_prescan_room(groups) * sizeof(uint64_t);
     map.columns = map.program + task->program.length * sizeof(gc_instruction);
-    map.end = map.columns + task->column_count * sizeof(gc_column);
+    map.reduced = map.columns + task->column_count * sizeof(gc_column);
+    map.end = map.reduced + task->program.reductions * count * sizeof(uint64_t);
     return map;
 }
 
@@ -72,6 +74,21 @@ static bool has_slices_for_groups(const steps *s, size_t column) {
            s->run->batch->columns[column].stride == (ptrdiff_t)size;
 }
 
+static bool enqueue_reductions(const steps *s, gc_interpreter_params params, size_t warps, size_t warp_bytes,
+                               gc_error *error) {
+    for (params.reduction = params.program_start; params.reduction < params.program_length;
+         params.reduction++) {
+        const gc_instruction *step = &s->task->program.instructions[params.reduction];
+        const size_t lanes =
+            step->items > GC_PIECE_ITEMS ? 32 * warps : gc_partial_count(step->items) / GC_PARTIALS_PER_LANE;
+        if (step->op == GC_REDUCE &&
+            !launch(s->gpu, s->gpu->functions.reduce_rows, gc_divide_up(params.count * lanes, 32 * warps),
+                    32 * warps, warps * warp_bytes, s->run->stream, (void *[]){&params}, error))
+            return false;
+    }
+    return true;
+}
+
 static bool enqueue_interpreter(const steps *s, gc_error *error) {
     const gc_program *program = &s->task->program;
     const gc_batch *batch = s->run->batch;
@@ -80,8 +97,10 @@ static bool enqueue_interpreter(const steps *s, gc_error *error) {
     gc_interpreter_params params = {.program = (const gc_instruction *)(void *)instructions,
                                     .columns = (const gc_column *)(void *)columns,
                                     .tables = s->run->tables,
+                                    .reduced = (uint64_t *)(void *)(s->run->workspace + map.reduced),
                                     .count = batch->count,
                                     .first_index = batch->first_index,
+                                    .program_start = program->start,
                                     .program_length = program->length,
                                     .registers = program->registers,
                                     .has_previous = batch->has_previous,
@@ -92,7 +111,9 @@ static bool enqueue_interpreter(const steps *s, gc_error *error) {
     const size_t warps = gc_min(PLAIN_SHARED_BYTES / warp_bytes, GC_WARPS_PER_BLOCK);
     return gc_store_enqueue(s->gpu, instructions, program->instructions, map.columns - map.program,
                             s->run->stream, error) &&
-           gc_store_enqueue(s->gpu, columns, batch->columns, map.end - map.columns, s->run->stream, error) &&
+           gc_store_enqueue(s->gpu, columns, batch->columns, map.reduced - map.columns, s->run->stream,
+                            error) &&
+           enqueue_reductions(s, params, warps, warp_bytes, error) &&
            launch(s->gpu, s->gpu->functions.select_program, gc_divide_up(s->groups, warps), 32 * warps,
                   warps * warp_bytes, s->run->stream, (void *[]){&params}, error);
 }

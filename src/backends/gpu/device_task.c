@@ -28,8 +28,9 @@ void gc_device_task_close(gc_device_task *self) {
 }
 
 size_t gc_device_task_workspace_size(const gc_device_task *self, size_t count) {
-    return tables_size(self) + (self->method == GC_ONE_PASS ? gc_fused_workspace_size
-                                                            : gc_blelloch_workspace_size)(self->task, count);
+    return tables_size(self) + (self->method == GC_ONE_PASS
+                                    ? gc_fused_workspace_size(&self->fused, self->task, count)
+                                    : gc_blelloch_workspace_size(self->task, count));
 }
 
 // A graph may outlive the task's tables, so a run that is being captured writes its own to its workspace.

@@ -43,13 +43,21 @@ bool gc_fused_prepare(gc_fused *fused, const gc_gpu *gpu, const gc_task *task, g
     return fused->generated != NULL;
 }
 
-static bool is_wide(const gc_task *task, size_t output) {
-    return gc_output_item_size(task, output) >= WIDE_ROW;
+// The window that holds all of the rows that an output copies, or NULL.
+static const gc_row_window *staged_rows(const gc_staging *staging, const gc_task *task, size_t output) {
+    const gc_output_spec spec = task->outputs[output];
+    return gc_output_has_rows(spec.kind)
+               ? gc_staging_find(staging, spec.column, 0, task->row_sizes[spec.column])
+               : NULL;
 }
 
-size_t gc_fused_workspace_size(const gc_task *task, size_t count) {
+static bool is_wide(const gc_staging *staging, const gc_task *task, size_t output) {
+    return gc_output_item_size(task, output) >= WIDE_ROW && !staged_rows(staging, task, output);
+}
+
+size_t gc_fused_workspace_size(const gc_fused *fused, const gc_task *task, size_t count) {
     for (size_t k = 0; k < task->output_count; k++)
-        if (is_wide(task, k)) return sizeof(workspace) + 2 * count * sizeof(uint64_t);
+        if (is_wide(&fused->staging, task, k)) return sizeof(workspace) + 2 * count * sizeof(uint64_t);
     return sizeof(workspace);
 }
 
@@ -98,11 +106,12 @@ static bool enqueue_built_in(const gc_gpu *gpu, const gc_task *task, const gc_de
 // the others.
 static uint32_t choose_slice_length(const gc_staging *staging, const gc_task *task, size_t count,
                                     size_t all_workers) {
+    if (staging->lanes_per_row > 1) return 32 / staging->lanes_per_row;
     const size_t longest = (size_t)32 * staging->run_length,
                  rounds = gc_divide_up(count, all_workers * longest);
     size_t element_bytes = staging->stage_bytes / longest + 1;
     for (size_t k = 0; k < task->output_count; k++)
-        element_bytes += is_wide(task, k) ? sizeof(uint64_t) : gc_output_item_size(task, k);
+        element_bytes += is_wide(staging, task, k) ? sizeof(uint64_t) : gc_output_item_size(task, k);
     const size_t even = gc_max(gc_divide_up(count, all_workers * rounds), LEAST_SLICE_BYTES / element_bytes);
     // Multiples of 32 keep windows aligned, and flags in whole words.
     return (uint32_t)gc_min(gc_round_up(even, 32), longest);
@@ -126,13 +135,10 @@ static gc_launch_window describe_window(const gc_row_window *window, const gc_ba
 
 static gc_launch_output describe_output(const gc_staging *staging, const gc_task *task,
                                         const gc_device_run *run, size_t output) {
-    const gc_output_spec spec = task->outputs[output];
-    const gc_row_window *whole = gc_output_has_rows(spec.kind)
-                                     ? gc_staging_find(staging, spec.column, 0, task->row_sizes[spec.column])
-                                     : NULL;
+    const gc_row_window *whole = staged_rows(staging, task, output);
     gc_launch_output described =
         gc_launch_output_for(task, run->batch, output, whole ? (int32_t)whole->staged_at : -1);
-    if (is_wide(task, output)) {
+    if (is_wide(staging, task, output)) {
         described.kind = GC_OUT_INDEX;
         described.buffer = (gc_output_buffer){(uint8_t *)indices_for(&described, run), run->batch->count};
     }
@@ -184,12 +190,20 @@ static bool enqueue_generated(const gc_fused *fused, const gc_gpu *gpu, const gc
                                 .first_index = batch->first_index,
                                 .run_length = staging->run_length,
                                 .slice_length = slice_length,
+                                .lanes_per_row = staging->lanes_per_row,
                                 .stage_bytes = staging->stage_bytes,
                                 .window_count = staging->window_count,
                                 .has_previous = batch->has_previous};
     for (size_t k = 0; k < staging->window_count; k++)
         params.windows[k] = describe_window(&staging->windows[k], batch);
     gc_ptx_collect_constants(&task->fixed_shape, params.constants);
+
+    for (size_t k = 0; slice_length < 32 && k < task->output_count; k++)
+        if (task->outputs[k].kind == GC_OUT_FLAGS &&
+            !GC_CALL(&gpu->driver, error, cuMemsetD8Async, batch->outputs[k].data, 0,
+                     gc_min(batch->outputs[k].capacity, gc_flag_words(batch->count)) * sizeof(uint64_t),
+                     run->stream))
+            return false;
 
     // Outputs that don't fit in the parameters get a further pass. Those with no room need none.
     size_t done = 0;
@@ -202,7 +216,8 @@ static bool enqueue_generated(const gc_fused *fused, const gc_gpu *gpu, const gc
             return false;
     } while (done < task->output_count);
     for (size_t k = 0; k < task->output_count; k++)
-        if (is_wide(task, k) && batch->outputs[k].capacity && !enqueue_gather(gpu, task, run, k, error))
+        if (is_wide(staging, task, k) && batch->outputs[k].capacity &&
+            !enqueue_gather(gpu, task, run, k, error))
             return false;
     return true;
 }

@@ -104,6 +104,7 @@ static bool load_functions(gc_gpu *gpu, const gc_image *image, gc_error *error) 
            find_for_each_width(gpu, functions->scatter, "gc_scatter", error) &&
            find_for_each_width(gpu, functions->fused, "gc_fused", error) &&
            find_function(gpu, &functions->select_program, "gc_select_program", error) &&
+           find_function(gpu, &functions->reduce_rows, "gc_reduce_rows", error) &&
            find_function(gpu, &functions->scatter_any, "gc_scatter_any", error) &&
            find_function(gpu, &functions->gather_rows, "gc_gather_rows", error) &&
            find_function(gpu, &functions->store_words, "gc_store_words", error) &&

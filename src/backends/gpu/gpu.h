@@ -30,7 +30,8 @@ typedef struct {
 // The built-in kernels. The arrays are indexed by the logarithm of the scalars' width.
 typedef struct {
     gc_handle select[4], scatter[4], fused[4];
-    gc_handle select_program, scatter_any, gather_rows, store_words, prescan_blocks, add_block_offsets;
+    gc_handle select_program, reduce_rows, scatter_any, gather_rows, store_words, prescan_blocks,
+        add_block_offsets;
 } gc_gpu_functions;
 
 // A kernel that was compiled at run time, or failed to be.

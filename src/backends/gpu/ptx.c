@@ -4,14 +4,17 @@
 #include "backends/gpu/ptx.h"
 
 #include "base/bits.h"
+#include "pred/reduction.h"
 
 #include <inttypes.h>
 
 typedef struct {
+    const gc_program *program;
     const gc_staging *staging;
     gc_buffer *text;
     gc_error *error;
     unsigned element; // of the lane's run
+    unsigned item;    // of the four that a lane takes of a vector at a time
     size_t constant;  // the number of the instruction's first
 } writer;
 
@@ -75,14 +78,18 @@ static unsigned run_bytes(const writer *w, const gc_row_window *window) {
     return w->staging->run_length * window->size;
 }
 
+static bool is_in_words(const writer *w, const gc_row_window *window) {
+    return run_bytes(w, window) % 4 == 0 && !w->staging->has_reductions;
+}
+
 // Points `run<k>` at the lane's run in window k, less the lead. If that is a multiple of 4, also reads it all
 // into the words `w<k>_<n>`; the driver drops the loads that aren't used.
 static void load_run(const writer *w, size_t k) {
     const gc_row_window *window = &w->staging->windows[k];
     const unsigned size = run_bytes(w, window), words = (window->lead + size) / 4;
-    LINE(w, ".reg .b32 run%zu; mad.lo.u32 run%zu, lane, %u, stage; add.u32 run%zu, run%zu, %u;", k, k, size,
-         k, k, window->staged_at - window->lead);
-    if (size % 4) return;
+    LINE(w, ".reg .b32 run%zu; mad.lo.u32 run%zu, run, %u, stage; add.u32 run%zu, run%zu, %u;", k, k, size, k,
+         k, window->staged_at - window->lead);
+    if (!is_in_words(w, window)) return;
     LINE(w, ".reg .b32 w%zu_<%u>;", k, words);
     const unsigned step = size % 16 == 0 ? 4 : size % 8 == 0 ? 2 : 1;
     for (unsigned n = 0; n < words; n += step) {
@@ -95,7 +102,7 @@ static void load_run(const writer *w, size_t k) {
 }
 
 static const gc_row_window *window_of(const writer *w, const gc_instruction *step) {
-    return gc_staging_find(w->staging, step->column, step->offset, step->range.width);
+    return gc_staging_find(w->staging, step->column, step->offset, gc_field_bytes(step));
 }
 
 // Where the element's field is, from the start of the lane's run less the lead.
@@ -105,24 +112,47 @@ static unsigned place_in_run(const writer *w, const gc_instruction *step) {
     return row_start + step->offset - window->offset;
 }
 
+// Reads four items of vector n, from number `first_item` on, into the words `v<n>_<k>`, in the largest loads
+// that their alignment allows. Those past the vector's end still lie within the warp's shared memory.
+static void load_items(const writer *w, const gc_instruction *step) {
+    const gc_row_window *window = window_of(w, step);
+    const unsigned width = step->range.width, size = GC_PARTIALS_PER_LANE * width, at = place_in_run(w, step);
+    const unsigned stride = w->staging->lanes_per_row < 32 ? window->size : 0,
+                   unit = 1U << gc_lowest_bit(at | stride | size | 16);
+    const ptrdiff_t n = step - w->program->instructions;
+    LINE(w, ".reg .b32 v%td_<%u>; mad.lo.u32 u, first_item, %u, run%td;", n, width, width,
+         window - w->staging->windows);
+    for (unsigned byte = 0, k = 0; byte < size; byte += unit, k = byte / 4) {
+        if (unit == 16)
+            LINE(w, "ld.shared.v4.b32 {v%td_%u, v%td_%u, v%td_%u, v%td_%u}, [u+%u];", n, k, n, k + 1, n,
+                 k + 2, n, k + 3, at + byte);
+        if (unit == 8) LINE(w, "ld.shared.v2.b32 {v%td_%u, v%td_%u}, [u+%u];", n, k, n, k + 1, at + byte);
+        if (unit <= 4 && byte % 4 == 0) LINE(w, "ld.shared.u%u v%td_%u, [u+%u];", 8 * unit, n, k, at + byte);
+        if (byte % 4)
+            LINE(w, "ld.shared.u%u t, [u+%u]; bfi.b32 v%td_%u, t, v%td_%u, %u, %u;", 8 * unit, at + byte, n,
+                 k, n, k, byte % 4 * 8, 8 * unit);
+    }
+}
+
 // Puts up to four bytes of a field, from byte `skip` on, in the top of t. The bits below are arbitrary.
 static void load_bytes(const writer *w, const gc_instruction *step, unsigned skip, unsigned count) {
     const gc_row_window *window = window_of(w, step);
-    const size_t k = (size_t)(window - w->staging->windows);
-    const unsigned at = place_in_run(w, step) + skip;
-    const bool is_in_words = run_bytes(w, window) % 4 == 0;
+    const char bank = step->items ? 'v' : 'w';
+    const ptrdiff_t k = step->items ? step - w->program->instructions : window - w->staging->windows;
+    const unsigned at = (step->items ? w->item * step->range.width : place_in_run(w, step)) + skip;
+    const bool has_words = step->items || is_in_words(w, window);
     unsigned selector = 0;
-    if (!is_in_words) LINE(w, "%s", "mov.b32 t, 0;");
+    if (!has_words) LINE(w, "%s", "mov.b32 t, 0;");
     for (unsigned byte = 0; byte < count; byte++) {
         const unsigned from = step->range.big_endian ? count - 1 - byte : byte, to = 4 - count + byte;
         selector |= (at % 4 + from) << 4 * to;
-        if (!is_in_words)
-            LINE(w, "ld.shared.u8 u, [run%zu+%u]; bfi.b32 t, u, t, %u, 8;", k, at + from, 8 * to);
+        if (!has_words) LINE(w, "ld.shared.u8 u, [run%td+%u]; bfi.b32 t, u, t, %u, 8;", k, at + from, 8 * to);
     }
-    if (is_in_words && selector == 0x3210 && count == 4)
-        LINE(w, "mov.b32 t, w%zu_%u;", k, at / 4);
-    else if (is_in_words)
-        LINE(w, "prmt.b32 t, w%zu_%u, w%zu_%u, 0x%x;", k, at / 4, k, (at + count - 1) / 4, selector);
+    if (has_words && selector == 0x3210 && count == 4)
+        LINE(w, "mov.b32 t, %c%td_%u;", bank, k, at / 4);
+    else if (has_words)
+        LINE(w, "prmt.b32 t, %c%td_%u, %c%td_%u, 0x%x;", bank, k, at / 4, bank, k, (at + count - 1) / 4,
+             selector);
 }
 
 // Leaves a field of 8 bytes in x, and any other in the top of t.
@@ -162,9 +192,10 @@ static void test_bool(const writer *w, const gc_instruction *step) {
                if_not = gc_range_contains(&step->range, 1, 1);
     const unsigned at = place_in_run(w, step), bits = if_zero == if_not ? 0 : 0xFF;
     const size_t k = (size_t)(window - w->staging->windows);
-    if (run_bytes(w, window) % 4)
-        LINE(w, "ld.shared.u8 t, [run%zu+%u]; and.b32 t, t, 0x%x;", k, at, bits);
-    else
+    if (!is_in_words(w, window)) {
+        load_field(w, step);
+        LINE(w, "and.b32 t, t, 0x%x;", bits << 24);
+    } else
         LINE(w, "and.b32 t, w%zu_%u, 0x%x;", k, at / 4, bits << at % 4 * 8);
     LINE(w, "setp.%s.u32 p%u, t, 0;", if_zero ? "eq" : "ne", step->result);
 }
@@ -273,8 +304,11 @@ static void expand(const writer *w, const char *pattern, const gc_instruction *s
     gc_buffer_append(w->text, "\n", 1, w->error);
 }
 
+static void write_reduction(writer w, const gc_instruction *step);
+
 static void write_instruction(const writer *w, const gc_instruction *step) {
     switch (step->op) {
+    case GC_REDUCE: write_reduction(*w, step); break;
     case GC_CONSTANT:
         load_constant(w, step, 0, step->type == GC_F32 ? "t" : "x", step->type == GC_F32 ? 32 : 64);
         expand(w,
@@ -317,10 +351,97 @@ static void write_instruction(const writer *w, const gc_instruction *step) {
     }
 }
 
+static void write_instructions(writer w, uint32_t first, uint32_t end) {
+    w.constant = 0;
+    for (uint32_t k = 0; k < end; k++) {
+        if (k >= first) write_instruction(&w, &w.program->instructions[k]);
+        w.constant += constants_of(&w.program->instructions[k], (uint64_t[RANGE_CONSTANTS]){0});
+    }
+}
+
+// --- Reductions, in the order of pred/reduction.h ---
+
+// They follow the program's own registers: a lane's partial results, and one for another lane's.
+enum { REDUCTION_REGISTERS = GC_PARTIALS_PER_LANE + 1 };
+
+static void join(const writer *w, const gc_instruction *reduction, unsigned result, unsigned left,
+                 unsigned right) {
+    expand(w, pattern_for(reduction->combine, reduction->type),
+           &(gc_instruction){.type = reduction->type,
+                             .result = (uint8_t)result,
+                             .left = (uint8_t)left,
+                             .right = (uint8_t)right});
+}
+
+// Joins a lane's next four items. In the last turn, some lie past the end.
+static void write_turn(writer w, const gc_instruction *reduction, bool is_last) {
+    const gc_instruction *steps = w.program->instructions;
+    const unsigned partials = w.program->registers;
+    LINE(&w, "%s", "{");
+    for (uint32_t k = reduction->body; k < reduction->body_end; k++)
+        if (steps[k].items) load_items(&w, &steps[k]);
+    for (w.item = 0; w.item < GC_PARTIALS_PER_LANE; w.item++) {
+        if (is_last)
+            LINE(&w, "setp.ge.s32 q, first_item, %d; @q bra past;", (int)(reduction->items - w.item));
+        write_instructions(w, reduction->body, reduction->body_end);
+        join(&w, reduction, partials + w.item, partials + w.item, steps[reduction->body_end - 1].result);
+    }
+    LINE(&w, "%s}", is_last ? "past: " : "");
+}
+
+// Gets a register of the lane that is this much further on.
+static void shuffle(const writer *w, gc_type type, unsigned to, unsigned from, unsigned distance) {
+    if (type == GC_BOOL)
+        LINE(w, "selp.b32 t, 1, 0, p%u; shfl.sync.down.b32 t, t, %u, 31, -1; setp.ne.b32 p%u, t, 0;", from,
+             distance, to);
+    else if (type == GC_F32)
+        LINE(w, "shfl.sync.down.b32 s%u, s%u, %u, 31, -1;", to, from, distance);
+    else
+        LINE(w,
+             "mov.b64 {t, u}, d%u; shfl.sync.down.b32 t, t, %u, 31, -1; shfl.sync.down.b32 u, u, %u, 31, -1; "
+             "mov.b64 d%u, {t, u};",
+             from, distance, distance, to);
+}
+
+// The result is right in the first lane of each row, which is the one whose flag counts.
+static void write_reduction(writer w, const gc_instruction *step) {
+    const unsigned count = gc_partial_count(step->items), lanes = count / GC_PARTIALS_PER_LANE;
+    const unsigned partials = w.program->registers, other = partials + GC_PARTIALS_PER_LANE;
+    const uint64_t identity = gc_identity(step->combine, step->type);
+    LINE(&w,
+         "{ .reg .b32 first_item, done; mov.b32 done, 0; mov.u32 t, %%laneid; and.b32 t, t, %u; mul.lo.u32 "
+         "first_item, t, %d;",
+         lanes - 1, GC_PARTIALS_PER_LANE);
+    for (unsigned k = partials; k < other; k++)
+        LINE(&w, "%s%u, 0x%" PRIx64 ";",
+             step->type == GC_BOOL  ? "mov.pred p"
+             : step->type == GC_F32 ? "mov.b32 s"
+                                    : "mov.b64 d",
+             k, identity);
+    LINE(&w, "%s", "turn:");
+    write_turn(w, step, false);
+    LINE(&w,
+         "add.u32 first_item, first_item, %u; add.u32 done, done, 1; setp.lt.u32 q, done, %u; @q bra.uni "
+         "turn;",
+         count, step->items / count);
+    if (step->items % count) write_turn(w, step, true);
+    join(&w, step, partials, partials, partials + 1);
+    join(&w, step, partials + 2, partials + 2, partials + 3);
+    join(&w, step, step->result, partials, partials + 2);
+    if (step->type == GC_BOOL && lanes == 32)
+        LINE(&w, "vote.sync.%s.pred p%u, p%u, -1;", step->combine == GC_AND ? "all" : "any", step->result,
+             step->result);
+    for (unsigned distance = 1; distance < lanes && !(step->type == GC_BOOL && lanes == 32); distance *= 2) {
+        shuffle(&w, step->type, other, step->result, distance);
+        join(&w, step, step->result, step->result, other);
+    }
+    LINE(&w, "%s", "}");
+}
+
 bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_buffer *test,
                        gc_error *error) {
-    writer w = {.staging = staging, .text = test, .error = error};
-    const unsigned registers = program->registers;
+    writer w = {.program = program, .staging = staging, .text = test, .error = error};
+    const unsigned registers = program->registers + REDUCTION_REGISTERS;
     LINE(&w,
          ".reg .b64 d<%u>, x, y; .reg .b32 s<%u>, t, u, low_half; .reg .b16 half, unused; .reg .pred p<%u>, "
          "q;",
@@ -328,11 +449,7 @@ bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_
     for (size_t k = 0; k < staging->window_count; k++)
         load_run(&w, k);
     for (; w.element < staging->run_length; w.element++) {
-        w.constant = 0;
-        for (uint32_t k = 0; k < program->length; k++) {
-            write_instruction(&w, &program->instructions[k]);
-            w.constant += constants_of(&program->instructions[k], (uint64_t[RANGE_CONSTANTS]){0});
-        }
+        write_instructions(w, program->start, program->length);
         LINE(&w, "@p%u or.b32 flags, flags, 0x%x;", program->instructions[program->length - 1].result,
              1U << w.element);
     }

@@ -13,7 +13,13 @@ typedef struct {
     gc_row_window windows[GC_PROGRAM_MAX_WINDOWS];
     uint32_t window_count;
     uint32_t run_length, stage_bytes;
+    uint32_t lanes_per_row; // as in gc_program_params
+    bool has_reductions;    // then fields are read where they lie, since a run is too long for registers
 } gc_staging;
+
+static inline uint32_t gc_field_bytes(const gc_instruction *step) {
+    return step->range.width * (step->items ? step->items : 1);
+}
 
 // Fails if the tested fields are too many or too large for shared memory.
 bool gc_staging_plan(const gc_program *program, const size_t *row_sizes, gc_staging *staging,

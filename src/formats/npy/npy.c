@@ -77,7 +77,10 @@ static bool open_npy(gc_input *input, const gc_open_request *request, gc_error *
     input->shape = (gc_shape){npy->shape, npy->axes};
     input->promised = gc_npy_count(npy, 0);
     const bool names_columns = request->references->width > 0;
-    const bool wants_rows = request->options->rows ? npy->axes >= 2 : names_columns && npy->axes == 2;
+    const bool reduces = request->references->has_vectors &&
+                         (input->layout.is_complex || !gc_layout_has_names(&input->layout));
+    const bool wants_rows =
+        request->options->rows || reduces ? npy->axes >= 2 : names_columns && npy->axes == 2;
     if (wants_rows && !take_rows(input, npy, error)) return false;
     if (!wants_rows && npy->axes > 1) input->unwritten = "its shape";
     return !gc_fortran_needs_transposing(npy) || transpose(input, npy, error);

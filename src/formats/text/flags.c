@@ -24,6 +24,27 @@ static bool test_with_care(const gc_text *text, const gc_text_test *test, gc_cel
     return ok;
 }
 
+static bool are_equal(const gc_dialect *dialect, gc_cell a, gc_cell b) {
+    const char *a_end = a.text + a.length, *b_end = b.text + b.length;
+    for (; a.text < a_end && b.text < b_end && *a.text == *b.text; a.text++, b.text++) {
+        const bool is_quote = *a.text == dialect->quote;
+        a.text += is_quote && a.is_quoted;
+        b.text += is_quote && b.is_quoted;
+    }
+    return a.text >= a_end && b.text >= b_end;
+}
+
+static void compare_fields(const gc_text *text, size_t use, const gc_cell *cells, size_t rows,
+                           uint8_t *records) {
+    const gc_use *uses = GC_ITEMS(text->uses, const gc_use);
+    size_t other = 0;
+    while (uses[other].item != uses[use].text_test->other_item)
+        other++;
+    for (size_t row = 0; row < rows; row++, cells += GC_COUNT(text->uses, gc_use))
+        records[row * text->element_size + uses[use].field.offset] =
+            are_equal(&text->dialect, cells[use], cells[other]);
+}
+
 // `cell` is the use's own, in the batch's first row. Returns how many rows come before any error.
 static size_t test_batch(const gc_text *text, const gc_use *use, const gc_cell *cell, size_t rows,
                          uint8_t *records, gc_error *error) {
@@ -54,8 +75,11 @@ size_t gc_text_set_flags(const gc_text *text, const gc_cell *cells, size_t rows,
                          gc_error *error) {
     const gc_use *uses = GC_ITEMS(text->uses, const gc_use);
     const size_t use_count = GC_COUNT(text->uses, gc_use);
-    for (size_t use = 0; use < use_count; use++)
-        for (size_t row = 0; uses[use].text_test && row < rows; row += GC_STRING_BATCH) {
+    for (size_t use = 0; use < use_count; use++) {
+        const gc_text_test *test = uses[use].text_test;
+        if (test && test->relation == GC_TEXT_EQUAL_FIELD) compare_fields(text, use, cells, rows, records);
+        for (size_t row = 0; test && test->relation != GC_TEXT_EQUAL_FIELD && row < rows;
+             row += GC_STRING_BATCH) {
             gc_error fault;
             fault.code = GC_OK;
             const size_t sound =
@@ -66,5 +90,6 @@ size_t gc_text_set_flags(const gc_text *text, const gc_cell *cells, size_t rows,
             *error = fault;
             rows = row + sound;
         }
+    }
     return rows;
 }

@@ -1,6 +1,7 @@
 #include "pred/syntax/names.h"
 
 #include "base/bits.h"
+#include "pred/syntax/vectors.h"
 
 #include <stdlib.h>
 #include <strings.h>
@@ -36,55 +37,100 @@ static gc_node_id refuse_listing_fields(gc_parser *p, gc_token at, const char *p
 static size_t parse_column(gc_parser *p) {
     const gc_token token = take(p);
     const size_t item = strtoull(token.text + 1, NULL, 10) - 1;
-    if (item == SIZE_MAX)
-        REFUSE(p, token, "fields are numbered from $1");
-    else if (!p->layout)
+    if (!p->layout)
         p->references->width = gc_max(p->references->width, item + 1);
     else if (item >= gc_element_items(p->layout))
         refuse_listing_fields(p, token, "there is no such field");
     return item;
 }
 
-// Takes `[k]` if it follows.
-static size_t parse_subscript(gc_parser *p) {
-    if (!accept(p, "[")) return SIZE_MAX;
-    const gc_token digits = take(p);
-    if (digits.length == 0 || strspn(digits.text, "0123456789") != digits.length)
-        REFUSE(p, digits, "expected a position from 0 here");
-    expect(p, "]");
-    return gc_min(strtoull(digits.text, NULL, 10), SIZE_MAX - 1);
+static bool is_whole_element(const gc_parser *p, gc_token token) {
+    if (token.kind == GC_TOKEN_COLUMN) return strtoull(token.text + 1, NULL, 10) == 0;
+    return gc_token_is(token, "x") && (p->reduction || gc_token_is(following(token), "[")) &&
+           !(p->layout && count_fields_named(p, name_in(token)));
 }
 
-static size_t parse_field(gc_parser *p) {
-    if (p->token.kind == GC_TOKEN_COLUMN) return parse_column(p);
-    const gc_token token = take(p);
+// A reduction of single numbers would not be the whole array's, as its writer may well expect.
+static gc_vector whole_element(gc_parser *p, gc_token at) {
+    const gc_vector all = gc_whole_element(p);
+    if (all.items < 2 && !(all.items && p->layout->row))
+        REFUSE(p, at,
+               "a reduction or a slice is of one row, and each element here is a single number; a whole "
+               "array's mean, sum or extreme must be worked out first");
+    if (p->layout->is_complex && at.kind != GC_TOKEN_COLUMN)
+        REFUSE(p, at, "these are complex numbers; to take their parts one by one, write $0");
+    return all;
+}
+
+// The items of the field that has this name.
+static gc_vector find_field(gc_parser *p, gc_token token) {
     const gc_name name = name_in(token);
-    const size_t subscript = parse_subscript(p);
-    if (!p->layout) {
-        const bool may_be_text = token.text == p->value_place && token.kind == GC_TOKEN_WORD;
-        gc_references_add_name_from(p->references, name, (gc_name_origin){p->text, token.text, may_be_text},
-                                    p->error);
-        return 0;
-    }
-    size_t item = 0, items = 0;
-    const size_t matches = gc_layout_find(p->layout, name.text, name.length, &item, &items);
+    gc_vector field = {0};
+    const size_t matches = gc_layout_find(p->layout, name.text, name.length, &field.first, &field.items);
     if (!matches && gc_find_symbol(token, GC_FUNCTION_LEVEL) && !gc_is_builtin_name(token))
-        return REFUSE(p, token, "no field has this name, and the function needs its arguments in brackets");
-    if (matches > 1) return refuse_listing_fields(p, token, "several fields have this name");
-    if (!matches) {
+        REFUSE(p, token, "no field has this name, and the function needs its arguments in brackets");
+    if (matches > 1) refuse_listing_fields(p, token, "several fields have this name");
+    if (!matches)
         gc_error_set_cause(p->error, GC_BAD_PREDICATE, GC_UNKNOWN_NAME,
                            "no field has this name; name one of %s", gc_layout_list_names(p->layout).text);
-        return placed(p, token, 0);
+    else if (gc_token_is(token, "i") && *gc_layout_item(p->layout, field.first).name != 'i')
+        REFUSE(p, token, "this could be the field I or the position; write I, or index()");
+    placed(p, token, 0);
+    return field;
+}
+
+static void add_reference(gc_parser *p, gc_token token, bool is_whole) {
+    gc_name name = name_in(token);
+    name.is_optional = is_whole;
+    p->references->has_vectors |= is_whole;
+    const bool may_be_text = token.text == p->value_place && token.kind == GC_TOKEN_WORD;
+    if (token.kind != GC_TOKEN_COLUMN)
+        gc_references_add_name_from(p->references, name, (gc_name_origin){p->text, token.text, may_be_text},
+                                    p->error);
+}
+
+// True if it is a vector; else it is one item.
+static bool parse_items(gc_parser *p, gc_vector *items) {
+    const bool is_whole = is_whole_element(p, p->token);
+    if (p->token.kind == GC_TOKEN_COLUMN && !is_whole) {
+        *items = (gc_vector){parse_column(p), .items = 1};
+        return false;
     }
-    if (subscript == SIZE_MAX ? items != 1 : subscript >= items)
-        return REFUSE(p, token, "this field has %zu items; choose one with [0] to [%zu]", items, items - 1);
-    if (gc_token_is(token, "i") && *gc_layout_item(p->layout, item).name != 'i')
-        return REFUSE(p, token, "this could be the field I or the position; write I, or index()");
-    return item + (subscript == SIZE_MAX ? 0 : subscript);
+    const gc_token token = take(p);
+    if (!p->layout) add_reference(p, token, is_whole);
+    *items = !p->layout ? (gc_vector){0} : is_whole ? whole_element(p, token) : find_field(p, token);
+    const bool has_subscript = gc_token_is(p->token, "[");
+    const bool is_vector =
+        gc_parse_subscript(p, token, items) || (!has_subscript && (is_whole || items->items > 1));
+    if (is_vector && p->layout && !p->reduction)
+        REFUSE(p, token,
+               "this has %zu items; choose one with [0] to [%zu], or reduce them with any, all, sum, mean, "
+               "norm, min or max",
+               items->items, items->items - 1);
+    if (!is_vector && p->layout && !failed(p)) items->first = gc_vector_item(p, *items, 0);
+    return is_vector;
+}
+
+static gc_node_id parse_field(gc_parser *p) {
+    const gc_token token = p->token;
+    gc_vector items;
+    const bool is_vector = parse_items(p, &items);
+    return !p->layout || failed(p) ? 0
+           : is_vector             ? gc_build_vector(p, token, items)
+                                   : build_item(p, token, items.first);
 }
 
 size_t gc_parse_text_field(gc_parser *p) {
-    return p->last_item = parse_field(p);
+    const gc_token token = p->token;
+    gc_vector items;
+    if (parse_items(p, &items) && p->layout) REFUSE(p, token, "text is tested one field at a time; name one");
+    return p->last_item = items.first;
+}
+
+bool gc_check_may_use_prev(gc_parser *p, gc_token at) {
+    if (p->is_in_prev) REFUSE(p, at, GC_NESTED_PREV);
+    if (p->reduction) REFUSE(p, at, "a reduction can't hold prev; put prev round the reduction");
+    return !failed(p);
 }
 
 // --- Complex numbers ---
@@ -140,8 +186,8 @@ static bool build_magnitude(gc_parser *p, gc_token at, gc_name name, gc_node_id 
 
 bool gc_accept_complex(gc_parser *p, gc_node_id *magnitude) {
     const gc_token token = p->token;
-    if (!gc_is_name(token) || gc_find_parameter(p, token) || !gc_token_is(following(token), ")") ||
-        !build_magnitude(p, token, name_in(token), magnitude))
+    if (!gc_is_name(token) || gc_find_parameter(p, token) || is_whole_element(p, token) ||
+        !gc_token_is(following(token), ")") || !build_magnitude(p, token, name_in(token), magnitude))
         return false;
     take(p);
     return true;
@@ -154,6 +200,8 @@ static const gc_name x_name = {"x", 1, false};
 gc_node_id gc_build_x(gc_parser *p, gc_token at) {
     if (!p->layout) return 0;
     size_t item = 0, items = gc_element_items(p->layout), parts[2];
+    // A short form is about the whole element, even where a field is called x.
+    if (p->reduction) return gc_build_vector(p, at, whole_element(p, at));
     if (find_complex(p, x_name, parts)) return refuse_complex(p, at, x_name);
     if (gc_layout_find(p->layout, "x", 1, &item, &items) > 1 || items != 1)
         return refuse_listing_fields(p, at,
@@ -183,10 +231,10 @@ bool gc_is_builtin_name(gc_token token) {
 
 static gc_node_id build_short_form(gc_parser *p, gc_token word, gc_op op) {
     gc_node_id value;
-    if (op == GC_ABS && build_magnitude(p, word, x_name, &value)) return value;
+    if (op == GC_ABS && !p->reduction && build_magnitude(p, word, x_name, &value)) return value;
     value = gc_build_x(p, word);
     const bool classifies = op == GC_IS_NAN || op == GC_IS_INF || op == GC_IS_FINITE;
-    if (classifies && !failed(p) && gc_element_items(p->layout) > 1)
+    if (classifies && !p->reduction && !failed(p) && gc_element_items(p->layout) > 1)
         return REFUSE(p, word,
                       "%s on its own would test only the field x; write %s(x), and likewise for each other "
                       "field to test",
@@ -195,7 +243,7 @@ static gc_node_id build_short_form(gc_parser *p, gc_token word, gc_op op) {
 }
 
 static gc_node_id build_previous_x(gc_parser *p, gc_token word) {
-    if (p->is_in_prev) return REFUSE(p, word, GC_NESTED_PREV);
+    if (!gc_check_may_use_prev(p, word)) return 0;
     p->is_in_prev = true;
     const gc_node_id x = gc_build_x(p, word);
     p->is_in_prev = false;
@@ -266,10 +314,10 @@ gc_node_id gc_parse_name(gc_parser *p) {
     const gc_token token = p->token;
     const gc_parameter *parameter = gc_find_parameter(p, token);
     if (parameter) return parse_parameter(p, parameter);
-    const bool is_field =
-        gc_token_is(following(token), "[") || (p->layout && count_fields_named(p, name_in(token)));
+    const bool is_field = gc_token_is(following(token), "[") || is_whole_element(p, token) ||
+                          (p->layout && count_fields_named(p, name_in(token)));
     if (!is_field && gc_is_builtin_name(token)) return parse_builtin(p);
     size_t parts[2];
     if (find_complex(p, name_in(token), parts)) return refuse_complex(p, token, name_in(token));
-    return build_item(p, token, parse_field(p));
+    return parse_field(p);
 }

@@ -18,3 +18,5 @@ size_t gc_parse_text_field(gc_parser *p);
 bool gc_accept_complex(gc_parser *p, gc_node_id *magnitude);
 // `x`, spelled or implied: the field of that name, or else the whole element.
 gc_node_id gc_build_x(gc_parser *p, gc_token at);
+// False, with an error, within prev or a reduction.
+bool gc_check_may_use_prev(gc_parser *p, gc_token at);

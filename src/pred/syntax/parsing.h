@@ -6,7 +6,20 @@
 #include "pred/syntax/symbols.h"
 #include "pred/tree.h"
 
+// A reduction's argument is parsed once to learn of its vectors, and then again: as a body, or else for each
+// item.
 typedef struct {
+    size_t items;      // of its vectors; 0 until one is found
+    bool is_irregular; // some vector's items differ in type, or don't lie side by side
+    bool is_body;
+    size_t item; // that each vector stands for, unless this is a body
+} gc_reduction_pass;
+
+typedef struct gc_parser gc_parser;
+
+struct gc_parser {
+    gc_node_id (*parse_expression)(gc_parser *p); // for the files that the grammar itself calls
+    gc_reduction_pass *reduction;                 // or NULL, outside one
     gc_predicates predicates;
     const char *text;
     gc_token token;
@@ -20,7 +33,7 @@ typedef struct {
     gc_references *references;
     gc_error *error;
     const char *error_place;
-} gc_parser;
+};
 
 static inline bool failed(const gc_parser *p) {
     return p->error->code != GC_OK;

@@ -35,6 +35,7 @@ static const gc_symbol symbols[] = {
     {"log2", GC_LOG2, GC_FUNCTION_LEVEL},
     {"log10", GC_LOG10, GC_FUNCTION_LEVEL},
     {"exp", GC_EXP, GC_FUNCTION_LEVEL},
+    {"sigmoid", GC_SIGMOID, GC_FUNCTION_LEVEL},
     {"hypot", GC_HYPOT, GC_FUNCTION_LEVEL},
     {"atan2", GC_ATAN2, GC_FUNCTION_LEVEL},
     {"min", GC_MIN, GC_FUNCTION_LEVEL},

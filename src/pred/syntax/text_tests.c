@@ -20,7 +20,7 @@ static bool is_string(gc_token token) {
     return token.kind == GC_TOKEN_STRING;
 }
 
-static bool starts_text_of_file(gc_token token) {
+static bool starts_text_call(gc_token token) {
     return gc_token_is(token, "text") && gc_token_is(following(token), "(");
 }
 
@@ -94,7 +94,7 @@ static bool starts_prev(gc_token token) {
 
 static operand parse_field(gc_parser *p) {
     const bool has_prev = starts_prev(p->token);
-    if (has_prev && p->is_in_prev) REFUSE(p, p->token, GC_NESTED_PREV);
+    if (has_prev) gc_check_may_use_prev(p, p->token);
     if (has_prev) p->token = following(following(p->token));
     operand field = {p->token, 0, has_prev || p->is_in_prev};
     if (gc_is_name(p->token) && !gc_token_is(following(p->token), "("))
@@ -157,7 +157,7 @@ static gc_node_id parse_membership(gc_parser *p, operand field) {
             p, at, "'in' tests a field against a list; to look within a field, write contains(name, \"a\")");
     gc_node_id id = 0;
     gc_text_test *test = add_test(p, GC_TEXT_IN_SET, field, &id);
-    if (p->token.kind == GC_TOKEN_FILE || starts_text_of_file(p->token)) {
+    if (p->token.kind == GC_TOKEN_FILE || starts_text_call(p->token)) {
         const gc_list_file *file = parse_file(p);
         if (test && file) test->set = &file->texts, test->encodings = file->encodings;
     } else {
@@ -194,7 +194,7 @@ static bool find_text_operand(const gc_parser *p, gc_token *at) {
     if (!gc_token_is(*at, "in")) return false;
     *at = following(*at);
     if (gc_token_is(*at, "(") || gc_token_is(*at, "[")) return is_string(*at = following(*at));
-    return starts_text_of_file(*at) || is_text_list(p, p->token, *at);
+    return starts_text_call(*at) || is_text_list(p, p->token, *at);
 }
 
 // In a chain, fields and texts take turns.
@@ -212,8 +212,37 @@ static gc_node_id parse_link(gc_parser *p, operand *left) {
     return comparison->op == GC_NOT_EQUAL ? build(p, at, GC_NOT, test, test) : test;
 }
 
+static operand parse_field_as_text(gc_parser *p) {
+    if (!starts_text_call(p->token))
+        REFUSE(p, p->token, "expected a second field here, as in text(a) != text(b)");
+    p->token = following(following(p->token));
+    const operand field = parse_field(p);
+    if (field.previous != p->is_in_prev)
+        REFUSE(p, field.token, "both fields must be of one row; put prev round the whole test");
+    expect(p, ")");
+    return field;
+}
+
+// The second field gets a test too, so that the reader finds its cell.
+static gc_node_id parse_field_pair(gc_parser *p) {
+    check_input_is_text(p, p->token);
+    const operand left = parse_field_as_text(p);
+    const gc_token at = take(p);
+    const gc_symbol *comparison = gc_find_symbol(at, GC_COMPARISON_LEVEL);
+    if (!comparison || (comparison->op != GC_EQUAL && comparison->op != GC_NOT_EQUAL))
+        return REFUSE(p, at, "two fields are compared as text with == or !=, as in text(a) != text(b)");
+    const operand right = parse_field_as_text(p);
+    gc_node_id id = 0;
+    gc_text_test *of_right = add_test(p, GC_TEXT_EQUAL, right, &id);
+    if (of_right) gc_unquote((gc_string){"", 0}, '"', &of_right->pattern, p->error);
+    gc_text_test *test = add_test(p, GC_TEXT_EQUAL_FIELD, left, &id);
+    if (test) test->other_item = right.item;
+    return comparison->op == GC_NOT_EQUAL ? build(p, at, GC_NOT, id, id) : id;
+}
+
 bool gc_accept_text_comparison(gc_parser *p, gc_node_id *test) {
     gc_token text;
+    if (starts_text_call(p->token)) return *test = parse_field_pair(p), true;
     if (!find_text_operand(p, &text)) return false;
     check_input_is_text(p, text);
     // A missing left side is refused only once the input is known, since binary data calls for other advice.

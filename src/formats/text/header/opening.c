@@ -176,16 +176,18 @@ static bool read_opening(gc_lookahead *h, bool rows, gc_layout *layout) {
         !(top.header.exists ? adopt_header(h, top.header, layout) : adopt_first_row(h, &top.first)))
         return false;
     text->may_be_ragged = text->dialect.delimiter == ' ' && !top.is_named && !h->name_count &&
-                          !text->may_start_with_count && (rows || h->references->width);
+                          !h->references->has_vectors && !text->may_start_with_count &&
+                          (rows || h->references->width);
     text->decoder.skips_blank_lines =
         !text->dialect.is_flat && text->model.fields == 1 && !text->blank_is_missing;
     if (layout->items) return true;
 
     // With no rows at all, any column may be named.
     const size_t fields = text->dialect.is_flat ? 1
-                          : top.first.exists
-                              ? text->model.fields
-                              : gc_min(gc_max(h->references->width, h->name_count), GC_MAX_ROW);
+                          : top.first.exists    ? text->model.fields
+                                                : gc_min(gc_max(gc_max(h->references->width, h->name_count),
+                                                                2 * (size_t)h->references->has_vectors),
+                                                         GC_MAX_ROW);
     return gc_layout_add_field(layout, "", 0, (gc_field){.type = text->type, .items = gc_max(fields, 1)},
                                h->error);
 }
@@ -202,7 +204,8 @@ bool gc_text_read_opening(gc_text *text, gc_input *input, const gc_open_request 
                       .error = error};
     for (size_t k = 0; k < names; k++)
         h.needed_names += !GC_ITEMS(references->names, gc_name)[k].is_optional;
-    h.may_be_flat = !h.needed_names && !rows && !references->width && text->options.header != GC_HEADER_YES;
+    h.may_be_flat = !h.needed_names && !rows && !references->width && !references->has_vectors &&
+                    text->options.header != GC_HEADER_YES;
     const gc_buffer *skipped = request->skipped;
     const bool ok =
         h.is_found &&

@@ -267,7 +267,7 @@ static bool could_be_row(const search *s, const gc_line *comment, const gc_line 
 
 static bool check_commas(gc_lookahead *h, const gc_line *first) {
     if (h->text->options.delimiter || first->delimiter != ',' || h->references->width > 1 ||
-        h->name_count > 1 || !gc_commas_may_be_in_numbers(h, first))
+        h->references->has_vectors || h->name_count > 1 || !gc_commas_may_be_in_numbers(h, first))
         return true;
     gc_line second;
     return gc_lookahead_row(h, first->next, &second, &(gc_line){0}) &&
