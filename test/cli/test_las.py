@@ -141,6 +141,12 @@ class Formats(LasCase):
         self.assert_holds(self.output("-p", "normal[1] > 9", stdin=source), source, kept)
         self.assert_same_fields(self.array("-p", "normal[1] > 9", stdin=source), cloud, kept)
 
+    def test_a_reduction_over_extra_bytes(self):
+        source = make_las(extras=EXTRAS)
+        cloud = loaded(source)
+        kept = (np.asarray(cloud.withheld) == 0) & (np.asarray(cloud.normal).sum(axis=1) > 9)
+        self.assert_holds(self.output("-p", "not withheld and sum(normal) > 9", stdin=source), source, kept)
+
     def test_extra_bytes_with_no_description_or_a_taken_name(self):
         source = make_las(extras=EXTRAS[:1])
         values = loaded(source).Intensity
