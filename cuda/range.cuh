@@ -18,7 +18,8 @@ __device__ inline uint32_t majority(uint32_t a, uint32_t b, uint32_t c) {
 
 // Narrow elements are tested a word at a time. A key is in the range if it has passed just one of the
 // range's two ends (or both or neither, for a range that wraps round).
-template <int WIDTH> __device__ inline uint64_t test_narrow_run(const Run &run, const gc_range &range) {
+template <int WIDTH, bool FLIPS, bool INVERTS_NAN = false>
+__device__ inline uint64_t test_narrow_run(const Run &run, const gc_range &range) {
     constexpr uint32_t ONES = WIDTH == 1 ? 0x01010101 : 0x00010001, TOPS = ONES << (8 * WIDTH - 1);
     constexpr uint32_t GATHER_TOPS = WIDTH == 1 ? 0x00204081 : 0x00008001;
     constexpr int PER_WORD = 4 / WIDTH;
@@ -36,8 +37,10 @@ template <int WIDTH> __device__ inline uint64_t test_narrow_run(const Run &run, 
 #pragma unroll
     for (int k = RUN_WORDS - 1; k >= 0; k--) {
         uint32_t key = run.words[k] & keep;
-        if (WIDTH == 2) key ^= permute_bytes(key, 0, 0xBB99) & flip;
-        const uint32_t tops = (at_least(key, low) ^ at_least(key, past)) & TOPS;
+        if (FLIPS) key ^= permute_bytes(key, 0, WIDTH == 1 ? 0xBA98 : 0xBB99) & flip;
+        // That NaN is the one byte that has its top bit and no other.
+        const uint32_t inverted = INVERTS_NAN ? run.words[k] & ~((run.words[k] & ~TOPS) + ~TOPS) : 0;
+        const uint32_t tops = (at_least(key, low) ^ at_least(key, past) ^ inverted) & TOPS;
         uint32_t &half = halves[k * PER_WORD / 32];
         half = __funnelshift_l(tops * GATHER_TOPS, half, PER_WORD);
     }
@@ -70,8 +73,12 @@ template <int WIDTH> __device__ inline void swap_bytes(Run &run) {
 template <int WIDTH> __device__ inline uint64_t test_run(SharedAddress slice, const gc_range &range) {
     Run run(slice);
     if (WIDTH > 1 && range.big_endian) swap_bytes<WIDTH>(run);
-    if constexpr (WIDTH <= 2)
-        return test_narrow_run<WIDTH>(run, range);
+    if constexpr (WIDTH == 1)
+        return range.inverts_nan                ? test_narrow_run<1, true, true>(run, range)
+               : gc_range_needs_flip(&range, 1) ? test_narrow_run<1, true>(run, range)
+                                                : test_narrow_run<1, false>(run, range);
+    else if constexpr (WIDTH == 2)
+        return test_narrow_run<2, true>(run, range);
     else
         return test_wide_run<WIDTH>(run, range);
 }

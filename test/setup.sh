@@ -17,7 +17,7 @@ for goal; do
     case $goal in
     test | test-scripts | test-gpu)
         system="$system check libsubunit-dev python3-dev parallel groff-base zsh fish zstd"
-        python="$python dask numpy plyfile pypcd4 safetensors soundfile" ;;
+        python="$python dask ml_dtypes numpy plyfile pypcd4 safetensors soundfile" ;;
     test-programs | test-unit | sanitize-gpu)
         system="$system check libsubunit-dev" ;;
     fuzz | fuzzers)

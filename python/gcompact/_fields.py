@@ -10,6 +10,7 @@ Field: TypeAlias = tuple[str, str | None, int]
 _TESTABLE = {"bool", "float16", "bfloat16", "float32", "float64", "complex64", "complex128"} | {
     f"{sign}int{bits}" for sign in ("", "u") for bits in (8, 16, 32, 64)
 }
+_TESTABLE |= {f"float8_{kind}" for kind in ("e4m3fn", "e5m2", "e4m3fnuz", "e5m2fnuz", "e8m0fnu")}
 _MOST_TESTABLE_BYTES = 16 << 20
 
 

@@ -2,13 +2,18 @@
 
 import re
 from functools import lru_cache
-from math import inf
+from math import inf, nextafter
 from typing import Any
 
 from ._fields import type_name_of
 
-# The least magnitudes that round to infinity.
+# The least magnitudes that round to infinity, or to NaN in a type that has none.
 _FLOAT_ENDS = {
+    "float8_e4m3fn": nextafter(464.0, inf),
+    "float8_e5m2": 61440.0,
+    "float8_e4m3fnuz": 248.0,
+    "float8_e5m2fnuz": 61440.0,
+    "float8_e8m0fnu": 1.5 * 2.0**127,
     "float16": 65520.0,
     "bfloat16": 2.0**128 - 2.0**119,
     "float32": 2.0**128 - 2.0**103,
@@ -46,6 +51,8 @@ def _holds(dtype: Any, fill: Any) -> bool:
         return is_whole and int(fill) in integers
     if name in _FLOAT_ENDS:
         if not isinstance(fill, int | float | complex) or (fill.imag and not name.startswith("complex")):
+            return False
+        if ("fn" in name and abs(fill) == inf) or (name.endswith("fnu") and fill.real <= 0):
             return False
         return not any(_FLOAT_ENDS[name] <= abs(part) < inf for part in (fill.real, fill.imag))
     if name.startswith(("str", "bytes")):

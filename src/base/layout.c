@@ -236,7 +236,7 @@ static bool add_typed(gc_layout *layout, word name, word type, size_t items, gc_
         return gc_fail(
             error, GC_BAD_TYPE,
             "'%s' is no type; use i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 c64 c128 ci8 cu8 or ci16, "
-            "with 'be' after it for big-endian",
+            "with 'be' after it for big-endian, or f8e4m3 f8e5m2 f8e4m3fnuz f8e5m2fnuz or f8e8m0",
             gc_show(type.text, type.length).text);
     return gc_layout_add_field(layout, name.text, name.length, field, error);
 }

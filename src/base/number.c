@@ -185,7 +185,8 @@ bool gc_number_as(gc_type type, const gc_number *number, const char *text, size_
         value = gc_number_precise(text, length, point);
     if (gc_is_float(type)) {
         *bits = gc_bits_of(type, value);
-        return isinf(value) || !isinf(gc_value_of(type, *bits));
+        const long double rounded = gc_value_of(type, *bits);
+        return isfinite(rounded) || isnan(value) || rounded == value;
     }
     const size_t value_bits = type == GC_BOOL ? 1 : 8 * gc_type_width(type) - gc_is_signed(type);
     const long double most = (long double)gc_low_bits(value_bits);
@@ -247,8 +248,8 @@ char *gc_number_format(char *out, gc_type type, uint64_t bits) {
 
     char scientific[GC_MAX_FORMATTED];
     const bool is_16_bits = gc_type_width(type) == 2 && magnitude != 0;
-    const char *end = is_16_bits       ? short_float_to_chars(scientific, type, (uint32_t)bits)
-                      : type == GC_F32 ? gc_float_to_chars(scientific, (float)magnitude)
-                                       : gc_double_to_chars(scientific, magnitude);
+    const char *end = is_16_bits ? short_float_to_chars(scientific, type, (uint32_t)bits)
+                      : type == GC_F32 || gc_is_f8(type) ? gc_float_to_chars(scientific, (float)magnitude)
+                                                         : gc_double_to_chars(scientific, magnitude);
     return lay_out(out, scientific, end);
 }

@@ -113,7 +113,7 @@ static bool inspect(gc_reader *reader, gc_member *member, bool has_type, gc_erro
         else if (problem.code != GC_BAD_DATA)
             ok = gc_error_pass_on(error, &problem);
     } else if (*npy.descr.data != '[' && gc_layout_has(&layout, GC_OPAQUE) &&
-               !(has_type && layout.size == 2)) {
+               !(has_type && layout.size <= 2)) {
         // Dates, durations and strings, by the letter in NumPy's name for the type.
         member->holds_no_numbers = strpbrk(gc_layout_item(&layout, 0).opaque.type, "MmSU") != NULL;
         ok =

@@ -82,13 +82,29 @@ typedef struct {
     gc_error *error;
 } listing;
 
-// Others, such as 8-bit floats, can't be read.
+// Others, such as floats of 4 or 6 bits, can't be read.
 static const struct {
     const char *name;
     gc_type type;
-} types[] = {{"BOOL", GC_BOOL}, {"I8", GC_I8},   {"U8", GC_U8},   {"I16", GC_I16}, {"U16", GC_U16},
-             {"I32", GC_I32},   {"U32", GC_U32}, {"I64", GC_I64}, {"U64", GC_U64}, {"F16", GC_F16},
-             {"BF16", GC_BF16}, {"F32", GC_F32}, {"F64", GC_F64}, {"C64", GC_F32}};
+} types[] = {{"BOOL", GC_BOOL},
+             {"I8", GC_I8},
+             {"U8", GC_U8},
+             {"I16", GC_I16},
+             {"U16", GC_U16},
+             {"I32", GC_I32},
+             {"U32", GC_U32},
+             {"I64", GC_I64},
+             {"U64", GC_U64},
+             {"F16", GC_F16},
+             {"BF16", GC_BF16},
+             {"F32", GC_F32},
+             {"F64", GC_F64},
+             {"C64", GC_F32},
+             {"F8_E4M3", GC_F8E4M3},
+             {"F8_E5M2", GC_F8E5M2},
+             {"F8_E4M3FNUZ", GC_F8E4M3FNUZ},
+             {"F8_E5M2FNUZ", GC_F8E5M2FNUZ},
+             {"F8_E8M0", GC_F8E8M0}};
 
 static bool fail_tensor(const listing *l, const char *name, const char *fault) {
     return gc_fail(l->error, GC_BAD_DATA,

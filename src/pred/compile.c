@@ -121,7 +121,7 @@ static step_id test(compiler *c, gc_node_id id, bool absolute, gc_op op, long do
     }
     const gc_type type = node->op == GC_FIELD ? node->type : gc_widened(node->type);
     gc_range range = gc_range_for(type, op, bound);
-    if (absolute) range.keep &= gc_range_ones(range.width) >> 1;
+    if (absolute && gc_float_encoding_of(type) != GC_FNU) range.keep &= gc_range_ones(range.width) >> 1;
     return node->op == GC_FIELD ? access_field(c, GC_TEST_FIELD, node, 0, range)
                                 : test_value(c, value_as(c, id, type), type, range);
 }

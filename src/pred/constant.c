@@ -16,6 +16,7 @@ gc_constant gc_list_item(const gc_list *list, size_t index) {
 }
 
 gc_type gc_constant_meets(gc_constant constant, gc_type type) {
+    if (gc_is_f8(type)) type = GC_F32;
     if (!gc_is_float(type) || constant.precision <= gc_type_width(type)) return type;
     return constant.precision == 8 ? GC_F64 : GC_F32;
 }

@@ -3,7 +3,7 @@
 #pragma once
 #include "pred/program.h"
 
-#define GC_OPCODE(op, type) ((op)*16 + (type))
+#define GC_OPCODE(op, type) ((op)*32 + (type))
 
 // Signed results are computed as unsigned, where wrapping is defined.
 GC_SHARED uint64_t gc_signed_modulo(int64_t a, int64_t b) {

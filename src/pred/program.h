@@ -14,6 +14,7 @@ typedef struct {
     uint64_t span; // never the whole circle: "always" and "never" are written with keep = 0
     uint8_t width;
     bool big_endian;
+    bool inverts_nan; // the byte GC_FNUZ_NAN, whose key lies among the numbers', gets the other answer
 } gc_range;
 
 GC_SHARED uint64_t gc_range_ones(size_t width) {
@@ -21,10 +22,18 @@ GC_SHARED uint64_t gc_range_ones(size_t width) {
 }
 
 GC_SHARED bool gc_range_contains(const gc_range *range, uint64_t bits, size_t width) {
+    const bool is_inverted = width == 1 && range->inverts_nan && bits == GC_FNUZ_NAN;
     bits &= range->keep;
     const uint64_t ones_if_negative = -(bits >> (8 * width - 1)); // NOLINT(clang-analyzer-core.*): likewise
     const uint64_t key = bits ^ (ones_if_negative & range->flip);
-    return ((key - range->low) & gc_range_ones(width)) <= range->span;
+    return (((key - range->low) & gc_range_ones(width)) <= range->span) != is_inverted;
+}
+
+// Flipping only reorders the negative keys. That can't matter if there are none, or if all get one answer.
+GC_SHARED bool gc_range_needs_flip(const gc_range *range, size_t width) {
+    const uint64_t ones = gc_range_ones(width), sign = ones ^ ones >> 1;
+    const uint64_t past = (range->low + range->span + 1) & ones;
+    return range->flip && range->keep & sign && (range->low > sign || past > sign);
 }
 
 GC_SHARED gc_range gc_range_opposite(gc_range range) {

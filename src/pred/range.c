@@ -17,10 +17,14 @@ static ordering order_of(gc_type type) {
     order.sign = order.ones ^ order.ones >> 1;
     order.least_key = gc_is_signed(type) ? order.sign : 0;
     order.last_rank = order.ones;
-    if (gc_is_float(type)) {
+    if (gc_float_encoding_of(type) == GC_FNU) {
+        order.last_rank--;
+    } else if (gc_is_float(type)) {
+        // Where there is no infinity, its bits are a NaN's that follows the greatest number.
+        const uint64_t greatest = gc_bits_of(type, INFINITY) - (gc_float_encoding_of(type) != GC_USUAL);
         order.flip = order.ones >> 1;
-        order.least_key = gc_bits_of(type, -INFINITY) ^ order.flip;
-        order.last_rank = (gc_bits_of(type, INFINITY) - order.least_key) & order.ones;
+        order.least_key = (greatest | order.sign) ^ order.flip;
+        order.last_rank = (greatest - order.least_key) & order.ones;
     }
     return order;
 }
@@ -28,7 +32,10 @@ static ordering order_of(gc_type type) {
 static long double value_at(const ordering *order, uint64_t rank) {
     const uint64_t key = (order->least_key + rank) & order->ones;
     if (order->sign_weight != 0 && key & order->sign) return order->sign_weight + (key ^ order->sign);
-    const long double value = gc_value_of(order->type, key & order->sign ? key ^ order->flip : key);
+    const uint64_t bits = key & order->sign ? key ^ order->flip : key;
+    // A NaN in the place of -0 is ranked as a zero; range_of_ranks takes it out.
+    const bool is_nan = gc_float_encoding_of(order->type) == GC_FNUZ && bits == GC_FNUZ_NAN;
+    const long double value = is_nan ? 0 : gc_value_of(order->type, bits);
     return order->function ? order->direction * order->function->apply(order->function, value) : value;
 }
 
@@ -50,7 +57,7 @@ gc_range gc_range_constant(size_t width, bool truth) {
     return (gc_range){.low = !truth, .width = (uint8_t)width};
 }
 
-static gc_range range_of_ranks(const ordering *order, unsigned __int128 first, unsigned __int128 past) {
+static gc_range arc_of_ranks(const ordering *order, unsigned __int128 first, unsigned __int128 past) {
     const size_t width = gc_type_width(order->type);
     if (first == past) return gc_range_constant(width, false);
     if (past - first > order->ones) return gc_range_constant(width, true);
@@ -59,6 +66,16 @@ static gc_range range_of_ranks(const ordering *order, unsigned __int128 first, u
                       .low = (order->least_key + (uint64_t)first) & order->ones,
                       .span = (uint64_t)(past - first - 1),
                       .width = (uint8_t)width};
+}
+
+static void answer_for_nan(gc_range *range, bool answer) {
+    range->inverts_nan ^= gc_range_contains(range, GC_FNUZ_NAN, 1) != answer;
+}
+
+static gc_range range_of_ranks(const ordering *order, unsigned __int128 first, unsigned __int128 past) {
+    gc_range range = arc_of_ranks(order, first, past);
+    if (gc_float_encoding_of(order->type) == GC_FNUZ) answer_for_nan(&range, false);
+    return range;
 }
 
 static gc_range range_in(ordering order, gc_op comparison, long double constant) {
@@ -123,6 +140,8 @@ bool gc_range_intersect(gc_range *range, const gc_range *other) {
     const uint64_t first = (other->low - range->low) & ones, last = (first + other->span) & ones;
     const bool wraps = last < first, starts_inside = first <= range->span;
     if (wraps && starts_inside) return false;
+    const bool both_hold_nan =
+        gc_range_contains(range, GC_FNUZ_NAN, 1) && gc_range_contains(other, GC_FNUZ_NAN, 1);
     if (wraps || starts_inside) {
         const uint64_t start = wraps ? 0 : first;
         range->span = gc_min(last, range->span) - start;
@@ -130,5 +149,6 @@ bool gc_range_intersect(gc_range *range, const gc_range *other) {
     } else {
         *range = gc_range_constant(range->width, false);
     }
+    if (range->width == 1) answer_for_nan(range, both_hold_nan);
     return true;
 }

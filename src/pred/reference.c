@@ -97,6 +97,13 @@ static long double decode_half(unsigned bits, int fraction_bits) {
     return sign * ldexpl(fraction + (1 << fraction_bits), exponent - bias - fraction_bits);
 }
 
+// An 8-bit float that has a sign and no infinity.
+static long double decode_finite_byte(unsigned bits, int fraction_bits, int bias) {
+    const int exponent = (int)(bits & 0x7F) >> fraction_bits, fraction = (int)bits % (1 << fraction_bits);
+    const long double significand = ldexpl(fraction, -fraction_bits) + (exponent > 0);
+    return (bits >> 7 ? -1 : 1) * ldexpl(significand, (exponent ? exponent : 1) - bias);
+}
+
 static long double read_value(gc_type type, bool big_endian, const uint8_t *at) {
     const size_t width = gc_type_width(type);
     union {
@@ -116,6 +123,11 @@ static long double read_value(gc_type type, bool big_endian, const uint8_t *at) 
     case GC_I16: return value.i16;
     case GC_I32: return value.i32;
     case GC_I64: return value.i64;
+    case GC_F8E4M3: return (*at & 0x7F) == 0x7F ? NAN : decode_finite_byte(*at, 3, 7);
+    case GC_F8E5M2: return decode_half((unsigned)*at << 8, 10);
+    case GC_F8E4M3FNUZ: return *at == 0x80 ? NAN : decode_finite_byte(*at, 3, 8);
+    case GC_F8E5M2FNUZ: return *at == 0x80 ? NAN : decode_finite_byte(*at, 2, 16);
+    case GC_F8E8M0: return *at == 0xFF ? NAN : ldexpl(1, *at - 127);
     case GC_F16: return decode_half((unsigned)value.u64, 10);
     case GC_BF16: return decode_half((unsigned)value.u64, 7);
     case GC_F32: return value.f32;

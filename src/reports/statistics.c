@@ -162,13 +162,14 @@ GC_INLINE void add_floats(gc_statistics *s, const uint8_t *values, size_t count,
     add_doubles(s, spare, count);
 }
 
-GC_INLINE void add_halves(gc_statistics *s, const uint8_t *values, size_t count, gc_type type,
-                          double *spare) {
+GC_INLINE void add_short_floats(gc_statistics *s, const uint8_t *values, size_t count, gc_type type,
+                                double *spare) {
     _Alignas(64) uint32_t floats[BLOCK];
-    for (size_t k = 0; k < count; k++) {
-        const uint32_t half = (uint32_t)gc_load_bits(values + 2 * k, 2, false);
-        floats[k] = gc_widen_to_f32_bits(type, half);
-    }
+#define WIDEN(each, name, long_name, width, kind, ...)                                                       \
+    for (size_t k = 0; (kind) == GC_FLOAT && (width) < 4 && type == (each) && k < count; k++)                \
+        floats[k] = gc_widen_to_f32_bits(each, (uint32_t)gc_load_bits(values + k * (width), width, false));
+    GC_TYPES(WIDEN)
+#undef WIDEN
     add_floats(s, (const uint8_t *)floats, count, spare);
 }
 
@@ -222,8 +223,13 @@ GC_INLINE void add_block(gc_statistics *s, const gc_field *item, column block) {
     switch (item->type) {
     case GC_F64: add_doubles(s, memcpy(doubles, values, block.count * sizeof *doubles), block.count); break;
     case GC_F32: add_floats(s, values, block.count, doubles); break;
+    case GC_F8E4M3:
+    case GC_F8E5M2:
+    case GC_F8E4M3FNUZ:
+    case GC_F8E5M2FNUZ:
+    case GC_F8E8M0:
     case GC_F16:
-    case GC_BF16: add_halves(s, values, block.count, item->type, doubles); break;
+    case GC_BF16: add_short_floats(s, values, block.count, item->type, doubles); break;
     case GC_I64:
     case GC_U64: add_integers_8(s, values, block.count, is_signed); break;
     case GC_I32:

@@ -34,8 +34,8 @@ static bool bind_input(gc_input *input, gc_predicates predicates, gc_plan *plan,
         return gc_input_bind(input, GC_ITEMS(*uses, const gc_use), GC_COUNT(*uses, gc_use),
                              GC_ITEMS(plan->locations, gc_location), error) &&
                gc_plan_add_column(plan, "", NULL, input->element_size, error);
-    if (input->may_be_bf16 && (error->cause == GC_NOT_NUMBERS || error->cause == GC_NO_DEFAULT_TEST)) {
-        gc_error_append(error, "; if its two bytes are a bfloat16, read it with --type bf16");
+    if (input->type_advice && (error->cause == GC_NOT_NUMBERS || error->cause == GC_NO_DEFAULT_TEST)) {
+        gc_error_append(error, "; %s", input->type_advice);
         error->cause = GC_OTHER_CAUSE;
     }
     return false;

@@ -24,9 +24,9 @@ struct gc_input {
     uint64_t promised;     // the count in a header, or GC_UNLIMITED
     gc_shape shape;        // of the array of elements
     const char
-        *partial_element;  // what an element is called, if part of one at the end is no error; else NULL
-    bool may_be_bf16;      // though its type is two plain bytes
-    const char *unwritten; // what it holds that an output in its own format would not, or NULL
+        *partial_element;    // what an element is called, if part of one at the end is no error; else NULL
+    const char *type_advice; // how to read its plain bytes as floats, or NULL
+    const char *unwritten;   // what it holds that an output in its own format would not, or NULL
     bool wants_names; // it has no header to copy, and text made from it is to start with its fields' names
     // Optional, from any thread: rewrites a chunk's packed elements as the layout has them. A failure becomes
     // the chunk's error, and ends it early.

@@ -223,7 +223,7 @@ class Members(ArchiveCase):
         self.refusal("-c", "z", "--member", "words", naming=["z:words"])
 
     def test_numbers_that_cannot_be_read_fail_the_run(self):
-        header = {"odd": entry("F8_E4M3", [2], 0, 2), "n": entry("U8", [3], 2, 5)}
+        header = {"odd": entry("F6_E3M2", [2], 0, 2), "n": entry("U8", [3], 2, 5)}
         model = with_header(header, bytes([1, 1, 0, 1, 2]))
         kinds = [np.longdouble, "V2", [("v", "f4"), ("note", "O")]]
         archives = [npz({"odd": np.zeros(2, kind), "n": np.arange(3)}) for kind in kinds]

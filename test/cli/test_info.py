@@ -60,11 +60,11 @@ class Info(Case):
         )
 
     def test_members_that_cannot_be_read_are_listed(self):
-        self.write("m", with_header({"w": entry("F8_E5M2", [1], 0, 1)}, b"\0"))
+        self.write("m", with_header({"w": entry("F6_E2M3", [1], 0, 1)}, b"\0"))
         self.write("z", npz({"w": np.array(["text"])}))
         arrays = [file["arrays"][0] for file in self.files("m", "z")]
         self.assertEqual(
-            [(a["readable"], a["type"]) for a in arrays], [(False, "F8_E5M2"), (False, "strings or objects")]
+            [(a["readable"], a["type"]) for a in arrays], [(False, "F6_E2M3"), (False, "strings or objects")]
         )
         self.assertEqual(self.output("--info", "m", "z").count(b"can't be read"), 2)
 

@@ -41,7 +41,7 @@ static inline void demand_npy_round_trip(const gc_npy *npy, const gc_layout *lay
     DEMAND(gc_element_size(&read) == layout->size && gc_element_items(&read) == layout->items);
     for (size_t item = 0; item < layout->items; item += 1 + item / 8) {
         const gc_field ours = gc_layout_item(layout, item), theirs = gc_layout_item(&read, item);
-        DEMAND(ours.type == theirs.type && ours.offset == theirs.offset);
+        DEMAND((gc_is_f8(ours.type) ? GC_OPAQUE : ours.type) == theirs.type && ours.offset == theirs.offset);
         DEMAND(ours.big_endian == theirs.big_endian || gc_type_width(ours.type) == 1);
     }
     gc_layout_release(&read);

@@ -34,7 +34,7 @@ GC_INLINE uint64_t lane_bits(__m256i lanes, size_t width) {
 }
 
 GC_INLINE void select_keys(gc_range range, const uint8_t *elements, size_t words, uint64_t *flags,
-                           size_t width, bool swaps, bool flips) {
+                           size_t width, bool swaps, bool flips, bool inverts_nan) {
     // Only signed compares exist; flipping both sides' signs makes them unsigned.
     const uint64_t sign = UINT64_C(1) << (8 * width - 1);
     const __m256i keep = broadcast(range.keep, width), flip = broadcast(range.flip, width);
@@ -47,29 +47,26 @@ GC_INLINE void select_keys(gc_range range, const uint8_t *elements, size_t words
 #pragma GCC unroll 16
         for (size_t k = 0; k < 64; k += 32 / width, elements += 32) {
             __m256i key = _mm256_loadu_si256((const void *)elements);
+            const __m256i is_nan = _mm256_cmpeq_epi8(key, broadcast(GC_FNUZ_NAN, 1));
             key = (swaps ? _mm256_shuffle_epi8(key, order) : key) & keep;
             if (flips) key ^= greater(_mm256_setzero_si256(), key, width) & flip;
-            outside |= lane_bits(greater(subtract(key, low, width), span, width), width) << k;
+            const __m256i is_outside = greater(subtract(key, low, width), span, width);
+            outside |= lane_bits(inverts_nan ? _mm256_xor_si256(is_outside, is_nan) : is_outside, width) << k;
         }
         flags[word] = ~outside;
     }
 }
 
-// Flipping only reorders the negative keys. That can't matter if there are none, or if all get one answer.
-GC_INLINE bool needs_flip(gc_range range, size_t width) {
-    const uint64_t ones = gc_range_ones(width), sign = ones ^ ones >> 1;
-    const uint64_t past = (range.low + range.span + 1) & ones;
-    return range.flip && range.keep & sign && (range.low > sign || past > sign);
-}
-
 GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words, uint64_t *flags,
                           size_t width) {
     if (width > 1 && range.big_endian)
-        select_keys(range, elements, words, flags, width, true, true);
-    else if (width > 1 && needs_flip(range, width))
-        select_keys(range, elements, words, flags, width, false, true);
+        select_keys(range, elements, words, flags, width, true, true, false);
+    else if (width == 1 && range.inverts_nan)
+        select_keys(range, elements, words, flags, width, false, true, true);
+    else if (gc_range_needs_flip(&range, width))
+        select_keys(range, elements, words, flags, width, false, true, false);
     else
-        select_keys(range, elements, words, flags, width, false, false);
+        select_keys(range, elements, words, flags, width, false, false, false);
 }
 
 #define UPPER_LANE(k) (k) + 8,

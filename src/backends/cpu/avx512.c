@@ -9,7 +9,9 @@ GC_INLINE __m512i broadcast(uint64_t value, size_t width) {
 
 GC_INLINE uint64_t test_keys(__m512i key, __m512i flip, __m512i low, __m512i span, size_t width) {
     switch (width) {
-    case 1: return _mm512_cmple_epu8_mask(_mm512_sub_epi8(key, low), span);
+    case 1: // the shuffle gives zero for a negative key, and else any byte of `flip`
+        return _mm512_cmple_epu8_mask(_mm512_sub_epi8(key ^ flip ^ _mm512_shuffle_epi8(flip, key), low),
+                                      span);
     case 2:
         return _mm512_cmple_epu16_mask(_mm512_sub_epi16(key ^ (_mm512_srai_epi16(key, 15) & flip), low),
                                        span);
@@ -36,6 +38,8 @@ GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words,
             found |= test_keys((width > 1 ? _mm512_shuffle_epi8(bits, order) : bits) & keep, flip, low, span,
                                width)
                      << k;
+            if (width == 1 && range.inverts_nan)
+                found ^= _mm512_cmpeq_epi8_mask(bits, broadcast(GC_FNUZ_NAN, 1));
         }
         flags[word] = found;
     }

@@ -42,6 +42,10 @@ GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words,
         uint64_t found = 0;
         for (size_t k = 0; k < 64; k += 16 / width, elements += 16)
             found |= test_keys(vqtbl1q_u8(vld1q_u8(elements), order) & keep, flip, low, span, width) << k;
+        for (size_t k = 0; width == 1 && range.inverts_nan && k < 64; k += 16)
+            found ^= test_keys(vld1q_u8(elements - 64 + k), broadcast(0, 1), broadcast(GC_FNUZ_NAN, 1),
+                               broadcast(0, 1), 1)
+                     << k;
         flags[word] = found;
     }
 }

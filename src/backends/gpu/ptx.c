@@ -24,7 +24,7 @@ static unsigned shift_to_top(size_t width) {
     return width < 4 ? 32 - 8 * (unsigned)width : 0;
 }
 
-enum { KEEP, LOW, SPAN, RANGE_CONSTANTS };
+enum { KEEP, LOW, SPAN, INVERTED_BYTE, RANGE_CONSTANTS };
 
 // An integer in a register is tested on all its bits, or else on none.
 static bool tests_all_bits(const gc_instruction *step) {
@@ -44,7 +44,8 @@ static size_t constants_of(const gc_instruction *step, uint64_t values[RANGE_CON
         values[KEEP] = gc_range_contains(&step->range, 0, step->range.width);
         values[SPAN] = UINT64_MAX;
     }
-    return RANGE_CONSTANTS;
+    values[INVERTED_BYTE] = step->range.inverts_nan ? GC_FNUZ_NAN : UINT32_MAX;
+    return gc_float_encoding_of(step->type) == GC_FNUZ ? RANGE_CONSTANTS : INVERTED_BYTE;
 }
 
 void gc_ptx_collect_constants(const gc_program *program, uint64_t constants[GC_PROGRAM_MAX_CONSTANTS]) {
@@ -137,6 +138,18 @@ static void load_field(const writer *w, const gc_instruction *step) {
     LINE(w, "%s", "mov.b64 x, {low_half, t};");
 }
 
+// As gc_f8_to_f32_bits. With its fraction in an f32's place, a number is off by a power of two, subnormal or
+// not.
+static void widen_finite_f8(const writer *w, const gc_instruction *step) {
+    const bool is_fnuz = gc_float_encoding_of(step->type) == GC_FNUZ;
+    const int shift = 1 + gc_type_fraction_bits(step->type);
+    LINE(w, "and.b32 u, t, 0x%X; setp.eq.b32 q, u, 0x%X;", is_fnuz ? 0xFF000000 : 0x7F000000,
+         is_fnuz ? 0x80000000 : 0x7F000000);
+    LINE(w, "shr.s32 t, t, %d; and.b32 t, t, 0x%X; mul.rn.f32 t, t, 0f%08X; selp.b32 s%u, 0x%X, t, q;", shift,
+         0x80000000 | 0x7F000000U >> shift, (unsigned)(254 - gc_exponent_bias(step->type)) << 23,
+         step->result, GC_F32_NAN);
+}
+
 static void widen_field(const writer *w, const gc_instruction *step) {
     const unsigned result = step->result;
     const char sign = gc_is_signed(step->type) ? 's' : 'u';
@@ -148,6 +161,15 @@ static void widen_field(const writer *w, const gc_instruction *step) {
         LINE(w, "and.b32 s%u, t, 0xFFFF0000;", result);
     else if (step->type == GC_F16)
         LINE(w, "mov.b32 {unused, half}, t; cvt.f32.f16 s%u, half;", result);
+    else if (step->type == GC_F8E5M2)
+        LINE(w, "and.b32 t, t, 0xFF000000; mov.b32 {unused, half}, t; cvt.f32.f16 s%u, half;", result);
+    else if (step->type == GC_F8E8M0)
+        LINE(w,
+             "shr.u32 t, t, 24; setp.eq.b32 q, t, 0xFF; shl.b32 t, t, 23; max.u32 t, t, 0x400000; selp.b32 "
+             "s%u, 0x%X, t, q;",
+             result, GC_F32_NAN);
+    else if (gc_is_f8(step->type))
+        widen_finite_f8(w, step);
     else
         LINE(w, "shr.%c32 t, t, %u; cvt.%c64.%c32 d%u, t;", sign, shift_to_top(step->range.width), sign, sign,
              result);
@@ -175,12 +197,17 @@ static void test_range(const writer *w, const gc_instruction *step) {
 
     const int bits = range->width == 8 ? 64 : 32;
     const char *key = bits == 64 ? "x" : "t", *other = bits == 64 ? "y" : "u";
+    const bool may_invert = gc_float_encoding_of(step->type) == GC_FNUZ;
+    if (may_invert) {
+        load_constant(w, step, INVERTED_BYTE, "low_half", 32);
+        LINE(w, "%s", "shr.u32 u, t, 24; setp.eq.b32 q, u, low_half;");
+    }
     load_constant(w, step, KEEP, other, bits);
     if (tests_all_bits(step))
         LINE(w, "setp.ne.b%d q, %s, 0;", bits, other);
     else
         LINE(w, "and.b%d %s, %s, %s;", bits, key, key, other);
-    if (gc_is_float(step->type)) {
+    if (gc_is_float_with_sign(step->type)) {
         const uint64_t flip = gc_range_ones(range->width) >> 1 << shift_to_top(range->width);
         LINE(w, "shr.s%d %s, %s, %d; and.b%d %s, %s, 0x%" PRIx64 "; xor.b%d %s, %s, %s;", bits, other, key,
              bits - 1, bits, other, other, flip, bits, key, key, other);
@@ -188,8 +215,8 @@ static void test_range(const writer *w, const gc_instruction *step) {
     load_constant(w, step, LOW, other, bits);
     LINE(w, "sub.u%d %s, %s, %s;", bits, key, key, other);
     load_constant(w, step, SPAN, other, bits);
-    if (tests_all_bits(step))
-        LINE(w, "setp.le.and.u%d p%u, %s, %s, q;", bits, step->result, key, other);
+    if (tests_all_bits(step) || may_invert)
+        LINE(w, "setp.le.%s.u%d p%u, %s, %s, q;", may_invert ? "xor" : "and", bits, step->result, key, other);
     else
         LINE(w, "setp.le.u%d p%u, %s, %s;", bits, step->result, key, other);
 }

@@ -26,26 +26,31 @@ static bool transpose(gc_input *input, const gc_npy *npy, gc_error *error) {
                                    : gc_fortran_stack(reader, npy, input->layout.size, error);
 }
 
-// NumPy has no bf16, so JAX and ml_dtypes save it as two bytes of no type.
-static bool is_two_plain_bytes(const gc_npy *npy, const gc_layout *layout) {
-    return layout->size == 2 && *npy->descr.data != '[' && gc_layout_has(layout, GC_OPAQUE);
+// NumPy has no bf16 or 8-bit floats, so JAX and ml_dtypes save them as bytes of no type. NULL for other
+// arrays.
+static const char *advice_for_plain_bytes(const gc_npy *npy, const gc_layout *layout) {
+    const bool is_plain = *npy->descr.data != '[' && gc_layout_has(layout, GC_OPAQUE);
+    return is_plain ? gc_advice_for_untyped((const char *)npy->descr.data, npy->descr.size) : NULL;
 }
 
-static bool take_as_bf16(gc_input *input, bool big_endian, gc_error *error) {
-    gc_layout_release(&input->layout);
-    return gc_layout_add_field(&input->layout, "", 0,
-                               (gc_field){.type = GC_BF16, .big_endian = big_endian, .items = 1}, error);
-}
-
-static bool apply_type(gc_input *input, const gc_npy *npy, const gc_layout *type, gc_error *error) {
+static bool apply_type(gc_input *input, gc_npy *npy, const gc_layout *type, gc_error *error) {
     if (gc_layout_has_same_items(type, &input->layout)) return true;
-    const bool may_be_bf16 = is_two_plain_bytes(npy, &input->layout);
-    if (!may_be_bf16 || type->size != 2 || !gc_layout_has(type, GC_BF16))
+    const char *advice = advice_for_plain_bytes(npy, &input->layout);
+    const gc_field given = gc_layout_item(type, 0);
+    if (!advice || type->size != input->layout.size || type->size != gc_type_width(given.type) ||
+        (given.type != GC_BF16 && !gc_is_f8(given.type)))
         return gc_fail(error, GC_BAD_REQUEST, "%s: this array holds %s, which is not the type given; %s",
                        gc_input_name(input), gc_show((const char *)npy->descr.data, npy->descr.size).text,
-                       may_be_bf16 ? "if its two bytes are a bfloat16, read it with --type bf16"
-                                   : "leave --type out");
-    return take_as_bf16(input, gc_layout_item(type, 0).big_endian, error);
+                       advice ? advice : "leave --type out");
+    // NumPy can't load the '<f1' that it writes for f8e5m2.
+    if (gc_is_f8(given.type)) {
+        npy->descr.size = 0;
+        if (!gc_buffer_printf(&npy->descr, error, "'<V1'")) return false;
+    }
+    gc_layout_release(&input->layout);
+    return gc_layout_add_field(&input->layout, "", 0,
+                               (gc_field){.type = given.type, .big_endian = given.big_endian, .items = 1},
+                               error);
 }
 
 static bool describe_member(gc_input *input, const gc_member *member, gc_npy *npy, gc_error *error) {
@@ -73,7 +78,7 @@ static bool open_npy(gc_input *input, const gc_open_request *request, gc_error *
     gc_npy *npy = input->state = gc_allocate(1, sizeof *npy, error);
     if (!npy || !read_header(input, request->options->member, npy, error)) return false;
     if (request->type && !apply_type(input, npy, request->type, error)) return false;
-    input->may_be_bf16 = is_two_plain_bytes(npy, &input->layout);
+    input->type_advice = advice_for_plain_bytes(npy, &input->layout);
     input->shape = (gc_shape){npy->shape, npy->axes};
     input->promised = gc_npy_count(npy, 0);
     const bool names_columns = request->references->width > 0;

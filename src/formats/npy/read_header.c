@@ -112,7 +112,9 @@ static bool find_numeric_type(char kind, uint64_t size, gc_type *type) {
     static const gc_type types[] = GC_SCALAR_TYPES;
     for (size_t k = 0; k < GC_LENGTH(types); k++) {
         *type = types[k];
-        if (*type != GC_BF16 && gc_type_name(*type)[0] == kind && gc_type_width(*type) == size) return true;
+        if (*type != GC_BF16 && !gc_is_f8(*type) && gc_type_name(*type)[0] == kind &&
+            gc_type_width(*type) == size)
+            return true;
     }
     return false;
 }
@@ -126,7 +128,9 @@ static bool has_size(char kind, uint64_t size) {
     case 'm':
     case 'M': return size == 8;
     case 'c': return size >= 8 && size % 2 == 0 && has_size('f', size / 2);
-    default: return find_numeric_type(kind, size, &type) || (kind == 'f' && (size == 12 || size == 16));
+    default:
+        return find_numeric_type(kind, size, &type) ||
+               (kind == 'f' && (size == 1 || size == 12 || size == 16));
     }
 }
 

@@ -8,6 +8,7 @@
 static bool append_type(gc_npy *npy, const gc_field *field, bool is_complex, gc_error *error) {
     const gc_type type = field->type;
     if (*field->opaque.type) return gc_buffer_printf(&npy->descr, error, "'%s'", field->opaque.type);
+    if (gc_is_f8(type)) return gc_buffer_printf(&npy->descr, error, "'<V1'");
     if (type == GC_BF16)
         return gc_fail(error, GC_BAD_REQUEST, "NumPy has no bf16 type; write it with --to raw or --to text");
     const size_t width = gc_type_width(type);

@@ -88,11 +88,11 @@ bool gc_container_open(gc_container *container, const gc_input_options *options,
 }
 
 bool gc_container_check_readable(const gc_container *container, const gc_member *member, gc_error *error) {
-    return !member->unreadable_type ||
-           gc_fail(error, GC_BAD_DATA, "%s: its type (%s) can't be read; %s",
+    if (!member->unreadable_type) return true;
+    const char *advice = gc_advice_for_untyped(member->unreadable_type, strlen(member->unreadable_type));
+    return gc_fail(error, GC_BAD_DATA, "%s: its type (%s) can't be read; %s",
                    gc_container_name(container, member).text, gc_show_string(member->unreadable_type).text,
-                   strstr(member->unreadable_type, "V2'")
-                       ? "if its two bytes are a bfloat16, read it with --type bf16"
+                   advice ? advice
                    : container->is_exact
                        ? "convert it with astype and save it again"
                        : "convert it with astype and save it again, or name the others with --member");

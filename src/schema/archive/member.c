@@ -100,3 +100,12 @@ bool gc_members_check_matched(const gc_input_options *options, gc_error *error) 
                            gc_show_string(options->member_patterns[k]).text);
     return true;
 }
+
+const char *gc_advice_for_untyped(const char *type, size_t length) {
+    if (memmem(type, length, "V2'", 3)) return "if its two bytes are a bfloat16, read it with --type bf16";
+    if (memmem(type, length, "f1'", 3)) return "if it holds float8_e5m2, read it with --type f8e5m2";
+    return memmem(type, length, "V1'", 3)
+               ? "if it holds 8-bit floats, say which with --type: f8e4m3, f8e5m2, "
+                 "f8e4m3fnuz, f8e5m2fnuz or f8e8m0"
+               : NULL;
+}

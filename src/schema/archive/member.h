@@ -51,6 +51,9 @@ bool gc_members_pick(const gc_buffer *members, const gc_input_options *options, 
 bool gc_members_span_files(gc_input_options *options, size_t files, gc_error *error);
 bool gc_members_check_matched(const gc_input_options *options, gc_error *error);
 
+// How to read an array of this npy type, with its quotes, if it may be floats that NumPy lacks; or NULL.
+const char *gc_advice_for_untyped(const char *type, size_t length);
+
 typedef struct {
     char text[1200];
 } gc_member_names;
