@@ -6,6 +6,11 @@
 enum { GC_MAX_RECORD = 16 << 20, GC_MAX_AXES = 64 };
 
 typedef struct {
+    const uint64_t *lengths; // NULL if the format states no shape
+    size_t axes;
+} gc_shape;
+
+typedef struct {
     uint32_t size; // of one item
     char type[20]; // as NumPy spells it; if empty, an item is one byte
 } gc_opaque;
@@ -14,6 +19,7 @@ typedef struct {
     char *name; // NULL if it has none
     gc_type type;
     bool big_endian;
+    bool is_array; // even with one item, or none
     size_t offset;
     size_t items; // more than one for a sub-array
     gc_opaque opaque;

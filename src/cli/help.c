@@ -21,7 +21,7 @@ static const char examples[] = "Usage: gcompact [OPTION]... [FILE]...\n"
 static const char reference[] =
     "\n"
     "Types       i8 u8 i16 u16 i32 u32 i64 u64 f16 bf16 f32 f64 (i16be is big-endian)\n"
-    "            c64 c128 ci8 cu8 ci16\n"
+    "            f8e4m3 f8e5m2 f8e4m3fnuz f8e5m2fnuz f8e8m0  c64 c128 ci8 cu8 ci16\n"
     "Names       x (the element), i (its position), $1, energy, pos[0], `Mass (g)`\n"
     "Operators   or and not  < <= > >= == != in  | ^ & << >>  + - * / %  ~  **\n"
     "Functions   abs sqrt floor ceil min max isnan isinf isfinite prev index\n"

@@ -177,6 +177,7 @@ static bool read_option(parser *r) {
         config->preference = GC_USE_KERNEL;
         break;
     case OPTION_INFO: request->action = GC_INFO; break;
+    case 'H': config->with_name = true; break;
     case 'v': config->invert = true; break;
     case 'z': config->input.decompress = true; break;
     case OPTION_ROWS: config->input.rows = true; break;
@@ -205,17 +206,9 @@ static bool is_among(int key, const int *keys, size_t count) {
 }
 
 static bool suits_bench(int key) {
-    static const int others[] = {'o',
-                                 's',
-                                 'e',
-                                 'c',
-                                 'm',
-                                 OPTION_TO,
-                                 OPTION_REJECTS,
-                                 OPTION_MASK,
-                                 OPTION_SHARD,
-                                 OPTION_STATS,
-                                 OPTION_EXPLAIN,
+    static const int others[] = {'o',         's',          'H',          'e',
+                                 'c',         'm',          OPTION_TO,    OPTION_REJECTS,
+                                 OPTION_MASK, OPTION_SHARD, OPTION_STATS, OPTION_EXPLAIN,
                                  OPTION_INFO};
     return !is_among(key, others, GC_LENGTH(others));
 }
@@ -303,6 +296,9 @@ static bool check_together(const parser *r) {
         !config->output_paths[GC_REJECTS_OUTPUT])
         return gc_fail(r->error, GC_BAD_REQUEST, "%s is always written as text; leave out --to",
                        config->report->noun);
+    if (config->with_name && (text->keep_preamble || config->report == &gc_explanation_report))
+        return gc_fail(r->error, GC_BAD_REQUEST, "--with-name does not go with %s; leave one out",
+                       text->keep_preamble ? "--keep-preamble" : "--explain");
     if (request->action == GC_INFO)
         return !r->not_for_info ||
                gc_fail(r->error, GC_BAD_REQUEST,

@@ -85,7 +85,7 @@ static const gc_buffer *encode(const gc_output *output, gc_chunk *chunk, gc_pick
     if (!are_whole) {
         packed->size = 0;
         const gc_buffer *copied = gc_output_encode_elements(output, chunk, picked, packed, encoded);
-        if (copied->size < condensed_size(self)) return copied;
+        if (copied->size < condensed_size(self) || !self->rows) return copied;
         picked.count = copied->size / record_size; // fewer after a failure
         records = copied->data;
         if (copied == encoded) condensed = packed;
@@ -131,8 +131,7 @@ static bool append_row(const summary *self, size_t row, gc_buffer *text, gc_erro
     const gc_projection *projection = self->projection;
     const gc_statistics *totals = &self->totals[row];
     const gc_type type = gc_layout_item(&projection->layout, row).type;
-    if (!gc_append_heading(projection->named, gc_projection_source(projection, row), '\t',
-                           self->is_for_spreadsheet, text, error) ||
+    if (!gc_projection_append_heading(projection, row, '\t', self->is_for_spreadsheet, text, error) ||
         !gc_buffer_printf(text, error, "%" PRIu64 "\t%" PRIu64, totals->count, totals->nans))
         return false;
     if (totals->count == totals->nans) return gc_buffer_printf(text, error, "\tnan\tnan\tnan\n");

@@ -90,9 +90,10 @@ gc_arrays_result gc_arrays_next(gc_arrays *arrays, gc_array *array, gc_error *er
 
 bool gc_arrays_next_lone(gc_arrays *arrays, gc_array *array, gc_error *error) {
     const gc_config *config = arrays->config;
-    const char *remedy = config->mask_path || config->shard.parts
-                             ? "name one with --member"
-                             : "name one with --member, or do them all with --count or --output DIR/";
+    const char *remedy =
+        config->mask_path || config->shard.parts
+            ? "name one with --member"
+            : "name one with --member, or do them all with --count, --with-name or --output DIR/";
     const gc_container *container = gc_arrays_open_file(arrays, error);
     const bool ok =
         container &&

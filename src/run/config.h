@@ -32,6 +32,8 @@ typedef struct {
     gc_field_lists fields;                // to write, of the kept and the rejected elements
     const char *output_paths[GC_OUTPUTS]; // NULL for standard output, and for no rejects
     const gc_format *output_format;       // or NULL, for the default
+    bool with_name;                       // every line starts with its array's name
+    gc_shared_header *headers;            // with that, one for each output if arrays share them; else NULL
     bool is_joined;                       // other inputs share the outputs
     bool writes_files;                    // that appear only when they are whole, as a job's counts may
     bool shares_checksum;                 // with later members, so whoever runs the job verifies it

@@ -2,14 +2,12 @@
 
 #include "base/bits.h"
 #include "io/file.h"
+#include "run/array_name.h"
 #include "run/blank_lines.h"
 #include "run/choose.h"
 #include "run/mask.h"
 #include "run/overwrite.h"
 #include "schema/joining.h"
-
-#include <inttypes.h>
-#include <stdio.h>
 
 bool gc_job_check_spelling(const gc_config *config, gc_error *error) {
     gc_references references = {0};
@@ -170,6 +168,12 @@ static bool open_output(gc_job *j, gc_job *first, size_t which, gc_output_kind k
     gc_output_options options = options_for(j, which);
     options.is_terminal = sink->is_terminal;
     options.joined = first ? &first->outputs[which] : NULL;
+    gc_buffer *name = &j->names[which];
+    if (j->config->with_name &&
+        !(gc_append_array_name(j->config, which, name, error) && gc_buffer_append(name, "", 1, error)))
+        return false;
+    options.naming =
+        (gc_naming){(const char *)name->data, j->config->headers ? &j->config->headers[which] : NULL};
     gc_output *output = &j->outputs[which];
     j->destinations[j->pipeline.destination_count++] = (gc_destination){output, {kind, 0}};
     if (!gc_output_open(output, &j->input, sink, &options, error)) return false;
@@ -301,9 +305,12 @@ bool gc_job_compact(gc_job *j, gc_job *first, gc_run_stats *stats, gc_error *err
 
 bool gc_job_publish(gc_job *j, gc_sink *held[GC_OUTPUTS], gc_error *error) {
     if (j->config->emit == GC_EMIT_COUNT && !j->config->omits_count) {
-        char line[32];
-        const int length = snprintf(line, sizeof line, "%" PRIu64 "\n", j->pipeline.totals.kept);
-        if (!gc_sink_write(j->sinks[GC_MAIN_OUTPUT], line, (size_t)length, error)) return false;
+        gc_buffer line = {0};
+        const bool ok =
+            gc_append_count(j->config, j->config->with_name, j->pipeline.totals.kept, &line, error) &&
+            gc_sink_write(j->sinks[GC_MAIN_OUTPUT], line.data, line.size, error);
+        gc_buffer_release(&line);
+        if (!ok) return false;
     }
     for (size_t which = 0; which < j->pipeline.destination_count; which++)
         if (!gc_output_end(j->destinations[which].output, error)) return false;
@@ -326,8 +333,10 @@ bool gc_job_publish(gc_job *j, gc_sink *held[GC_OUTPUTS], gc_error *error) {
 void gc_job_close(gc_job *j) {
     for (size_t which = 0; which < j->pipeline.destination_count; which++)
         gc_output_release(j->destinations[which].output);
-    for (size_t which = 0; which < GC_OUTPUTS; which++)
+    for (size_t which = 0; which < GC_OUTPUTS; which++) {
         gc_sink_free(j->sinks[which]);
+        gc_buffer_release(&j->names[which]);
+    }
     for (size_t k = 0; k < j->pipeline.companion_count; k++)
         gc_companion_close(&j->pipeline.companions[k]);
     gc_buffer_release(&j->pipeline.previous);

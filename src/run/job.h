@@ -15,6 +15,7 @@ typedef struct gc_job {
     gc_destination destinations[GC_OUTPUTS]; // for those that are open
     gc_sink *sinks[GC_OUTPUTS];              // NULL for those that it has not opened
     bool replaces_input[GC_OUTPUTS];
+    gc_buffer names[GC_OUTPUTS]; // of the array, if lines start with it
 } gc_job;
 
 // Finds the mistakes that show without any input, so that they are told once and first.

@@ -76,7 +76,8 @@ static const char *find_loss(const gc_config *config, size_t which, const gc_for
     if (gc_lists_choose_only_positions(config->fields, &input->layout, error)) return "its values";
     const gc_codec *codec = gc_codec_for_name(config->output_paths[which]);
     const char *compression = input->reader.source->compression;
-    if (format != input->format || (compression && (!codec || strcmp(codec->name, compression) != 0)))
+    if (format != input->format || config->with_name ||
+        (compression && (!codec || strcmp(codec->name, compression) != 0)))
         return "its format";
     if (options->skip_bytes || options->container->starts_within ||
         (options->skip_lines && !format->takes_text_options))

@@ -1,9 +1,7 @@
 #include "run/results.h"
 
-#include "io/file.h"
-#include "schema/fields/labels.h"
+#include "run/array_name.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 // Any number may wait behind a slow job, so they are kept small.
@@ -59,26 +57,10 @@ static void hand_in(gc_results *results, gc_result *result, const gc_error *trou
     pthread_mutex_unlock(&results->lock);
 }
 
-static bool append_name(gc_buffer *line, const char *name, gc_error *error) {
-    return gc_append_escaped(line, name, error) && gc_buffer_append(line, ":", 1, error);
-}
-
-// FILE:COUNT, MEMBER:COUNT or FILE:MEMBER:COUNT.
-static bool format_count(const gc_config *config, const gc_array *array, uint64_t kept, gc_buffer *line,
-                         gc_error *error) {
-    const char *first =
-        config->path_count <= 1 && array->member ? array->member->name : gc_file_name(array->path);
-    return (!gc_is_spreadsheet_name(config->output_paths[GC_MAIN_OUTPUT]) ||
-            gc_append_formula_guard(line, first, error)) &&
-           (config->path_count <= 1 || append_name(line, gc_file_name(array->path), error)) &&
-           (!array->member || append_name(line, array->member->name, error)) &&
-           gc_buffer_printf(line, error, "%" PRIu64 "\n", kept);
-}
-
 void gc_results_set_count(gc_results *results, gc_result *result, const gc_array *array, uint64_t kept) {
     gc_error trouble = {0};
-    if (!results->counts || format_count(results->run_totals->config, array, kept, &result->line, &trouble))
-        return;
+    const gc_config job = gc_array_config(array, results->run_totals->config);
+    if (!results->counts || gc_append_count(&job, true, kept, &result->line, &trouble)) return;
     pthread_mutex_lock(&results->lock);
     stop(results, &trouble);
     pthread_mutex_unlock(&results->lock);

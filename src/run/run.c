@@ -5,6 +5,7 @@
 #include "run/folder.h"
 #include "run/job.h"
 #include "run/joined.h"
+#include "run/named.h"
 #include "run/overwrite.h"
 #include "run/separate.h"
 
@@ -26,17 +27,20 @@ static bool run_arrays(gc_arrays *arrays, gc_resources *resources, gc_run_stats 
     const gc_config *config = arrays->config;
     const bool has_a_result_for_each =
         config->emit == GC_EMIT_COUNT || gc_is_folder(config->output_paths[GC_MAIN_OUTPUT]);
-    if (config->path_count > 1)
-        return (has_a_result_for_each ? gc_run_separately : gc_run_joined)(arrays, resources, stats, error);
+    bool (*const run_several)(gc_arrays *, gc_resources *, gc_run_stats *, gc_error *) =
+        has_a_result_for_each ? gc_run_separately
+        : config->with_name   ? gc_run_named
+                              : gc_run_joined;
+    if (config->path_count > 1) return run_several(arrays, resources, stats, error);
 
     const gc_container *container = gc_arrays_open_file(arrays, error);
     if (!container) return false;
     const bool is_one_array = !gc_container_is_archive(container) ||
                               (container->is_exact && config->input.member_pattern_count == 1);
-    if (is_one_array || !has_a_result_for_each) return run_lone(arrays, resources, stats, error);
+    if (is_one_array || run_several == gc_run_joined) return run_lone(arrays, resources, stats, error);
     return (!(config->mask_path || config->shard.parts) ||
             gc_container_lone_member(container, "name one with --member", error)) &&
-           gc_run_separately(arrays, resources, stats, error);
+           run_several(arrays, resources, stats, error);
 }
 
 bool gc_run(const gc_config *config, gc_run_stats *stats, gc_error *error) {
@@ -46,7 +50,7 @@ bool gc_run(const gc_config *config, gc_run_stats *stats, gc_error *error) {
     gc_config own = *config;
     gc_arrays arrays = gc_arrays_of(&own, 0, gc_config_path_count(config));
     const bool ok =
-        gc_job_check_spelling(config, error) &&
+        gc_job_check_spelling(config, error) && (!own.with_name || gc_make_outputs_text(&own, error)) &&
         gc_members_span_files(&own.input, config->path_count, error) &&
         gc_list_read_files(config, &own.read_files, error) &&
         (config->emit != GC_EMIT_COUNT || gc_is_folder(config->output_paths[GC_MAIN_OUTPUT]) ||

@@ -20,9 +20,11 @@ static bool append_numbers(const gc_field *field, const uint8_t *record, char se
     return true;
 }
 
-static bool encode_as_text(const gc_output *output, const gc_buffer *packed, gc_buffer *encoded,
+static bool encode_as_text(const gc_output *output, const gc_buffer *packed, size_t count, gc_buffer *encoded,
                            gc_error *error) {
     const gc_layout *layout = output->layout;
+    // A 0-d array's one element has no coordinates.
+    if (output->projection && !layout->items) return gc_buffer_append(encoded, "\n", count > 0, error);
     const gc_field *fields = GC_ITEMS(layout->fields, const gc_field);
     const size_t field_count = GC_COUNT(layout->fields, gc_field), records = gc_max(layout->row, 1);
     for (size_t at = 0; at < packed->size && field_count;) {
@@ -59,7 +61,7 @@ gc_buffer *gc_output_encode_elements(const gc_output *output, gc_chunk *chunk, g
     const bool is_text = gc_output_is_text(output);
     if ((output->projection &&
          !gc_gather(&output->copies, chunk, input->element_size, picked, packed, &error)) ||
-        (is_text && !encode_as_text(output, packed, encoded, &error)))
+        (is_text && !encode_as_text(output, packed, picked.count, encoded, &error)))
         gc_chunk_fail(chunk, &error);
     return is_text ? encoded : packed;
 }
@@ -67,12 +69,15 @@ gc_buffer *gc_output_encode_elements(const gc_output *output, gc_chunk *chunk, g
 const gc_buffer *gc_output_encode(const gc_output *output, gc_chunk *chunk, gc_picked picked,
                                   gc_buffer *packed, gc_buffer *encoded) {
     if (output->report) return output->report->encode(output, chunk, picked, packed, encoded);
-    const gc_buffer *elements = gc_output_encode_elements(output, chunk, picked, packed, encoded);
-    if (gc_output_is_text(output) || !gc_recoding_is_needed(&output->recoding)) return elements;
+    gc_buffer *elements = gc_output_encode_elements(output, chunk, picked, packed, encoded);
+    const bool is_text = gc_output_is_text(output);
+    if (is_text ? !output->naming.name : !gc_recoding_is_needed(&output->recoding)) return elements;
     gc_buffer *spare = elements == packed ? encoded : packed;
     gc_error error;
     error.code = GC_OK;
     spare->size = 0;
-    if (!gc_recode(&output->recoding, elements, spare, &error)) gc_chunk_fail(chunk, &error);
+    if (!(is_text ? output->format->writer->add_name(output, elements, false, spare, &error)
+                  : gc_recode(&output->recoding, elements, spare, &error)))
+        gc_chunk_fail(chunk, &error);
     return spare;
 }

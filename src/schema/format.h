@@ -37,6 +37,10 @@ typedef struct {
     bool (*format_header)(const gc_output *output, uint64_t count, gc_buffer *header, gc_error *error);
     // Optional: gives gc_output_write what goes after the elements. The first input is still open.
     bool (*write_trailer)(gc_output *output, gc_error *error);
+    // Only for text: appends whole lines to `named`, each after a new first cell, which is the array's name
+    // or the heading for that.
+    bool (*add_name)(const gc_output *output, gc_buffer *lines, bool is_header, gc_buffer *named,
+                     gc_error *error);
 } gc_writer;
 
 struct gc_format {

@@ -4,11 +4,6 @@
 #include "schema/decoder.h"
 #include "schema/format.h"
 
-typedef struct {
-    const uint64_t *lengths;
-    size_t axes; // 0 if the format states no shape
-} gc_shape;
-
 struct gc_input {
     gc_reader reader;
     gc_container *own_container; // or NULL, if it was given one

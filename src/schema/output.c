@@ -14,6 +14,7 @@ static bool choose_fields(gc_output *output, const gc_output_options *options, g
     if (!projection) return false;
     *projection = (gc_projection){.named = &input->layout,
                                   .stored = output->layout,
+                                  .shape = input->shape,
                                   .is_exact = output->report && output->report->choose_fields};
     output->layout = &projection->layout;
     return (options->fields.count ? gc_projection_add_lists(projection, options->fields, error)
@@ -93,6 +94,7 @@ bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, con
                           .is_shared = options->is_shared,
                           .largest_count = INT64_MAX,
                           .joined = options->joined,
+                          .naming = options->naming,
                           .spool = -1};
     if (!output->format) return false;
     const gc_writer *writer = output->format->writer;
@@ -109,9 +111,10 @@ bool gc_is_spreadsheet_name(const char *path) {
 static bool write_header(const gc_output *output, uint64_t count, const gc_sink *sink, gc_error *error) {
     const gc_writer *writer = output->format->writer;
     gc_buffer header = {0};
-    const bool ok =
-        !writer->format_header || (writer->format_header(output, count, &header, error) &&
-                                   (!sink || gc_sink_write(sink, header.data, header.size, error)));
+    const bool ok = !writer->format_header ||
+                    (writer->format_header(output, count, &header, error) &&
+                     (output->naming.name ? gc_write_named_header(output, &header, error)
+                                          : !sink || gc_sink_write(sink, header.data, header.size, error)));
     gc_buffer_release(&header);
     return ok;
 }
@@ -145,7 +148,8 @@ static bool seek(const gc_sink *sink, off_t offset, gc_error *error) {
 static bool write_report(const gc_output *output, gc_error *error) {
     gc_buffer text = {0};
     const bool ok = output->report->finish(output->report_state, &text, error) &&
-                    gc_sink_write(output->sink, text.data, text.size, error);
+                    (output->naming.name ? gc_write_named_report(output, &text, error)
+                                         : gc_sink_write(output->sink, text.data, text.size, error));
     gc_buffer_release(&text);
     return ok;
 }

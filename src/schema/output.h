@@ -3,6 +3,7 @@
 #include "io/sink.h"
 #include "schema/fields/recoding.h"
 #include "schema/input.h"
+#include "schema/naming.h"
 #include "schema/report.h"
 
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
     // NULL, or an earlier input's output to go on with. This one is then neither begun nor ended.
     gc_output *joined;
     bool is_shared; // later inputs may go on with this one
+    gc_naming naming;
 } gc_output_options;
 
 struct gc_output {
@@ -28,6 +30,7 @@ struct gc_output {
     const gc_input *input;
     bool has_values, omits_header, is_format_given, is_shared, replaces_input, is_spreadsheet;
     char separator;
+    gc_naming naming;
     const gc_layout *layout; // of one element, as binary
     gc_layout number_layout;
     gc_projection *projection; // or NULL, unless fields are chosen

@@ -52,7 +52,7 @@ bool gc_npy_describe(const gc_layout *layout, bool drops_lone_name, gc_npy *npy,
     if (layout->is_complex) return append_type(npy, fields, true, error);
     if (count == 1 && (!fields->name || drops_lone_name) &&
         layout->size == fields->items * gc_field_width(fields)) {
-        if (fields->items > 1) npy->shape[npy->axes++] = fields->items;
+        if (fields->items > 1 || fields->is_array) npy->shape[npy->axes++] = fields->items;
         return append_type(npy, fields, false, error);
     }
 
@@ -65,7 +65,8 @@ bool gc_npy_describe(const gc_layout *layout, bool drops_lone_name, gc_npy *npy,
              (field->name ? append_name(npy, field->name, error)
                           : append_default_name(npy, layout, k, error)) &&
              gc_buffer_append(&npy->descr, "', ", 3, error) && append_type(npy, field, false, error) &&
-             (field->items == 1 || gc_buffer_printf(&npy->descr, error, ", (%zu,)", field->items)) &&
+             ((field->items == 1 && !field->is_array) ||
+              gc_buffer_printf(&npy->descr, error, ", (%zu,)", field->items)) &&
              gc_buffer_append(&npy->descr, "), ", 3, error);
         end = field->offset + field->items * gc_field_width(field);
     }

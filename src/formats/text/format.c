@@ -1,6 +1,7 @@
 // Text as a format: flat lists of numbers, and tables.
 #include "base/bits.h"
 #include "formats/text/decoder.h"
+#include "formats/text/named_lines.h"
 #include "formats/text/project.h"
 #include "schema/detect/foreign.h"
 #include "schema/detect/sniff.h"
@@ -44,8 +45,10 @@ static bool append_names(const gc_output *output, gc_buffer *header, gc_error *e
     const gc_projection *projection = output->projection;
     const size_t items = gc_element_items(output->layout);
     for (size_t k = 0; k < items; k++)
-        if (!gc_append_heading(layout, projection ? gc_projection_source(projection, k) : k,
-                               output->separator, output->is_spreadsheet, header, error))
+        if (!(projection
+                  ? gc_projection_append_heading(projection, k, output->separator, output->is_spreadsheet,
+                                                 header, error)
+                  : gc_append_heading(layout, k, output->separator, output->is_spreadsheet, header, error)))
             return false;
     if (items) header->data[header->size - 1] = '\n';
     return true;
@@ -64,8 +67,8 @@ static bool format_header(const gc_output *output, uint64_t count, gc_buffer *he
         return !output->input->wants_names || append_names(output, header, error);
     const gc_text *text = (const gc_text *)output->input->decoder;
     // Chosen columns are no VCF, whatever stands above them.
-    const bool keeps_preamble =
-        text->options.keep_preamble || output->replaces_input || (text->is_vcf && !output->projection);
+    const bool keeps_preamble = text->options.keep_preamble || output->replaces_input ||
+                                (text->is_vcf && !output->projection && !output->naming.name);
     const size_t start = keeps_preamble ? 0 : text->header_start,
                  end = keeps_preamble ? text->opening.size : text->header_end;
     const uint8_t *opening = text->opening.data;
@@ -119,12 +122,13 @@ static bool describe(const gc_input *input, gc_buffer *details, gc_error *error)
                                                                             : gc_show_string(quoted).text));
 }
 
-const gc_format gc_text_format = {.name = "text",
-                                  .extensions = {"txt", "csv", "tsv"},
-                                  .takes_text_options = true,
-                                  .bid = bid,
-                                  .open = open_text,
-                                  .difference = difference,
-                                  .describe = describe,
-                                  .writer =
-                                      &(const gc_writer){.is_text = true, .format_header = format_header}};
+const gc_format gc_text_format = {
+    .name = "text",
+    .extensions = {"txt", "csv", "tsv"},
+    .takes_text_options = true,
+    .bid = bid,
+    .open = open_text,
+    .difference = difference,
+    .describe = describe,
+    .writer =
+        &(const gc_writer){.is_text = true, .format_header = format_header, .add_name = gc_text_add_name}};

@@ -21,8 +21,7 @@ typedef struct {
     gc_error *error;
 } projector;
 
-// A table keeps its own separator. A single column may have none, and then takes the output's.
-static char separator_of(const gc_text *text, char of_output) {
+char gc_text_separator(const gc_text *text, char of_output) {
     const bool has_own = !text->is_declared && !text->dialect.is_flat && text->model.fields > 1;
     return (char)(has_own ? text->dialect.delimiter : of_output);
 }
@@ -120,13 +119,24 @@ GC_INLINE bool end_line(const projector *p, const char *start, const char *end) 
     return true;
 }
 
+// Stands for each one's own: i, or coords[0].
+static const char names_of_positions[] = "i";
+
+static bool put_position_heading(const projector *p, size_t field, const char *heading) {
+    const size_t item = GC_ITEMS(p->projection->layout.first_items, const size_t)[field];
+    return heading == names_of_positions
+               ? gc_projection_append_heading(p->projection, item, p->separator, false, p->out, p->error)
+               : put_word(p, heading);
+}
+
 // With a `position_name`, that stands in for the position.
 GC_INLINE bool put_fields(const projector *p, uint64_t position, const char *position_name) {
     const bool is_lone = p->text->dialect.is_flat || p->separator != p->dialect->delimiter;
     for (size_t k = 0; k < gc_projection_count(p->projection); k++) {
         const size_t first = gc_projection_origin(p->projection, k).item;
         if (first == GC_POSITION) {
-            if (!(position_name ? put_word(p, position_name) : put_position(p, position))) return false;
+            if (!(position_name ? put_position_heading(p, k, position_name) : put_position(p, position)))
+                return false;
             continue;
         }
         const extent *field = p->fields + first, *end = field + gc_projection_field(p->projection, k)->items;
@@ -246,7 +256,8 @@ void gc_text_project(const gc_text *text, gc_chunk *chunk, gc_picked picked, con
                      char separator, gc_buffer *encoded) {
     gc_error error;
     error.code = GC_OK;
-    projector p = {text, &text->dialect, projection, separator_of(text, separator), NULL, encoded, &error};
+    projector p = {text, &text->dialect, projection, gc_text_separator(text, separator),
+                   NULL, encoded,        &error};
     gc_use *uses = separator ? NULL : make_uses(&p);
     const char *error_at =
         error.code == GC_OK && start_projecting(&p) ? project_rows(&p, uses, chunk, picked) : NULL;
@@ -259,8 +270,7 @@ void gc_text_project(const gc_text *text, gc_chunk *chunk, gc_picked picked, con
 
 // --- The header ---
 
-// What opens a comment, with the blanks after it.
-static const char *past_comment_mark(const gc_dialect *dialect, const char *start) {
+const char *gc_past_comment_mark(const gc_dialect *dialect, const char *start) {
     if (!gc_is_comment(dialect, start)) return start;
     for (start = gc_skip_blanks(dialect, start); *start == dialect->comment;)
         start++;
@@ -278,7 +288,7 @@ static void mark_empty_fields(const projector *p) {
 static bool project_header_line(const projector *p, const char **at, const char *end,
                                 const char *position_name) {
     const gc_text *text = p->text;
-    const char *line = *at, *start = past_comment_mark(p->dialect, line);
+    const char *line = *at, *start = gc_past_comment_mark(p->dialect, line);
     gc_dialect dialect = *p->dialect;
     dialect.is_flat = start > line; // a comment's quotes end with its line
     const gc_row row = gc_split_row(&dialect, start, end, NULL, 0, NULL);
@@ -302,13 +312,13 @@ bool gc_text_project_header(const gc_text *text, const gc_projection *projection
                             gc_buffer *header, gc_error *error) {
     const gc_dialect dialect =
         gc_make_dialect(text->header_delimiter, text->dialect.comment, text->dialect.quote, false);
-    separator = separator_of(text, separator);
+    separator = gc_text_separator(text, separator);
     if (separator == text->dialect.delimiter) separator = text->header_delimiter;
     projector p = {text, &dialect, projection, separator, NULL, header, error};
     const char *at = (const char *)text->opening.data + text->header_start,
                *end = (const char *)text->opening.data + text->header_end;
     bool ok = start_projecting(&p);
-    for (const char *name = gc_position_name(projection->named); ok && at < end; name = NULL)
+    for (const char *name = names_of_positions; ok && at < end; name = NULL)
         ok = project_header_line(&p, &at, end, name);
     free(p.fields);
     return ok;

@@ -9,6 +9,7 @@ enum { VECTOR = 16 };
 typedef struct {
     size_t offset; // in the element, or GC_POSITION
     size_t size;
+    const uint64_t *lengths; // of the axes, if a position has more than one number
 } copy;
 
 bool gc_plan_gather(const gc_projection *projection, gc_buffer *copies, gc_error *error) {
@@ -16,7 +17,7 @@ bool gc_plan_gather(const gc_projection *projection, gc_buffer *copies, gc_error
         const gc_origin origin = gc_projection_origin(projection, k);
         const gc_field *field = gc_projection_field(projection, k);
         const copy next = {origin.item == GC_POSITION ? GC_POSITION : origin.offset,
-                           field->items * gc_field_width(field)};
+                           field->items * gc_field_width(field), projection->shape.lengths};
         copy *last = copies->size ? GC_ITEMS(*copies, copy) + GC_COUNT(*copies, copy) - 1 : NULL;
         if (last && last->offset != GC_POSITION && last->offset + last->size == next.offset)
             last->size += next.size;
@@ -32,12 +33,19 @@ typedef struct {
     gc_picked picked;
 } source;
 
+GC_INLINE void put_position(const copy *c, uint64_t position, uint8_t *out) {
+    if (c->size == 0) return;
+    for (size_t axis = c->size / sizeof position - 1; axis > 0; position /= c->lengths[axis--])
+        memcpy(out + axis * sizeof position, &(uint64_t){position % c->lengths[axis]}, sizeof position);
+    memcpy(out, &position, sizeof position);
+}
+
 GC_INLINE uint8_t *copy_element(const copy *copies, size_t count, bool are_short, source from, size_t k,
                                 uint8_t *out) {
     const uint8_t *element = from.elements + k * from.element_size;
     for (size_t c = 0; c < count; out += copies[c++].size) {
         if (!are_short && copies[c].offset == GC_POSITION)
-            memcpy(out, &(uint64_t){from.picked.first_index + k}, sizeof(uint64_t));
+            put_position(&copies[c], from.picked.first_index + k, out);
         else if (are_short || copies[c].size <= VECTOR)
             memcpy(out, element + copies[c].offset, VECTOR);
         else

@@ -38,21 +38,21 @@ bool gc_append_formula_guard(gc_buffer *line, const char *name, gc_error *error)
     return !*name || !strchr("=+-@", *name) || gc_buffer_append(line, "'", 1, error);
 }
 
+bool gc_append_cell(const char *text, char separator, gc_buffer *line, gc_error *error) {
+    const bool needs_quotes = *text == '#' || strchr(text, separator) || strchr(text, '"') ||
+                              (separator != '\t' && strchr(text, ';')) || (separator == ' ' && !*text);
+    return (needs_quotes ? gc_append_quoted(line, text, strlen(text), '"', error)
+                         : gc_buffer_append(line, text, strlen(text), error)) &&
+           gc_buffer_append(line, &separator, 1, error);
+}
+
 bool gc_append_heading(const gc_layout *layout, size_t item, char separator, bool is_for_spreadsheet,
                        gc_buffer *line, gc_error *error) {
     gc_buffer label = {0};
     const char *name = is_for_spreadsheet && item != GC_POSITION ? gc_layout_item(layout, item).name : NULL;
-    bool ok = (!name || gc_append_formula_guard(&label, name, error)) &&
-              gc_append_label(layout, item, &label, error);
-    if (ok) {
-        const char *text = (const char *)label.data;
-        const bool needs_quotes =
-            label.size && (*text == '#' || memchr(text, separator, label.size) ||
-                           (separator != '\t' && strchr(text, ';')) || memchr(text, '"', label.size));
-        ok = (needs_quotes ? gc_append_quoted(line, text, label.size, '"', error)
-                           : gc_buffer_append(line, text, label.size, error)) &&
-             gc_buffer_append(line, &separator, 1, error);
-    }
+    const bool ok = (!name || gc_append_formula_guard(&label, name, error)) &&
+                    gc_append_label(layout, item, &label, error) && gc_buffer_append(&label, "", 1, error) &&
+                    gc_append_cell((const char *)label.data, separator, line, error);
     gc_buffer_release(&label);
     return ok;
 }

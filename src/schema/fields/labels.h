@@ -16,7 +16,8 @@ bool gc_append_label(const gc_layout *layout, size_t item, gc_buffer *label, gc_
 bool gc_append_formula_guard(gc_buffer *line, const char *name, gc_error *error);
 // As a field of RFC 4180.
 bool gc_append_quoted(gc_buffer *line, const char *text, size_t length, char quote, gc_error *error);
-// Appends a label and the separator. The label is quoted if a reader would otherwise split it or pass it
-// over.
+// Appends a text and the separator. The text is quoted if a reader would otherwise split it or pass it over.
+bool gc_append_cell(const char *text, char separator, gc_buffer *line, gc_error *error);
+// Likewise for an item's label.
 bool gc_append_heading(const gc_layout *layout, size_t item, char separator, bool is_for_spreadsheet,
                        gc_buffer *line, gc_error *error);

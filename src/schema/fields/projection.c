@@ -2,8 +2,10 @@
 
 #include "base/bits.h"
 
-static bool is_x_or_i(const gc_field_entry *entry) {
-    return gc_entry_is(entry, "x") || gc_entry_is(entry, "i");
+#include <stdio.h>
+
+static bool is_built_in(const gc_field_entry *entry) {
+    return gc_entry_is(entry, "x") || gc_entry_is(entry, "i") || gc_entry_is(entry, "coords");
 }
 
 // As cut takes them, "2" and "1-3" would be looked for as names, and might be found in a row of data.
@@ -29,8 +31,8 @@ static bool add_reference(const gc_field_entry *entry, gc_references *references
     if (entry->column != SIZE_MAX)
         return references->width = gc_max(references->width, entry->column + 1), true;
     gc_name name = entry->whole;
-    name.is_optional = is_x_or_i(entry);
-    return gc_entry_is(entry, "index()") ||
+    name.is_optional = is_built_in(entry);
+    return gc_entry_is(entry, "index()") || gc_entry_is(entry, "coords()") ||
            (check_not_a_number(entry, error) && gc_references_add_name(references, name, error));
 }
 
@@ -48,12 +50,30 @@ static bool is_position(const gc_field_entry *entry, const gc_layout *layout) {
            (gc_entry_is(entry, "i") && strcmp(gc_position_name(layout), "i") == 0);
 }
 
+// A nested record or a complex number has no field of its own, but those called "name.part".
+static bool is_part_of(const char *own, gc_name name) {
+    return own && strncmp(own, name.text, name.length) == 0 && own[name.length] == '.';
+}
+
+static bool hides_coords(const gc_layout *layout) {
+    const gc_name name = {.text = "coords", .length = strlen("coords")};
+    size_t item, items;
+    for (size_t k = 0; k < GC_COUNT(layout->fields, gc_field); k++)
+        if (is_part_of(GC_ITEMS(layout->fields, const gc_field)[k].name, name)) return true;
+    return gc_layout_find(layout, name.text, name.length, &item, &items) > 0;
+}
+
+static bool is_coords(const gc_field_entry *entry, const gc_layout *layout) {
+    return gc_entry_is(entry, "coords()") || (gc_entry_is(entry, "coords") && !hides_coords(layout));
+}
+
 bool gc_lists_choose_only_positions(gc_field_lists lists, const gc_layout *layout, gc_error *error) {
     gc_buffer entries = {0};
     bool are_positions = lists.count > 0;
     parse_lists(lists, &entries, error);
     for (size_t k = 0; k < GC_COUNT(entries, gc_field_entry); k++)
-        are_positions &= is_position(GC_ITEMS(entries, gc_field_entry) + k, layout);
+        are_positions &= is_position(GC_ITEMS(entries, gc_field_entry) + k, layout) ||
+                         is_coords(GC_ITEMS(entries, gc_field_entry) + k, layout);
     gc_buffer_release(&entries);
     return are_positions;
 }
@@ -79,6 +99,16 @@ static bool add_position(gc_projection *p, gc_error *error) {
     p->has_position = true;
     return add_field(p, gc_position_name(p->named), (gc_field){.type = GC_I64, .items = 1},
                      (gc_origin){GC_POSITION, 0}, error);
+}
+
+static const char *coords_name(const gc_projection *p) {
+    return hides_coords(p->named) ? "coordinates" : "coords";
+}
+
+static bool add_coords(gc_projection *p, gc_error *error) {
+    p->has_position = true;
+    const gc_field field = {.type = GC_I64, .is_array = true, .items = p->shape.lengths ? p->shape.axes : 1};
+    return add_field(p, coords_name(p), field, (gc_origin){GC_POSITION, 0}, error);
 }
 
 // The items must belong to one field, and to one item of it if the projection is exact.
@@ -131,14 +161,13 @@ static bool refuse(const gc_projection *p, const char *problem, gc_name name, gc
                    problem, gc_show(name.text, name.length).text, gc_layout_list_names(p->named).text);
 }
 
-// A nested record or a complex number has no field of its own, but those called "name.part".
 static bool add_parts(gc_projection *p, gc_name name, gc_error *error) {
     const gc_field *fields = GC_ITEMS(p->named->fields, const gc_field);
     const size_t before = gc_projection_count(p);
     for (size_t k = 0, item = 0; k < GC_COUNT(p->named->fields, gc_field); item += fields[k++].items) {
         const char *own = fields[k].name;
-        const bool is_part = own && strncmp(own, name.text, name.length) == 0 && own[name.length] == '.';
-        if (is_part && p->named->row <= 1 && !add_whole_field(p, own, item, fields[k].items, error))
+        if (is_part_of(own, name) && p->named->row <= 1 &&
+            !add_whole_field(p, own, item, fields[k].items, error))
             return false;
     }
     return gc_projection_count(p) > before || refuse(p, "no field is named", name, error);
@@ -146,6 +175,7 @@ static bool add_parts(gc_projection *p, gc_name name, gc_error *error) {
 
 static bool add_entry(gc_projection *p, const gc_field_entry *entry, gc_error *error) {
     if (is_position(entry, p->named)) return add_position(p, error);
+    if (is_coords(entry, p->named)) return add_coords(p, error);
     if (entry->column != SIZE_MAX)
         return entry->column < gc_element_items(p->named)
                    ? gc_projection_add_item(p, entry->column, error)
@@ -187,5 +217,17 @@ void gc_projection_release(gc_projection *p) {
 
 size_t gc_projection_source(const gc_projection *p, size_t item) {
     const size_t field = gc_layout_field_of(&p->layout, &item);
-    return gc_projection_origin(p, field).item + item;
+    const size_t first = gc_projection_origin(p, field).item;
+    return first == GC_POSITION ? first : first + item;
+}
+
+bool gc_projection_append_heading(const gc_projection *p, size_t item, char separator,
+                                  bool is_for_spreadsheet, gc_buffer *line, gc_error *error) {
+    size_t axis = item;
+    if (!gc_projection_field(p, gc_layout_field_of(&p->layout, &axis))->is_array)
+        return gc_append_heading(p->named, gc_projection_source(p, item), separator, is_for_spreadsheet, line,
+                                 error);
+    char label[48];
+    snprintf(label, sizeof label, "%s[%zu]", coords_name(p), axis);
+    return gc_append_cell(label, separator, line, error);
 }

@@ -6,14 +6,15 @@
 
 // Where a chosen field starts in the input's element.
 typedef struct {
-    size_t item; // or GC_POSITION
+    size_t item; // or GC_POSITION; if the field is an array, the position is split along the axes
     size_t offset;
 } gc_origin;
 
-// Start from zero, and set the first three.
+// Start from zero, and set the first four.
 typedef struct {
     const gc_layout *named;  // the input's element, as predicates see it
     const gc_layout *stored; // the same items, as binary
+    gc_shape shape;          // of the array of elements
     bool is_exact;           // untyped text stays GC_NUMBER, with its second double
     gc_layout layout;        // the chosen fields, packed
     gc_buffer origins;       // of gc_origin: one for each of those
@@ -33,6 +34,10 @@ void gc_projection_release(gc_projection *projection);
 
 // Which of the input's items becomes this item of the record, or GC_POSITION.
 size_t gc_projection_source(const gc_projection *projection, size_t item);
+
+// As gc_append_heading, for this item of the record.
+bool gc_projection_append_heading(const gc_projection *projection, size_t item, char separator,
+                                  bool is_for_spreadsheet, gc_buffer *line, gc_error *error);
 
 static inline size_t gc_projection_count(const gc_projection *projection) {
     return GC_COUNT(projection->origins, gc_origin);
