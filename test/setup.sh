@@ -27,9 +27,9 @@ for goal; do
         system="$system clang-format" python="$python ruff" ;;
     lint | quick-lint | tidy)
         # The linters read the headers and types of what the tests and benchmarks use.
-        system="$system check python3-dev clang-format clang-tidy shellcheck" python="$python ruff mypy types-setuptools numpy safetensors polars matplotlib" ;;
+        system="$system check python3-dev clang-format clang-tidy shellcheck" python="$python ruff mypy types-setuptools ml_dtypes numpy safetensors polars matplotlib" ;;
     bench | bench-gpu)
-        system="$system python3-dev mawk time zstd" python="$python duckdb plyfile numpy safetensors polars matplotlib" ;;
+        system="$system python3-dev mawk time zstd" python="$python duckdb ml_dtypes plyfile numpy safetensors polars matplotlib" ;;
     python)
         system="$system python3-dev" ;;
     dist)

@@ -1,6 +1,6 @@
 #compdef gcompact
 
-local -a types=(i8 u8 ci8 cu8 {{i,u}{16,32,64},f16,bf16,f32,f64,c64,c128,ci16}{,be})
+local -a types=(i8 u8 ci8 cu8 f8e4m3 f8e5m2 f8e4m3fnuz f8e5m2fnuz f8e8m0 {{i,u}{16,32,64},f16,bf16,f32,f64,c64,c128,ci16}{,be})
 
 _arguments -s -S \
     '*'{-p+,--pred=}'[keep elements for which a predicate holds]:predicate: ' \
@@ -29,6 +29,7 @@ _arguments -s -S \
     {-o+,--output=}'[write to a file, whole or not at all]:output:_files' \
     '--to=[output format]:format:(text raw npy ply pcd wav)' \
     '*'{-s+,--select=}'[write only these fields]:fields: ' \
+    {-H,--with-name}'[start each line with the name of its array]' \
     {-e+,--emit=}'[what to write]:result:(values index mask scan count summary)' \
     {-c,--count}'[write how many are kept]' \
     '--explain[show each step of the algorithm]' \

@@ -27,6 +27,11 @@ static bool open_values(gc_output *output, const gc_output_options *options, gc_
     if ((options->fields.count || (report && report->choose_fields)) &&
         !choose_fields(output, options, error))
         return false;
+    if (output->projection && output->joined && output->layout->items != output->joined->layout->items)
+        return gc_fail(error, GC_BAD_DATA,
+                       "%s: its number of axes differs from that of %s, so their coords can't be joined; add "
+                       "--with-name, or give each input its own output with --output DIR/",
+                       gc_input_name(output->input), gc_input_name(output->joined->input));
     return !report || (output->report_state = report->open(output, options->isa, error));
 }
 

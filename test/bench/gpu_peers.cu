@@ -1,6 +1,6 @@
 // One comparison on plain numbers: gcompact's kernels beside CUB, Thrust and a copy, on data that is already
 // on the device. Prints a line of JSON for each case. Every output is compared with CUB's before its time
-// counts. gpu-peers [cells|patterns|sizes]
+// counts. gpu-peers [cells|patterns|sizes|bytes]
 #include "gpu_timing.cuh"
 
 #include <cub/device/device_select.cuh>
@@ -119,6 +119,21 @@ template <typename T> static void run_type(const std::string &group, const char 
     }
 }
 
+// Of random bytes, each of these tests keeps just over half. A bound above zero needs the keys' flip, and
+// with fnuz the test for NaN too.
+template <gc_type TYPE> static void run_f8(const char *type) {
+    thrust::tabulate(thrust::device, input, input + GIB, [] __device__(size_t k) { return uint8_t(mix(k)); });
+    run_case<uint8_t>(
+        "bytes", type + std::string(" x < 0.01"), type, "x < 0.01", GIB,
+        [] __device__(uint8_t x) -> bool { return gc_f32_from_bits(gc_widen_to_f32_bits(TYPE, x)) < 0.01F; });
+}
+
+static void run_bytes() {
+    run_f8<GC_F8E4M3>("f8e4m3");
+    run_f8<GC_F8E4M3FNUZ>("f8e4m3fnuz");
+    run_below<uint8_t>("bytes", "u8", "x < 134", GIB, 134);
+}
+
 int main(int argc, char **argv) {
     const gc_gpu_options options = {};
     gpu = gc_gpu_open(&options, &error);
@@ -132,4 +147,5 @@ int main(int argc, char **argv) {
         run_type<float>(group, "f32");
         run_type<double>(group, "f64");
     }
+    if (argc == 1 || argv[1] == std::string("bytes")) run_bytes();
 }

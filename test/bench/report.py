@@ -133,7 +133,7 @@ def auto(cases: list[Case]) -> None:
 
 def main() -> None:
     views: list[Callable[[list[Case]], None]] = [cells, jobs, sizes, text, gpu_arrays, growth, bus, auto]
-    by_name = {view.__name__: view for view in views} | {"patterns": on_device, "cpu_arrays": calls}
+    by_name = {view.__name__: view for view in views} | {"patterns": on_device, "bytes": on_device, "cpu_arrays": calls}
     groups: dict[str, list[Case]] = defaultdict(list)
     for case in map(json.loads, Path(sys.argv[2]).read_text().splitlines()):
         groups[case["group"]].append(case)

@@ -1,5 +1,6 @@
 #include "formats/text/named_lines.h"
 
+#include "formats/text/decoder.h"
 #include "formats/text/project.h"
 
 // How the lines are written.
@@ -11,19 +12,19 @@ typedef struct {
 
 static style style_of(const gc_output *output, bool is_header) {
     const gc_input *input = output->input;
-    const bool are_rows =
-        output->has_values && !output->report && input->decoder && input->format->takes_text_options;
+    const bool are_rows = output->has_values && !output->report && input->decoder &&
+                          input->decoder->methods == &gc_text_methods;
     if (!are_rows || (is_header && input->format != &gc_text_format)) {
         const char separator = (char)(output->report ? '\t' : output->separator);
         return (style){.dialect = gc_make_dialect(separator, '\0', '\0', false)};
     }
     const gc_text *text = (const gc_text *)input->decoder;
-    const bool has_own = gc_text_separator(text, '\0') || (text->is_declared && !output->projection);
+    const bool has_own = gc_text_separator(text, '\0') != '\0';
     const char own = (char)(is_header ? text->header_delimiter : text->dialect.delimiter);
     return (style){text,
                    gc_make_dialect((char)(has_own ? own : output->separator), text->dialect.comment,
                                    text->dialect.quote, false),
-                   !has_own && (!output->projection || output->layout->items == 1)};
+                   !has_own && gc_element_items(output->layout) == 1};
 }
 
 static bool append_line(const style *s, const char *start, const char *next, gc_buffer *named,

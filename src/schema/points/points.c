@@ -68,6 +68,7 @@ static bool add_fields(gc_output *output, gc_point_rules rules, gc_error *error)
     const gc_field *field = GC_ITEMS(named->fields, const gc_field);
     output->recoding.from_size = gc_element_size(output->layout);
     for (size_t item = 0; item < items; field++) {
+        if (!field->items) continue;
         if (named->row > 1 || !field->name)
             return gc_fail(
                 error, GC_BAD_REQUEST, "%s needs a name for each field, and $%zu has none; %s", rules.name,
