@@ -109,6 +109,7 @@ bench: all python
 	$(PYTHON) -B test/bench/cpu_peers.py $(BUILD)/gcompact >$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/predicates.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/many_arrays.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
+	$(PYTHON) -B test/bench/checkpoints.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/formats.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
 	PYTHONPATH=$(BUILD)/python $(PYTHON) -B test/bench/arrays.py cpu >>$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/report.py docs $(BUILD)/cpu.jsonl

@@ -162,14 +162,72 @@ GC_INLINE void add_floats(gc_statistics *s, const uint8_t *values, size_t count,
     add_doubles(s, spare, count);
 }
 
+// --- Floats of 8 and 16 bits ---
+
+GC_INLINE float widened(gc_type type, uint32_t bits) {
+    return gc_f32_from_bits(gc_widen_to_f32_bits(type, bits));
+}
+
+// As add_like_floats, on the bits as they are. Each value is a whole number of the smallest one's units.
+// Where those fit 32 bits, their wrapped sum and the sum of their top halves give the true one.
+#define DEFINE_ADD_LIKE(name, Unsigned, Signed)                                                              \
+    GC_INLINE bool name(gc_statistics *s, const uint8_t *values, size_t count, gc_type type) {               \
+        const Unsigned ones = (Unsigned)-1, magnitudes = ones >> 1;                                          \
+        Unsigned lowest = ones, highest = 0, below_smallest = ones;                                          \
+        Signed lowest_signed = (Signed)magnitudes, highest_signed = (Signed)~magnitudes;                     \
+        for (size_t k = 0; k < count; k++) {                                                                 \
+            const Unsigned bits = (Unsigned)gc_load_bits(values + k * sizeof ones, sizeof ones, false);      \
+            const Unsigned below = (Unsigned)((bits & magnitudes) - 1);                                      \
+            lowest = bits < lowest ? bits : lowest;                                                          \
+            highest = bits > highest ? bits : highest;                                                       \
+            lowest_signed = (Signed)bits < lowest_signed ? (Signed)bits : lowest_signed;                     \
+            highest_signed = (Signed)bits > highest_signed ? (Signed)bits : highest_signed;                  \
+            below_smallest = below < below_smallest ? below : below_smallest;                                \
+        }                                                                                                    \
+        const Unsigned least = highest > magnitudes ? highest : lowest;                                      \
+        const Unsigned greatest = highest_signed < 0 ? lowest : (Unsigned)highest_signed;                    \
+        const int fraction_bits = gc_type_fraction_bits(type);                                               \
+        const Unsigned one = (Unsigned)(1 << fraction_bits);                                                 \
+        const Unsigned unit = (Unsigned)gc_max((Unsigned)(below_smallest + 1) >> fraction_bits, 1);          \
+        const size_t top = gc_max(least & magnitudes, greatest & magnitudes) >> fraction_bits;               \
+        const float ends[] = {widened(type, least), widened(type, greatest)};                                \
+        if (!isfinite(ends[0]) || !isfinite(ends[1]) || isnan(widened(type, (Unsigned)lowest_signed)) ||     \
+            top + (size_t)fraction_bits > 30U + unit)                                                        \
+            return false;                                                                                    \
+        uint32_t wrapped = 0;                                                                                \
+        int32_t tops = 0;                                                                                    \
+        for (size_t k = 0; k < count; k++) {                                                                 \
+            const Unsigned bits = (Unsigned)gc_load_bits(values + k * sizeof ones, sizeof ones, false);      \
+            const Unsigned magnitude = bits & magnitudes, exponent = (Unsigned)(magnitude >> fraction_bits); \
+            const Unsigned normal = (Unsigned)((bits & (one - 1)) | one);                                    \
+            const Unsigned significand = magnitude < normal ? magnitude : normal;                            \
+            const Unsigned shift = (Unsigned)((exponent > unit ? exponent : unit) - unit);                   \
+            const Signed with_sign = (Signed)((Signed)bits < 0 ? -significand : significand);                \
+            const uint32_t units = (uint32_t)with_sign << shift;                                             \
+            wrapped += units;                                                                                \
+            tops += (int32_t)units >> 16;                                                                    \
+        }                                                                                                    \
+        /* Sixteen exponents leave room for a block's whole sum. */                                          \
+        const int64_t sum = magnitudes >> fraction_bits < 16                                                 \
+                                ? (int32_t)wrapped                                                           \
+                                : (int64_t)tops * 65536 + (uint32_t)(wrapped - ((uint32_t)tops << 16));      \
+        gc_exact_sum_add_scaled(&s->sum, sum, unit - gc_exponent_bias(type) - fraction_bits);                \
+        widen_range(s, ends[0], ends[1]);                                                                    \
+        return true;                                                                                         \
+    }
+
+DEFINE_ADD_LIKE(add_like_bytes, uint8_t, int8_t)
+DEFINE_ADD_LIKE(add_like_halves, uint16_t, int16_t)
+
 GC_INLINE void add_short_floats(gc_statistics *s, const uint8_t *values, size_t count, gc_type type,
                                 double *spare) {
+    const size_t width = gc_is_f8(type) ? 1 : 2;
+    if (gc_is_float_with_sign(type) &&
+        (width == 1 ? add_like_bytes(s, values, count, type) : add_like_halves(s, values, count, type)))
+        return;
     _Alignas(64) uint32_t floats[BLOCK];
-#define WIDEN(each, name, long_name, width, kind, ...)                                                       \
-    for (size_t k = 0; (kind) == GC_FLOAT && (width) < 4 && type == (each) && k < count; k++)                \
-        floats[k] = gc_widen_to_f32_bits(each, (uint32_t)gc_load_bits(values + k * (width), width, false));
-    GC_TYPES(WIDEN)
-#undef WIDEN
+    for (size_t k = 0; k < count; k++)
+        floats[k] = gc_widen_to_f32_bits(type, (uint32_t)gc_load_bits(values + k * width, width, false));
     add_floats(s, (const uint8_t *)floats, count, spare);
 }
 
@@ -223,13 +281,13 @@ GC_INLINE void add_block(gc_statistics *s, const gc_field *item, column block) {
     switch (item->type) {
     case GC_F64: add_doubles(s, memcpy(doubles, values, block.count * sizeof *doubles), block.count); break;
     case GC_F32: add_floats(s, values, block.count, doubles); break;
-    case GC_F8E4M3:
-    case GC_F8E5M2:
-    case GC_F8E4M3FNUZ:
-    case GC_F8E5M2FNUZ:
-    case GC_F8E8M0:
-    case GC_F16:
-    case GC_BF16: add_short_floats(s, values, block.count, item->type, doubles); break;
+    case GC_F8E4M3: add_short_floats(s, values, block.count, GC_F8E4M3, doubles); break;
+    case GC_F8E5M2: add_short_floats(s, values, block.count, GC_F8E5M2, doubles); break;
+    case GC_F8E4M3FNUZ: add_short_floats(s, values, block.count, GC_F8E4M3FNUZ, doubles); break;
+    case GC_F8E5M2FNUZ: add_short_floats(s, values, block.count, GC_F8E5M2FNUZ, doubles); break;
+    case GC_F8E8M0: add_short_floats(s, values, block.count, GC_F8E8M0, doubles); break;
+    case GC_F16: add_short_floats(s, values, block.count, GC_F16, doubles); break;
+    case GC_BF16: add_short_floats(s, values, block.count, GC_BF16, doubles); break;
     case GC_I64:
     case GC_U64: add_integers_8(s, values, block.count, is_signed); break;
     case GC_I32:
