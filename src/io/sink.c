@@ -212,6 +212,7 @@ static bool pack(const gc_sink *sink, gc_flow flow, gc_error *error) {
 }
 
 bool gc_sink_write(const gc_sink *sink, const void *bytes, size_t size, gc_error *error) {
+    if (sink->memory) return gc_buffer_append(sink->memory, bytes, size, error);
     if (sink->packer) return pack(sink, (gc_flow){.in = bytes, .in_size = size}, error);
     return gc_write_all(sink->fd, bytes, size) || gc_sink_fail(sink, error);
 }

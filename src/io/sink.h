@@ -20,6 +20,7 @@ typedef struct {
     char *temporary;             // NULL for a direct write
     gc_temporaries *temporaries; // which list that name, as:
     gc_temporary entry;
+    gc_buffer *memory; // or NULL; a sink with nothing else set collects what is written there
 } gc_sink;
 
 // NULL or "-" is standard output. The audience is that of a new file. Returns NULL on failure.

@@ -300,11 +300,17 @@ GC_INLINE void add_block(gc_statistics *s, const gc_field *item, column block) {
 
 #ifdef __x86_64__
 #define WITH_AVX2 __attribute__((target("avx2")))
+#define WITH_AVX512 __attribute__((target("avx512f,avx512bw,avx512dq,avx512vl")))
 #else
 #define WITH_AVX2
+#define WITH_AVX512
 #endif
 
 WITH_AVX2 static void add_block_with_avx2(gc_statistics *s, const gc_field *item, column block) {
+    add_block(s, item, block);
+}
+
+WITH_AVX512 static void add_block_with_avx512(gc_statistics *s, const gc_field *item, column block) {
     add_block(s, item, block);
 }
 
@@ -314,7 +320,9 @@ void gc_statistics_add(gc_statistics *s, gc_isa isa, const gc_field *item, const
     for (size_t first = 0; first < count; first += BLOCK) {
         const column block = {records + first * record_size + item->offset, record_size,
                               gc_min(BLOCK, count - first)};
-        if (isa == GC_ISA_AVX2 || isa == GC_ISA_AVX512)
+        if (isa == GC_ISA_AVX512)
+            add_block_with_avx512(s, item, block);
+        else if (isa == GC_ISA_AVX2)
             add_block_with_avx2(s, item, block);
         else
             add_block(s, item, block);

@@ -29,6 +29,7 @@ typedef struct {
     gc_emit emit;
     const gc_report *report;              // with GC_EMIT_REPORT
     bool omits_count;                     // which is only reported, since whoever runs the job writes it
+    gc_sink *report_sink;                 // with that, takes a report's text in place of the main output
     gc_field_lists fields;                // to write, of the kept and the rejected elements
     const char *output_paths[GC_OUTPUTS]; // NULL for standard output, and for no rejects
     const gc_format *output_format;       // or NULL, for the default

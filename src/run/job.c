@@ -164,7 +164,7 @@ bool gc_job_open_sinks(gc_job *j, gc_error *error) {
 }
 
 static bool open_output(gc_job *j, gc_job *first, size_t which, gc_output_kind kind, gc_error *error) {
-    gc_sink *sink = (first ? first : j)->sinks[which];
+    gc_sink *sink = has_sink(j->config, which) ? (first ? first : j)->sinks[which] : j->config->report_sink;
     gc_output_options options = options_for(j, which);
     options.is_terminal = sink->is_terminal;
     options.joined = first ? &first->outputs[which] : NULL;

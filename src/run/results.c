@@ -30,6 +30,10 @@ gc_result *gc_results_reserve(gc_results *results) {
     return result;
 }
 
+gc_buffer *gc_result_text(gc_result *result) {
+    return &result->line;
+}
+
 static void give_out(gc_results *results, const gc_result *result) {
     const gc_config *config = results->run_totals->config;
     if (result->failure && result->failure->code == GC_UNAVAILABLE) {
@@ -38,8 +42,11 @@ static void give_out(gc_results *results, const gc_result *result) {
         results->failures++;
         config->on_failure(config->context, result->failure);
     } else if (result->line.size) {
+        gc_buffer text = result->line;
+        if (results->has_heading) text = gc_lines_after_first(&text);
+        results->has_heading = config->report != NULL;
         results->has_stopped =
-            !gc_run_totals_write(results->run_totals, results->counts, &result->line, &results->fatal);
+            !gc_run_totals_write(results->run_totals, results->counts, &text, &results->fatal);
     }
 }
 

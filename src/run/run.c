@@ -25,8 +25,10 @@ static bool run_lone(gc_arrays *arrays, gc_resources *resources, gc_run_stats *s
 
 static bool run_arrays(gc_arrays *arrays, gc_resources *resources, gc_run_stats *stats, gc_error *error) {
     const gc_config *config = arrays->config;
-    const bool has_a_result_for_each =
-        config->emit == GC_EMIT_COUNT || gc_is_folder(config->output_paths[GC_MAIN_OUTPUT]);
+    const char *rejects = config->output_paths[GC_REJECTS_OUTPUT];
+    const bool has_named_reports = config->with_name && config->report && (!rejects || gc_is_folder(rejects));
+    const bool has_a_result_for_each = config->emit == GC_EMIT_COUNT || has_named_reports ||
+                                       gc_is_folder(config->output_paths[GC_MAIN_OUTPUT]);
     bool (*const run_several)(gc_arrays *, gc_resources *, gc_run_stats *, gc_error *) =
         has_a_result_for_each ? gc_run_separately
         : config->with_name   ? gc_run_named

@@ -38,10 +38,11 @@ typedef struct {
     bool is_turn_free; // nobody has it, and it is not offered, since there were too many jobs
 } run;
 
-static bool do_job(run *r, const gc_array *array, gc_job_totals *job_totals, gc_sink *held[GC_OUTPUTS],
-                   gc_error *error) {
+static bool do_job(run *r, const gc_array *array, gc_result *result, gc_job_totals *job_totals,
+                   gc_sink *held[GC_OUTPUTS], gc_error *error) {
     gc_config config = gc_job_totals_start(job_totals, &r->run_totals, array);
     config.omits_count = r->results.counts != NULL;
+    config.report_sink = &(gc_sink){.memory = gc_result_text(result)};
     config.writes_files = r->writes_files;
     config.shares_checksum = held != NULL;
     gc_placed_paths paths = {0};
@@ -86,8 +87,9 @@ static void run_job(run *r, gc_array *array, gc_result *result) {
     gc_job_totals job_totals;
     gc_error failure = {0}, named = {0};
     const bool ok = (!must_wait || gc_buffer_reserve(&r->held, r->held.size + sizeof job, &failure)) &&
-                    do_job(r, array, &job_totals, must_wait ? job.sinks : NULL, &failure);
-    if (ok) gc_results_set_count(&r->results, result, array, job_totals.stats.totals.kept);
+                    do_job(r, array, result, &job_totals, must_wait ? job.sinks : NULL, &failure);
+    if (ok && !r->arrays->config->report)
+        gc_results_set_count(&r->results, result, array, job_totals.stats.totals.kept);
     if (ok && must_wait) gc_buffer_append(&r->held, &job, sizeof job, &failure);
     if (ok && !must_wait) gc_results_succeed(&r->results, result);
     if (!ok) {

@@ -40,11 +40,14 @@ bool gc_write_named_header(const gc_output *output, gc_buffer *header, gc_error 
     return ok;
 }
 
+gc_buffer gc_lines_after_first(const gc_buffer *text) {
+    uint8_t *second = (uint8_t *)memchr(text->data, '\n', text->size) + 1;
+    return (gc_buffer){.data = second, .size = text->size - (size_t)(second - text->data)};
+}
+
 bool gc_write_named_report(const gc_output *output, gc_buffer *table, gc_error *error) {
-    const size_t length = (size_t)((uint8_t *)memchr(table->data, '\n', table->size) + 1 - table->data);
-    gc_buffer header = {0}, named = {0};
-    gc_buffer rows = {.data = table->data + length, .size = table->size - length};
-    const bool ok = gc_buffer_append(&header, table->data, length, error) &&
+    gc_buffer header = {0}, named = {0}, rows = gc_lines_after_first(table);
+    const bool ok = gc_buffer_append(&header, table->data, table->size - rows.size, error) &&
                     gc_write_named_header(output, &header, error) &&
                     output->format->writer->add_name(output, &rows, false, &named, error) &&
                     gc_sink_write(output->sink, named.data, named.size, error);

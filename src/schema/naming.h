@@ -17,5 +17,7 @@ typedef struct {
 
 // Writes the header, which may be empty, unless an earlier array has. It must then be the same.
 bool gc_write_named_header(const gc_output *output, gc_buffer *header, gc_error *error);
+// A view of them, which is not to be released.
+gc_buffer gc_lines_after_first(const gc_buffer *text);
 // For a table whose first line is its header.
 bool gc_write_named_report(const gc_output *output, gc_buffer *table, gc_error *error);

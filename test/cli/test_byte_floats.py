@@ -96,7 +96,8 @@ class ByteFloats(Case):
     def test_summaries(self):
         for name, long_name, _ in TYPES:
             x = widened(long_name)
-            for predicate, kept in ("not isinf", x[~np.isinf(x)]), ("isfinite and x > -2", x[np.isfinite(x) & (x > -2)]):
+            masks = {"not isinf": ~np.isinf(x), "isfinite": np.isfinite(x), "-2 < x < 400": (x > -2) & (x < 400)}
+            for predicate, kept in ((predicate, x[mask]) for predicate, mask in masks.items()):
                 numbers = kept[~np.isnan(kept)]
                 row = self.raw(name, "-p", predicate, "-e", "summary").split()[7:]
                 self.assertEqual([int(cell) for cell in row[:2]], [len(kept), len(kept) - len(numbers)])

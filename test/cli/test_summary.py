@@ -61,6 +61,18 @@ class Summary(Case):
         self.check({"x": x}, "-f", "raw", "-t", "bf16", stdin=halves.tobytes())
         self.check({"x": (x > 9).astype("u1")}, stdin=saved(x > 9))
 
+    def test_short_floats_of_any_spread(self):
+        rng = np.random.default_rng(4)
+        for name, fraction_bits, spreads in ("f16", 10, (0, 20, 21, 30)), ("bf16", 7, (0, 23, 24, 60)):
+            for spread, signs in itertools.product(spreads, [[0], [1], [0, 1]]):
+                exponents = rng.choice([1, max(spread, 1), min(spread + 1, 30 if name == "f16" else 254)], 5000)
+                bits = rng.choice(signs, 5000) << 15 | exponents << fraction_bits | rng.integers(1 << fraction_bits, size=5000)
+                bits = np.where(rng.random(5000) < 0.1, bits & (0x8003 if spread else 0x8000), bits).astype("u2")
+                x = bits.view("f2") if name == "f16" else (bits.astype("u4") << 16).view("f4")
+                for kernel in KERNELS:
+                    text = self.output("-f", "raw", "-t", name, "-e", "summary", "-k", kernel, stdin=bits.tobytes())
+                    self.assertEqual(float(text.split()[-1]), row("x", x)[-1], (name, spread, signs))
+
     def test_the_mean_loses_nothing(self):
         rng = np.random.default_rng(3)
         for dtype, exponents in [("f4", (-149, 125)), ("f8", (-1074, 1021))]:

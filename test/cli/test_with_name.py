@@ -91,6 +91,9 @@ class WithName(Case):
         self.assertEqual(self.output("-H", "-c", "m", "--member", "scale"), b"scale:1\n")
         heading, *rows = self.output("-H", "-e", "summary", "m").decode().splitlines(keepends=True)
         self.assertEqual(heading, HEADING)
+        for way in ["m", "-j", 4], ["m", "--rejects", "rest"], ["m", "--rejects", "rests/"], []:
+            found = self.output("-H", "-e", "summary", *way, stdin=gzip.compress(self.model))
+            self.assertEqual(found.decode(), heading + "".join(rows))
         for row, (name, a) in zip(rows, TENSORS.items(), strict=True):
             self.assertEqual(row.split()[:2], [name, "x"])
             figures = [a.min(), a.max(), a.mean()] if a.size else [np.nan] * 3
