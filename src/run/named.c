@@ -14,14 +14,13 @@ typedef struct {
 } run;
 
 bool gc_make_outputs_text(gc_config *config, gc_error *error) {
-    if (config->output_format && config->output_format != &gc_text_format)
-        return gc_fail(error, GC_BAD_REQUEST, "--with-name writes text, not %s; leave it or --to out",
-                       config->output_format->name);
+    const gc_format *text = gc_format_of_named_lines(config->output_format, error);
+    if (!text) return false;
     for (size_t which = 0; which < GC_OUTPUTS; which++)
         if (!gc_is_folder(config->output_paths[which]) &&
             !gc_check_name_for_text(config->output_paths[which], config->output_format, error))
             return false;
-    config->output_format = &gc_text_format;
+    config->output_format = text;
     return true;
 }
 

@@ -1,6 +1,11 @@
-#include "schema/naming.h"
-
+// Outputs whose lines start with their array's name. Any arrays may share one, under one header.
 #include "schema/output.h"
+
+const gc_format *gc_format_of_named_lines(const gc_format *given, gc_error *error) {
+    if (!given || given == &gc_text_format) return &gc_text_format;
+    gc_error_set(error, GC_BAD_REQUEST, "--with-name writes text, not %s; leave it or --to out", given->name);
+    return NULL;
+}
 
 // Files may differ in their quotes and line ends.
 static void normalise(gc_buffer *header) {

@@ -3,8 +3,19 @@
 #include "io/sink.h"
 #include "schema/fields/recoding.h"
 #include "schema/input.h"
-#include "schema/naming.h"
 #include "schema/report.h"
+
+// The header of the first of the arrays that share an output. Start from zero, and release the text.
+typedef struct {
+    bool is_set;
+    gc_buffer text;
+} gc_shared_header;
+
+// Every line may start with its array's name.
+typedef struct {
+    const char *name;         // or NULL, if lines have none
+    gc_shared_header *header; // or NULL, if the array has the output to itself
+} gc_naming;
 
 typedef struct {
     const char *path, *input_path; // or NULL
@@ -66,6 +77,15 @@ bool gc_output_begin(gc_output *output, gc_error *error);
 bool gc_output_write(gc_output *output, const uint8_t *bytes, size_t size, size_t count, gc_error *error);
 bool gc_output_end(gc_output *output, gc_error *error);
 void gc_output_release(gc_output *output);
+
+// For named lines. Their format is text, so another that is given, which may be NULL, is a failure.
+const gc_format *gc_format_of_named_lines(const gc_format *given, gc_error *error);
+// Writes the header, which may be empty, unless an earlier array has. It must then be the same.
+bool gc_write_named_header(const gc_output *output, gc_buffer *header, gc_error *error);
+// A view of them, which is not to be released.
+gc_buffer gc_lines_after_first(const gc_buffer *text);
+// For a table whose first line is its header.
+bool gc_write_named_report(const gc_output *output, gc_buffer *table, gc_error *error);
 
 // Whether each element becomes a line of text.
 static inline bool gc_output_is_text(const gc_output *output) {

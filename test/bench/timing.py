@@ -22,7 +22,12 @@ def seconds(*commands: Command) -> float:
     return time.perf_counter() - start
 
 
-def race(commands: Mapping[str, Command], rounds: int, patience: float = 3, choose: Callable[[list[float]], float] = statistics.median) -> dict[str, float]:
+def race(
+    commands: Mapping[str, Command],
+    rounds: int,
+    patience: float = 3,
+    choose: Callable[[list[float]], float] = statistics.median,
+) -> dict[str, float]:
     """Median times by default. Commands take turns, so drift hits all alike; one that is out of patience sits out."""
     times: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(rounds):

@@ -77,7 +77,9 @@ class ByteFloats(Case):
         for name, long_name, _ in TYPES:
             x = widened(long_name)
             text = self.raw(long_name, "-p", "true", "--to", "text")
-            self.assertEqual(text, self.output("-f", "raw", "-t", "f32", "-p", "true", "--to", "text", stdin=x.tobytes()))
+            self.assertEqual(
+                text, self.output("-f", "raw", "-t", "f32", "-p", "true", "--to", "text", stdin=x.tobytes())
+            )
             back = np.frombuffer(self.output("-f", "text", "-t", name, "-p", "true", "--to", "raw", stdin=text), "u1")
             np.testing.assert_array_equal(back[~np.isnan(x)], BYTES[~np.isnan(x)])
             np.testing.assert_array_equal(x[back], x)

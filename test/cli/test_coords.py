@@ -67,7 +67,9 @@ class Coords(Case):
     def test_rows_raw_and_text_have_one_axis(self):
         self.expect(["-p", "$2 > 0"], np.argwhere(CUBE[0][:, 1] > 0), stdin=npy(CUBE[0]))
         self.expect(["--rows"], np.arange(5)[:, None], stdin=npy(CUBE[0]))
-        self.expect(["-f", "raw", "-t", "i16", "-p", "> 2", "--to", "npy"], np.argwhere(CUBE.flat[:] > 2), stdin=CUBE.tobytes())
+        self.expect(
+            ["-f", "raw", "-t", "i16", "-p", "> 2", "--to", "npy"], np.argwhere(CUBE.flat[:] > 2), stdin=CUBE.tobytes()
+        )
         self.expect(["-p", "> 1", "--to", "npy"], np.array([[1], [3]]), stdin="1 2\n0 4\n")
         self.assertEqual(self.output("-p", "b > 2", "-s", "coords,a", stdin="a,b\n1,2\n3,4\n"), b"coords[0],a\n1,3\n")
 
@@ -75,6 +77,8 @@ class Coords(Case):
         text = ["--to", "text", "--header"]
         self.assertEqual(self.output("-s", "coords,x", *text, stdin=npy([[7]])), b"coords[0]\tcoords[1]\tx\n0\t0\t7\n")
         self.assertEqual(self.output("-s", "coords", stdin="id,coords\nu,v\n"), b"coords\nv\n")
-        self.assertEqual(self.output("-s", "coords(),coords", stdin="id,coords\nu,v\n"), b"coordinates[0],coords\n0,v\n")
+        self.assertEqual(
+            self.output("-s", "coords(),coords", stdin="id,coords\nu,v\n"), b"coordinates[0],coords\n0,v\n"
+        )
         nested = npy(np.array([((5, 6),)], [("coords", [("u", "i4"), ("v", "i4")])]))
         self.assertEqual(self.output("-s", "coords,coords()", "--to", "text", stdin=nested), b"5\t6\t0\n")

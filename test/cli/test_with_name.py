@@ -25,9 +25,7 @@ def lines(rows):
 
 
 def places(choose, prefix=""):
-    return lines(
-        [prefix + name, *at, array[tuple(at)]] for name, array in TENSORS.items() for at in choose(array)
-    )
+    return lines([prefix + name, *at, array[tuple(at)]] for name, array in TENSORS.items() for at in choose(array))
 
 
 def above_two(array):
@@ -102,7 +100,9 @@ class WithName(Case):
 
     def test_a_folder_gets_text(self):
         self.output(*self.hunt, "m", "-o", "out/")
-        self.assertEqual(b"".join((self.folder / f"out/{name}.txt").read_bytes() for name in TENSORS), places(above_two))
+        self.assertEqual(
+            b"".join((self.folder / f"out/{name}.txt").read_bytes() for name in TENSORS), places(above_two)
+        )
         self.output("-H", "-c", "m", "-o", "counts/")
         self.assertEqual((self.folder / "counts/scale.txt").read_bytes(), b"scale:1\n")
 
@@ -140,7 +140,9 @@ class WithName(Case):
         for path, separator, expected in ("o.csv", ",", guarded), ("o.tsv", "\t", guarded), ("o.txt", " ", shown):
             self.output("-H", "odd", "-o", path, "-d", separator)
             text = (self.folder / path).read_text()
-            self.assertEqual(list(csv.reader(io.StringIO(text), delimiter=separator)), [[name, "1"] for name in expected])
+            self.assertEqual(
+                list(csv.reader(io.StringIO(text), delimiter=separator)), [[name, "1"] for name in expected]
+            )
             self.assertNotIn("\n#", text)
         summary = io.StringIO(self.output("-H", "-e", "summary", "odd").decode())
         self.assertEqual([row[0] for row in csv.reader(summary, delimiter="\t")], ["name", *shown])
@@ -153,7 +155,14 @@ class WithName(Case):
             self.assertRegex(run.stderr, rb"\Agcompact: missing: .*\ngcompact: odd:a: .*\n\Z")
 
     def test_what_does_not_go_with_it(self):
-        for options in ["--to", "npy"], ["--explain"], ["--keep-preamble"], ["--info"], ["--bench"], ["--rejects", "d/"]:
+        for options in (
+            ["--to", "npy"],
+            ["--explain"],
+            ["--keep-preamble"],
+            ["--info"],
+            ["--bench"],
+            ["--rejects", "d/"],
+        ):
             self.refusal("-H", "m", *options, status=2, naming=["--with-name", options[0]])
         for option in "-o", "--rejects":
             self.refusal("-H", "m", option, "out.npy", status=2, naming=["out.npy", "text"])
