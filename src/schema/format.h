@@ -48,6 +48,10 @@ typedef struct {
     void (*merge)(gc_digest *total, const gc_digest *part);
     // Optional: gives gc_output_write what goes after the elements. The first input is still open.
     bool (*write_trailer)(gc_output *output, gc_error *error);
+    // Only for text: appends whole lines to `named`, each after a new first cell, which is the array's name
+    // or the heading for that.
+    bool (*add_name)(const gc_output *output, gc_buffer *lines, bool is_header, gc_buffer *named,
+                     gc_error *error);
 } gc_writer;
 
 struct gc_format {

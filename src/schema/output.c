@@ -14,6 +14,7 @@ static bool choose_fields(gc_output *output, const gc_output_options *options, g
     if (!projection) return false;
     *projection = (gc_projection){.named = &input->layout,
                                   .stored = output->layout,
+                                  .shape = input->shape,
                                   .is_exact = output->report && output->report->choose_fields};
     output->layout = &projection->layout;
     const bool ok = options->fields.count ? gc_projection_add_lists(projection, options->fields, error)
@@ -33,6 +34,11 @@ static bool open_values(gc_output *output, const gc_output_options *options, gc_
     if ((is_computed || options->fields.count || (report && report->choose_fields)) &&
         !choose_fields(output, options, error))
         return false;
+    if (output->projection && output->joined && output->layout->items != output->joined->layout->items)
+        return gc_fail(error, GC_BAD_DATA,
+                       "%s: its number of axes differs from that of %s, so their coords can't be joined; add "
+                       "--with-name, or give each input its own output with --output DIR/",
+                       gc_input_name(output->input), gc_input_name(output->joined->input));
     return !report || (output->report_state = report->open(output, options->isa, error));
 }
 
@@ -100,6 +106,7 @@ bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, con
                           .is_shared = options->is_shared,
                           .largest_count = INT64_MAX,
                           .joined = options->joined,
+                          .naming = options->naming,
                           .spool = -1};
     if (!output->format) return false;
     const gc_writer *writer = output->format->writer;
@@ -116,9 +123,10 @@ bool gc_is_spreadsheet_name(const char *path) {
 static bool write_header(const gc_output *output, uint64_t count, const gc_sink *sink, gc_error *error) {
     const gc_writer *writer = output->format->writer;
     gc_buffer header = {0};
-    const bool ok =
-        !writer->format_header || (writer->format_header(output, count, &header, error) &&
-                                   (!sink || gc_sink_write(sink, header.data, header.size, error)));
+    const bool ok = !writer->format_header ||
+                    (writer->format_header(output, count, &header, error) &&
+                     (output->naming.name ? gc_write_named_header(output, &header, error)
+                                          : !sink || gc_sink_write(sink, header.data, header.size, error)));
     gc_buffer_release(&header);
     return ok;
 }
@@ -164,7 +172,8 @@ static bool seek(const gc_sink *sink, off_t offset, gc_error *error) {
 static bool write_report(const gc_output *output, gc_error *error) {
     gc_buffer text = {0};
     const bool ok = output->report->finish(output->report_state, &text, error) &&
-                    gc_sink_write(output->sink, text.data, text.size, error);
+                    (output->naming.name ? gc_write_named_report(output, &text, error)
+                                         : gc_sink_write(output->sink, text.data, text.size, error));
     gc_buffer_release(&text);
     return ok;
 }

@@ -325,6 +325,10 @@ class Options(LasCase):
             self.assertEqual((float(least), float(greatest)), (values.min(), values.max()), name)
         self.assertIn(b"Kept: %d of 8" % self.kept[:8].sum(), self.output(*JOB, self.path, "--limit", 8, "--explain"))
 
+    def test_lines_with_names_and_coords(self):
+        lines = [f"tile.las\t{k}\t{self.cloud.X[k]}" for k in np.flatnonzero(self.kept)]
+        self.assertEqual(self.output(*JOB, "-H", "-s", "coords,X", "tile.las").decode().splitlines(), lines)
+
     def test_info(self):
         for path in [self.path, "-"]:
             (array,) = json.loads(self.output("--info", "--json", path, stdin=TILE))["files"][0]["arrays"]

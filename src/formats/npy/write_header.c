@@ -8,6 +8,7 @@
 static bool append_type(gc_npy *npy, const gc_field *field, bool is_complex, gc_error *error) {
     const gc_type type = field->type;
     if (*field->opaque.type) return gc_buffer_printf(&npy->descr, error, "'%s'", field->opaque.type);
+    if (gc_is_f8(type)) return gc_buffer_printf(&npy->descr, error, "'<V1'");
     if (type == GC_BF16)
         return gc_fail(error, GC_BAD_REQUEST, "NumPy has no bf16 type; write it with --to raw or --to text");
     const size_t width = gc_type_width(type);
@@ -51,7 +52,7 @@ bool gc_npy_describe(const gc_layout *layout, bool drops_lone_name, gc_npy *npy,
     if (layout->is_complex) return append_type(npy, fields, true, error);
     if (count == 1 && (!fields->name || drops_lone_name) &&
         layout->size == fields->items * gc_field_width(fields)) {
-        if (fields->items > 1) npy->shape[npy->axes++] = fields->items;
+        if (fields->items > 1 || fields->is_array) npy->shape[npy->axes++] = fields->items;
         return append_type(npy, fields, false, error);
     }
 
@@ -64,7 +65,8 @@ bool gc_npy_describe(const gc_layout *layout, bool drops_lone_name, gc_npy *npy,
              (field->name ? append_name(npy, field->name, error)
                           : append_default_name(npy, layout, k, error)) &&
              gc_buffer_append(&npy->descr, "', ", 3, error) && append_type(npy, field, false, error) &&
-             (field->items == 1 || gc_buffer_printf(&npy->descr, error, ", (%zu,)", field->items)) &&
+             ((field->items == 1 && !field->is_array) ||
+              gc_buffer_printf(&npy->descr, error, ", (%zu,)", field->items)) &&
              gc_buffer_append(&npy->descr, "), ", 3, error);
         end = field->offset + field->items * gc_field_width(field);
     }
