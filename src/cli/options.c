@@ -143,7 +143,7 @@ static bool read_option(parser *r) {
     case 's': return gc_buffer_append(&request->fields, &r->value, sizeof r->value, r->error);
     case OPTION_MEMBER: return gc_buffer_append(&request->members, &r->value, sizeof r->value, r->error);
     case OPTION_NAMES: return read_once(r, &config->input.names);
-    case 't': return read_once(r, &config->input.type);
+    case 't': return read_once(r, &(const char *){NULL}) && gc_buffer_append(&request->types, &r->value, sizeof r->value, r->error);
     case 'o': return read_once(r, &config->output_paths[GC_MAIN_OUTPUT]);
     case OPTION_REJECTS: return read_once(r, &config->output_paths[GC_REJECTS_OUTPUT]);
     case OPTION_MASK: return read_once(r, &config->mask_path);
@@ -179,6 +179,7 @@ static bool read_option(parser *r) {
     case OPTION_INFO: request->action = GC_INFO; break;
     case 'v': config->invert = true; break;
     case 'z': config->input.decompress = true; break;
+    case OPTION_TOGETHER: config->is_together = true; break;
     case OPTION_ROWS: config->input.rows = true; break;
     case OPTION_DECIMAL_COMMA: text->decimal_comma = true; break;
     case OPTION_HEADER: text->header = GC_HEADER_YES; break;
@@ -213,6 +214,7 @@ static bool suits_bench(int key) {
                                  OPTION_TO,
                                  OPTION_REJECTS,
                                  OPTION_MASK,
+                                 OPTION_TOGETHER,
                                  OPTION_SHARD,
                                  OPTION_STATS,
                                  OPTION_EXPLAIN,
@@ -265,7 +267,9 @@ static bool check_inputs(const parser *r) {
                             : config->shard.parts            ? "--shard"
                             : r->request->action == GC_BENCH ? "--bench"
                                                              : NULL;
-    if (needs_one && config->path_count > 1)
+    if (config->type_count > 1 && !config->is_together)
+        return gc_fail(r->error, GC_BAD_REQUEST, "--type is given twice; give it once, unless with --together");
+    if (needs_one && config->path_count > 1 && !config->is_together)
         return gc_fail(r->error, GC_BAD_REQUEST, "%s takes one FILE, not '%s' and '%s'; run it for each",
                        needs_one, gc_show_string(config->paths[0]).text,
                        gc_show_string(config->paths[1]).text);
@@ -347,6 +351,9 @@ bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *erro
     config->paths = GC_ITEMS(request->paths, const char *);
     config->path_count = GC_COUNT(request->paths, const char *);
     config->input.path = gc_config_path(config, 0);
+    config->types = GC_ITEMS(request->types, const char *);
+    config->type_count = GC_COUNT(request->types, const char *);
+    config->input.type = config->type_count ? config->types[0] : NULL;
     config->input.member_patterns = GC_ITEMS(request->members, const char *);
     config->input.member_pattern_count = GC_COUNT(request->members, const char *);
     config->predicates = (gc_predicates){.texts = GC_ITEMS(request->predicates, const char *),
@@ -361,6 +368,7 @@ bool gc_parse_options(int argc, char **argv, gc_request *request, gc_error *erro
 
 void gc_release_request(gc_request *request) {
     gc_buffer_release(&request->paths);
+    gc_buffer_release(&request->types);
     gc_buffer_release(&request->members);
     gc_buffer_release(&request->predicates);
     gc_buffer_release(&request->missing);

@@ -13,7 +13,7 @@ typedef struct {
     gc_progress_choice progress;
     bool stats, json, quiet;
     // Of const char *, behind the configuration's lists:
-    gc_buffer paths, members, predicates, missing, fields;
+    gc_buffer paths, types, members, predicates, missing, fields;
     gc_buffer list_files; // of gc_list_file
 } gc_request;
 

@@ -1,5 +1,6 @@
 #include "io/spool.h"
 
+#include "base/bits.h"
 #include "io/descriptor.h"
 #include "io/file.h"
 
@@ -46,15 +47,15 @@ bool gc_spool_write(int spool, const void *bytes, size_t size, gc_error *error) 
     return gc_write_all(spool, bytes, size) || fail_spooling(error);
 }
 
-bool gc_spool_copy(int spool, const gc_sink *sink, gc_error *error) {
+bool gc_spool_copy(int spool, uint64_t offset, uint64_t size, const gc_sink *sink, gc_error *error) {
     gc_buffer block = {0};
     bool ok = gc_buffer_reserve(&block, STEP, error);
-    for (off_t offset = 0; ok;) {
-        const ssize_t count = pread(spool, block.data, STEP, offset);
+    for (uint64_t done = 0; ok && done < size;) {
+        const ssize_t count = pread(spool, block.data, gc_min(STEP, size - done), (off_t)(offset + done));
         if (count == 0) break;
         if (count < 0 && errno == EINTR) continue;
         ok = count > 0 ? gc_sink_write(sink, block.data, (size_t)count, error) : fail_spooling(error);
-        offset += count;
+        done += (uint64_t)count;
     }
     gc_buffer_release(&block);
     return ok;

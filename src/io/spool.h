@@ -6,8 +6,8 @@
 // The file has no name, and so is never left behind. Returns its descriptor, or -1.
 int gc_spool_open(gc_error *error);
 bool gc_spool_write(int spool, const void *bytes, size_t size, gc_error *error);
-// Sends all that has been written.
-bool gc_spool_copy(int spool, const gc_sink *sink, gc_error *error);
+// Sends what has been written from `offset` on, up to `size` bytes.
+bool gc_spool_copy(int spool, uint64_t offset, uint64_t size, const gc_sink *sink, gc_error *error);
 
 // Unless the reader's source is a plain file, copies the rest of it to one, and goes on in that. Positions
 // don't change.

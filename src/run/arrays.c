@@ -1,6 +1,7 @@
 #include "run/arrays.h"
 
 #include "base/bits.h"
+#include "io/file.h"
 #include "run/folder.h"
 
 #include <stdatomic.h>
@@ -39,7 +40,7 @@ static uint64_t unpicked_size(const gc_container *container) {
     return size;
 }
 
-const gc_container *gc_arrays_open_file(gc_arrays *arrays, gc_error *error) {
+gc_container *gc_arrays_open_file(gc_arrays *arrays, gc_error *error) {
     if (arrays->file) return &arrays->file->container;
     const gc_config *config = arrays->config;
     gc_input_options options = config->input;
@@ -52,7 +53,7 @@ const gc_container *gc_arrays_open_file(gc_arrays *arrays, gc_error *error) {
     file->users = 1;
     arrays->next_member = 0;
     if (gc_container_open(&file->container, &options, error)) {
-        gc_container_drop_non_numbers(&file->container, config->warnings);
+        if (!arrays->keeps_non_numbers) gc_container_drop_non_numbers(&file->container, config->warnings);
         arrays->bytes_passed += unpicked_size(&file->container);
         return &file->container;
     }
@@ -119,6 +120,15 @@ bool gc_arrays_has_more_members(const gc_arrays *arrays) {
 
 bool gc_arrays_verify(const gc_arrays *arrays, gc_error *error) {
     return gc_source_verify(arrays->file->container.reader.source, error);
+}
+
+bool gc_array_name(const gc_array *array, gc_buffer *name, gc_error *error) {
+    if (array->member || gc_path_is_standard(array->path))
+        return gc_buffer_printf(name, error, "%s", array->member ? array->member->name : "stdin");
+    char room[PATH_MAX];
+    const char *slash = strrchr(array->path, '/'), *base = gc_path_unpacked(slash ? slash + 1 : array->path, room);
+    const char *dot = strrchr(base, '.');
+    return gc_buffer_printf(name, error, "%.*s", (int)(dot && dot != base ? (size_t)(dot - base) : strlen(base)), base);
 }
 
 gc_config gc_array_config(const gc_array *array, const gc_config *config) {

@@ -17,6 +17,7 @@ typedef struct {
     const gc_config *config;
     size_t next_path, end_path, next_member;
     gc_open_file *file;    // whose arrays are being taken, or NULL
+    bool keeps_non_numbers; // among the picked members
     uint64_t bytes_passed; // of the archives so far, that belong to no array that is taken
 } gc_arrays;
 
@@ -28,7 +29,7 @@ static inline gc_arrays gc_arrays_of(const gc_config *config, size_t first, size
 typedef enum { GC_NO_MORE_ARRAYS, GC_FOUND_ARRAY, GC_BAD_FILE } gc_arrays_result;
 
 // Opens the next file, unless one is open that has arrays left. NULL on failure.
-const gc_container *gc_arrays_open_file(gc_arrays *arrays, gc_error *error);
+gc_container *gc_arrays_open_file(gc_arrays *arrays, gc_error *error);
 // After a bad file it goes on with the next.
 gc_arrays_result gc_arrays_next(gc_arrays *arrays, gc_array *array, gc_error *error);
 // Takes the array of the next file, which must have just one.
@@ -45,6 +46,8 @@ bool gc_arrays_verify(const gc_arrays *arrays, gc_error *error);
 // Passes over the rest of the open file, if there is one.
 void gc_arrays_close_file(gc_arrays *arrays);
 
+// Its member's name, or its file's stem: emb for d/emb.npy.gz, and stdin for standard input.
+bool gc_array_name(const gc_array *array, gc_buffer *name, gc_error *error);
 // The run's configuration, with this array as its input.
 gc_config gc_array_config(const gc_array *array, const gc_config *config);
 // Passes on a failure of its job, with its name in front unless the message has that already.

@@ -64,7 +64,7 @@ static bool time_samples(const gc_pipeline *pipeline, gc_backend *backend, size_
                          gc_error *error) {
     const gc_task *task = pipeline->task;
     const size_t size = pipeline->input->element_size;
-    const size_t count = gc_max(gc_min(GC_CPU_CHUNK / size, (4 << 20) / task->program.length), 1);
+    const size_t count = gc_max(gc_min(GC_CPU_CHUNK / gc_task_element_size(task), (4 << 20) / task->program.length), 1);
     const uint64_t stride = (pipeline->totals.total_bytes / size - count - 1) / samples * size;
     // Any bytes will do for the companions, so the sample serves as them too. The outputs follow it.
     const size_t sample_bytes = (count + 1) * gc_task_element_size(task);
@@ -174,7 +174,7 @@ static size_t default_chunk_size(const gc_pipeline *pipeline, bool on_gpu) {
     bool expands = pipeline->writes_positions || gc_task_has_output(pipeline->task, GC_OUT_INDEX) ||
                    gc_task_has_output(pipeline->task, GC_OUT_SCAN);
     for (size_t which = 0; which < pipeline->destination_count; which++)
-        expands |= gc_output_is_text(pipeline->destinations[which].output);
+        expands |= gc_output_is_text(pipeline->destinations[which].output) && gc_input_is_packed(pipeline->destinations[which].output->input);
     return expands ? full / 8 * gc_min(pipeline->input->element_size, 8) : full;
 }
 
@@ -182,7 +182,7 @@ static size_t default_chunk_size(const gc_pipeline *pipeline, bool on_gpu) {
 static uint64_t bytes_per_slot(const gc_pipeline *pipeline) {
     const gc_input *input = pipeline->input;
     const bool is_packed = gc_input_is_packed(input);
-    const uint64_t bytes = gc_max(pipeline->chunk_size, input->element_size);
+    const uint64_t bytes = gc_max(gc_pipeline_claim_size(pipeline), input->element_size);
     // As text, a value takes two bytes at least, and gets a record and a span.
     const uint64_t elements =
         bytes / (is_packed ? input->element_size : 2 * gc_max(input->element_size / 16, 1));
@@ -196,7 +196,7 @@ static uint64_t bytes_per_slot(const gc_pipeline *pipeline) {
         if (gc_output_is_text(output) && (is_packed || !output->has_values))
             per_element += gc_element_items(output->layout) * GC_MAX_FORMATTED;
     }
-    return bytes + !is_packed * bytes + elements * per_element;
+    return gc_max(bytes + !is_packed * bytes + elements * per_element, 2 * pipeline->chunk_size);
 }
 
 // As many of its threads as a limit on the address space has room for.
@@ -229,8 +229,8 @@ bool gc_choose_backend(const gc_config *config, gc_resources *resources, gc_pipe
                 stats->gpu_error.message);
 
     // A lone chunk needs no threads, and so no look at the machine.
-    const bool is_tiny = gc_min(pipeline->input->reader.source->size, pipeline->totals.total_bytes) <= 4096 ||
-                         pipeline->input->reader.has_ended;
+    const bool is_tiny = !pipeline->companion_count && (gc_min(pipeline->input->reader.source->size, pipeline->totals.total_bytes) <= 4096 ||
+                         pipeline->input->reader.has_ended);
     const unsigned cpus = is_tiny ? 1
                                   : (unsigned)gc_min(gc_resources_cpus(resources),
                                                      config->threads ? config->threads : MOST_CPU_THREADS);
@@ -241,7 +241,7 @@ bool gc_choose_backend(const gc_config *config, gc_resources *resources, gc_pipe
     const size_t default_threads = on_gpu ? gc_gpu_threads(cpus) : cpus;
     pipeline->chunk_size = config->chunk_size ? config->chunk_size : default_chunk_size(pipeline, on_gpu);
     pipeline->threads = gc_min(config->threads ? config->threads : default_threads,
-                               gc_input_bytes_left(pipeline->input) / pipeline->chunk_size / 2 + 1);
+                               gc_input_bytes_left(pipeline->input) / gc_pipeline_claim_size(pipeline) / 2 + 1);
     stats->threads = pipeline->threads = affordable_threads(pipeline);
     return true;
 }

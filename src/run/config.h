@@ -23,6 +23,9 @@ typedef struct {
     const char *const *paths; // of the inputs; with none, the one input has the path in its options
     size_t path_count;
     gc_input_options input;
+    bool is_together;         // the inputs are the columns of one array; then these are for the raw ones:
+    const char *const *types;
+    size_t type_count;
     gc_predicates predicates;
     const char *mask_path; // or NULL
     bool invert;

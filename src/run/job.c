@@ -41,31 +41,46 @@ static bool bind_input(gc_input *input, gc_predicates predicates, gc_plan *plan,
     return false;
 }
 
-bool gc_job_open_input(const gc_config *config, gc_input *input, gc_plan *plan, gc_error *error) {
+gc_predicates gc_job_predicates(const gc_config *config) {
     // With no `x` spelled, so that a comment such as "# x y" is not taken for a header.
     static const char *const default_predicate = "!= 0";
-    gc_predicates predicates = config->predicates;
     const bool keeps_all = config->report && config->report->choose_fields;
-    if (!predicates.count && !config->mask_path && !config->fields.count && !keeps_all)
-        predicates = (gc_predicates){.texts = &default_predicate, .count = 1, .is_implied = true};
+    if (!config->predicates.count && !config->mask_path && !config->fields.count && !keeps_all)
+        return (gc_predicates){.texts = &default_predicate, .count = 1, .is_implied = true};
+    return config->predicates;
+}
+
+gc_input_options gc_job_input_options(const gc_config *config) {
     gc_input_options options = config->input;
     options.warnings = config->warnings;
     options.is_copied = config->emit == GC_EMIT_VALUES || config->output_paths[GC_REJECTS_OUTPUT];
     options.text.isa = isa_of(config);
     options.text.refuse_quoted_breaks = config->shard.parts > 1;
+    return options;
+}
 
+static bool open_mask(const gc_config *config, gc_companion *mask, gc_input *input, gc_error *error) {
+    return gc_mask_open(mask, config->mask_path, error) &&
+           (config->input.rows || config->input.names ||
+            gc_mask_choose_elements(mask, input, config->input.limit, error));
+}
+
+bool gc_job_open_input(const gc_config *config, gc_input *input, gc_companion *mask, gc_plan *plan, gc_error *error) {
+    const gc_predicates predicates = gc_job_predicates(config);
+    const gc_input_options options = gc_job_input_options(config);
     *input = (gc_input){0};
     gc_references references = {0};
     const bool ok = gc_find_references(predicates, &references, error) &&
                     gc_projection_find_references(config->fields, &references, error) &&
                     gc_input_open(input, &options, &references, error) &&
-                    bind_input(input, predicates, plan, error);
+(!mask || open_mask(config, mask, input, error)) &&
+ bind_input(input, predicates, plan, error) && (!mask || gc_mask_bind(mask, input, plan, error));
     gc_references_release(&references);
     return ok;
 }
 
-bool gc_job_open(gc_job *j, const gc_config *config, gc_resources *resources, gc_error *error) {
-    *j = (gc_job){.config = config, .resources = resources};
+void gc_job_start(gc_job *j, const gc_config *config, gc_resources *resources) {
+    *j = (gc_job){.config = config, .resources = resources, .plan.invert = config->invert};
     j->pipeline = (gc_pipeline){.input = &j->input,
                                 .companions = &j->mask,
                                 .destinations = j->destinations,
@@ -73,11 +88,12 @@ bool gc_job_open(gc_job *j, const gc_config *config, gc_resources *resources, gc
                                 .max_count = config->max_count,
                                 .on_progress = config->on_progress,
                                 .context = config->context};
-    if (!gc_job_open_input(config, &j->input, &j->plan, error)) return false;
-    j->plan.invert = config->invert;
-    if (!config->mask_path) return true;
-    j->pipeline.companion_count++;
-    return gc_mask_open(&j->mask, config->mask_path, &j->input, &j->plan, error);
+}
+
+bool gc_job_open(gc_job *j, const gc_config *config, gc_resources *resources, gc_error *error) {
+    gc_job_start(j, config, resources);
+    j->pipeline.companion_count = config->mask_path != NULL;
+    return gc_job_open_input(config, &j->input, config->mask_path ? &j->mask : NULL, &j->plan, error);
 }
 
 static gc_audience audience_of(const gc_config *config) {
@@ -106,8 +122,9 @@ gc_sink *gc_job_open_sink(const gc_config *config, const char *path, gc_error *e
     return sink;
 }
 
-static gc_output_kind kind_of(gc_emit emit) {
-    switch (emit) {
+gc_output_kind gc_job_output_kind(const gc_config *config, size_t which) {
+    if (which == GC_REJECTS_OUTPUT) return GC_OUT_REJECTS;
+    switch (config->emit) {
     case GC_EMIT_INDEX: return GC_OUT_INDEX;
     case GC_EMIT_MASK: return GC_OUT_MASK;
     case GC_EMIT_SCAN: return GC_OUT_SCAN;
@@ -115,9 +132,9 @@ static gc_output_kind kind_of(gc_emit emit) {
     }
 }
 
-static gc_output_options options_for(const gc_job *j, size_t which) {
+gc_output_options gc_job_output_options(const gc_job *j, size_t which) {
     const gc_config *config = j->config;
-    const gc_output_kind kind = which == GC_MAIN_OUTPUT ? kind_of(config->emit) : GC_OUT_REJECTS;
+    const gc_output_kind kind = gc_job_output_kind(config, which);
     return (gc_output_options){.path = config->output_paths[which],
                                .input_path = config->input.path,
                                .replaces_input = j->replaces_input[which],
@@ -130,6 +147,7 @@ static gc_output_options options_for(const gc_job *j, size_t which) {
                                .report = which == GC_MAIN_OUTPUT ? config->report : NULL,
                                .uses = &j->plan.tree.uses,
                                .isa = isa_of(config),
+                               .entry = j->entries[which],
                                .is_shared = config->is_joined};
 }
 
@@ -141,7 +159,7 @@ bool gc_job_check_overwrites(gc_job *j, gc_error *error) {
     const gc_config *config = j->config;
     for (size_t which = 0; which < GC_OUTPUTS; which++) {
         if (!has_sink(config, which) || !gc_is_read(config, config->output_paths[which])) continue;
-        const gc_output_options options = options_for(j, which);
+        const gc_output_options options = gc_job_output_options(j, which);
         const gc_format *format = gc_output_choose_format(&j->input, &options, &(gc_error){0});
         if (!gc_check_overwrite(config, which, format, config->is_joined ? NULL : &j->input,
                                 config->mask_path ? &j->mask.input : NULL, &j->replaces_input[which], error))
@@ -165,9 +183,10 @@ bool gc_job_open_sinks(gc_job *j, gc_error *error) {
                    j->sinks[1]->name.text);
 }
 
-static bool open_output(gc_job *j, gc_job *first, size_t which, gc_output_kind kind, gc_error *error) {
-    gc_sink *sink = (first ? first : j)->sinks[which];
-    gc_output_options options = options_for(j, which);
+static bool open_output(gc_job *j, gc_job *first, size_t which, gc_error *error) {
+    const gc_output_kind kind = gc_job_output_kind(j->config, which);
+    gc_sink *sink = j->entries[which] ? j->entries[which]->archive->sink : (first ? first : j)->sinks[which];
+    gc_output_options options = gc_job_output_options(j, which);
     options.is_terminal = sink->is_terminal;
     options.joined = first ? &first->outputs[which] : NULL;
     gc_output *output = &j->outputs[which];
@@ -192,23 +211,18 @@ static bool check_names_are_written(const gc_job *j, gc_error *error) {
 
 static bool open_outputs(gc_job *j, gc_job *first, gc_error *error) {
     const gc_config *config = j->config;
-    if (config->emit != GC_EMIT_COUNT && !open_output(j, first, GC_MAIN_OUTPUT, kind_of(config->emit), error))
-        return false;
-    if (config->output_paths[GC_REJECTS_OUTPUT] &&
-        !open_output(j, first, GC_REJECTS_OUTPUT, GC_OUT_REJECTS, error))
-        return false;
-    // The flags also show where in a chunk the last wanted element is.
-    bool needs_flags = config->max_count != GC_UNLIMITED;
-    for (size_t which = 0; which < j->pipeline.destination_count; which++)
-        needs_flags |= gc_output_needs_flags(j->destinations[which].output);
-    return !needs_flags || gc_plan_add_output(&j->plan, GC_OUT_FLAGS, 0, error);
+    return (config->emit == GC_EMIT_COUNT || open_output(j, first, GC_MAIN_OUTPUT, error)) &&
+           (!config->output_paths[GC_REJECTS_OUTPUT] || open_output(j, first, GC_REJECTS_OUTPUT, error));
 }
 
-static bool prepare(gc_job *j, gc_job *first, gc_error *error) {
+static bool prepare(gc_job *j, gc_error *error) {
     const gc_config *config = j->config;
     gc_pipeline *pipeline = &j->pipeline;
-    if ((first && !gc_inputs_check_alike(&first->input, &j->input, error)) ||
-        !open_outputs(j, first, error) || !check_names_are_written(j, error) ||
+    // The flags also show where in a chunk the last wanted element is.
+    bool needs_flags = config->max_count != GC_UNLIMITED;
+    for (size_t which = 0; which < pipeline->destination_count; which++)
+        needs_flags |= gc_output_needs_flags(pipeline->destinations[which].output);
+    if ((needs_flags && !gc_plan_add_output(&j->plan, GC_OUT_FLAGS, 0, error)) ||
         !gc_plan_compile(&j->plan, error) ||
         !gc_buffer_reset(&pipeline->previous, gc_task_element_size(&j->plan.task), error))
         return false;
@@ -272,13 +286,14 @@ static bool compact(gc_job *j, gc_run_stats *stats, gc_error *error) {
 
     gc_pipeline_report_progress(pipeline, NULL); // a header may go to the terminal
     for (size_t which = 0; which < pipeline->destination_count; which++)
-        if (!j->destinations[which].output->joined && !gc_output_begin(j->destinations[which].output, error))
+        if (!pipeline->destinations[which].output->joined && !gc_output_begin(pipeline->destinations[which].output, error))
             return false;
     if (!gc_pipeline_run(pipeline, error)) return false;
     const bool saw_all =
         pipeline->totals.kept < config->max_count && config->shard.part == config->shard.parts;
-    for (size_t k = 0; saw_all && k < pipeline->companion_count; k++)
-        if (!gc_companion_check_end(&pipeline->companions[k], error)) return false;
+    // The limit is for the inputs, and not for a mask.
+    for (gc_companion *c = pipeline->companions; saw_all && c < pipeline->companions + pipeline->companion_count; c++)
+        if (!(c->first && c->taken == config->input.limit) && !gc_companion_check_end(c, error)) return false;
     return true;
 }
 
@@ -292,19 +307,27 @@ static bool verify(const gc_job *j, gc_error *error) {
     return ok;
 }
 
-bool gc_job_compact(gc_job *j, gc_job *first, gc_run_stats *stats, gc_error *error) {
-    if (first) j->pipeline.reads_on = first->pipeline.reads_on;
-    const bool ok = prepare(j, first, error) && compact(j, stats, error) && verify(j, error);
+bool gc_job_execute(gc_job *j, gc_run_stats *stats, gc_error *error) {
+    const bool ok = prepare(j, error) && compact(j, stats, error) && verify(j, error);
     stats->totals = j->pipeline.totals;
     return ok;
 }
 
+bool gc_job_compact(gc_job *j, gc_job *first, gc_run_stats *stats, gc_error *error) {
+    if (first) j->pipeline.reads_on = first->pipeline.reads_on;
+    return (!first || gc_inputs_check_alike(&first->input, &j->input, error)) && open_outputs(j, first, error) &&
+           check_names_are_written(j, error) && gc_job_execute(j, stats, error);
+}
+
+bool gc_job_write_count(const gc_job *j, const gc_sink *sink, gc_error *error) {
+    char line[32];
+    const int length = snprintf(line, sizeof line, "%" PRIu64 "\n", j->pipeline.totals.kept);
+    return gc_sink_write(sink, line, (size_t)length, error);
+}
+
 bool gc_job_publish(gc_job *j, gc_sink *held[GC_OUTPUTS], gc_error *error) {
-    if (j->config->emit == GC_EMIT_COUNT && !j->config->omits_count) {
-        char line[32];
-        const int length = snprintf(line, sizeof line, "%" PRIu64 "\n", j->pipeline.totals.kept);
-        if (!gc_sink_write(j->sinks[GC_MAIN_OUTPUT], line, (size_t)length, error)) return false;
-    }
+    if (j->config->emit == GC_EMIT_COUNT && !j->config->omits_count && !gc_job_write_count(j, j->sinks[GC_MAIN_OUTPUT], error))
+        return false;
     for (size_t which = 0; which < j->pipeline.destination_count; which++)
         if (!gc_output_end(j->destinations[which].output, error)) return false;
     // An output that replaces the only copy of the data goes last, once all of them are on the disk.
@@ -325,7 +348,7 @@ bool gc_job_publish(gc_job *j, gc_sink *held[GC_OUTPUTS], gc_error *error) {
 
 void gc_job_close(gc_job *j) {
     for (size_t which = 0; which < j->pipeline.destination_count; which++)
-        gc_output_release(j->destinations[which].output);
+        gc_output_release(j->pipeline.destinations[which].output);
     for (size_t which = 0; which < GC_OUTPUTS; which++)
         gc_sink_free(j->sinks[which]);
     for (size_t k = 0; k < j->pipeline.companion_count; k++)

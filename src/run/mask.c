@@ -41,16 +41,24 @@ static bool check_shape(const gc_input *mask, const gc_input *masked, gc_error *
                    gc_input_name(mask), show_shape(mask->shape).text, show_shape(masked->shape).text);
 }
 
-bool gc_mask_open(gc_companion *mask, const char *path, const gc_input *masked, gc_plan *plan,
-                  gc_error *error) {
+bool gc_mask_open(gc_companion *mask, const char *path, gc_error *error) {
     const gc_input_options options = {.path = path,
                                       .is_mask = true,
                                       .limit = GC_UNLIMITED,
                                       .text = {.refuse_missing = true, .isa = gc_isa_best()}};
-    *mask = (gc_companion){.noun = "mask", .unit = "flag"};
+    return gc_input_open(&mask->input, &options, &(gc_references){0}, error);
+}
+
+bool gc_mask_choose_elements(const gc_companion *mask, gc_input *masked, uint64_t limit, gc_error *error) {
+    const gc_shape own = mask->input.shape, whole = masked->shape;
+    const bool begins_it = own.axes && own.axes < whole.axes + masked->row_shape.axes &&
+                           memcmp(own.lengths, whole.lengths, own.axes * sizeof *own.lengths) == 0;
+    return !begins_it || gc_input_take_rows(masked, own.axes, limit, error);
+}
+
+bool gc_mask_bind(gc_companion *mask, const gc_input *masked, gc_plan *plan, gc_error *error) {
     gc_input *input = &mask->input;
-    if (!gc_input_open(input, &options, &(gc_references){0}, error) || !check_shape(input, masked, error))
-        return false;
+    if (!check_shape(input, masked, error)) return false;
     const gc_use flag = {.field = input->layout.items ? gc_layout_item(&input->layout, 0)
                                                       : (gc_field){.type = GC_OPAQUE},
                          .constant_count = 1};

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     gc_chunk chunk;
     gc_chunk *companions; // one for each, with as many elements
+    bool *must_load;      // for each of those
     piece *pieces;        // one for each destination
     uint64_t number;
     uint64_t free_at; // the count of written chunks from which it may be used again
@@ -69,12 +70,30 @@ static void end_array_after(slot *s, size_t count) {
     s->chunk.is_last = true;
 }
 
+size_t gc_pipeline_claim_size(const gc_pipeline *pipeline) {
+    // Rows of text may suddenly get longer. Those of the first input are seldom near the shortest possible.
+    enum { MOST_TEXT_ROWS = 4096, TEXT_ALLOWANCE = 8 };
+    const gc_input *input = pipeline->input;
+    size_t others = 0, most_rows = SIZE_MAX;
+    for (size_t k = 0; k < pipeline->companion_count; k++) {
+        const size_t size = gc_companion_row_size(&pipeline->companions[k]);
+        if (size > pipeline->companions[k].input.element_size) most_rows = MOST_TEXT_ROWS;
+        others += size;
+    }
+    if (!others) return pipeline->chunk_size;
+    if (gc_input_is_packed(input))
+        return gc_max(gc_min(pipeline->chunk_size / (input->element_size + others), most_rows), 1) *
+               input->element_size;
+    const size_t rows = gc_min(pipeline->chunk_size / others, most_rows) * TEXT_ALLOWANCE + 1;
+    return gc_min(rows * input->layout.items, pipeline->chunk_size);
+}
+
 static bool claim(run *r, slot *s) {
     pthread_mutex_lock(&r->claim_lock);
     const bool has_more = !r->has_claimed_last && !r->turns.has_stopped;
     if (has_more) {
         s->number = r->claimed++;
-        gc_chunk_claim(r->pipeline->input, &s->chunk, r->pipeline->chunk_size);
+        gc_chunk_claim(r->pipeline->input, &s->chunk, gc_pipeline_claim_size(r->pipeline));
         r->has_claimed_last = s->chunk.is_last;
     }
     pthread_mutex_unlock(&r->claim_lock);
@@ -96,6 +115,17 @@ static bool hand_on_last_element(gc_pipeline *pipeline, slot *s, gc_error *error
     return true;
 }
 
+static void load_companions(const gc_pipeline *pipeline, slot *s) {
+    for (size_t k = 0; k < pipeline->companion_count; k++) {
+        if (!s->must_load[k]) continue;
+        s->must_load[k] = false;
+        gc_chunk *chunk = &s->companions[k];
+        gc_companion_load(&pipeline->companions[k], chunk);
+        if (chunk->error.code != GC_OK && chunk->count <= s->chunk.count)
+            replace_error(&s->chunk, &chunk->error, chunk->count);
+    }
+}
+
 // In order: gives the chunk its first index, its companions, and the element before it.
 static void align(run *r, slot *s) {
     gc_pipeline *pipeline = r->pipeline;
@@ -108,11 +138,14 @@ static void align(run *r, slot *s) {
     gc_error error;
     error.code = GC_OK;
     for (size_t k = 0; k < pipeline->companion_count; k++) {
+        s->must_load[k] = gc_companion_claim(&pipeline->companions[k], chunk->count, &s->companions[k]);
+        if (s->must_load[k]) continue;
         const size_t given =
             gc_companion_take(&pipeline->companions[k], chunk->count, &s->companions[k], &error);
         if (error.code != GC_OK) replace_error(chunk, &error, given);
         error.code = GC_OK;
     }
+    if (r->needs_previous) load_companions(pipeline, s);
     if (r->needs_previous && chunk->count && !hand_on_last_element(pipeline, s, &error))
         replace_error(chunk, &error, 0);
     pipeline->next_index += chunk->count;
@@ -196,8 +229,11 @@ static void encode(const gc_pipeline *pipeline, slot *s, const gc_destination *d
     p->packed.size =
         gc_output_needs_flags(destination->output) ? 0 : p->count * gc_item_size(pipeline->task, spec);
     const gc_picked picked = {flags_of(s), .opposite = spec.kind == GC_OUT_REJECTS, p->count, s->first_index};
-    p->bytes =
-        gc_output_encode(destination->output, chunk_of(s, spec.column), picked, &p->packed, &p->encoded);
+    gc_chunk *chunk = chunk_of(s, spec.column);
+    chunk->count = s->chunk.count;
+    if (spec.column) chunk->error.code = GC_OK;
+    p->bytes = gc_output_encode(destination->output, chunk, picked, &p->packed, &p->encoded);
+    if (spec.column && chunk->error.code != GC_OK) replace_error(&s->chunk, &chunk->error, chunk->count);
 }
 
 // False if text that an output can't convert has cut the chunk short; all must then be encoded again.
@@ -223,6 +259,7 @@ static bool process(worker *w, slot *s) {
         if (!gc_turns_await(&r->turns, &r->aligned, s->number)) return false;
         align(r, s);
         gc_turns_advance(&r->turns, &r->aligned);
+        load_companions(pipeline, s);
     }
     select_and_pack(w, s);
     if (r->needs_tally) {
@@ -330,9 +367,10 @@ static void work(void *self) {
 static void prepare_slot(const gc_pipeline *pipeline, slot *s, gc_error *error) {
     const gc_allocator *allocator = s->flags.allocator = pipeline->backend->allocator;
     s->companions = gc_allocate(pipeline->companion_count, sizeof *s->companions, error);
-    s->pieces = s->companions ? gc_allocate(pipeline->destination_count, sizeof *s->pieces, error) : NULL;
+    s->must_load = s->companions ? gc_allocate(pipeline->companion_count, sizeof(bool), error) : NULL;
+    s->pieces = s->must_load ? gc_allocate(pipeline->destination_count, sizeof *s->pieces, error) : NULL;
     for (size_t k = 0; s->pieces && k < pipeline->companion_count; k++)
-        s->companions[k].storage.allocator = allocator;
+        s->companions[k].storage.allocator = s->companions[k].decoded.allocator = allocator;
     for (size_t k = 0; s->pieces && k < pipeline->destination_count; k++)
         s->pieces[k].packed.allocator = allocator;
 }
@@ -360,6 +398,7 @@ static void release_worker(worker *w) {
         gc_buffer_release(&s->previous);
         gc_buffer_release(&s->flags);
         free(s->companions);
+        free(s->must_load);
         free(s->pieces);
     }
 }

@@ -43,6 +43,8 @@ typedef struct {
 
 // Whether a chunk can't be selected without knowing of those before it.
 bool gc_depends_on_position(const gc_pipeline *pipeline);
+// How much of the first input to take next, so that with the companions' rows it makes a chunk.
+size_t gc_pipeline_claim_size(const gc_pipeline *pipeline);
 void gc_pipeline_report_progress(const gc_pipeline *pipeline, const gc_totals *totals);
 // Runs from the input's position to its stop.
 bool gc_pipeline_run(gc_pipeline *pipeline, gc_error *error);

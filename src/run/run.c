@@ -2,11 +2,13 @@
 #include "run/run.h"
 
 #include "base/host.h"
+#include "run/archived.h"
 #include "run/folder.h"
 #include "run/job.h"
 #include "run/joined.h"
 #include "run/overwrite.h"
 #include "run/separate.h"
+#include "run/together/together.h"
 
 #include <stdlib.h>
 
@@ -24,6 +26,8 @@ static bool run_lone(gc_arrays *arrays, gc_resources *resources, gc_run_stats *s
 
 static bool run_arrays(gc_arrays *arrays, gc_resources *resources, gc_run_stats *stats, gc_error *error) {
     const gc_config *config = arrays->config;
+    if (config->is_together) return gc_run_together(config, resources, stats, error);
+    if (gc_writes_archive(config)) return gc_run_archived(config, resources, stats, error);
     const bool has_a_result_for_each =
         config->emit == GC_EMIT_COUNT || gc_is_folder(config->output_paths[GC_MAIN_OUTPUT]);
     if (config->path_count > 1)

@@ -19,13 +19,15 @@ typedef struct {
 // Those with a const decoder are called from many threads at once. The others are called in the order of the
 // chunks.
 typedef struct {
-    size_t chunk_state_size;
+    size_t chunk_state_size; // with none, errors come with their place, and there is no `finish`
     // Lays out the record: a place for each use, and its size.
     bool (*bind)(gc_decoder *self, const gc_use *uses, size_t count, gc_location *locations,
                  size_t *record_size, gc_error *error);
     // How many of the chunk's bytes are whole elements.
     size_t (*cut)(gc_decoder *self, gc_chunk *chunk);
     void (*decode)(const gc_decoder *self, gc_chunk *chunk);
+    // Optional, for a companion: adds some of one chunk's elements to another, with all that `encode` needs.
+    bool (*append)(const gc_chunk *from, size_t first, size_t count, gc_chunk *to, gc_error *error);
     // Writes elements as lines of text with this separator, unless the rows have their own; or packed, if it
     // is
     // '\0'. A failure becomes the chunk's error, and may end the chunk early.
@@ -38,7 +40,7 @@ typedef struct {
     bool (*finish)(gc_decoder *self, const gc_chunk *chunk, gc_error *error);
     // Moves *offset on to where an element may begin.
     bool (*find_boundary)(const gc_reader *reader, uint64_t *offset, gc_error *error);
-    // The bytes from `from` to the boundary `to` will not be decoded.
+    // Optional: the bytes from `from` to the boundary `to` will not be decoded.
     void (*skip)(gc_decoder *self, uint64_t from, uint64_t to);
     void (*release_chunk_state)(void *state);
     void (*close)(gc_decoder *self);

@@ -1,6 +1,7 @@
 // What a format provides. Nothing above formats/ asks which one an input or an output has.
 #pragma once
 #include "base/field_uses.h"
+#include "base/string_set.h"
 #include "io/reader.h"
 #include "schema/archive/member.h"
 
@@ -8,6 +9,8 @@
 
 typedef struct gc_input gc_input;
 typedef struct gc_output gc_output;
+typedef struct gc_archive gc_archive;
+typedef struct gc_entry gc_entry;
 
 // The format that bids the most gets the input.
 enum {
@@ -28,6 +31,22 @@ typedef struct {
     size_t name_count;        // of the names that its columns will be given
 } gc_open_request;
 
+// What the writer of an archive adds. Each member is an output of its own, with an entry (archive/writer.h).
+typedef struct {
+    // Members are written as they end, each after what `format_header` gives. If not, `finish` writes them.
+    bool is_sequential;
+    // Optional, all three. The second turns a member's next bytes into those that are stored.
+    bool (*begin_member)(gc_entry *entry, gc_error *error);
+    bool (*pack)(gc_entry *entry, gc_string *bytes, bool is_last, gc_error *error);
+    void (*close_member)(void *state);
+    // Describes the member, whose place and size are now known.
+    bool (*end_member)(gc_entry *entry, const gc_output *output, gc_error *error);
+    // These take an archive of the same format: a member as it is, and optionally its files that are none.
+    bool (*copy_member)(gc_entry *entry, gc_container *from, const gc_member *member, gc_error *error);
+    bool (*copy_other_files)(gc_archive *archive, gc_container *from, gc_error *error);
+    bool (*finish)(gc_archive *archive, gc_error *error);
+} gc_archive_writer;
+
 typedef struct {
     bool is_text;      // elements are written as lines of numbers; else they are packed
     bool states_count; // in its header, whose size must not depend on it up to the output's largest_count
@@ -37,6 +56,7 @@ typedef struct {
     bool (*format_header)(const gc_output *output, uint64_t count, gc_buffer *header, gc_error *error);
     // Optional: gives gc_output_write what goes after the elements. The first input is still open.
     bool (*write_trailer)(gc_output *output, gc_error *error);
+    const gc_archive_writer *archive; // or NULL
 } gc_writer;
 
 struct gc_format {

@@ -73,6 +73,13 @@ static bool open_format(gc_input *input, const gc_input_options *options, const 
                           : input->format->open(input, &request, error);
 }
 
+static void measure_elements(gc_input *input, uint64_t limit) {
+    input->element_size = gc_element_size(&input->layout);
+    const bool is_limited =
+        gc_input_is_packed(input) && limit <= gc_min(input->promised, INT64_MAX / input->element_size);
+    input->stop = is_limited ? input->start + limit * input->element_size : GC_UNLIMITED;
+}
+
 bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_references *references,
                    gc_error *error) {
     *input = (gc_input){
@@ -87,10 +94,28 @@ bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_re
     if (!ok) return false;
 
     input->start = input->reader.position;
-    input->element_size = gc_element_size(&input->layout);
-    if (gc_input_is_packed(input) &&
-        options->limit <= gc_min(input->promised, INT64_MAX / input->element_size))
-        input->stop = input->start + options->limit * input->element_size;
+    input->is_member = own.member != NULL;
+    measure_elements(input, options->limit);
+    return true;
+}
+
+bool gc_input_take_rows(gc_input *input, size_t axes, uint64_t limit, gc_error *error) {
+    const uint64_t *lengths = input->shape.lengths;
+    const size_t all_axes = input->shape.axes + input->row_shape.axes;
+    uint64_t count = 1, row = 1;
+    for (size_t axis = 0; axis < all_axes; axis++) {
+        uint64_t *product = axis < axes ? &count : &row;
+        if (__builtin_mul_overflow(*product, lengths[axis], product)) *product = UINT64_MAX;
+    }
+    if (row == 0 || row > GC_MAX_RECORD / input->layout.size)
+        return gc_fail(error, GC_BAD_DATA, "%s: a row is %s; test single elements with x",
+                       gc_input_name(input), row ? "larger than the limit of 16 MiB" : "empty");
+    input->layout.row = row;
+    input->promised = count;
+    input->shape.axes = axes;
+    input->row_shape = (gc_shape){lengths + axes, all_axes - axes};
+    input->unwritten = axes > 1 ? "its shape" : NULL;
+    measure_elements(input, limit);
     return true;
 }
 
@@ -140,7 +165,8 @@ bool gc_input_find_boundary(const gc_input *input, uint32_t numerator, uint32_t 
 }
 
 void gc_input_move(gc_input *input, uint64_t begin, uint64_t end) {
-    if (input->decoder) input->decoder->methods->skip(input->decoder, input->reader.position, begin);
+    if (input->decoder && input->decoder->methods->skip)
+        input->decoder->methods->skip(input->decoder, input->reader.position, begin);
     if (begin != input->reader.position) gc_reader_seek(&input->reader, begin);
     input->is_partial |= begin != input->start;
     input->stop = end;

@@ -23,6 +23,8 @@ struct gc_input {
     uint64_t end;          // of the elements, if a trailer follows; else GC_UNLIMITED
     uint64_t promised;     // the count in a header, or GC_UNLIMITED
     gc_shape shape;        // of the array of elements
+    gc_shape row_shape;    // the axes that follow those, if rows are the elements
+    bool is_member;        // of an archive
     const char
         *partial_element;  // what an element is called, if part of one at the end is no error; else NULL
     bool may_be_bf16;      // though its type is two plain bytes
@@ -40,6 +42,8 @@ struct gc_input {
 // An input must be closed even if opening it failed. The limit is applied only to packed elements.
 bool gc_input_open(gc_input *input, const gc_input_options *options, const gc_references *references,
                    gc_error *error);
+// For an input with a shape: its first `axes` count the elements, and the others make up a row.
+bool gc_input_take_rows(gc_input *input, size_t axes, uint64_t limit, gc_error *error);
 // Says where each use will be in the chunks' elements. It must come before the first chunk.
 bool gc_input_bind(gc_input *input, const gc_use *uses, size_t count, gc_location *locations,
                    gc_error *error);
@@ -52,6 +56,11 @@ static inline const char *gc_input_name(const gc_input *input) {
 // Then an element's position follows from its index, and its bytes are what is written.
 static inline bool gc_input_is_packed(const gc_input *input) {
     return input->decoder == NULL;
+}
+
+// Then its rows are copied as they are, and none of their fields can be tested.
+static inline bool gc_input_is_carried_text(const gc_input *input) {
+    return input->decoder && input->decoder->methods->append;
 }
 
 // Before the first chunk: whether it has no elements, and nothing that says what they would be.

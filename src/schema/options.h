@@ -52,6 +52,7 @@ typedef struct {
     bool decompress;  // even where the stored bytes would be read
     bool is_replaced; // by an output, so nothing in it may be passed over
     bool is_copied;   // an output gets its elements, and may need what follows them
+    bool is_carried;  // it need not hold numbers: npy may hold strings, and text is only split into rows
     bool is_mask;     // bytes, unless it looks like another format
     uint64_t skip_bytes, skip_lines;
     uint64_t limit;

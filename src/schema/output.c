@@ -61,6 +61,7 @@ bool gc_check_name_for_text(const char *path, const gc_format *given, gc_error *
 
 const gc_format *gc_output_choose_format(const gc_input *input, const gc_output_options *options,
                                          gc_error *error) {
+    if (options->entry) return options->entry->archive->format;
     if (options->joined) return options->joined->format;
     if (options->report)
         return gc_check_name_for_text(options->path, options->format, error) ? &gc_text_format : NULL;
@@ -92,6 +93,7 @@ bool gc_output_open(gc_output *output, const gc_input *input, gc_sink *sink, con
                           .is_format_given = options->format != NULL,
                           .is_shared = options->is_shared,
                           .largest_count = INT64_MAX,
+                          .entry = options->entry,
                           .joined = options->joined,
                           .spool = -1};
     if (!output->format) return false;
@@ -119,6 +121,7 @@ static bool write_header(const gc_output *output, uint64_t count, const gc_sink 
 bool gc_output_begin(gc_output *output, gc_error *error) {
     const gc_sink *sink = output->sink;
     if (output->report) return true;
+    if (output->entry) return gc_entry_begin(output->entry, output, error);
     if (!output->format->writer->states_count)
         return write_header(output, 0, output->omits_header ? NULL : sink, error);
     output->header_offset = output->largest_count ? gc_sink_tell(sink) : -1;
@@ -134,6 +137,7 @@ bool gc_output_write(gc_output *output, const uint8_t *bytes, size_t size, size_
     output->count += count;
     output->size += size;
     if (output->report) return output->report->take(output->report_state, bytes, size, error);
+    if (output->entry) return gc_entry_write(output->entry, bytes, size, error);
     return output->spool < 0 ? gc_sink_write(output->sink, bytes, size, error)
                              : gc_spool_write(output->spool, bytes, size, error);
 }
@@ -153,11 +157,12 @@ static bool write_report(const gc_output *output, gc_error *error) {
 bool gc_output_end(gc_output *output, gc_error *error) {
     const gc_sink *sink = output->sink;
     if (output->report) return write_report(output, error);
+    if (output->entry) return gc_entry_end(output->entry, output, error);
     const gc_writer *writer = output->format->writer;
     if (writer->write_trailer && !writer->write_trailer(output, error)) return false;
     if (!writer->states_count) return true;
     if (output->spool >= 0)
-        return write_header(output, output->count, sink, error) && gc_spool_copy(output->spool, sink, error);
+        return write_header(output, output->count, sink, error) && gc_spool_copy(output->spool, 0, GC_UNLIMITED, sink, error);
     const off_t end = lseek(sink->fd, 0, SEEK_CUR);
     return seek(sink, output->header_offset, error) && write_header(output, output->count, sink, error) &&
            seek(sink, end, error);

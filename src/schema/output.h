@@ -1,6 +1,7 @@
 // One output in any format: its header, and its elements as that format spells them.
 #pragma once
 #include "io/sink.h"
+#include "schema/archive/writer.h"
 #include "schema/fields/recoding.h"
 #include "schema/input.h"
 #include "schema/report.h"
@@ -20,6 +21,7 @@ typedef struct {
     // NULL, or an earlier input's output to go on with. This one is then neither begun nor ended.
     gc_output *joined;
     bool is_shared; // later inputs may go on with this one
+    gc_entry *entry; // of the archive that it is a member of, or NULL
 } gc_output_options;
 
 struct gc_output {
@@ -42,6 +44,8 @@ struct gc_output {
     uint64_t
         largest_count; // that the header has room for; 0 if it can be written only when the count is known
 
+    gc_entry *entry;
+    bool is_scalar; // its one element is written with no axes
     gc_output *joined;
     off_t header_offset;
     int spool;            // holds the elements until their count is known, if the sink can't seek; else -1

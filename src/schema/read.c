@@ -23,7 +23,7 @@ void gc_chunk_claim(gc_input *input, gc_chunk *chunk, size_t size) {
     chunk->error_at = NULL;
     chunk->has_paused = chunk->precedes_long_row = false;
     chunk->is_last = true;
-    if (input->decoder && !chunk->state) {
+    if (input->decoder && input->decoder->methods->chunk_state_size && !chunk->state) {
         chunk->state = gc_allocate(1, input->decoder->methods->chunk_state_size, &chunk->error);
         if (!chunk->state) return;
     }

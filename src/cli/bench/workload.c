@@ -29,7 +29,7 @@ bool gc_open_workload(gc_workload *work, const gc_config *config, uint64_t most_
     bool ok;
     if (config->input.path) {
         gc_input input;
-        ok = gc_job_open_input(config, &input, &work->plan, error) &&
+        ok = gc_job_open_input(config, &input, NULL, &work->plan, error) &&
              load(work, &input, config->input.limit, most_bytes, is_partial, error);
         gc_input_close(&input);
     } else {

@@ -5,7 +5,11 @@
 
 enum { GC_MAX_NPY_HEADER = 1 << 20 };
 
+// What a header may describe. Each includes those before it; the size of objects is not their real one.
+typedef enum { GC_NPY_NUMBERS, GC_NPY_STRINGS, GC_NPY_OBJECTS } gc_npy_kinds;
+
 typedef struct {
+    gc_npy_kinds takes; // set before reading
     gc_buffer descr; // the Python literal for the type, as it was spelled
     bool is_utf8;    // else Latin-1
     bool is_fortran;

@@ -7,17 +7,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static bool take_rows(gc_input *input, const gc_npy *npy, gc_error *error) {
-    const uint64_t row = gc_npy_count(npy, 1);
-    if (row == 0 || row > GC_MAX_RECORD / input->layout.size)
-        return gc_fail(error, GC_BAD_DATA, "%s: a row is %s; test single elements with x",
-                       gc_input_name(input), row ? "larger than the limit of 16 MiB" : "empty");
-    input->layout.row = row;
-    input->promised = npy->shape[0];
-    input->shape.axes = 1;
-    return true;
-}
-
 static bool transpose(gc_input *input, const gc_npy *npy, gc_error *error) {
     gc_reader *reader = &input->reader;
     if (!gc_spool_reader(reader, error)) return false;
@@ -71,14 +60,16 @@ static bool read_header(gc_input *input, const gc_member *member, gc_npy *npy, g
 
 static bool open_npy(gc_input *input, const gc_open_request *request, gc_error *error) {
     gc_npy *npy = input->state = gc_allocate(1, sizeof *npy, error);
-    if (!npy || !read_header(input, request->options->member, npy, error)) return false;
+    if (!npy) return false;
+    npy->takes = request->options->is_carried ? GC_NPY_STRINGS : GC_NPY_NUMBERS;
+    if (!read_header(input, request->options->member, npy, error)) return false;
     if (request->type && !apply_type(input, npy, request->type, error)) return false;
     input->may_be_bf16 = is_two_plain_bytes(npy, &input->layout);
     input->shape = (gc_shape){npy->shape, npy->axes};
     input->promised = gc_npy_count(npy, 0);
     const bool names_columns = request->references->width > 0;
     const bool wants_rows = request->options->rows ? npy->axes >= 2 : names_columns && npy->axes == 2;
-    if (wants_rows && !take_rows(input, npy, error)) return false;
+    if (wants_rows && !gc_input_take_rows(input, 1, GC_UNLIMITED, error)) return false;
     if (!wants_rows && npy->axes > 1) input->unwritten = "its shape";
     return !gc_fortran_needs_transposing(npy) || transpose(input, npy, error);
 }
@@ -100,7 +91,9 @@ static bool describe(const gc_output *output, gc_npy *npy, gc_error *error) {
     const gc_npy *original = input->state;
     *npy = *original;
     npy->descr = (gc_buffer){0};
-    if (!input->layout.row) npy->axes = 1;
+    npy->axes = 1 + input->row_shape.axes;
+    for (size_t axis = 1; axis < npy->axes; axis++)
+        npy->shape[axis] = input->row_shape.lengths[axis - 1];
     return gc_buffer_append(&npy->descr, original->descr.data, original->descr.size, error);
 }
 
@@ -108,6 +101,7 @@ static bool format_header(const gc_output *output, uint64_t count, gc_buffer *he
     gc_npy npy = {0};
     bool ok = describe(output, &npy, error);
     npy.shape[0] = count;
+    if (output->is_scalar) npy.axes = 0;
     ok = ok && gc_npy_format_header(&npy, header, error);
     gc_buffer_release(&npy.descr);
     return ok;

@@ -173,8 +173,9 @@ static bool add_simple(parser *r, literal type, uint64_t items, bool is_whole, b
     if (usual) end = (at = usual) + strlen(usual);
     const char kind = (char)(at < end ? *at++ : '\0');
     const uint64_t size = times(read_digits(&at, end), kind == 'U' ? 4 : 1);
+    if (kind == 'O' && r->npy->takes == GC_NPY_OBJECTS) return add_opaque(r, type, 1, items, false);
     // A record with an object among its fields may well hold numbers too.
-    if (kind == 'O' || (is_whole && (kind == 'S' || kind == 'U')))
+    if (kind == 'O' || (is_whole && r->npy->takes == GC_NPY_NUMBERS && (kind == 'S' || kind == 'U')))
         return gc_fail_because(
             r->error, GC_BAD_DATA, is_whole ? GC_NOT_NUMBERS : GC_OTHER_CAUSE,
             "the array holds %s ('%s'), not numbers; convert it with astype and save it again",

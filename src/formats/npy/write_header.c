@@ -77,7 +77,7 @@ static bool format_dictionary(const gc_npy *npy, gc_buffer *text, gc_error *erro
     bool ok = gc_buffer_printf(text, error, "{'descr': %.*s, 'fortran_order': False, 'shape': (",
                                (int)npy->descr.size, (const char *)npy->descr.data);
     const size_t before_length = text->size;
-    ok = ok && gc_buffer_printf(text, error, "%" PRIu64, npy->shape[0]);
+    ok = ok && (!npy->axes || gc_buffer_printf(text, error, "%" PRIu64, npy->shape[0]));
     const int spare = MOST_DIGITS - (int)(text->size - before_length);
     for (size_t axis = 1; ok && axis < npy->axes; axis++)
         ok = gc_buffer_printf(text, error, ", %" PRIu64, npy->shape[axis]);

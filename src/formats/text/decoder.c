@@ -106,7 +106,7 @@ static void close_text(gc_decoder *self) {
 }
 
 const gc_decoder_methods gc_text_methods = {
-    sizeof(gc_text_chunk), bind,      cut, decode, encode, project, finish, find_line_start, skip,
+    sizeof(gc_text_chunk), bind,      cut, decode, NULL, encode, project, finish, find_line_start, skip,
     release_chunk_state,   close_text};
 
 gc_text *gc_text_open_decoder(gc_input *input, const gc_open_request *request, bool is_guess,

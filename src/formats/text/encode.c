@@ -13,13 +13,11 @@ GC_INLINE uint8_t *copy_span(uint8_t *out, const uint8_t *text, size_t length, b
     return out + length;
 }
 
-static void copy_spans(const gc_chunk *chunk, const uint64_t *flags, bool opposite, bool is_flat,
-                       gc_buffer *encoded) {
-    const gc_span *spans = GC_ITEMS(gc_text_state(chunk)->spans, const gc_span);
+void gc_text_copy_spans(const gc_chunk *chunk, const gc_span *spans, gc_picked picked, bool is_flat, gc_buffer *encoded) {
     const uint8_t *text = chunk->bytes;
     uint8_t *out = encoded->data;
     for (size_t word = 0; word < gc_flag_words(chunk->count); word++, spans += 64)
-        for (uint64_t left = gc_flag_word(flags, word, chunk->count, opposite); left; left &= left - 1) {
+        for (uint64_t left = gc_flag_word(picked.flags, word, chunk->count, picked.opposite); left; left &= left - 1) {
             const gc_span span = spans[gc_lowest_bit(left)];
             out = is_flat ? copy_span(out, text + span.start, span.length, true)
                           : copy_span(out, text + span.start, span.length, false);
@@ -78,7 +76,7 @@ void gc_text_encode(const gc_text *text, gc_chunk *chunk, gc_picked picked, bool
     if (!as_text)
         error_at = convert_spans(text, chunk, picked.flags, picked.opposite, encoded, &error);
     else if (gc_buffer_reserve(encoded, chunk->size + strlen("nan") * chunk->count + 1, &error))
-        copy_spans(chunk, picked.flags, picked.opposite, text->dialect.is_flat, encoded);
+        gc_text_copy_spans(chunk, GC_ITEMS(gc_text_state(chunk)->spans, const gc_span), picked, text->dialect.is_flat, encoded);
     if (error.code != GC_OK) {
         chunk->error = error;
         chunk->error_at = error_at;

@@ -1,6 +1,7 @@
 // Text as a format: flat lists of numbers, and tables.
 #include "base/bits.h"
 #include "formats/text/decoder.h"
+#include "formats/text/lines.h"
 #include "formats/text/project.h"
 #include "schema/detect/foreign.h"
 #include "schema/detect/sniff.h"
@@ -36,7 +37,8 @@ static bool open_text(gc_input *input, const gc_open_request *request, gc_error 
                        gc_input_name(input));
     const bool is_guess = !request->options->format;
     return check_magic(&input->reader, is_guess, error) &&
-           gc_text_open_decoder(input, request, is_guess, error);
+           (request->options->is_carried ? gc_lines_open(input, request, error)
+ : gc_text_open_decoder(input, request, is_guess, error) != NULL);
 }
 
 static bool append_names(const gc_output *output, gc_buffer *header, gc_error *error) {

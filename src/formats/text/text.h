@@ -94,6 +94,8 @@ bool gc_text_check_quotes(const gc_text *text, const char *start, const gc_row *
 // In order: gives the chunk's error its line.
 bool gc_text_finish(gc_text *text, const gc_chunk *chunk, gc_error *error);
 void gc_text_encode(const gc_text *text, gc_chunk *chunk, gc_picked picked, bool as_text, gc_buffer *encoded);
+// The buffer must have room for them.
+void gc_text_copy_spans(const gc_chunk *chunk, const gc_span *spans, gc_picked picked, bool is_flat, gc_buffer *encoded);
 
 // What a cell can be. A set of kinds is their sum.
 enum {

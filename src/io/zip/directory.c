@@ -1,43 +1,10 @@
-// The records and their fields are those of PKWARE's APPNOTE.TXT, sections 4.3 and 4.5.3.
 #include "io/zip/directory.h"
 
 #include "base/bits.h"
 #include "base/types.h"
+#include "io/zip/records.h"
 
 #include <string.h>
-
-// Each record has a signature, and a part of fixed size.
-#define LOCAL_HEADER "PK\3\4"
-#define CENTRAL_HEADER "PK\1\2"
-#define END "PK\5\6"
-#define END64 "PK\6\6"
-#define LOCATOR "PK\6\7"
-enum {
-    SIGNATURE_SIZE = 4,
-    LOCAL_SIZE = 30,
-    CENTRAL_SIZE = 46,
-    END_SIZE = 22,
-    END64_SIZE = 56,
-    LOCATOR_SIZE = 20
-};
-
-// Offsets in the records.
-enum { LOCAL_METHOD = 8, LOCAL_NAME_SIZE = 26, LOCAL_EXTRA_SIZE = 28 };
-enum {
-    CENTRAL_FLAGS = 8,
-    CENTRAL_METHOD = 10,
-    CENTRAL_CRC = 16,
-    CENTRAL_STORED_SIZE = 20,
-    CENTRAL_UNPACKED_SIZE = 24,
-    CENTRAL_NAME_SIZE = 28,
-    CENTRAL_EXTRA_SIZE = 30,
-    CENTRAL_COMMENT_SIZE = 32,
-    CENTRAL_OFFSET = 42
-};
-enum { END_ENTRIES = 10, END_DIRECTORY_SIZE = 12, END_DIRECTORY_OFFSET = 16, END_COMMENT_SIZE = 20 };
-enum { END64_ENTRIES = 32, END64_DIRECTORY_SIZE = 40, END64_DIRECTORY_OFFSET = 48 };
-
-enum { STORED = 0, DEFLATED = 8, IS_ENCRYPTED = 1, ZIP64_EXTRA = 1, EXTRA_HEADER_SIZE = 4 };
 
 typedef struct {
     gc_reader *reader;
@@ -74,7 +41,7 @@ static const char *find_end_record(const char *tail, size_t size) {
     return NULL;
 }
 
-static bool find_directory(listing *l) {
+static bool find_directory(listing *l, gc_buffer *comment) {
     enum { ZIP64_SIZE = END64_SIZE + LOCATOR_SIZE, LONGEST_TAIL = ZIP64_SIZE + END_SIZE + UINT16_MAX };
     gc_reader *reader = l->reader;
     const uint64_t first = reader->position;
@@ -85,6 +52,8 @@ static bool find_directory(listing *l) {
     if (!gc_reader_peek(reader, LONGEST_TAIL, l->error)) return false;
     const char *tail = gc_reader_ahead(reader), *end = find_end_record(tail, gc_reader_ahead_size(reader));
     if (!end) return fail_damaged(l);
+    const size_t comment_size = number_at(end, END_COMMENT_SIZE, 2);
+    if (comment && comment_size && !gc_buffer_append(comment, end + END_SIZE, comment_size, l->error)) return false;
 
     const bool is_zip64 = end - tail >= ZIP64_SIZE && is_record(end - LOCATOR_SIZE, LOCATOR) &&
                           is_record(end - ZIP64_SIZE, END64);
@@ -178,9 +147,9 @@ static bool visit_all(listing *l, gc_zip_visitor *visit, void *context) {
     return count == l->entries || (uint16_t)count == l->entries || fail_damaged(l);
 }
 
-bool gc_zip_list(gc_reader *reader, gc_zip_visitor *visit, void *context, gc_error *error) {
+bool gc_zip_list(gc_reader *reader, gc_zip_visitor *visit, void *context, gc_buffer *comment, gc_error *error) {
     listing l = {.reader = reader, .error = error};
-    const bool ok = find_directory(&l) && visit_all(&l, visit, context);
+    const bool ok = find_directory(&l, comment) && visit_all(&l, visit, context);
     gc_buffer_release(&l.name);
     gc_buffer_release(&l.local_header);
     return ok;

@@ -13,5 +13,5 @@ typedef struct {
 
 typedef bool gc_zip_visitor(void *context, const gc_zip_entry *entry, gc_error *error);
 
-// Visits each in the order of the directory. The reader must be seekable.
-bool gc_zip_list(gc_reader *reader, gc_zip_visitor *visit, void *context, gc_error *error);
+// Visits each in the order of the directory, and keeps the file's comment unless that is NULL. The reader must be seekable.
+bool gc_zip_list(gc_reader *reader, gc_zip_visitor *visit, void *context, gc_buffer *comment, gc_error *error);

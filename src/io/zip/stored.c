@@ -4,6 +4,7 @@
 
 #include "base/bits.h"
 #include "io/library.h"
+#include "io/zip/crc.h"
 
 #ifdef GC_ISAL_LIBRARY
 #include <isa-l/crc.h>
@@ -34,23 +35,6 @@ typedef struct {
     piece waiting[MOST_WAITING]; // read before their turn
 } checked_source;
 
-// Of polynomials modulo that of CRC-32. As in a CRC, the highest bit is the constant term.
-static uint32_t multiply(uint32_t a, uint32_t b) {
-    const uint32_t polynomial = 0xEDB88320;
-    uint32_t product = 0;
-    for (; a; a <<= 1, b = b >> 1 ^ (b & 1) * polynomial)
-        product ^= (a >> 31) * b;
-    return product;
-}
-
-// Each byte that follows multiplies the earlier sum by x^8.
-static uint32_t append_crc(uint32_t crc, piece next) {
-    uint32_t power = UINT32_C(1) << (31 - 8);
-    for (uint64_t bytes = next.end - next.start; bytes; bytes /= 2, power = multiply(power, power))
-        if (bytes % 2) crc = multiply(crc, power);
-    return crc ^ next.crc;
-}
-
 static void add_piece(checked_source *self, piece added) {
     pthread_mutex_lock(&self->lock);
     self->waiting[gc_min(self->waiting_count, MOST_WAITING - 1)] = added;
@@ -61,7 +45,7 @@ static void add_piece(checked_source *self, piece added) {
         self->waiting[k - 1] = self->waiting[--self->waiting_count];
         k = 0;
         if (due.start < self->summed_to) continue;
-        self->crc = append_crc(self->crc, due);
+        self->crc = gc_crc_combine(self->crc, due.crc, due.end - due.start);
         self->summed_to = due.end;
     }
     pthread_mutex_unlock(&self->lock);

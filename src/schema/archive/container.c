@@ -1,8 +1,11 @@
 #include "schema/archive/container.h"
 
+#include "base/bits.h"
 #include "io/file.h"
+#include "io/spool.h"
 #include "schema/detect/compressed.h"
 #include "schema/detect/foreign.h"
+#include "schema/detect/sniff.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -39,11 +42,31 @@ bool gc_container_open_member(gc_container *container, const gc_member *member, 
            (!archive->unpack || archive->unpack(reader, member, error));
 }
 
+bool gc_container_measure(gc_container *container, const gc_member *member, size_t *axes, uint64_t *rows, gc_error *error) {
+    const gc_archive_methods *archive = container->format->archive;
+    *axes = member->axes;
+    *rows = member->axes ? member->shape[0] : 0;
+    if (!archive->measure) return true;
+    gc_reader reader;
+    const bool ok = gc_container_open_member(container, member, &reader, error) && archive->measure(&reader, axes, rows, error);
+    gc_reader_close(&reader);
+    return ok;
+}
+
+bool gc_container_make_seekable(gc_container *container, gc_error *error) {
+    gc_reader *reader = &container->reader;
+    const size_t count = gc_container_member_count(container);
+    if (gc_reader_is_seekable(reader) || !count) return true;
+    const gc_extent last = gc_container_member(container, count - 1)->extent;
+    return gc_spool_reader(reader, error) && gc_extent_check_end(reader, reader->source->size, last.offset + last.size, error);
+}
+
 // A member that is named exactly gets its own, fuller message when it is opened.
 static bool inspect(gc_container *container, gc_member *member, const gc_input_options *options,
                     gc_error *error) {
     const gc_archive_methods *archive = container->format->archive;
-    if (!archive->inspect || member->unreadable_type || container->is_exact) return true;
+    if (!archive->inspect || member->unreadable_type || container->is_exact || options->is_carried)
+        return true;
     gc_reader reader;
     const bool ok = gc_container_open_member(container, member, &reader, error) &&
                     archive->inspect(&reader, member, options->type != NULL, error);
@@ -53,7 +76,8 @@ static bool inspect(gc_container *container, gc_member *member, const gc_input_o
 
 static bool open_archive(gc_container *container, const gc_input_options *options, gc_error *error) {
     gc_reader *reader = &container->reader;
-    if (!container->format->archive->list(reader, &container->members, error) ||
+    container->start = reader->position;
+    if (!container->format->archive->list(reader, &container->members, &container->metadata, error) ||
         !gc_members_pick(&container->members, options, gc_reader_name(reader), &container->is_exact,
                          &container->has_match, error))
         return false;
@@ -85,6 +109,15 @@ bool gc_container_open(gc_container *container, const gc_input_options *options,
                                                      "%s: this is read as %s, which has no members; leave "
                                                      "out --member, which is for npz and safetensors",
                                                      gc_reader_name(reader), container->format->name);
+}
+
+bool gc_container_retry_as_text(gc_container *container, gc_error *error) {
+    gc_reader *reader = &container->reader;
+    if (!gc_container_needs_type(container)) return true;
+    if (!gc_reader_peek_all(reader, GC_SNIFFED_BYTES, error)) return false;
+    const size_t size = gc_min(gc_reader_ahead_size(reader), GC_SNIFFED_BYTES);
+    if (!gc_sniff_control_byte(gc_reader_ahead(reader), size)) container->format = &gc_text_format;
+    return true;
 }
 
 bool gc_container_check_readable(const gc_container *container, const gc_member *member, gc_error *error) {
@@ -131,5 +164,6 @@ const gc_member *gc_container_lone_member(const gc_container *container, const c
 void gc_container_close(gc_container *container) {
     gc_reader_close(&container->reader);
     gc_buffer_release(&container->skipped);
+    gc_buffer_release(&container->metadata);
     gc_members_release(&container->members);
 }

@@ -8,6 +8,8 @@ struct gc_container {
     const gc_format *format;
     gc_buffer skipped;  // the lines that were, if the preamble is to be kept
     gc_buffer members;  // of gc_member
+    gc_buffer metadata; // of an archive, as its format spells it
+    uint64_t start;     // of an archive, in its reader
     bool is_replaced;   // by an output
     bool starts_within; // its file, as a standard input that is part read does
     bool is_exact;      // they were picked by their names, and not by globs
@@ -35,6 +37,13 @@ static inline bool gc_container_stream_has_ended(const gc_container *container) 
     return !gc_reader_is_seekable(&container->reader) && gc_reader_is_exhausted(&container->reader);
 }
 
+static inline bool gc_container_needs_type(const gc_container *container) {
+    return container->format == &gc_raw_format;
+}
+
+// If it does, but looks like text, it becomes that.
+bool gc_container_retry_as_text(gc_container *container, gc_error *error);
+
 // For messages: FILE:MEMBER, or FILE if the member is NULL.
 gc_shown gc_container_name(const gc_container *container, const gc_member *member);
 // The one that is picked. NULL, with this remedy, if there are more.
@@ -43,6 +52,10 @@ const gc_member *gc_container_lone_member(const gc_container *container, const c
 // Opens a reader at the start of a member's array. It must be closed even if this fails.
 bool gc_container_open_member(gc_container *container, const gc_member *member, gc_reader *reader,
                               gc_error *error);
+// For a seekable archive: the member's number of axes, and the length of the first if it has one.
+bool gc_container_measure(gc_container *container, const gc_member *member, size_t *axes, uint64_t *rows, gc_error *error);
+// Copies an archive that is a stream to a scratch file, so that members can be read side by side.
+bool gc_container_make_seekable(gc_container *container, gc_error *error);
 bool gc_container_check_readable(const gc_container *container, const gc_member *member, gc_error *error);
 // Unpicks the members that hold no numbers, with a warning, unless they were named exactly.
 void gc_container_drop_non_numbers(gc_container *container, gc_warnings *warnings);

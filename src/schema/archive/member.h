@@ -27,12 +27,15 @@ struct gc_member {
 
 // What a format that holds members adds to its row.
 typedef struct {
-    // Adds a gc_member for each, in stored order. The list is released even if this fails.
-    bool (*list)(gc_reader *reader, gc_buffer *members, gc_error *error);
+    // Adds a gc_member for each, in stored order, and keeps what else a copy should state. Both are released even if this fails.
+    bool (*list)(gc_reader *reader, gc_buffer *members, gc_buffer *metadata, gc_error *error);
     // Optional: stacks whatever turns the member's stored bytes into its array.
     bool (*unpack)(gc_reader *reader, const gc_member *member, gc_error *error);
     // Optional: reads the start of the array, to set `unreadable_type` where the list could not.
     bool (*inspect)(gc_reader *reader, gc_member *member, bool has_type, gc_error *error);
+    // Optional, if the list has no shapes: reads the start of the array, of any type, for its number of axes
+    // and the length of the first.
+    bool (*measure)(gc_reader *reader, size_t *axes, uint64_t *rows, gc_error *error);
 } gc_archive_methods;
 
 // Adds one with a copy of the name and no more. The result is good until the next is added, or NULL.

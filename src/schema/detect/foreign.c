@@ -56,7 +56,7 @@ static bool is_checkpoint(const gc_reader *reader, const char *path) {
 // clang-format off
 static const foreign_format formats[] = {
     {"bzip2", {"bz2"}, {"BZh"}, .remedy = "pipe it through 'bzip2 -dc'"},
-    {"zip (or npz, xlsx)", {"zip", "npz", "xlsx"}, {"PK\3\4"}, .remedy = "take a member out with 'unzip -p'"},
+    {"zip (or npz, xlsx)", {"zip", "xlsx"}, {"PK\3\4"}, .remedy = "take a member out with 'unzip -p'"},
     {"HDF5", {"h5", "hdf5"}, {"\x89HDF\r\n"}, .remedy = "take a dataset out with 'h5dump -b LE -d NAME -o FILE'"},
     {"Parquet", {"parquet"}, {"PAR1"}, .remedy = "export it as CSV, with duckdb for instance"},
     {"Arrow", {"arrow", "feather"}, {"ARROW1"}, .remedy = "export it as CSV, with pyarrow for instance"},
@@ -66,7 +66,6 @@ static const foreign_format formats[] = {
     {"FITS", {"fits"}, {"SIMPLE  ="}, .remedy = "save its data as npy with astropy.io.fits", .starts_as_text = true},
     {"MATLAB", {"mat"}, {"MATLAB 5.0 MAT-file", "MATLAB 7.3 MAT-file"},
      .remedy = "save a variable as npy with scipy.io.loadmat, or h5py for version 7.3", .starts_as_text = true},
-    {"safetensors", .extensions = {"safetensors"}},
     {"JSON", .extensions = {"json"}},
     {"lz4", {"lz4"}, {"\x04\x22\x4D\x18", "\x02\x21\x4C\x18"}, .remedy = "pipe it through 'lz4 -dc'"},
     {"tar", {"tar", "tgz"}, .remedy = "take a member out with 'tar -xOf FILE MEMBER'", .is_ahead = is_tar},

@@ -1,6 +1,8 @@
 // NumPy's .npz format: a zip file of npy files.
 #include "base/bits.h"
 #include "base/name_index.h"
+#include "formats/npz/npz.h"
+
 #include "formats/npy/header.h"
 #include "io/compression/decompress.h"
 #include "io/zip/directory.h"
@@ -52,17 +54,20 @@ static bool ends_with(const char *name, const char *ending) {
     return strlen(name) >= strlen(ending) && strcasecmp(name + strlen(name) - strlen(ending), ending) == 0;
 }
 
+// macOS keeps each file's attributes in a folder, under a name with the same extension.
+bool gc_npz_is_member(const char *name) {
+    static const char finder_folder[] = "__MACOSX/";
+    return ends_with(name, GC_NPZ_ENDING) && strncmp(name, finder_folder, strlen(finder_folder)) != 0;
+}
+
 static bool add_entry(void *context, const gc_zip_entry *entry, gc_error *error) {
-    static const char extension[] = ".npy", finder_folder[] = "__MACOSX/";
     listing *l = context;
-    // macOS keeps each file's attributes there, under a name with the same extension.
-    if (!ends_with(entry->name, extension) ||
-        strncmp(entry->name, finder_folder, strlen(finder_folder)) == 0) {
+    if (!gc_npz_is_member(entry->name)) {
         l->has_other_files = true;
         l->has_pickle |= ends_with(entry->name, "/data.pkl");
         return true;
     }
-    const size_t length = strlen(entry->name) - strlen(extension);
+    const size_t length = strlen(entry->name) - strlen(GC_NPZ_ENDING);
     if (entry->is_foreign)
         return gc_fail(
             error, GC_BAD_DATA,
@@ -78,14 +83,14 @@ static bool add_entry(void *context, const gc_zip_entry *entry, gc_error *error)
     return true;
 }
 
-static bool list(gc_reader *reader, gc_buffer *members, gc_error *error) {
+static bool list(gc_reader *reader, gc_buffer *members, gc_buffer *comment, gc_error *error) {
     listing l = {gc_reader_name(reader), .members = members};
     if (!gc_reader_is_seekable(reader))
         return gc_fail(error, GC_BAD_DATA,
                        "%s: a zip (or npz) file has its directory at the end, so it can't be read as a "
                        "stream; save it as a plain file first",
                        l.file);
-    const bool ok = gc_zip_list(reader, add_entry, &l, error);
+    const bool ok = gc_zip_list(reader, add_entry, &l, comment, error);
     gc_name_index_release(&l.names);
     if (!ok || members->size || !l.has_other_files) return ok;
     return gc_fail(error, GC_BAD_DATA, "%s: %s, or use --from raw with --type if it is a plain array", l.file,
@@ -124,5 +129,20 @@ static bool inspect(gc_reader *reader, gc_member *member, bool has_type, gc_erro
     return ok;
 }
 
-const gc_format gc_npz_format = {
-    .name = "npz", .probe = probe, .bid = bid, .archive = &(const gc_archive_methods){list, unpack, inspect}};
+static bool measure(gc_reader *reader, size_t *axes, uint64_t *rows, gc_error *error) {
+    gc_npy npy = {.takes = GC_NPY_OBJECTS};
+    gc_layout layout = {0};
+    const bool ok = gc_npy_read_header(reader, &npy, &layout, error);
+    *axes = npy.axes;
+    *rows = npy.shape[0];
+    gc_buffer_release(&npy.descr);
+    gc_layout_release(&layout);
+    return ok;
+}
+
+const gc_format gc_npz_format = {.name = "npz",
+                                 .extensions = {"npz"},
+                                 .probe = probe,
+                                 .bid = bid,
+                                 .writer = &gc_npz_writer,
+                                 .archive = &(const gc_archive_methods){list, unpack, inspect, measure}};

@@ -1,5 +1,7 @@
 // The safetensors format: the length of a header, that header in JSON, and then every tensor's bare elements,
 // with no gaps.
+#include "formats/safetensors/safetensors.h"
+
 #include "base/bits.h"
 #include "base/types.h"
 #include "io/library.h"
@@ -9,8 +11,6 @@
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdlib.h>
-
-enum { LENGTH_SIZE = 8, MAX_HEADER = 100 * 1000 * 1000 };
 
 // The header's length is below 2^32, and it opens with a tensor's name or is empty: {"w or {}
 static bool fits_opening(const char *head, size_t size, bool *is_whole) {
@@ -61,13 +61,27 @@ static int bid(const gc_reader *reader, const gc_input_options *options) {
     return is_likely ? GC_BID_BY_NAME : GC_NO_BID;
 }
 
+// Others, such as 8-bit floats, can't be read.
+static const struct {
+    const char *name;
+    gc_type type;
+} types[] = {{"BOOL", GC_BOOL}, {"I8", GC_I8},   {"U8", GC_U8},   {"I16", GC_I16}, {"U16", GC_U16},
+             {"I32", GC_I32},   {"U32", GC_U32}, {"I64", GC_I64}, {"U64", GC_U64}, {"F16", GC_F16},
+             {"BF16", GC_BF16}, {"F32", GC_F32}, {"F64", GC_F64}, {"C64", GC_F32}};
+
+const char *gc_safetensors_type_name(gc_type type, bool is_complex) {
+    for (size_t k = 0; k < GC_LENGTH(types); k++)
+        if (types[k].type == type && (*types[k].name == 'C') == is_complex) return types[k].name;
+    return NULL;
+}
+
 #ifdef GC_JANSSON_LIBRARY
 #include <jansson.h>
 
 // clang-format off
 #define CALLS(X) X(json_loadb) X(json_delete) X(json_object_get) X(json_object_iter) X(json_object_iter_next) \
     X(json_object_iter_key) X(json_object_iter_value) X(json_array_size) X(json_array_get) X(json_string_value) \
-    X(json_integer_value)
+    X(json_integer_value) X(json_dumpb)
 // clang-format on
 
 typedef struct {
@@ -78,17 +92,9 @@ typedef struct {
     json_calls call;
     const char *file;
     uint64_t data_start;
-    gc_buffer *members;
+    gc_buffer *members, *metadata;
     gc_error *error;
 } listing;
-
-// Others, such as 8-bit floats, can't be read.
-static const struct {
-    const char *name;
-    gc_type type;
-} types[] = {{"BOOL", GC_BOOL}, {"I8", GC_I8},   {"U8", GC_U8},   {"I16", GC_I16}, {"U16", GC_U16},
-             {"I32", GC_I32},   {"U32", GC_U32}, {"I64", GC_I64}, {"U64", GC_U64}, {"F16", GC_F16},
-             {"BF16", GC_BF16}, {"F32", GC_F32}, {"F64", GC_F64}, {"C64", GC_F32}};
 
 static bool fail_tensor(const listing *l, const char *name, const char *fault) {
     return gc_fail(l->error, GC_BAD_DATA,
@@ -102,18 +108,24 @@ static bool read_size(const listing *l, const json_t *array, size_t index, uint6
     return json_is_integer(item) && *size <= INT64_MAX;
 }
 
-static bool describe(const listing *l, gc_member *member, size_t type, const json_t *shape) {
-    member->type = types[type].type;
-    member->is_complex = *types[type].name == 'C';
+static bool read_shape(const listing *l, gc_member *member, const json_t *shape) {
     member->axes = l->call.json_array_size(shape);
     if (member->axes > GC_MAX_AXES) return fail_tensor(l, member->name, "has more than 64 axes");
     if (!(member->shape = gc_allocate(member->axes, sizeof *member->shape, l->error))) return false;
+    for (size_t axis = 0; axis < member->axes; axis++)
+        if (!read_size(l, shape, axis, &member->shape[axis]))
+            return fail_tensor(l, member->name, "has an impossible shape");
+    return true;
+}
+
+static bool describe(const listing *l, gc_member *member, size_t type) {
+    member->type = types[type].type;
+    member->is_complex = *types[type].name == 'C';
     // As in NumPy, an empty array's other lengths must be possible too.
     uint64_t bytes = gc_type_width(member->type) << member->is_complex;
     bool is_empty = false;
     for (uint64_t *length = member->shape; length < member->shape + member->axes; is_empty |= !*length++)
-        if (!read_size(l, shape, (size_t)(length - member->shape), length) ||
-            __builtin_mul_overflow(bytes, gc_max(*length, 1), &bytes) || bytes > INT64_MAX)
+        if (            __builtin_mul_overflow(bytes, gc_max(*length, 1), &bytes) || bytes > INT64_MAX)
             return fail_tensor(l, member->name, "has an impossible shape");
     return (is_empty ? 0 : bytes) == member->extent.size ||
            fail_tensor(l, member->name, "has a size that doesn't fit its shape");
@@ -128,11 +140,11 @@ static bool add_tensor(listing *l, const char *name, const json_t *tensor) {
         !read_size(l, offsets, 0, &start) || !read_size(l, offsets, 1, &end) || end < start)
         return fail_tensor(l, name, "lacks a proper dtype, shape or data_offsets");
     gc_member *member = gc_member_add(l->members, name, strlen(name), l->file, l->error);
-    if (!member) return false;
+    if (!member || !read_shape(l, member, shape)) return false;
     member->extent.offset = l->data_start + start;
     member->extent.size = end - start;
     for (size_t type = 0; type < GC_LENGTH(types); type++)
-        if (strcmp(types[type].name, type_name) == 0) return describe(l, member, type, shape);
+        if (strcmp(types[type].name, type_name) == 0) return describe(l, member, type);
     return gc_member_set_text(&member->unreadable_type, type_name, strlen(type_name), l->error);
 }
 
@@ -183,6 +195,13 @@ static bool check_memory(const listing *l, const char *text, size_t length) {
                    l->file);
 }
 
+static bool keep_metadata(const listing *l, const json_t *metadata) {
+    const size_t flags = JSON_COMPACT | JSON_ENCODE_ANY, size = l->call.json_dumpb(metadata, NULL, 0, flags);
+    return gc_buffer_reset(l->metadata, size, l->error) &&
+           ((size && l->call.json_dumpb(metadata, (char *)l->metadata->data, size, flags) == size) ||
+            gc_fail(l->error, GC_NO_MEMORY, "%s: out of memory for its metadata; allow more", l->file));
+}
+
 static bool parse_header(listing *l, const char *text, size_t length) {
     json_error_t problem;
     json_t *header = l->call.json_loadb(text, length, JSON_REJECT_DUPLICATES, &problem);
@@ -197,7 +216,8 @@ static bool parse_header(listing *l, const char *text, size_t length) {
     for (void *at = l->call.json_object_iter(header); ok && at;
          at = l->call.json_object_iter_next(header, at)) {
         const char *name = l->call.json_object_iter_key(at);
-        ok = strcmp(name, "__metadata__") == 0 || add_tensor(l, name, l->call.json_object_iter_value(at));
+        const json_t *value = l->call.json_object_iter_value(at);
+        ok = strcmp(name, GC_METADATA_KEY) == 0 ? keep_metadata(l, value) : add_tensor(l, name, value);
     }
     l->call.json_delete(header);
     return ok;
@@ -247,17 +267,17 @@ static bool check_places(const listing *l, const gc_reader *reader) {
     return !gc_reader_is_seekable(reader) || gc_extent_check_end(reader, reader->source->size, end, l->error);
 }
 
-static bool list(gc_reader *reader, gc_buffer *members, gc_error *error) {
-    listing l = {.file = gc_reader_name(reader), .members = members, .error = error};
+static bool list(gc_reader *reader, gc_buffer *members, gc_buffer *metadata, gc_error *error) {
+    listing l = {.file = gc_reader_name(reader), .members = members, .metadata = metadata, .error = error};
     return gc_library_load(GC_JANSSON_LIBRARY, GC_CALL_NAMES(CALLS), &l.call, l.file, "safetensors", error) &&
            read_header(&l, reader) && check_places(&l, reader);
 }
 #else
-static bool list(gc_reader *reader, gc_buffer *members, gc_error *error) {
-    (void)members;
+static bool list(gc_reader *reader, gc_buffer *members, gc_buffer *metadata, gc_error *error) {
+    (void)members, (void)metadata;
     return gc_library_fail_absent("libjansson", gc_reader_name(reader), "safetensors", error);
 }
 #endif
 
 const gc_format gc_safetensors_format = {
-    .name = "safetensors", .probe = probe, .bid = bid, .archive = &(const gc_archive_methods){.list = list}};
+    .name = "safetensors", .extensions = {"safetensors"}, .probe = probe, .bid = bid, .writer = &gc_safetensors_writer, .archive = &(const gc_archive_methods){.list = list}};
