@@ -10,7 +10,7 @@ typedef struct {
     const gc_config *config;
     gc_resources *resources;
     gc_run_totals *run_totals;
-    gc_arrays arrays;
+    gc_arrays *arrays;
     gc_output_files files;
     gc_output_file *outputs[GC_OUTPUTS]; // NULL if there are no rejects
     bool has_array;
@@ -66,7 +66,7 @@ static bool write_members(run *r, gc_job *job, const gc_array *array, gc_run_sta
 
 static bool filter_next(run *r, gc_error *error) {
     gc_array array;
-    if (gc_arrays_next(&r->arrays, &array, error) != GC_FOUND_ARRAY) return false;
+    if (gc_arrays_next(r->arrays, &array, error) != GC_FOUND_ARRAY) return false;
     r->has_array = true;
     gc_job_totals job_totals;
     gc_config config = gc_job_totals_start(&job_totals, r->run_totals, &array);
@@ -109,7 +109,7 @@ static bool choose_members(const run *r, gc_container *container, gc_error *erro
 }
 
 static bool take_next_file(run *r, gc_error *error) {
-    gc_container *container = gc_arrays_open_file(&r->arrays, error);
+    gc_container *container = gc_arrays_open_file(r->arrays, error);
     if (!container) return false;
     if (!gc_container_is_archive(container)) return filter_next(r, error);
     bool ok = choose_members(r, container, error);
@@ -120,8 +120,8 @@ static bool take_next_file(run *r, gc_error *error) {
     for (size_t which = 0; ok && which < GC_OUTPUTS; which++)
         ok = !gets_copies(r, which, container) ||
              gc_archive_copy_metadata(&r->outputs[which]->archive, container, error);
-    ok = ok && (!r->files.has_temporary || gc_arrays_verify(&r->arrays, error));
-    gc_arrays_close_file(&r->arrays);
+    ok = ok && (!r->files.has_temporary || gc_arrays_verify(r->arrays, error));
+    gc_arrays_close_file(r->arrays);
     return ok;
 }
 
@@ -136,17 +136,17 @@ static bool check_without_arrays(const run *r, gc_error *error) {
 // Takes the inputs from `first` to `end` to the configuration's outputs.
 static bool write_archive(run r, size_t first, size_t end, gc_error *error) {
     const gc_config *config = r.config, *whole = r.run_totals->config;
-    r.arrays = gc_arrays_of(whole, first, end);
-    r.arrays.keeps_non_numbers = true;
+    r.arrays->next_path = first;
+    r.arrays->end_path = end;
     bool ok = true;
     for (size_t which = 0; ok && which < GC_OUTPUTS; which++)
         if (which == GC_MAIN_OUTPUT || config->output_paths[which])
             ok = (r.outputs[which] = gc_output_files_add(&r.files, config, which, format_of(whole, which), error));
-    while (ok && r.arrays.next_path < end)
+    while (ok && r.arrays->next_path < end)
         ok = take_next_file(&r, error);
     ok = ok && (!config->is_joined || gc_members_check_matched(&config->input, error)) &&
          check_without_arrays(&r, error) && gc_output_files_publish(&r.files, error);
-    gc_arrays_close_file(&r.arrays);
+    gc_arrays_close_file(r.arrays);
     gc_output_files_release(&r.files);
     return ok;
 }
@@ -181,6 +181,7 @@ bool gc_run_archived(const gc_config *config, gc_resources *resources, gc_run_st
     own.is_joined = !is_folder && config->path_count > 1;
     gc_run_totals run_totals;
     gc_run_totals_start(&run_totals, &own, stats);
-    const run r = {&own, resources, .run_totals = &run_totals};
+    gc_arrays arrays = {&own, .keeps_non_numbers = true};
+    const run r = {&own, resources, &run_totals, .arrays = &arrays};
     return is_folder ? write_folder(r, stats, error) : write_archive(r, 0, gc_config_path_count(config), error);
 }

@@ -30,7 +30,7 @@ typedef struct {
 } run;
 
 static bool has_values(const gc_config *config, size_t which) {
-    return gc_output_has_rows(gc_job_output_kind(config, which));
+    return which == GC_REJECTS_OUTPUT || config->emit == GC_EMIT_VALUES;
 }
 
 static bool check_request(const gc_config *config, gc_error *error) {
