@@ -30,6 +30,6 @@ typedef struct {
     const gc_list_file *list_files; // read by the caller, if it reads files at all
     size_t list_file_count;
     uint64_t array_number; // within the run, which random() mixes into its seed
-    bool is_decoded;       // a reader will convert each field that is used
+    size_t decoded_items;  // so many come first whose reader will convert each that is used
     bool can_test_text;    // the fields come from a table, whose reader will run the text tests
 } gc_predicates;

@@ -29,7 +29,8 @@ static gc_isa isa_of(const gc_config *config) {
 // Parses the predicates for the input's elements, which become the plan's first column.
 static bool bind_input(gc_input *input, gc_predicates predicates, gc_plan *plan, gc_error *error) {
     const gc_buffer *uses = &plan->tree.uses;
-    predicates.can_test_text = predicates.is_decoded = !gc_input_is_packed(input);
+    predicates.can_test_text = !gc_input_is_packed(input);
+    if (!gc_input_is_packed(input)) predicates.decoded_items = gc_element_items(&input->layout);
     if (gc_plan_parse_for_layout(plan, predicates, &input->layout, error))
         return gc_input_bind(input, GC_ITEMS(*uses, const gc_use), GC_COUNT(*uses, gc_use),
                              GC_ITEMS(plan->locations, gc_location), error) &&

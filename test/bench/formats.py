@@ -1,6 +1,7 @@
 """Compression, point clouds, sound and conversions, beside plainer data and the usual tools. Outputs are compared.
 
-formats.py GCOMPACT [compressed|splats|others|floats|names|growth]...   needs 5 GiB of cache and of room in TMPDIR
+formats.py GCOMPACT [compressed|splats|others|together|floats|names|growth]...
+Needs 6 GiB of cache and of room in TMPDIR
 """
 
 import os
@@ -147,6 +148,39 @@ def others(folder: Path) -> None:
         record("others", label, {"seconds": times, "mib": peak_mib(ours)})
 
 
+def together(folder: Path) -> None:
+    """File to file, keeping half, beside the same bytes as one raw file. Memory is for ten times the rows."""
+
+    def make(width: int, size: int) -> dict[str, NDArray[np.float32]]:
+        widths = {"emb": width, "score": 1, "weight": 1}
+        rows = size // 4 // sum(widths.values())
+        arrays = {name: RANDOM.standard_normal((rows, items), np.float32) for name, items in widths.items()}
+        for name, array in arrays.items():
+            np.save(folder / f"{name}.npy", array)
+        np.savez(folder / "in.npz", allow_pickle=False, **arrays)
+        np.hstack(list(arrays.values())).tofile(folder / "rows.raw")
+        np.concatenate(list(arrays.values()), axis=None).tofile(folder / "flat.raw")
+        os.sync()
+        return arrays
+
+    files, archive, kept = [folder / f"{name}.npy" for name in ["emb", "score", "weight"]], folder / "in.npz", folder / "k"
+    for width in [128, 1]:
+        rows: Command = ["-t", f"emb:f32[{width}],score:f32,weight:f32", "-p", "score > 0", folder / "rows.raw"]
+        jobs: dict[str, tuple[Command, Command]] = {
+            "three npy": (["--together", "-p", "score > 0", *files, "-o", f"{folder}/out/"], rows),
+            "npz to npz": (["--together", "-p", "score > 0", archive, "-o", f"{kept}.npz"], rows),
+            "npz to npz, apart": (["-p", ">0", archive, "-o", f"{kept}.npz"], ["-t", "f32", "-p", ">0", folder / "flat.raw"]),
+        }
+        make(width, 10 * 100 * MIB)
+        mib = {label: peak_mib([*GCOMPACT, *ours]) for label, (ours, _) in jobs.items()}
+        names = list(make(width, 100 * MIB))
+        for label, (ours, raw) in jobs.items():
+            times = race({"gcompact": [*GCOMPACT, *ours], "raw": [*GCOMPACT, *raw, "-o", kept]}, 21, 4, min)
+            found = [np.load(f"{kept}.npz")[name] if "npz" in label else np.load(folder / f"out/{name}.npy") for name in names]
+            require_same(label, np.hstack(found).tobytes(), kept.read_bytes())
+            record("together", f"{label}, 100 MiB, rows of {width} + 1 + 1", {"seconds": times, "mib": mib[label]})
+
+
 def floats(folder: Path) -> None:
     """The same values as text, from each width. What is written must read back as it was."""
     values = RANDOM.standard_normal(10**7, np.float32)
@@ -207,7 +241,7 @@ def growth(folder: Path) -> None:
 
 
 def main() -> None:
-    for group in [compressed, splats, others, floats, names, growth]:
+    for group in [compressed, splats, others, together, floats, names, growth]:
         if group.__name__ in sys.argv[2:] or not sys.argv[2:]:
             with tempfile.TemporaryDirectory() as folder:
                 group(Path(folder))

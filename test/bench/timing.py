@@ -5,7 +5,7 @@ import os
 import statistics
 import subprocess
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 Command = Sequence[str | Path]
@@ -22,14 +22,14 @@ def seconds(*commands: Command) -> float:
     return time.perf_counter() - start
 
 
-def race(commands: Mapping[str, Command], rounds: int, patience: float = 3) -> dict[str, float]:
-    """Median times. Commands take turns, so that drift hits all alike; one that has used up its patience sits out."""
+def race(commands: Mapping[str, Command], rounds: int, patience: float = 3, pick: Callable[[list[float]], float] = statistics.median) -> dict[str, float]:
+    """A time for each. They take turns, so that drift hits all alike; one that has used up its patience sits out."""
     times: dict[str, list[float]] = {name: [] for name in commands}
     for _ in range(rounds):
         for name, command in commands.items():
             if sum(times[name]) < patience:
                 times[name].append(seconds(command))
-    return {name: statistics.median(samples) for name, samples in times.items()}
+    return {name: pick(samples) for name, samples in times.items()}
 
 
 def checksum(command: Command) -> bytes:

@@ -56,6 +56,7 @@ FILES = {
     "deflated": npz(np.savez_compressed, x=NUMBERS),
     "model": safetensors.numpy.save({"w": NUMBERS, "x": NUMBERS}),
     "flags": lines(POSITIVE.astype(int)),
+    "set": npz(np.savez_compressed, x=NUMBERS, y=NUMBERS.reshape(-1, 1), other=NUMBERS[:3], version=3),
     **dict.fromkeys(OUTPUT_NAMES, OLD),
 }
 
@@ -63,7 +64,7 @@ FILES = {
 @dataclass
 class Job:
     arguments: str
-    results: dict  # by file name, with - for standard output; an npy result is an array
+    results: dict  # by file name, with - for standard output; an npy result is an array, and an archive a dict of them
     stdin: bytes = b""
 
 
@@ -93,6 +94,15 @@ JOBS = [
     Job("-p >0 pcd --to raw", {"-": KEPT.tobytes()}),
     Job("-p true -o kept", {"kept": FILES["wav"]}, FILES["wav"]),
     Job("-p >0 --member x --to raw", {"-": KEPT.tobytes()}, FILES["model"]),
+    Job("-p >0 stored array --to npz -o kept -j 2 --chunk-size 2K", {"kept": {"x": KEPT, "array": KEPT}}),
+    Job("-p >0 --member x --to safetensors", {"-": {"w": NUMBERS, "x": KEPT}}, FILES["model"]),
+    Job("--together -p w>0 -o kept --rejects rest model", {"kept": {"w": KEPT, "x": KEPT}, "rest": {"w": REST, "x": REST}}),
+    Job(
+        "--together -p x>0 set --member [xy] -o set -j 2 --chunk-size 4K",
+        {"set": {"x": KEPT, "y": KEPT.reshape(-1, 1), "other": NUMBERS[:3], "version": np.array(3)}},
+    ),
+    Job("--together -p array>0 array flat -o . -j 2 --chunk-size 8K", {"array": KEPT, "flat": lines(KEPT)}),
+    Job("--together -p flat>0 -t i32 flat raw -e index", {"-": lines(np.flatnonzero(POSITIVE))}),
 ]
 
 
@@ -130,6 +140,10 @@ class Faults(Case):
         for name, wanted in job.results.items():
             if isinstance(wanted, bytes):
                 self.assertEqual(results[name], wanted)
+            elif isinstance(wanted, dict):
+                content = results[name]
+                found = np.load(io.BytesIO(content)) if content.startswith(b"PK") else safetensors.numpy.load(content)
+                np.testing.assert_equal(dict(found), wanted)
             else:
                 np.testing.assert_array_equal(np.load(io.BytesIO(results[name])), wanted, strict=True)
         return results
@@ -176,8 +190,8 @@ class Faults(Case):
         else:
             self.assert_one_message(run)
             self.assert_nothing_lost(run, right, may_have_published=call == "rename")
-            for name in OUTPUT_NAMES:
-                self.assertEqual(f"{name} is already written" in run.stderr.decode(), self.found[name] != OLD)
+            for name in FILES:
+                self.assertEqual(f"{name} is already written" in run.stderr.decode(), self.found[name] != FILES[name])
 
     def test_each_call_fails_once(self):
         hits = self.each_call("once", JOBS, self.judge_failure)
@@ -228,7 +242,7 @@ class Faults(Case):
                     self.assertRegex(run.stderr, b"shrank|the file ends after")
                     self.assertEqual(self.found["kept"], OLD)
 
-            jobs = [job for job in JOBS if name in job.arguments.split()]
+            jobs = [job for job in JOBS if name in job.arguments.split() and "kept" in job.results]
             self.each_call("shrink", jobs, judge, FAULT_FILE=name, FAULT_SIZE=str(size))
 
     def test_short_and_interrupted_transfers(self):

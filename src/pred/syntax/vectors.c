@@ -63,7 +63,8 @@ static bool is_regular(const gc_parser *p, gc_vector vector) {
     const gc_layout *layout = p->layout;
     const gc_field first = gc_layout_item(layout, vector.first);
     if (vector.skips_others || first.type == GC_OPAQUE) return false;
-    if (p->predicates.is_decoded) {
+    if (vector.first < p->predicates.decoded_items) {
+        if (vector.first + vector.items > p->predicates.decoded_items) return false;
         for (size_t k = 1; k < vector.items; k++)
             if (gc_layout_item(layout, vector.first + k).type != first.type) return false;
         return true;
@@ -83,7 +84,7 @@ gc_node_id gc_build_vector(gc_parser *p, gc_token at, gc_vector vector) {
     pass->items = vector.items;
     return placed(p, at,
                   pass->is_body ? gc_tree_add_vector(p->tree, p->layout, vector.first, vector.items,
-                                                     p->predicates.is_decoded, p->is_in_prev, p->error)
+                                                     vector.first < p->predicates.decoded_items, p->is_in_prev, p->error)
                                 : gc_tree_add_field(p->tree, p->layout, gc_vector_item(p, vector, pass->item),
                                                     p->is_in_prev, p->error));
 }

@@ -115,7 +115,8 @@ bool gc_bind_columns(const gc_columns *columns, gc_job *job, gc_predicates predi
             return false;
     if (!job->plan.names.items && predicates.is_implied)
         return gc_fail(error, GC_BAD_REQUEST, "--together needs a test; give --pred or --mask");
-    predicates.can_test_text = predicates.is_decoded = !gc_input_is_packed(&job->input) && !gc_input_is_carried_text(&job->input);
+    predicates.can_test_text = !gc_input_is_packed(&job->input) && !gc_input_is_carried_text(&job->input);
+    if (predicates.can_test_text) predicates.decoded_items = gc_element_items(&job->input.layout);
     return gc_plan_parse(&job->plan, predicates, error) &&
            (!predicates.can_test_text || bind_decoder(&job->input, &job->plan, error));
 }
