@@ -48,7 +48,7 @@ static bool gets_copies(const run *r, size_t which, const gc_container *containe
 
 static bool write_members(run *r, gc_job *job, const gc_array *array, gc_run_stats *stats, gc_error *error) {
     gc_buffer name = {0};
-    bool ok = gc_array_name(array, &name, error);
+    bool ok = gc_array_stem(array, &name, error);
     for (size_t which = 0; ok && which < GC_OUTPUTS && r->outputs[which]; which++) {
         job->entries[which] = gc_archive_add(&r->outputs[which]->archive, (const char *)name.data, error);
         ok = job->entries[which] != NULL;

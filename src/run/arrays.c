@@ -93,9 +93,10 @@ gc_arrays_result gc_arrays_next(gc_arrays *arrays, gc_array *array, gc_error *er
 
 bool gc_arrays_next_lone(gc_arrays *arrays, gc_array *array, gc_error *error) {
     const gc_config *config = arrays->config;
-    const char *remedy = config->mask_path || config->shard.parts
-                             ? "name one with --member"
-                             : "name one with --member, or do them all with --count or --output DIR/";
+    const char *remedy =
+        config->mask_path || config->shard.parts
+            ? "name one with --member"
+            : "name one with --member, or do them all with --count, --with-name or --output DIR/";
     const gc_container *container = gc_arrays_open_file(arrays, error);
     const bool ok =
         container &&
@@ -124,7 +125,7 @@ bool gc_arrays_verify(const gc_arrays *arrays, gc_error *error) {
     return gc_source_verify(arrays->file->container.reader.source, error);
 }
 
-bool gc_array_name(const gc_array *array, gc_buffer *name, gc_error *error) {
+bool gc_array_stem(const gc_array *array, gc_buffer *name, gc_error *error) {
     if (array->member || gc_path_is_standard(array->path))
         return gc_buffer_printf(name, error, "%s", array->member ? array->member->name : "stdin");
     char room[PATH_MAX];

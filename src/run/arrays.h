@@ -49,7 +49,7 @@ bool gc_arrays_verify(const gc_arrays *arrays, gc_error *error);
 void gc_arrays_close_file(gc_arrays *arrays);
 
 // Its member's name, or its file's stem: emb for d/emb.npy.gz, and stdin for standard input.
-bool gc_array_name(const gc_array *array, gc_buffer *name, gc_error *error);
+bool gc_array_stem(const gc_array *array, gc_buffer *name, gc_error *error);
 // The run's configuration, with this array as its input.
 gc_config gc_array_config(const gc_array *array, const gc_config *config);
 // Passes on a failure of its job, with its name in front unless the message has that already.

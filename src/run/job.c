@@ -2,14 +2,12 @@
 
 #include "base/bits.h"
 #include "io/file.h"
+#include "run/array_name.h"
 #include "run/blank_lines.h"
 #include "run/choose.h"
 #include "run/mask.h"
 #include "run/overwrite.h"
 #include "schema/joining.h"
-
-#include <inttypes.h>
-#include <stdio.h>
 
 bool gc_job_check_spelling(const gc_config *config, gc_error *error) {
     gc_references references = {0};
@@ -35,8 +33,8 @@ static bool bind_input(gc_input *input, gc_predicates predicates, gc_plan *plan,
         return gc_input_bind(input, GC_ITEMS(*uses, const gc_use), GC_COUNT(*uses, gc_use),
                              GC_ITEMS(plan->locations, gc_location), error) &&
                gc_plan_add_column(plan, "", NULL, input->element_size, error);
-    if (input->may_be_bf16 && (error->cause == GC_NOT_NUMBERS || error->cause == GC_NO_DEFAULT_TEST)) {
-        gc_error_append(error, "; if its two bytes are a bfloat16, read it with --type bf16");
+    if (input->type_advice && (error->cause == GC_NOT_NUMBERS || error->cause == GC_NO_DEFAULT_TEST)) {
+        gc_error_append(error, "; %s", input->type_advice);
         error->cause = GC_OTHER_CAUSE;
     }
     return false;
@@ -186,10 +184,16 @@ bool gc_job_open_sinks(gc_job *j, gc_error *error) {
 
 static bool open_output(gc_job *j, gc_job *first, size_t which, gc_error *error) {
     const gc_output_kind kind = gc_job_output_kind(j->config, which);
-    gc_sink *sink = j->entries[which] ? j->entries[which]->archive->sink : (first ? first : j)->sinks[which];
+    gc_sink *sink = j->entries[which] ? j->entries[which]->archive->sink : has_sink(j->config, which) ? (first ? first : j)->sinks[which] : j->config->report_sink;
     gc_output_options options = gc_job_output_options(j, which);
     options.is_terminal = sink->is_terminal;
     options.joined = first ? &first->outputs[which] : NULL;
+    gc_buffer *name = &j->names[which];
+    if (j->config->with_name &&
+        !(gc_append_array_name(j->config, which, name, error) && gc_buffer_append(name, "", 1, error)))
+        return false;
+    options.naming =
+        (gc_naming){(const char *)name->data, j->config->headers ? &j->config->headers[which] : NULL};
     gc_output *output = &j->outputs[which];
     j->destinations[j->pipeline.destination_count++] = (gc_destination){output, {kind, 0}};
     if (!gc_output_open(output, &j->input, sink, &options, error)) return false;
@@ -321,9 +325,11 @@ bool gc_job_compact(gc_job *j, gc_job *first, gc_run_stats *stats, gc_error *err
 }
 
 bool gc_job_write_count(const gc_job *j, const gc_sink *sink, gc_error *error) {
-    char line[32];
-    const int length = snprintf(line, sizeof line, "%" PRIu64 "\n", j->pipeline.totals.kept);
-    return gc_sink_write(sink, line, (size_t)length, error);
+    gc_buffer line = {0};
+    const bool ok = gc_append_count(j->config, j->config->with_name, j->pipeline.totals.kept, &line, error) &&
+                    gc_sink_write(sink, line.data, line.size, error);
+    gc_buffer_release(&line);
+    return ok;
 }
 
 bool gc_job_publish(gc_job *j, gc_sink *held[GC_OUTPUTS], gc_error *error) {
@@ -350,8 +356,10 @@ bool gc_job_publish(gc_job *j, gc_sink *held[GC_OUTPUTS], gc_error *error) {
 void gc_job_close(gc_job *j) {
     for (size_t which = 0; which < j->pipeline.destination_count; which++)
         gc_output_release(j->pipeline.destinations[which].output);
-    for (size_t which = 0; which < GC_OUTPUTS; which++)
+    for (size_t which = 0; which < GC_OUTPUTS; which++) {
         gc_sink_free(j->sinks[which]);
+        gc_buffer_release(&j->names[which]);
+    }
     for (size_t k = 0; k < j->pipeline.companion_count; k++)
         gc_companion_close(&j->pipeline.companions[k]);
     gc_buffer_release(&j->pipeline.previous);

@@ -16,6 +16,7 @@ typedef struct gc_job {
     gc_sink *sinks[GC_OUTPUTS];              // NULL for those that it has not opened
     gc_entry *entries[GC_OUTPUTS];           // or else members of archives that are not its own
     bool replaces_input[GC_OUTPUTS];
+    gc_buffer names[GC_OUTPUTS]; // of the array, if lines start with it
 } gc_job;
 
 // Finds the mistakes that show without any input, so that they are told once and first.

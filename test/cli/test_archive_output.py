@@ -146,6 +146,7 @@ class Archives(Case):
             ("a.npz s.npz -o s.npz", 2, "replace"),
             ("a.npz a.npz -o k.npz", 2, "'label'"),
             ("a.npz -o k.npz --rejects r.npy", 2, "--rejects"),
+            ("a.npz -H -o k.npz", 2, "text"),
             ("a.npz -c --rejects r.npz", 2, "--rejects"),
             ("a.npz -o k.npz --rejects k.npz", 2, "one file"),
             ("a.npz --shard 1/2 -o k.npz", 2, "--member"),

@@ -1,5 +1,6 @@
 """Each limit gets a refusal that states it, under caps on memory and time; just below it, the job works."""
 
+import itertools
 import os
 import resource
 import struct
@@ -39,6 +40,17 @@ class LimitCase(Case):
         message = self.refusal("-b", "cpu", "-j", 2, *arguments, **options)
         self.assertLess(len(message), 600)
         return message
+
+
+class Companions(LimitCase):
+    def test_a_chunk_counts_every_column(self):
+        rows = 12_000
+        short = {self.write("short.bin", b"\1" * rows): ["-t", "u8"], self.write("short.txt", b"1\n" * rows): []}
+        lines = (b"a" * 4095 + b"\n") * rows
+        long = {self.write("long.bin", b"\0" + lines[1:]): ["-t", "u8[4096]"], self.write("long.txt", lines): []}
+        for first, second in itertools.product(short, long):
+            job = ["--together", "--names=a,b", "-p", "a > 0", *short[first], *long[second], first, second, "-c"]
+            self.works(*job, expected=b"%d\n" % rows, memory=32)
 
 
 class Predicates(LimitCase):

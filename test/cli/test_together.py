@@ -7,10 +7,9 @@ import itertools
 import os
 import resource
 import shutil
-import subprocess
 
 import numpy as np
-from support import COMMAND, EMULATOR, KERNELS, Case
+from support import KERNELS, Case
 
 ROWS = 700
 RANDOM = np.random.default_rng(5)
@@ -185,6 +184,7 @@ class Together(Case):
             ("emb.npy -s x -o k/", 2, "--select"),
             ("emb.npy -e summary", 2, "--emit summary"),
             ("emb.npy --explain", 2, "--explain"),
+            ("emb.npy -H -c", 2, "--with-name"),
             ("emb.npy --info", 2, "--info"),
             ("--bench", 2, "--bench"),
             ("emb.npy", 2, "--output DIR/"),
@@ -207,20 +207,6 @@ class Together(Case):
             self.refusal("--together", "-p", "label", "label.npy", *arguments.split(), status=status, naming=[words])
         for test in ['label == "a"', "text(meta.note) == text(label)"]:
             self.refusal("--together", "-p", f"meta.year and {test}", "meta.csv", "label.npy", "-c", status=2, naming=["label"])
-
-    def test_memory_counts_every_column(self):
-        if EMULATOR or os.environ.get("SANITIZED"):
-            self.skipTest("the memory is not the program's alone")
-        rows = 12_000
-        np.save(self.folder / "narrow.npy", np.ones(rows, "u1"))
-        np.save(self.folder / "wide.npy", np.zeros((rows, 4096), "u1"))
-        self.write("short.txt", b"1\n" * rows)
-        self.write("long.txt", (b"a" * 4095 + b"\n") * rows)
-        for first, second in itertools.product(["narrow.npy", "short.txt"], ["wide.npy", "long.txt"]):
-            job = [*COMMAND, "--together", "--names=a,b", "-p", "a > 0", "-j2", "-b", "cpu", first, second, "-c"]
-            run = subprocess.run(["time", "-f", "%M", *job], cwd=self.folder, capture_output=True, check=True)
-            self.assertEqual(int(run.stdout), rows)
-            self.assertLess(int(run.stderr), 32 << 10)
 
 
 class Axes(Case):

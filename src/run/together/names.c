@@ -32,7 +32,7 @@ bool gc_name_inputs(const gc_columns *columns, const char *list, gc_error *error
             const gc_name name = GC_ITEMS(entries, gc_field_entry)[named - 1].whole;
             ok = gc_buffer_printf(&column->name, error, "%.*s", (int)name.length, name.text);
         } else {
-            ok = gc_array_name(&column->array, &column->name, error);
+            ok = gc_array_stem(&column->array, &column->name, error);
         }
     }
     if (ok && list && named != GC_COUNT(entries, gc_field_entry))
@@ -88,21 +88,21 @@ static bool add_column(gc_plan *plan, const gc_named_column *column, gc_error *e
 static bool bind_decoder(gc_input *input, gc_plan *plan, gc_error *error) {
     const gc_use *uses = GC_ITEMS(plan->tree.uses, const gc_use);
     gc_location *locations = GC_ITEMS(plan->locations, gc_location);
-    const size_t count = GC_COUNT(plan->tree.uses, gc_use);
+    const size_t count = GC_COUNT(plan->tree.uses, gc_use), items = gc_element_items(&input->layout);
     gc_buffer own = {0}, places = {0};
     bool ok = gc_buffer_reserve(&own, count * sizeof *uses, error) &&
               gc_buffer_reserve(&places, count * sizeof *locations, error);
     for (size_t k = 0; ok && k < count; k++)
-        if (locations[k].column == 0)
+        if (uses[k].item < items)
             ok = gc_buffer_append(&own, &uses[k], sizeof *uses, error);
         else if (uses[k].text_test)
             ok = gc_fail(error, GC_BAD_PREDICATE,
-                         "%s holds numbers, but is tested as text; leave out the quotes",
-                         gc_show_string(uses[k].field.name).text);
+                         "%s holds numbers, but is tested as text; compare it as a number",
+                         gc_show_string(gc_layout_item(&plan->names, uses[k].item).name).text);
     ok = ok && gc_input_bind(input, GC_ITEMS(own, const gc_use), GC_COUNT(own, gc_use),
                              GC_ITEMS(places, gc_location), error);
     for (size_t k = 0, next = 0; ok && k < count; k++)
-        if (locations[k].column == 0) locations[k] = GC_ITEMS(places, gc_location)[next++];
+        if (uses[k].item < items) locations[k] = GC_ITEMS(places, gc_location)[next++];
     GC_ITEMS(plan->row_sizes, size_t)[0] = input->element_size;
     gc_buffer_release(&own);
     gc_buffer_release(&places);

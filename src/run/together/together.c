@@ -34,9 +34,10 @@ static bool has_values(const gc_config *config, size_t which) {
 }
 
 static bool check_request(const gc_config *config, gc_error *error) {
-    if (config->fields.count || config->report)
+    if (config->fields.count || config->report || config->with_name)
         return gc_fail(error, GC_BAD_REQUEST, "%s does not go with --together; run it on one of the outputs",
                        config->fields.count   ? "--select"
+                       : config->with_name    ? "--with-name"
                        : config->report->name ? "--emit summary"
                                               : "--explain");
     for (size_t which = 0; which < GC_OUTPUTS; which++) {
