@@ -75,6 +75,22 @@ def weights(rng: random.Random) -> bytes:
     return npy("<f4", (32, 8), struct.pack("<256f", *values))
 
 
+def embeddings(rng: random.Random) -> bytes:
+    """24 rows of 8 f32, of which one has a NaN and one is all zeros."""
+    values = [between(rng, -1, 1) for _ in range(24 * 8)]
+    values[43] = math.nan
+    values[80:88] = [0] * 8
+    return npy("<f4", (24, 8), struct.pack("<192f", *values))
+
+
+def document_ids(rng: random.Random) -> bytes:
+    return "".join(f"doc-{row:02}{below(rng, 100):02}\n" for row in range(24)).encode()
+
+
+def classes(rng: random.Random) -> bytes:
+    return npy("|u1", (24,), bytes(below(rng, 4) for _ in range(24)))
+
+
 def checkpoint(rng: random.Random) -> bytes:
     """Four small f32 tensors as safetensors. Training has gone wrong in the second layer."""
     shapes = {"layer0.weight": [8, 4], "layer0.bias": [8], "layer1.weight": [2, 8], "layer1.bias": [2]}
@@ -160,6 +176,9 @@ SAMPLES: dict[str, Callable[[random.Random], bytes]] = {
     "events.bin": events,
     "states.bin": states,
     "weights.npy": weights,
+    "emb.npy": embeddings,
+    "ids.txt": document_ids,
+    "classes.npy": classes,
     "model.safetensors": checkpoint,
     **{f"scans/{number:03}.bin": scan for number in range(3)},
     "splats.ply": splats,

@@ -7,10 +7,11 @@ _arguments -s -S \
     '--mask=[keep elements whose flag in a file is not zero]:mask:_files' \
     {-v,--invert}'[keep the others]' \
     {-m+,--max-count=}'[stop after this many kept elements]:count: ' \
-    {-t+,--type=}"[element type or record layout]:type:($types)" \
+    '*'{-t+,--type=}"[element type or record layout]:type:($types)" \
     {-f+,--from=}'[input format]:format:(text raw npy npz safetensors ply pcd wav)' \
     '*--member=[read these arrays of an npz or safetensors file]:name or glob: ' \
-    '--rows[each line, or row of a 2-D array, is an element]' \
+    '--together[keep or drop row k of all the inputs at once]' \
+    '--rows[each line, or row along the first axis, is an element]' \
     '--names=[name the columns]:names: ' \
     '(-z --decompress)'{-z,--decompress}'[unpack even raw input]' \
     '--skip-bytes=[pass over the first bytes]:bytes: ' \
@@ -27,7 +28,7 @@ _arguments -s -S \
     '--comment=[what starts a comment line]:character: ' \
     '*--na=[one more spelling of a missing value]:token: ' \
     {-o+,--output=}'[write to a file, whole or not at all]:output:_files' \
-    '--to=[output format]:format:(text raw npy ply pcd wav)' \
+    '--to=[output format]:format:(text raw npy npz safetensors ply pcd wav)' \
     '*'{-s+,--select=}'[write only these fields]:fields: ' \
     {-H,--with-name}'[start each line with the name of its array]' \
     {-e+,--emit=}'[what to write]:result:(values index mask scan count summary)' \

@@ -15,6 +15,7 @@ static const char examples[] = "Usage: gcompact [OPTION]... [FILE]...\n"
                                "  gcompact -t x:f32,y:f32,z:f32 -p '0 <= x <= 70 and abs(y) < 40' scan.bin\n"
                                "  gcompact -p isfinite weights.npy -o clean.npy\n"
                                "  gcompact -p 'CHR == \"X\" and P < 5e-8' -s SNP,P results.tsv.gz\n"
+                               "  gcompact --together -p 'norm(emb) > 0' emb.npy ids.txt -o clean/\n"
                                "  gcompact --info unknown.npz\n"
                                "  gcompact --bench\n";
 
