@@ -78,7 +78,7 @@ class Messages(Case):
     def test_wrong_values(self):
         cases = [
             ("--from csv", "'csv'", "text, raw, npy, npz"),
-            ("--to or", "'or'", "text, raw, npy, ply, pcd or wav"),
+            ("--to or", "'or'", "text, raw, npy, npz, safetensors, ply, pcd or wav"),
             ("--emit=", "--emit", "values, index"),
             ("-b cuda", "auto, cpu or gpu"),
             ("-k avx", "scalar, avx2"),
