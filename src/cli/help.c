@@ -16,6 +16,7 @@ static const char examples[] = "Usage: gcompact [OPTION]... [FILE]...\n"
                                "  gcompact -p isfinite weights.npy -o clean.npy\n"
                                "  gcompact -p 'CHR == \"X\" and P < 5e-8' -s SNP,P results.tsv.gz\n"
                                "  gcompact -p 'classification == 2 and z < 400' tile.las -o ground.las\n"
+                               "  gcompact --together -p 'norm(emb) > 0' emb.npy ids.txt -o clean/\n"
                                "  gcompact --info unknown.npz\n"
                                "  gcompact --bench\n";
 

@@ -2,12 +2,14 @@
 #include "run/run.h"
 
 #include "base/host.h"
+#include "run/archived.h"
 #include "run/folder.h"
 #include "run/job.h"
 #include "run/joined.h"
 #include "run/named.h"
 #include "run/overwrite.h"
 #include "run/separate.h"
+#include "run/together/together.h"
 
 #include <stdlib.h>
 
@@ -25,6 +27,8 @@ static bool run_lone(gc_arrays *arrays, gc_resources *resources, gc_run_stats *s
 
 static bool run_arrays(gc_arrays *arrays, gc_resources *resources, gc_run_stats *stats, gc_error *error) {
     const gc_config *config = arrays->config;
+    if (config->is_together) return gc_run_together(config, resources, stats, error);
+    if (gc_writes_archive(config)) return gc_run_archived(config, resources, stats, error);
     const char *rejects = config->output_paths[GC_REJECTS_OUTPUT];
     const bool has_named_reports = config->with_name && config->report && (!rejects || gc_is_folder(rejects));
     const bool has_a_result_for_each = config->emit == GC_EMIT_COUNT || has_named_reports ||
