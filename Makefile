@@ -78,7 +78,7 @@ $(BUILD)/src/%.o: src/%.cpp
 CUDA_TARGETS ?= $(foreach sm,75 80 90,-gencode arch=compute_$(sm),code=sm_$(sm)) \
 	$(foreach sm,75 90,-gencode arch=compute_$(sm),code=compute_$(sm))
 CUDA_COMPILE = $(NVCC) $(NVCC_HOST) -std=c++17 -fmad=false -Isrc -Icuda $(NVCCFLAGS)
-CUDA_SOURCES := cuda/kernels.cu $(wildcard cuda/*.cuh cuda/*.h) $(addprefix src/,pred/backend.h pred/program.h pred/operations.h pred/reduction.h base/types.h)
+CUDA_SOURCES := cuda/kernels.cu $(wildcard cuda/*.cuh cuda/*.h src/pred/*.h) src/base/types.h
 
 $(BUILD)/kernels.fatbin: $(CUDA_SOURCES) $(BUILD)/cuda-settings
 	$(CUDA_COMPILE) $(CUDA_TARGETS) --threads 0 -fatbin $< -o $@
@@ -111,6 +111,6 @@ clean:
 .DELETE_ON_ERROR:
 
 include optional.mk library.mk
--include test/rules.mk packaging/rules.mk
+-include test/rules.mk test/bench/rules.mk packaging/rules.mk
 -include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d $(BUILD)/*/*/*/*/*.d)
 endif

@@ -1,4 +1,4 @@
-# Tests, linters and benchmarks; included by the Makefile.
+# Tests and linters; included by the Makefile.
 
 # To run a cross-compiled program, as in EMULATOR=qemu-aarch64.
 EMULATOR ?=
@@ -98,30 +98,4 @@ quick-lint:
 	$(PYTHON) -B test/layers.py
 	$(PYTHON) -m mypy
 
-# The peer is the newest CUB, from `make setup bench-gpu`, or else the toolkit's own.
-CCCL ?= $(wildcard $(VENV)/lib/python*/site-packages/cuda/cccl/headers/include)
-$(BUILD)/gpu-%: test/bench/gpu_%.cu test/bench/gpu_timing.cuh $(LIBRARY)
-	$(NVCC) $(NVCC_HOST) -std=c++17 -O2 --extended-lambda $(CCCL:%=-I%) -Isrc -Icuda $(NVCCFLAGS) \
-		-arch=$(or $(PEER_ARCH),native) $< $(LIBRARY) $(LDLIBS) -o $@
-
-# Both leave JSON in $(BUILD), print the tables of docs/performance.md, and redraw its charts.
-bench: all python
-	$(PYTHON) -B test/bench/cpu_peers.py $(BUILD)/gcompact >$(BUILD)/cpu.jsonl
-	$(PYTHON) -B test/bench/predicates.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
-	$(PYTHON) -B test/bench/many_arrays.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
-	$(PYTHON) -B test/bench/checkpoints.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
-	$(PYTHON) -B test/bench/formats.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
-	PYTHONPATH=$(BUILD)/python $(PYTHON) -B test/bench/arrays.py cpu >>$(BUILD)/cpu.jsonl
-	$(PYTHON) -B test/bench/report.py docs $(BUILD)/cpu.jsonl
-
-# A Python with PyTorch and CuPy, which are too large for `setup` to install unasked.
-ARRAY_PYTHON ?= python3
-bench-gpu: all python $(BUILD)/gpu-peers $(BUILD)/gpu-jobs
-	$(BUILD)/gpu-peers >$(BUILD)/gpu.jsonl
-	CUDA_CACHE_DISABLE=1 $(BUILD)/gpu-jobs >>$(BUILD)/gpu.jsonl
-	$(PYTHON) -B test/bench/whole_runs.py $(BUILD)/gcompact >>$(BUILD)/gpu.jsonl
-	PYTHONPATH=$(BUILD)/python $(ARRAY_PYTHON) -B test/bench/arrays.py gpu >>$(BUILD)/gpu.jsonl
-	$(PYTHON) -B test/bench/report.py docs $(BUILD)/gpu.jsonl
-
-.PHONY: test-programs test test-unit test-scripts check test-gpu sanitize-gpu fuzzers fuzz format lint tidy quick-lint \
-	bench bench-gpu
+.PHONY: test-programs test test-unit test-scripts check test-gpu sanitize-gpu fuzzers fuzz format lint tidy quick-lint
