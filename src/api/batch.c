@@ -55,7 +55,8 @@ static bool check_output(const gc_task *task, const gc_batch *batch, size_t outp
 
 bool gc_public_read_batch(const gc_task *task, const gcompact_batch *given, gc_column *columns,
                           gc_output_buffer *outputs, gc_batch *batch, gc_error *error) {
-    *batch = (gc_batch){columns, outputs, given->count, given->first_index, given->previous != NULL};
+    *batch = (gc_batch){columns, outputs, given->count, given->first_index,
+                        .has_previous = given->previous != NULL};
     if (!GC_REQUIRE(given->arrays || !task->column_count, error, "the batch lists no arrays") ||
         !GC_REQUIRE(given->capacities || !given->outputs, error,
                     "the batch lists outputs, but no capacities") ||

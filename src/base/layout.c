@@ -229,7 +229,7 @@ static bool add_typed(gc_layout *layout, word name, word type, size_t items, gc_
         layout->size += items;
         return true;
     }
-    gc_field field = {.items = items};
+    gc_field field = {.is_vector = *skip_spaces(type.text + type.length) == '[', .items = items};
     word bare = type;
     const word order = {type.text + type.length - gc_min(type.length, 2), gc_min(type.length, 2)};
     field.big_endian = is_word(order, "be");

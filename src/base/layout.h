@@ -19,7 +19,8 @@ typedef struct {
     char *name; // NULL if it has none
     gc_type type;
     bool big_endian;
-    bool is_array; // even with one item, or none
+    bool is_array;  // as it is written out, even with one item, or none
+    bool is_vector; // to a predicate, even with one item
     size_t offset;
     size_t items; // more than one for a sub-array
     gc_opaque opaque;

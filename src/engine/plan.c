@@ -21,12 +21,17 @@ bool gc_plan_add_mask(gc_plan *plan, gc_mask_column mask, gc_error *error) {
 }
 
 bool gc_plan_add_output(gc_plan *plan, gc_output_kind kind, size_t column, gc_error *error) {
-    const gc_output_spec spec = {kind, (uint32_t)column};
+    const gc_output_spec spec = {kind, .column = (uint32_t)column};
     return gc_buffer_append(&plan->outputs, &spec, sizeof spec, error);
 }
 
 bool gc_plan_parse_for_layout(gc_plan *plan, gc_predicates predicates, const gc_layout *layout,
                               gc_error *error) {
+    for (const gc_parameter *given = predicates.parameters;
+         predicates.parameter_count && given < predicates.parameters + predicates.parameter_count; given++) {
+        plan->task.indexed_count += given->kind == GC_SCALAR_PARAMETER || given->kind == GC_TABLE_PARAMETER;
+        plan->task.checks_indices |= given->kind == GC_TABLE_PARAMETER;
+    }
     return gc_parse_predicates(predicates, layout, &plan->tree, error) &&
            gc_buffer_reset(&plan->locations, GC_COUNT(plan->tree.uses, gc_use) * sizeof(gc_location), error);
 }
@@ -53,7 +58,9 @@ bool gc_plan_compile(gc_plan *plan, gc_error *error) {
     plan->task = (gc_task){.row_sizes = GC_ITEMS(plan->row_sizes, const size_t),
                            .column_count = column_count(plan),
                            .outputs = GC_ITEMS(plan->outputs, const gc_output_spec),
-                           .output_count = GC_COUNT(plan->outputs, gc_output_spec)};
+                           .output_count = GC_COUNT(plan->outputs, gc_output_spec),
+                           .indexed_count = plan->task.indexed_count,
+                           .checks_indices = plan->task.checks_indices};
     const gc_selection selection = {&plan->tree, GC_ITEMS(plan->locations, const gc_location),
                                     plan->has_mask ? &plan->mask : NULL, plan->invert};
     return gc_compile(&selection, GC_MERGE_TESTS, &plan->task.program, error) &&

@@ -17,13 +17,15 @@ size_t gc_task_element_size(const gc_task *task) {
 
 size_t gc_item_size(const gc_task *task, gc_output_spec spec) {
     if (gc_output_has_rows(spec.kind)) return task->row_sizes[spec.column];
+    if (spec.kind == GC_OUT_COORDINATES || spec.kind == GC_OUT_OFFSETS) return spec.size;
     return spec.kind == GC_OUT_MASK ? 1 : sizeof(uint64_t);
 }
 
 size_t gc_output_items(gc_output_kind kind, size_t count, size_t kept) {
     switch (kind) {
     case GC_OUT_KEPT:
-    case GC_OUT_INDEX: return kept;
+    case GC_OUT_INDEX:
+    case GC_OUT_COORDINATES: return kept;
     case GC_OUT_REJECTS: return count - kept;
     case GC_OUT_FLAGS: return gc_flag_words(count);
     default: return count;

@@ -10,13 +10,17 @@ typedef enum {
     GC_OUT_MASK,    // a byte for each element, 0 or 1
     GC_OUT_SCAN,    // for each element, how many of the batch are kept before it, as i64
     GC_OUT_FLAGS,   // a u64 for each 64 elements, as in bits.h; bits past the count are clear
+    // These two need more of the batch, and an executor's `run` writes neither.
+    GC_OUT_COORDINATES, // of the kept positions in the batch's shape, as an i64 for each axis
+    GC_OUT_OFFSETS,     // for each of the batch's boundaries, how many are kept before it
 } gc_output_kind;
 
-enum { GC_OUTPUT_KINDS = GC_OUT_FLAGS + 1 };
+enum { GC_OUTPUT_KINDS = GC_OUT_FLAGS + 1, GC_MAX_COORDINATES = 32 };
 
 typedef struct {
     gc_output_kind kind;
     uint32_t column; // of kept and rejected rows
+    uint32_t size;   // of an item of coordinates or offsets
 } gc_output_spec;
 
 // What stays the same from one batch to the next. A row is one element's bytes in one column.
@@ -28,6 +32,8 @@ typedef struct {
     size_t column_count;
     const gc_output_spec *outputs;
     size_t output_count;
+    size_t indexed_count;
+    bool checks_indices; // some indexed array is more than a scalar
 } gc_task;
 
 // Any alignment will do, and any stride, zero and negative too. Only the rows' own bytes are read.
@@ -44,13 +50,42 @@ typedef struct {
     size_t capacity; // in items
 } gc_output_buffer;
 
+// An array that the program indexes. Its items are aligned.
+typedef struct {
+    const uint8_t *data;
+    ptrdiff_t stride;
+    size_t length;
+} gc_indexed;
+
+// Positions, one for each item of an output of offsets, and of that item's size. They are aligned, and may
+// come in any order.
+typedef struct {
+    const uint8_t *positions; // or NULL, for the multiples of `step`
+    uint64_t step;
+    uint64_t limit; // that no offset passes
+} gc_boundaries;
+
 typedef struct {
     const gc_column *columns;
     const gc_output_buffer *outputs;
     size_t count;
     uint64_t first_index; // the first element's `i`
     bool has_previous;    // if not, the first element's `prev` is NaN
+    const gc_indexed *indexed;
+    uint32_t *out_of_range; // becomes 1 if an index is; the outputs then mean nothing
+    const uint64_t *shape;  // for coordinates; the first length is not read
+    gc_boundaries boundaries;
 } gc_batch;
+
+// The element of a batch at which a boundary lies, or else the nearer of its ends.
+GC_SHARED uint64_t gc_boundary_at(const gc_boundaries *boundaries, size_t size, uint64_t number,
+                                  uint64_t first_index, uint64_t count) {
+    const int64_t position = !boundaries->positions ? (int64_t)(number * boundaries->step)
+                             : size == 4 ? ((const int32_t *)(const void *)boundaries->positions)[number]
+                                         : ((const int64_t *)(const void *)boundaries->positions)[number];
+    if (position < (int64_t)first_index) return 0;
+    return (uint64_t)position - first_index < count ? (uint64_t)position - first_index : count;
+}
 
 // A part of a batch in host memory. It starts at a multiple of 64.
 typedef struct {

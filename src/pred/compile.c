@@ -2,220 +2,20 @@
 // the scheduler leaves them out.
 #include "pred/compile.h"
 
-#include "base/bits.h"
 #include "pred/keys.h"
-#include "pred/monotonic.h"
-#include "pred/range.h"
-#include "pred/schedule.h"
+#include "pred/lower/rounding.h"
+#include "pred/lower/solved.h"
 #include "pred/syntax/symbols.h"
 
 #include <stdlib.h>
-
-typedef uint32_t step_id;
-
-typedef struct {
-    const gc_tree *tree;
-    const gc_location *locations;
-    gc_compile_mode mode;
-    gc_buffer steps;
-    step_id *lowered; // for each node
-    gc_error *error;
-} compiler;
-
-static step_id add(compiler *c, gc_instruction instruction, step_id left, step_id right) {
-    const gc_step step = {instruction, left, right, false};
-    if (c->error->code != GC_OK || !gc_buffer_append(&c->steps, &step, sizeof step, c->error)) return 0;
-    return (step_id)(GC_COUNT(c->steps, gc_step) - 1);
-}
-
-// Marks a test that has just been added, and passes it on.
-static step_id variable_if(bool is_variable, compiler *c, step_id test) {
-    if (c->error->code == GC_OK && is_variable) GC_ITEMS(c->steps, gc_step)[test].is_variable = true;
-    return test;
-}
-
-static step_id operate(compiler *c, gc_op op, gc_type type, step_id left, step_id right) {
-    return add(c, (gc_instruction){.op = (uint8_t)op, .type = (uint8_t)type}, left, right);
-}
-
-static step_id constant(compiler *c, gc_type type, long double value) {
-    return add(
-        c, (gc_instruction){.op = GC_CONSTANT, .type = (uint8_t)type, .constant = gc_bits_of(type, value)}, 0,
-        0);
-}
-
-// `shift` reaches the residual of a text field.
-static step_id access_field(compiler *c, gc_op op, const gc_node *node, uint32_t shift, gc_range range) {
-    const gc_field *field = &gc_use_of(c->tree, node)->field;
-    range.width = (uint8_t)gc_type_width(field->type);
-    range.big_endian = field->big_endian && range.width > 1;
-    const gc_location place = c->locations[node->use];
-    return add(c,
-               (gc_instruction){.op = (uint8_t)op,
-                                .type = (uint8_t)field->type,
-                                .previous = node->previous,
-                                .column = place.column,
-                                .offset = place.offset + shift,
-                                .items = node->items,
-                                .range = range},
-               0, 0);
-}
-
-static bool test_same_subject(const gc_step *a, const gc_step *b) {
-    const gc_instruction *first = &a->instruction, *second = &b->instruction;
-    if (first->op != second->op) return false;
-    if (first->op == GC_TEST) return a->left == b->left;
-    return first->op == GC_TEST_FIELD && first->column == second->column && first->offset == second->offset &&
-           first->previous == second->previous && first->items == second->items;
-}
-
-// Folds logic on tests of one field, or one value, into a single test where it can.
-static step_id logic(compiler *c, gc_op op, step_id left, step_id right) {
-    if (c->error->code != GC_OK || !c->steps.data) return 0;
-    const gc_step a = GC_ITEMS(c->steps, gc_step)[left], b = GC_ITEMS(c->steps, gc_step)[right];
-    gc_instruction merged = a.instruction;
-
-    const bool may_merge = op != GC_XOR && c->mode == GC_MERGE_TESTS && !a.is_variable && !b.is_variable;
-    if (test_same_subject(&a, &b) && (op == GC_NOT || may_merge)) {
-        // `not a` is a's opposite; `a or b` is the opposite of what their opposites share.
-        gc_range other = b.instruction.range;
-        if (op == GC_OR) {
-            merged.range = gc_range_opposite(merged.range);
-            other = gc_range_opposite(other);
-        }
-        if (op == GC_NOT || gc_range_intersect(&merged.range, &other)) {
-            if (op != GC_AND) merged.range = gc_range_opposite(merged.range);
-            return variable_if(a.is_variable, c, add(c, merged, a.left, a.right));
-        }
-    }
-    return operate(c, op, GC_BOOL, left, right);
-}
-
-static step_id negate(compiler *c, step_id flags) {
-    return logic(c, GC_NOT, flags, flags);
-}
-
-static step_id value_as(compiler *c, gc_node_id id, gc_type domain) {
-    const gc_node *node = gc_node_at(c->tree, id);
-    if (node->op == GC_CONSTANT) return constant(c, domain, node->exact);
-    step_id value = c->lowered[id];
-    if (node->type == GC_BOOL) value = operate(c, GC_FROM_FLAG, GC_BOOL, value, value);
-    const gc_type own = gc_widened(node->type);
-    return domain == GC_F64 && own != GC_F64 ? operate(c, GC_TO_F64, own, value, value) : value;
-}
-
-static step_id test_value(compiler *c, step_id value, gc_type type, gc_range range) {
-    return add(c, (gc_instruction){.op = GC_TEST, .type = (uint8_t)type, .range = range}, value, value);
-}
-
-// Tests `value op constant`, or `abs(value) op constant` for a float. Where only some bits of a field count,
-// as in `abs(x)` and `x & 0xF0`, the test reads the field itself.
-static step_id test(compiler *c, gc_node_id id, bool absolute, gc_op op, long double bound) {
-    const gc_node *node = gc_node_at(c->tree, id);
-    if (node->op == GC_ABS && gc_is_float(node->type)) return test(c, node->left, true, op, bound);
-
-    const gc_node *field = gc_node_at(c->tree, node->left), *mask = gc_node_at(c->tree, node->right);
-    if (node->op == GC_BIT_AND && field->op == GC_FIELD && field->type != GC_BOOL &&
-        mask->op == GC_CONSTANT) {
-        const gc_range range =
-            gc_range_for_bits(field->type, gc_bits_of(GC_U64, mask->exact), node->domain, op, bound);
-        return variable_if(mask->is_variable, c, access_field(c, GC_TEST_FIELD, field, 0, range));
-    }
-    const gc_type type = node->op == GC_FIELD ? node->type : gc_widened(node->type);
-    gc_range range = gc_range_for(type, op, bound);
-    if (absolute && gc_float_encoding_of(type) != GC_FNU) range.keep &= gc_range_ones(range.width) >> 1;
-    return node->op == GC_FIELD ? access_field(c, GC_TEST_FIELD, node, 0, range)
-                                : test_value(c, value_as(c, id, type), type, range);
-}
-
-// Until the body is scheduled, `body` is its last step.
-static step_id reduce(compiler *c, gc_op combine, gc_type type, uint32_t items, step_id body) {
-    return add(c,
-               (gc_instruction){.op = GC_REDUCE,
-                                .type = (uint8_t)type,
-                                .combine = (uint8_t)combine,
-                                .items = items,
-                                .body = body},
-               0, 0);
-}
-
-// --- A test of exp, log and the like becomes one of the argument, which needs no libm ---
-
-enum { MOST_SOLVED_DEPTH = 32 };
-
-static bool is_extreme(const gc_node *node) {
-    const gc_op op = node->op == GC_REDUCE ? node->combine : node->op;
-    return op == GC_MIN || op == GC_MAX;
-}
-
-static bool is_solvable(const gc_tree *tree, gc_node_id id, int depth) {
-    const gc_node *node = gc_node_at(tree, id);
-    gc_node_id operand;
-    if (!node->needs_libm || depth == MOST_SOLVED_DEPTH) return !node->needs_libm;
-    if (is_extreme(node))
-        return is_solvable(tree, node->left, depth + 1) &&
-               (node->op == GC_REDUCE || is_solvable(tree, node->right, depth + 1));
-    return gc_find_monotonic_operand(tree, node, &operand) && is_solvable(tree, operand, depth + 1);
-}
-
-// A 64-bit integer is rounded on its way to the function.
-static step_id test_bound(compiler *c, gc_node_id id, gc_op op, double bound) {
-    const gc_node *node = gc_node_at(c->tree, id);
-    const bool is_exact = gc_is_float(node->type) ||
-                          (node->op == GC_FIELD && node->type != GC_BOOL && gc_type_width(node->type) < 8);
-    return node->op != GC_CONSTANT && is_exact
-               ? test(c, id, false, op, bound)
-               : test_value(c, value_as(c, id, GC_F64), GC_F64, gc_range_for(GC_F64, op, bound));
-}
-
-static step_id test_interval(compiler *c, gc_node_id id, gc_interval passing, bool is_variable);
-
-// Whether all of an extreme's operands, or any, lie in the interval.
-static step_id test_operands(compiler *c, const gc_node *node, gc_op join, gc_interval passing,
-                             bool is_variable) {
-    const step_id left = test_interval(c, node->left, passing, is_variable);
-    return node->op == GC_REDUCE ? reduce(c, join, GC_BOOL, node->items, left)
-                                 : logic(c, join, left, test_interval(c, node->right, passing, is_variable));
-}
-
-// A maximum is in an interval if no operand is above it or NaN, and some operand reaches it.
-static step_id test_extreme(compiler *c, const gc_node *node, gc_interval passing, bool is_variable) {
-    const gc_interval up_to = {-INFINITY, passing.greatest, false, passing.has_greatest},
-                      from = {passing.least, INFINITY, passing.has_least, false};
-    const bool is_max = node->op == GC_MAX || node->combine == GC_MAX;
-    const step_id all = test_operands(c, node, GC_AND, is_max ? up_to : from, is_variable);
-    if (!(is_max ? passing.has_least : passing.has_greatest)) return all;
-    return logic(c, GC_AND, all, test_operands(c, node, GC_OR, is_max ? from : up_to, is_variable));
-}
-
-static step_id test_interval(compiler *c, gc_node_id id, gc_interval passing, bool is_variable) {
-    const gc_node *node = gc_node_at(c->tree, id);
-    gc_node_id operand;
-    if (node->needs_libm && is_extreme(node)) return test_extreme(c, node, passing, is_variable);
-    if ((node->needs_libm || node->op == GC_SQRT) && gc_find_monotonic_operand(c->tree, node, &operand))
-        return test_interval(c, operand, gc_interval_of_operand(c->tree, node, passing),
-                             is_variable || gc_node_at(c->tree, node->left)->is_variable ||
-                                 gc_node_at(c->tree, node->right)->is_variable);
-    const step_id low = variable_if(is_variable, c, test_bound(c, id, GC_GREATER_EQUAL, passing.least));
-    if (!passing.has_greatest) return low;
-    const step_id high = variable_if(is_variable, c, test_bound(c, id, GC_LESS_EQUAL, passing.greatest));
-    return passing.has_least ? logic(c, GC_AND, low, high) : high;
-}
 
 // --- Comparisons ---
 
 // The GPU's code for a test of a bool field has its range built in, so a variable one tests the value.
 static step_id compare_with_constant(compiler *c, gc_op op, gc_node_id id, const gc_node *bound) {
     const gc_node *node = gc_node_at(c->tree, id);
-    // A norm's root is spared too.
-    const bool is_worth_solving = node->needs_libm || (node->op == GC_SQRT && node->domain == GC_F64);
-    if (is_worth_solving && node->type == GC_F64 && !(fabsl(bound->exact - (double)bound->exact) > 0) &&
-        is_solvable(c->tree, id, 0)) {
-        const step_id within =
-            test_interval(c, id, gc_interval_for(op == GC_NOT_EQUAL ? GC_EQUAL : op, (double)bound->exact),
-                          bound->is_variable);
-        return op == GC_NOT_EQUAL ? negate(c, within) : within;
-    }
+    step_id solved;
+    if (gc_lower_solved(c, op, id, bound, &solved)) return solved;
     const bool is_flag = node->type == GC_BOOL;
     return variable_if(bound->is_variable, c,
                        is_flag && bound->is_variable ? test_value(c, value_as(c, id, GC_I64), GC_I64,
@@ -223,12 +23,25 @@ static step_id compare_with_constant(compiler *c, gc_op op, gc_node_id id, const
                                                      : test(c, id, false, op, bound->exact));
 }
 
-// A text number as its double and its residual.
+// An integer less its nearest double. Each of its two parts here fits a double.
+static step_id residual_of_integer(compiler *c, gc_node_id id, step_id rounded) {
+    const gc_type type = gc_widened(gc_node_at(c->tree, id)->type);
+    const step_id value = value_as(c, id, type),
+                  low = operate(c, GC_BIT_AND, type, value, constant(c, type, 0x7FF)),
+                  high = operate(c, GC_BIT_XOR, type, value, low);
+    return operate(c, GC_ADD, GC_F64,
+                   operate(c, GC_SUBTRACT, GC_F64, operate(c, GC_TO_F64, type, high, high), rounded),
+                   operate(c, GC_TO_F64, type, low, low));
+}
+
+// A number as its double and its residual.
 static void split_number(compiler *c, gc_node_id id, step_id parts[2]) {
     const gc_node *node = gc_node_at(c->tree, id);
     parts[0] = value_as(c, id, GC_F64);
-    parts[1] = node->op == GC_CONSTANT ? constant(c, GC_F64, node->exact - (double)node->exact)
-                                       : access_field(c, GC_FIELD, node, sizeof(double), (gc_range){0});
+    parts[1] = node->op == GC_CONSTANT   ? constant(c, GC_F64, node->exact - (double)node->exact)
+               : node->type == GC_NUMBER ? access_field(c, GC_FIELD, node, sizeof(double), (gc_range){0})
+               : gc_is_float(node->type) ? constant(c, GC_F64, 0)
+                                         : residual_of_integer(c, id, parts[0]);
 }
 
 // Rounding keeps order, so the residuals matter only between equal doubles.
@@ -263,7 +76,9 @@ static step_id compare(compiler *c, gc_op op, gc_type domain, gc_node_id a, gc_n
     if (op == GC_NOT_EQUAL) return negate(c, compare(c, GC_EQUAL, domain, a, b));
     if (op == GC_GREATER || op == GC_GREATER_EQUAL)
         return compare(c, op == GC_GREATER ? GC_LESS : GC_LESS_EQUAL, domain, b, a);
-    if (domain == GC_NUMBER) return is_text ? compare_numbers(c, op, a, b) : compare_integers(c, op, a, b);
+    if (domain == GC_NUMBER)
+        return gc_is_float(left->type) || gc_is_float(right->type) ? compare_numbers(c, op, a, b)
+                                                                   : compare_integers(c, op, a, b);
     const step_id left_value = value_as(c, a, domain);
     return operate(c, op, domain, left_value, value_as(c, b, domain));
 }
@@ -310,6 +125,26 @@ static step_id position(compiler *c, const gc_node *node) {
     return node->previous ? operate(c, GC_SUBTRACT, GC_I64, own, constant(c, GC_I64, 1)) : own;
 }
 
+static step_id gather(compiler *c, const gc_node *node) {
+    const gc_node *at = gc_node_at(c->tree, node->left);
+    step_id index = value_as(c, node->left, GC_I64);
+    // A u64 must not pass for a negative index, nor must the first element's lack of a `prev` be out of
+    // range.
+    if (at->type == GC_U64) index = operate(c, GC_MIN, GC_U64, index, constant(c, GC_U64, INT64_MAX));
+    if (at->previous) {
+        const step_id has_previous = negate(c, operate(c, GC_IS_FIRST, GC_BOOL, 0, 0));
+        index = operate(c, GC_MULTIPLY, GC_I64, index,
+                        operate(c, GC_FROM_FLAG, GC_BOOL, has_previous, has_previous));
+    }
+    const step_id item = add(c,
+                             (gc_instruction){.op = GC_GATHER,
+                                              .type = (uint8_t)(node->type == GC_BOOL ? GC_U8 : node->type),
+                                              .column = node->use,
+                                              .range.width = (uint8_t)gc_type_width(node->type)},
+                             index, index);
+    return node->type == GC_BOOL ? test_value(c, item, GC_I64, gc_range_for(GC_I64, GC_NOT_EQUAL, 0)) : item;
+}
+
 static step_id classify(compiler *c, const gc_node *node) {
     if (!gc_is_float(node->domain)) return constant(c, GC_BOOL, node->op == GC_IS_FINITE);
     if (node->op == GC_IS_NAN) return negate(c, test(c, node->left, true, GC_LESS_EQUAL, INFINITY));
@@ -336,6 +171,9 @@ static step_id lower(compiler *c, gc_node_id id) {
         return reduce(c, node->combine, node->domain, node->items,
                       node->domain == GC_BOOL ? c->lowered[node->left]
                                               : value_as(c, node->left, node->domain));
+    case GC_GATHER: return gather(c, node);
+    case GC_ROUND:
+    case GC_ROUND_TO_COMPARE: return gc_lower_rounding(c, node);
     case GC_TO_F64: return value_as(c, node->left, GC_F64);
     case GC_FIELD:
         return node->type == GC_BOOL ? test(c, id, false, GC_NOT_EQUAL, 0)

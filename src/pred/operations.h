@@ -59,7 +59,8 @@ GC_SHARED double gc_float_modulo(double a, double b) {
     X(GC_MAX,         GC_U64, uint64_t, uint64_t, a > b ? a : b)               \
     X(GC_TO_F64,      GC_I64, int64_t,  double,   (double)a)                   \
     X(GC_TO_F64,      GC_U64, uint64_t, double,   (double)a)                   \
-    X(GC_TO_F64,      GC_F32, float,    double,   (double)a)
+    X(GC_TO_F64,      GC_F32, float,    double,   (double)a)                   \
+    X(GC_TO_F32,      GC_F64, double,   float,    (float)a)
 
 // Not for the GPU.
 #define GC_LIBM_OPERATIONS(X)                                                  \

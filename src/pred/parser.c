@@ -3,6 +3,7 @@
 
 #include "pred/syntax/lists.h"
 #include "pred/syntax/names.h"
+#include "pred/syntax/parameters.h"
 #include "pred/syntax/random.h"
 #include "pred/syntax/reductions.h"
 #include "pred/syntax/text_tests.h"

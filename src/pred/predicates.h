@@ -4,7 +4,14 @@
 
 enum { GC_MAX_PREDICATE = 64 << 10, GC_MAX_NESTING = 100 };
 
-typedef enum { GC_INTEGER_PARAMETER, GC_FLOAT_PARAMETER, GC_LIST_PARAMETER } gc_parameter_kind;
+typedef enum {
+    GC_INTEGER_PARAMETER,
+    GC_FLOAT_PARAMETER,
+    GC_LIST_PARAMETER,
+    // Each batch gives these two, as indexed arrays.
+    GC_SCALAR_PARAMETER,
+    GC_TABLE_PARAMETER,
+} gc_parameter_kind;
 
 // It acts as a constant, with all its digits, written in its place; a list goes after `in`. Its name hides a
 // word of the language, as a field's does, but must not be a field's.
@@ -18,7 +25,8 @@ typedef struct {
     const char *name;
     gc_parameter_kind kind;
     long double value; // holds any i64, u64 or double exactly
-    gc_list list;      // its precision is that of a single value too
+    gc_list list;      // its precision is that of a single value too, and its type that of an indexed array
+    uint32_t indexed;  // the number of that array
 } gc_parameter;
 
 typedef struct {

@@ -84,9 +84,13 @@ typedef enum {
     // One operand.
     GC_TEST,
     GC_LOOKUP, // gc_table_contains(program.tables + constant, the operand's 64 bits); its type is GC_U64
+    GC_GATHER, // the item of the batch's indexed array number `column` that the operand points at
     GC_NOT,
     GC_FROM_FLAG,
     GC_TO_F64,
+    GC_TO_F32,
+    GC_ROUND,            // in a tree alone: a weak value as gc_constant_as would give it
+    GC_ROUND_TO_COMPARE, // likewise, as gc_constant_to_compare would
     GC_NEGATE,
     GC_COMPLEMENT,
     GC_ABS,
@@ -138,9 +142,13 @@ static inline int gc_arity(gc_op op) {
     case GC_REDUCE: return 0;
     case GC_TEST:
     case GC_LOOKUP:
+    case GC_GATHER:
     case GC_NOT:
     case GC_FROM_FLAG:
     case GC_TO_F64:
+    case GC_TO_F32:
+    case GC_ROUND:
+    case GC_ROUND_TO_COMPARE:
     case GC_NEGATE:
     case GC_COMPLEMENT:
     case GC_ABS:
@@ -174,7 +182,7 @@ GC_SHARED bool gc_reads_field(gc_op op) {
     return op == GC_FIELD || op == GC_TEST_FIELD;
 }
 
-enum { GC_MAX_REGISTERS = 40 };
+enum { GC_MAX_REGISTERS = 40, GC_MAX_INDEXED = 16 };
 
 // A register holds flags, or values of one of these four types.
 static inline gc_type gc_widened(gc_type type) {

@@ -223,6 +223,14 @@ static long double reduce(const evaluation *e, const gc_node *node) {
     return joined;
 }
 
+// NaN for an index that is out of range.
+static long double gather(const gc_indexed *array, gc_type type, long double index) {
+    if (index < 0) index += array->length;
+    return index >= 0 && index < array->length
+               ? read_value(type, false, array->data + (ptrdiff_t)index * array->stride)
+               : NAN;
+}
+
 static void evaluate(const evaluation *e, gc_node_id first, gc_node_id last, size_t item) {
     long double *values = e->values;
     for (gc_node_id id = first; id <= last; id++) {
@@ -238,6 +246,11 @@ static void evaluate(const evaluation *e, gc_node_id first, gc_node_id last, siz
                                     (ptrdiff_t)e->row - node->previous, node->items ? item : 0);
         else if (node->op == GC_REDUCE)
             values[id] = reduce(e, node);
+        else if (node->op == GC_GATHER)
+            values[id] = gather(&e->batch->indexed[node->use], node->type, values[node->left]);
+        else if (node->op == GC_ROUND || node->op == GC_ROUND_TO_COMPARE)
+            values[id] = (node->op == GC_ROUND ? gc_constant_as : gc_constant_to_compare)(
+                (gc_constant){.exact = values[node->left]}, node->domain);
         else if (node->op == GC_LOOKUP)
             values[id] = is_in(&e->lists[id], values[node->left]);
         else

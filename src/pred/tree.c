@@ -109,6 +109,32 @@ gc_node_id gc_tree_add_reduction(gc_tree *tree, gc_op combine, gc_node_id first,
                error);
 }
 
+gc_node_id gc_tree_add_gather(gc_tree *tree, uint32_t indexed, gc_type type, gc_node_id index,
+                              gc_error *error) {
+    if (error->code != GC_OK) return 0;
+    const gc_node *at = gc_node_at(tree, index);
+    if (gc_is_float(at->type))
+        gc_error_set(error, GC_BAD_PREDICATE,
+                     "a table's index must be an integer, and this is a float; convert the array");
+    return add(tree,
+               (gc_node){.op = GC_GATHER,
+                         .type = type,
+                         .left = index,
+                         .right = index,
+                         .use = indexed,
+                         .previous = at->previous},
+               error);
+}
+
+gc_node_id gc_tree_add_scalar(gc_tree *tree, uint32_t indexed, gc_type type, gc_error *error) {
+    const gc_node_id zero = gc_tree_add_constant(tree, (gc_constant){.is_integer = true}, error);
+    return add(
+        tree,
+        (gc_node){
+            .op = GC_GATHER, .type = type, .left = zero, .right = zero, .use = indexed, .is_weak = true},
+        error);
+}
+
 gc_text_test *gc_tree_add_text_test(gc_tree *tree, gc_text_relation relation, size_t item, bool previous,
                                     gc_node_id *id, gc_error *error) {
     if (error->code != GC_OK) return NULL;
@@ -151,19 +177,27 @@ void gc_tree_release(gc_tree *tree) {
 static gc_type common_type(const gc_node *a, const gc_node *b) {
     if (!gc_is_float(a->type) && !gc_is_float(b->type))
         return a->type == GC_U64 || b->type == GC_U64 ? GC_U64 : GC_I64;
-    if (a->op == GC_CONSTANT || b->op == GC_CONSTANT) {
-        const gc_type other = (a->op == GC_CONSTANT ? b : a)->type;
-        return gc_is_float(other) && gc_type_width(other) < 8 && a->op != b->op
-                   ? gc_constant_meets(gc_constant_in(a->op == GC_CONSTANT ? a : b), other)
+    if (gc_acts_as_constant(a) || gc_acts_as_constant(b)) {
+        const gc_node *other = gc_acts_as_constant(a) ? b : a;
+        return gc_is_float(other->type) && gc_type_width(other->type) < 8 && !gc_acts_as_constant(other)
+                   ? gc_constant_meets(gc_constant_in(other == a ? b : a), other->type)
                    : GC_F64;
     }
     if (gc_widened(a->type) != GC_F32 || gc_widened(b->type) != GC_F32) return GC_F64;
     return a->type == b->type ? a->type : GC_F32;
 }
 
+static bool needs_rounding(const gc_node *node, gc_type type) {
+    return node->is_weak && gc_is_float(type) && gc_type_width(type) < 8 && node->type != type &&
+           !(type == GC_F32 && gc_widened(node->type) == GC_F32);
+}
+
 // Gives an operand that is a constant the value that it has in `type`.
 static gc_node_id convert_constant(gc_tree *tree, gc_node_id id, gc_type type, gc_error *error) {
     gc_node node = *gc_node_at(tree, id);
+    if (needs_rounding(&node, type))
+        return add(tree, (gc_node){.op = GC_ROUND, .type = type, .domain = type, .left = id, .right = id},
+                   error);
     if (node.op != GC_CONSTANT || !gc_is_float(type)) return id;
     node.exact = gc_constant_as(gc_constant_in(&node), type);
     node.type = type;
@@ -195,6 +229,23 @@ static gc_op mirrored(gc_op op) {
     }
 }
 
+// The left side is no constant, and the right is weak.
+static void compare_with_weak(gc_tree *tree, gc_node *comparison, gc_error *error) {
+    const gc_node *a = gc_node_at(tree, comparison->left), *b = gc_node_at(tree, comparison->right);
+    const gc_type type = common_type(a, b);
+    if (gc_is_float(a->type) || (gc_is_float(b->type) && gc_type_width(a->type) < 8))
+        comparison->domain = gc_widened(type);
+    if (!needs_rounding(b, type)) return;
+    comparison->domain = GC_F64;
+    comparison->right = add(tree,
+                            (gc_node){.op = GC_ROUND_TO_COMPARE,
+                                      .type = GC_F64,
+                                      .domain = type,
+                                      .left = comparison->right,
+                                      .right = comparison->right},
+                            error);
+}
+
 // A constant ends up on the right. The domain GC_NUMBER means that the values are compared as they are.
 static gc_node_id build_comparison(gc_tree *tree, gc_op op, gc_node_id left, gc_node_id right,
                                    gc_error *error) {
@@ -203,12 +254,18 @@ static gc_node_id build_comparison(gc_tree *tree, gc_op op, gc_node_id left, gc_
     if (a.op == GC_CONSTANT && b.op == GC_CONSTANT)
         return variable_if(a.is_variable || b.is_variable, tree,
                            gc_tree_add_truth(tree, compare_constants(op, &a, &b), error), error);
-    gc_node node = {.op = op, .type = GC_BOOL, .domain = GC_NUMBER, .left = left, .right = right};
-    if (a.op == GC_CONSTANT) return build_comparison(tree, mirrored(op), node.right, node.left, error);
+    gc_node node = {.op = op,
+                    .type = GC_BOOL,
+                    .domain = GC_NUMBER,
+                    .left = left,
+                    .right = right,
+                    .is_weak = gc_acts_as_constant(&a) && gc_acts_as_constant(&b)};
+    if (a.op == GC_CONSTANT || (a.is_weak && !node.is_weak))
+        return build_comparison(tree, mirrored(op), node.right, node.left, error);
 
     gc_use *use = text_use(tree, &a), *other_use = text_use(tree, &b);
     if (b.op == GC_CONSTANT) {
-        b.exact = gc_constant_to_compare(gc_constant_in(&b), a.type);
+        b.exact = gc_constant_to_compare(gc_constant_in(&b), a.is_weak ? common_type(&a, &b) : a.type);
         if (gc_is_float(a.type)) b.type = GC_F64; // rounding may have taken it past every integer type
         node.right = add(tree, b, error);
         if (use) {
@@ -216,6 +273,8 @@ static gc_node_id build_comparison(gc_tree *tree, gc_op op, gc_node_id left, gc_
             use->needs_value |= use->constant_count == GC_FEW_CONSTANTS;
             if (!use->needs_value) use->constants[use->constant_count++] = (double)b.exact;
         }
+    } else if (b.is_weak && !a.is_weak) {
+        compare_with_weak(tree, &node, error);
     } else if (use && other_use) {
         use->needs_residual = use->needs_value = other_use->needs_residual = other_use->needs_value = true;
     } else if (gc_is_float(common_type(&a, &b))) {
@@ -236,6 +295,9 @@ static bool holds_constant(const gc_list *list, const gc_node *constant) {
 
 gc_node_id gc_tree_add_lookup(gc_tree *tree, gc_node_id value, gc_list list, bool must_copy,
                               gc_error *error) {
+    if (error->code == GC_OK && gc_node_at(tree, value)->is_weak &&
+        gc_is_float(gc_node_at(tree, value)->type))
+        value = gc_tree_add_operation(tree, GC_TO_F64, value, value, error);
     if (error->code != GC_OK) return 0;
     const gc_node *operand = gc_node_at(tree, value);
     if (operand->op == GC_CONSTANT)
@@ -353,11 +415,12 @@ gc_node_id gc_tree_add_operation(gc_tree *tree, gc_op op, gc_node_id left, gc_no
     gc_node node = {.op = op,
                     .type = classifies ? GC_BOOL : type,
                     .domain = gc_widened(type),
-                    .previous = !classifies && (a.previous || b.previous)};
+                    .is_weak = gc_acts_as_constant(&a) && gc_acts_as_constant(&b),
+                    .previous = !classifies && (a.previous || b.previous),
+                    .precision = a.precision > b.precision ? a.precision : b.precision};
     if (a.op == GC_CONSTANT && b.op == GC_CONSTANT) {
         const gc_node_id folded = fold(tree, &node, &a, &b, error);
-        if (error->code == GC_OK) GC_ITEMS(tree->nodes, gc_node)
-        [folded].precision = a.precision > b.precision ? a.precision : b.precision;
+        if (error->code == GC_OK) (GC_ITEMS(tree->nodes, gc_node) + folded)->precision = node.precision;
         return variable_if(a.is_variable || b.is_variable, tree, folded, error);
     }
     if (!classifies) {

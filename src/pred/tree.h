@@ -10,13 +10,14 @@ typedef struct {
     gc_type type;   // of the result
     gc_type domain; // what the operands are converted to first
     gc_node_id left, right;
-    uint32_t use;      // of a field; for a lookup, its number
+    uint32_t use;      // of a field; for a lookup or an indexed array, its number
     uint32_t items;    // of a reduction, and of a field that is a vector; else 0
     gc_op combine;     // of a reduction, whose body is the nodes from `right` to `left`
     bool needs_libm;   // it, or something that it is computed from
     bool is_variable;  // a constant that depends on a parameter, so that its value must not shape the program
+    bool is_weak;      // it follows a constant's rules for types, but is known only when the program runs
     bool previous;     // a value read from the element before, or computed from one
-    uint8_t precision; // of a constant
+    uint8_t precision; // of a constant, or a weak value
     double rounded;    // a constant as a double,
     long double exact; // and as closely as it is known
 } gc_node;
@@ -41,6 +42,10 @@ static inline const gc_lookup *gc_lookup_of(const gc_tree *tree, const gc_node *
     return GC_ITEMS(tree->lookups, const gc_lookup) + node->use;
 }
 
+static inline bool gc_acts_as_constant(const gc_node *node) {
+    return node->op == GC_CONSTANT || node->is_weak;
+}
+
 gc_constant gc_constant_in(const gc_node *node);
 
 // The builders apply the rules for types. Once there is an error they do nothing and return 0; a rule that
@@ -59,6 +64,10 @@ gc_node_id gc_tree_add_vector(gc_tree *tree, const gc_layout *layout, size_t fir
 // narrow float.
 gc_node_id gc_tree_add_reduction(gc_tree *tree, gc_op combine, gc_node_id first, gc_node_id body,
                                  size_t items, gc_error *error);
+// An item of one of the batch's indexed arrays, and the only item of one, which is weak.
+gc_node_id gc_tree_add_gather(gc_tree *tree, uint32_t indexed, gc_type type, gc_node_id index,
+                              gc_error *error);
+gc_node_id gc_tree_add_scalar(gc_tree *tree, uint32_t indexed, gc_type type, gc_error *error);
 // Gives the test, for the caller to fill in its pattern or set, and its node. NULL after an error.
 gc_text_test *gc_tree_add_text_test(gc_tree *tree, gc_text_relation relation, size_t item, bool previous,
                                     gc_node_id *id, gc_error *error);

@@ -200,7 +200,7 @@ static bool open_output(gc_job *j, gc_job *first, size_t which, gc_error *error)
     options.naming =
         (gc_naming){(const char *)name->data, j->config->headers ? &j->config->headers[which] : NULL};
     gc_output *output = &j->outputs[which];
-    j->destinations[j->pipeline.destination_count++] = (gc_destination){output, {kind, 0}};
+    j->destinations[j->pipeline.destination_count++] = (gc_destination){output, {.kind = kind}};
     if (!gc_output_open(output, &j->input, sink, &options, error)) return false;
     j->pipeline.writes_positions |= output->projection && output->projection->has_position;
     return gc_output_needs_flags(output) || gc_plan_add_output(&j->plan, kind, 0, error);

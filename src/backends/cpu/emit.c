@@ -67,6 +67,24 @@ static void write_indices(const gc_part *part, uint64_t first, uint8_t *out, siz
             store_u64(out, item++, first + 64 * word + gc_lowest_bit(left));
 }
 
+// Most positions lie in the same line of the last axis as the one before, and need no division.
+static void write_coordinates(const gc_part *part, const gc_batch *batch, size_t axes, uint8_t *out,
+                              size_t items) {
+    uint64_t coordinates[GC_MAX_COORDINATES] = {0}, before = 0;
+    for (size_t word = 0, item = 0; item < items; word++)
+        for (uint64_t left = part->flags[word]; left && item < items; left &= left - 1, item++) {
+            const uint64_t position = batch->first_index + part->first + 64 * word + gc_lowest_bit(left);
+            coordinates[axes - 1] += position - before;
+            before = position;
+            for (size_t axis = axes - 1; axis > 0 && coordinates[axis] >= batch->shape[axis]; axis--) {
+                coordinates[axis - 1] += coordinates[axis] / batch->shape[axis];
+                coordinates[axis] %= batch->shape[axis];
+            }
+            for (size_t axis = 0; axis < axes; axis++)
+                store_u64(out, item * axes + axis, coordinates[axis]);
+        }
+}
+
 static void write_scan(const gc_part *part, uint8_t *out, size_t items) {
     uint64_t before = part->kept_before;
     for (size_t item = 0; item < items; item++) {
@@ -124,5 +142,7 @@ void gc_cpu_emit(const gc_cpu_kernels *kernels, const gc_task *task, const gc_ba
     case GC_OUT_MASK: write_mask(part, out, items); break;
     case GC_OUT_SCAN: write_scan(part, out, items); break;
     case GC_OUT_FLAGS: memcpy(out, part->flags, items * size); break;
+    case GC_OUT_COORDINATES: write_coordinates(part, batch, size / sizeof(uint64_t), out, items); break;
+    case GC_OUT_OFFSETS: break; // engine/offsets.c asks for the flags instead
     }
 }

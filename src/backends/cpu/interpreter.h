@@ -127,14 +127,44 @@ static const uint8_t *values_of(operand *o, gc_register *home, size_t count) {
     return o->values;
 }
 
+GC_INLINE bool gather_any(gc_indexed array, const uint8_t *indices, size_t count, size_t width,
+                          uint8_t *restrict items) {
+    bool all_in_range = true;
+    for (size_t k = 0; k < count; k++) {
+        uint64_t index = gc_load_bits(indices + 8 * k, 8, false);
+        index += (int64_t)index < 0 ? array.length : 0;
+        if (index < array.length)
+            memcpy(items + k * width, array.data + (ptrdiff_t)index * array.stride, width);
+        else
+            all_in_range = false;
+    }
+    return all_in_range;
+}
+
+// Only the block's own lanes have indices.
+static void gather(const gc_instruction *step, const gc_block *block, const uint8_t *indices,
+                   uint8_t *items) {
+    const gc_indexed array = block->batch->indexed[step->column];
+    const size_t count = block->count * gc_max(block->items, 1), width = step->range.width;
+    if (!(width == 1   ? gather_any(array, indices, count, 1, items)
+          : width == 2 ? gather_any(array, indices, count, 2, items)
+          : width == 4 ? gather_any(array, indices, count, 4, items)
+                       : gather_any(array, indices, count, 8, items)))
+        __atomic_store_n(block->batch->out_of_range, 1, __ATOMIC_RELAXED);
+}
+
+static void widen_items(const gc_instruction *step, const uint8_t *items, size_t count, gc_register *home) {
+    if (step->range.big_endian)
+        widen(home->bytes, items, count, step->type, true);
+    else
+        widen(home->bytes, items, count, step->type, false);
+}
+
 static const uint8_t *load_field(const gc_instruction *step, const gc_block *block, gc_register *home,
                                  gc_register *spare, size_t count) {
     const bool needs_no_widening = step->range.width == 8 || step->type == GC_F32;
     if (needs_no_widening && !step->range.big_endian) return dense_field(step, block, home);
-    if (step->range.big_endian)
-        widen(home->bytes, dense_field(step, block, spare), count, step->type, true);
-    else
-        widen(home->bytes, dense_field(step, block, spare), count, step->type, false);
+    widen_items(step, dense_field(step, block, spare), count, home);
     return home->bytes;
 }
 
@@ -246,6 +276,10 @@ static const uint8_t *run_steps(const machine *m, const gc_instruction *first, c
             memset(result, 0, words * sizeof *result);
             for (size_t k = 0; block->first == 0 && !block->batch->has_previous && k < lanes_per_row; k += 64)
                 result[k / 64] = gc_low_bits(lanes_per_row - k);
+        } else if (step->op == GC_GATHER) {
+            gather(step, block, values_of(&operands[step->left], &registers[step->left], count),
+                   spare->bytes);
+            widen_items(step, spare->bytes, count, home);
         } else if (step->op == GC_LOOKUP) {
             look_up(program->tables + step->constant,
                     values_of(&operands[step->left], &registers[step->left], count), count, spare->bytes);

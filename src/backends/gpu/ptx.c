@@ -268,8 +268,8 @@ static const char *modulo_pattern(gc_type type) {
     }
 }
 
-// A and B are the operands, R a result of their type T, D one of 64 bits, and P a flag. Each follows
-// pred/operations.h.
+// A and B are the operands, R a result of their type T, D one of 64 bits, S an f32, and P a flag. Each
+// follows pred/operations.h.
 static const char *pattern_for(gc_op op, gc_type type) {
     const bool is_float = gc_is_float(type);
     switch (op) {
@@ -279,6 +279,7 @@ static const char *pattern_for(gc_op op, gc_type type) {
     case GC_XOR: return "xor.pred R, A, B;";
     case GC_FROM_FLAG: return "selp.b64 D, 1, 0, A;";
     case GC_TO_F64: return is_float ? "cvt.f64.T D, A;" : "cvt.rn.f64.T D, A;";
+    case GC_TO_F32: return "cvt.rn.f32.f64 S, A;";
     case GC_NEGATE: return is_float ? "neg.T R, A;" : "neg.s64 R, A;";
     case GC_COMPLEMENT: return "not.b64 R, A;";
     case GC_ABS: return "abs.T R, A;";
@@ -313,7 +314,7 @@ static void expand(const writer *w, const char *pattern, const gc_instruction *s
     const char *bank = step->type == GC_BOOL ? "p" : step->type == GC_F32 ? "s" : "d";
     const char *type = step->type == GC_I64 ? "s64" : gc_type_name(step->type);
     while (*pattern) {
-        const size_t plain = strcspn(pattern, "ABRDPT");
+        const size_t plain = strcspn(pattern, "ABRDSPT");
         gc_buffer_append(w->text, pattern, plain, w->error);
         pattern += plain;
         if (!*pattern) break;
@@ -324,6 +325,7 @@ static void expand(const writer *w, const char *pattern, const gc_instruction *s
         else
             gc_buffer_printf(w->text, w->error, "%s%u",
                              letter == 'D'   ? "d"
+                             : letter == 'S' ? "s"
                              : letter == 'P' ? "p"
                                              : bank,
                              number);

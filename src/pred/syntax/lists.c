@@ -1,6 +1,7 @@
 #include "pred/syntax/lists.h"
 
 #include "pred/syntax/names.h"
+#include "pred/syntax/parameters.h"
 
 // Up to this many constants, a range test for each is faster than a lookup.
 enum { MOST_TESTED_ITEMS = 16 };
@@ -64,7 +65,10 @@ bool gc_accept_named_list(gc_parser *p, gc_node_id value, gc_node_id *test) {
     if (!parameter) return false;
     *test = parameter->kind == GC_LIST_PARAMETER
                 ? build_lookup(p, take(p), value, parameter->list, false)
-                : REFUSE(p, at, "this parameter is one number, not a list; test it with '=='");
+                : REFUSE(p, at, "this parameter is %s",
+                         parameter->kind == GC_TABLE_PARAMETER
+                             ? "a table, which is indexed; give the list another name"
+                             : "one number, not a list; test it with '=='");
     return true;
 }
 

@@ -1,4 +1,5 @@
 #include "pred/syntax/names.h"
+#include "pred/syntax/parameters.h"
 
 #include "base/bits.h"
 #include "pred/syntax/vectors.h"
@@ -13,7 +14,7 @@ bool gc_is_name(gc_token token) {
            token.kind == GC_TOKEN_COLUMN;
 }
 
-static gc_name name_in(gc_token token) {
+gc_name gc_name_in(gc_token token) {
     const size_t quotes = token.kind == GC_TOKEN_QUOTED;
     return (gc_name){token.text + quotes, token.length - 2 * quotes, false};
 }
@@ -47,13 +48,13 @@ static size_t parse_column(gc_parser *p) {
 static bool is_whole_element(const gc_parser *p, gc_token token) {
     if (token.kind == GC_TOKEN_COLUMN) return strtoull(token.text + 1, NULL, 10) == 0;
     return gc_token_is(token, "x") && (p->reduction || gc_token_is(following(token), "[")) &&
-           !(p->layout && count_fields_named(p, name_in(token)));
+           !(p->layout && count_fields_named(p, gc_name_in(token)));
 }
 
 // A reduction of single numbers would not be the whole array's, as its writer may well expect.
 static gc_vector whole_element(gc_parser *p, gc_token at) {
     const gc_vector all = gc_whole_element(p);
-    if (all.items < 2 && !(all.items && p->layout->row))
+    if (all.items < 2 && !(all.items && (p->layout->row || gc_layout_item(p->layout, all.first).is_vector)))
         REFUSE(p, at,
                "a reduction or a slice is of one row, and each element here is a single number; a whole "
                "array's mean, sum or extreme must be worked out first");
@@ -64,7 +65,7 @@ static gc_vector whole_element(gc_parser *p, gc_token at) {
 
 // The items of the field that has this name.
 static gc_vector find_field(gc_parser *p, gc_token token) {
-    const gc_name name = name_in(token);
+    const gc_name name = gc_name_in(token);
     gc_vector field = {0};
     const size_t matches = gc_layout_find(p->layout, name.text, name.length, &field.first, &field.items);
     if (!matches && gc_find_symbol(token, GC_FUNCTION_LEVEL) && !gc_is_builtin_name(token))
@@ -80,7 +81,7 @@ static gc_vector find_field(gc_parser *p, gc_token token) {
 }
 
 static void add_reference(gc_parser *p, gc_token token, bool is_whole) {
-    gc_name name = name_in(token);
+    gc_name name = gc_name_in(token);
     name.is_optional = is_whole;
     p->references->has_vectors |= is_whole;
     const bool may_be_text = token.text == p->value_place && token.kind == GC_TOKEN_WORD;
@@ -107,8 +108,11 @@ static bool parse_items(gc_parser *p, gc_vector *items) {
                "this has %zu items; choose one with [0] to [%zu], or reduce them with any, all, sum, mean, "
                "norm, min or max",
                items->items, items->items - 1);
-    if (!is_vector && p->layout && !failed(p)) items->first = gc_vector_item(p, *items, 0);
-    return is_vector;
+    if (is_vector || !p->layout || failed(p)) return is_vector;
+    items->first = gc_vector_item(p, *items, 0);
+    if (p->reduction && !has_subscript)
+        p->reduction->has_lone_item |= gc_layout_item(p->layout, items->first).is_vector;
+    return false;
 }
 
 static gc_node_id parse_field(gc_parser *p) {
@@ -187,7 +191,7 @@ static bool build_magnitude(gc_parser *p, gc_token at, gc_name name, gc_node_id 
 bool gc_accept_complex(gc_parser *p, gc_node_id *magnitude) {
     const gc_token token = p->token;
     if (!gc_is_name(token) || gc_find_parameter(p, token) || is_whole_element(p, token) ||
-        !gc_token_is(following(token), ")") || !build_magnitude(p, token, name_in(token), magnitude))
+        !gc_token_is(following(token), ")") || !build_magnitude(p, token, gc_name_in(token), magnitude))
         return false;
     take(p);
     return true;
@@ -267,57 +271,14 @@ static gc_node_id parse_builtin(gc_parser *p) {
     return gc_tree_add_truth(p->tree, is_word(word, "true"), p->error);
 }
 
-// --- Parameters ---
-
-const gc_parameter *gc_find_parameter(const gc_parser *p, gc_token token) {
-    if (token.kind != GC_TOKEN_WORD && token.kind != GC_TOKEN_QUOTED) return NULL;
-    const gc_name name = name_in(token);
-    for (size_t k = 0; k < p->predicates.parameter_count; k++)
-        if (gc_token_is((gc_token){token.kind, name.text, name.length}, p->predicates.parameters[k].name))
-            return &p->predicates.parameters[k];
-    return NULL;
-}
-
-static gc_node_id parse_parameter(gc_parser *p, const gc_parameter *parameter) {
-    const gc_token token = take(p);
-    if (parameter->kind == GC_LIST_PARAMETER)
-        return REFUSE(p, token, "this parameter is a list; test it as in 'x in %s'",
-                      gc_show(token.text, token.length).text);
-    const gc_constant value = {parameter->value, (double)parameter->value,
-                               parameter->kind == GC_INTEGER_PARAMETER, parameter->list.precision};
-    return gc_tree_add_variable(p->tree, value, p->error);
-}
-
-static bool is_fields_name(const gc_layout *layout, const char *name) {
-    size_t item, items;
-    if (strcmp(name, "x") == 0 && gc_element_items(layout) == 1) return true;
-    return gc_layout_find(layout, name, strlen(name), &item, &items) &&
-           strcmp(gc_layout_item(layout, item).name, name) == 0;
-}
-
-bool gc_check_parameters(const gc_parser *p) {
-    const gc_parameter *parameters = p->predicates.parameters;
-    for (size_t k = 0; k < p->predicates.parameter_count; k++) {
-        const char *name = parameters[k].name;
-        if (p->layout && is_fields_name(p->layout, name))
-            return gc_fail(p->error, GC_BAD_PREDICATE, "the parameter '%s' has a field's name; rename it",
-                           gc_show_string(name).text);
-        for (size_t earlier = 0; earlier < k; earlier++)
-            if (strcmp(parameters[earlier].name, name) == 0)
-                return gc_fail(p->error, GC_BAD_PREDICATE, "two parameters are named '%s'; rename one",
-                               gc_show_string(name).text);
-    }
-    return true;
-}
-
 gc_node_id gc_parse_name(gc_parser *p) {
     const gc_token token = p->token;
     const gc_parameter *parameter = gc_find_parameter(p, token);
-    if (parameter) return parse_parameter(p, parameter);
+    if (parameter) return gc_parse_parameter(p, parameter);
     const bool is_field = gc_token_is(following(token), "[") || is_whole_element(p, token) ||
-                          (p->layout && count_fields_named(p, name_in(token)));
+                          (p->layout && count_fields_named(p, gc_name_in(token)));
     if (!is_field && gc_is_builtin_name(token)) return parse_builtin(p);
     size_t parts[2];
-    if (find_complex(p, name_in(token), parts)) return refuse_complex(p, token, name_in(token));
+    if (find_complex(p, gc_name_in(token), parts)) return refuse_complex(p, token, gc_name_in(token));
     return parse_field(p);
 }

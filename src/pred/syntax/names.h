@@ -8,8 +8,8 @@
 bool gc_is_name(gc_token token);
 // Whether it means something even where no field has that name.
 bool gc_is_builtin_name(gc_token token);
-const gc_parameter *gc_find_parameter(const gc_parser *p, gc_token token);
-bool gc_check_parameters(const gc_parser *p);
+// Without its backquotes.
+gc_name gc_name_in(gc_token token);
 
 gc_node_id gc_parse_name(gc_parser *p);
 // Takes the name of a field that is tested as text, and gives its item.

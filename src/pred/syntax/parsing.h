@@ -9,8 +9,9 @@
 // A reduction's argument is parsed once to learn of its vectors, and then again: as a body, or else for each
 // item.
 typedef struct {
-    size_t items;      // of its vectors; 0 until one is found
-    bool is_irregular; // some vector's items differ in type, or don't lie side by side
+    size_t items;       // of its vectors; 0 until one is found
+    bool is_irregular;  // some vector's items differ in type, or don't lie side by side
+    bool has_lone_item; // a sub-array of one, which is broadcast if there is any other vector
     bool is_body;
     size_t item; // that each vector stands for, unless this is a body
 } gc_reduction_pass;

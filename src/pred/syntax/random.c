@@ -16,7 +16,7 @@ gc_node_id gc_parse_random(gc_parser *p, gc_token name) {
     const gc_node_id seed =
         gc_token_is(start, ")") ? gc_tree_add_truth(p->tree, false, p->error) : p->parse_expression(p);
     if (!p->layout || failed(p)) return 0;
-    if (gc_node_at(p->tree, seed)->op != GC_CONSTANT || gc_is_float(gc_node_at(p->tree, seed)->type))
+    if (!gc_acts_as_constant(gc_node_at(p->tree, seed)) || gc_is_float(gc_node_at(p->tree, seed)->type))
         return REFUSE(p, start,
                       "the seed must be a whole number that is the same for all elements, as in random(7)");
     const uint64_t step = UINT64_C(0x9E3779B97F4A7C15);

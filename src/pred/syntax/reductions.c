@@ -3,6 +3,7 @@
 #include "base/bits.h"
 #include "pred/reduction.h"
 #include "pred/syntax/names.h"
+#include "pred/syntax/parameters.h"
 
 // A short row is quickest when its items are tested as fields, a block of rows at a time. An irregular one
 // has no other way.
@@ -61,6 +62,7 @@ static gc_node_id parse_joined(gc_parser *p, reduction *r) {
     parse_value(p, r);
     p->tree = tree;
     gc_tree_release(&trial);
+    if (!r->pass.items) r->pass.items = r->pass.has_lone_item;
     const size_t items = r->pass.items;
     if (!p->layout || failed(p)) return 0;
     if (!items)

@@ -62,7 +62,7 @@ static const gc_input *mask_of(const run *r) {
 
 static bool add_destination(run *r, size_t which, const gc_input *input, size_t column, gc_sink *sink,
                             const gc_output_options *options, gc_error *error) {
-    const gc_output_spec spec = {gc_job_output_kind(r->config, which), (uint32_t)column};
+    const gc_output_spec spec = {gc_job_output_kind(r->config, which), .column = (uint32_t)column};
     const size_t number = r->job.pipeline.destination_count++;
     gc_output *output = &r->outputs[number];
     r->destinations[number] = (gc_destination){output, spec};

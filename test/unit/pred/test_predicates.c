@@ -131,7 +131,7 @@ static const struct {
     {"z", "z > 1", false, "abs(z)"},
     {"z", "z.re in @sizes", false, "give it as a parameter"},
     {"z", "z.re == 'a'", false, "binary"},
-    {"z", "exp(z.re) > 1", true, "exp runs only on the CPU"},
+    {"z", "exp(z.re) > z.im", true, "exp runs only on the CPU"},
     {"z", "z.re ** 3 > 1", true, "host memory"},
 };
 
