@@ -39,17 +39,17 @@ typedef struct {
     gc_type type;        // of all fields: GC_NUMBER if none was given, GC_OPAQUE if they are declared
     gc_field written_as; // in binary output
     const gc_input *input;
-    bool is_replaced; // by an output, which would lose any comment among the rows
-    gc_buffer
-        opening; // the header's lines, or the whole preamble if that may be copied; a line feed follows it
+    // The header's lines, or the whole preamble if that may be copied. A line feed follows it.
+    gc_buffer opening;
     size_t header_start, header_end; // in that
-    char header_delimiter;
     size_t names_length; // of the header's first line without its end, if it has two or more; else 0
     uint64_t names_start, names_mask; // up to eight bytes of that
+    char header_delimiter;
     bool has_header;
     bool has_row_names; // the header names all columns but the first
     bool is_vcf;
-    gc_row model; // the header or the first row, whose number of fields the rows must have
+    bool is_replaced; // by an output, which would lose any comment among the rows
+    gc_row model;     // the header or the first row, whose number of fields the rows must have
     bool may_be_ragged;
     bool rows_start_with_words; // so a line such as #fun could be one
     bool blank_is_missing;      // a blank line is a row
