@@ -123,10 +123,10 @@ class FromLibm(Case):
 
     def test_a_gpu_is_refused_with_the_reason(self):
         for choice, call in [(["-b", "gpu"], "log10(x)"), (["-k", "fused"], "x ** 3"), (["-k", "blelloch"], "exp(x)")]:
-            self.refusal(*choice, "-p", f"{call} > 1", stdin="1", status=2, naming=["only on the CPU", "--backend cpu"])
+            self.refusal(*choice, "-p", f"{call} > x", stdin="1", status=2, naming=["only on the CPU", "--backend cpu"])
 
     def test_auto_stays_on_the_cpu(self):
-        run = self.launch("--stats", "-p", "log(x) > 1", stdin="1 3")
+        run = self.launch("--stats", "-p", "log(x) > 1 / x", stdin="1 3")
         self.assertEqual(run.stdout, b"3\n")
         self.assertRegex(run.stderr.decode(), "only on the CPU|no GPU kernels")
 

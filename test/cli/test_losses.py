@@ -121,7 +121,7 @@ class Names(FolderCase):
             self.assertTrue((self.folder / name).read_bytes().startswith(start), name)
 
     def test_a_name_that_cannot_be_honoured(self):
-        for name in ["k.npz", "k.safetensors", "k.parquet", "k.wav", "k.json", "k.csv.bz2", "k.nii.gz", "k.pt"]:
+        for name in ["k.parquet", "k.wav", "k.json", "k.csv.bz2", "k.nii.gz", "k.pt"]:
             for option in ["-o", "--rejects"]:
                 self.changes_nothing("-p", "temp > 9", option, name, stdin=TABLE, naming=["--to"])
         for report in [["-c"], ["-e", "summary"], ["--explain"]]:

@@ -209,7 +209,7 @@ class Selections(NpyCase):
 
     def test_wrong_masks(self):
         path = self.write("a.npy", saved(numbers((6, 2))))
-        self.refusal("--mask", "-", path, stdin=saved(np.ones(6, bool)), naming=["6 flags", "12"])
+        self.refusal("--mask", "-", path, stdin=saved(np.ones(5, bool)), naming=["5 flags", "12"])
         self.refusal("--mask", "-", path, stdin=saved(np.ones(13, bool)), naming=["13 flags", "12"])
         self.refusal("--mask", "-", path, stdin=saved(np.ones(12, complex)), naming=["one number"])
         self.refusal("--mask", "-", path, stdin=saved(np.ones(12, bool))[:-1], naming=["promises 12"])
