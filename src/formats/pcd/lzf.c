@@ -5,7 +5,11 @@
 #include "schema/detect/sniff.h"
 
 #ifdef GC_LZF_LIBRARY
+#if __has_include(<liblzf/lzf.h>)
 #include <liblzf/lzf.h>
+#else
+#include <lzf.h> // where RPM systems have it
+#endif
 #include <stdlib.h>
 
 #define CALLS(X) X(lzf_decompress)
