@@ -87,6 +87,8 @@ struct gc_format {
     bool (*probe)(gc_reader *reader, const gc_input_options *options, bool *is_found, gc_error *error);
     // Optional. The first bytes are ahead in the reader.
     int (*bid)(const gc_reader *reader, const gc_input_options *options);
+    // Optional: looks ahead to say whether the array states the size of its numbers, but not their type.
+    bool (*lacks_type)(gc_reader *reader, bool *lacks_type, gc_error *error);
     // Sets the layout, and leaves the reader at the first element. For text it sets a decoder, and for
     // fields that are not stored as they are seen, `computed`.
     bool (*open)(gc_input *input, const gc_open_request *request, gc_error *error);

@@ -9,6 +9,7 @@ from fractions import Fraction
 
 import ml_dtypes
 import numpy as np
+import safetensors.numpy
 from support import KERNELS, Case
 
 # Ours, the long name, and that of safetensors.
@@ -122,3 +123,32 @@ class ByteFloats(Case):
             self.refusal("a.npz", "-p", "> 0", naming=["--type", name])
             self.refusal("a.npy", "-t", "u8", status=2, naming=["--type", name])
             self.assertIn(name.encode(), self.output("--info", "a.safetensors"))
+
+    def test_rows_together_and_archives(self):
+        labels = np.arange(16) % 3
+        for name, long_name, stored_name in TYPES:
+            rows = np.random.default_rng(1).permutation(BYTES).reshape(16, 4, 4)
+            x = widened(long_name)[rows]
+            kept = np.isfinite(x).all((1, 2)) & ((x > 1).sum((1, 2)) > 3 + labels)
+            self.assertTrue(0 < kept.sum() < 16)
+            array = rows.view(getattr(ml_dtypes, long_name))
+            self.write("a.safetensors", safetensors.numpy.save({"w": array, "label": labels}))
+            np.savez(self.folder / "a.npz", w=array, label=labels)
+            self.write("w.npy", saved(array))
+            self.write("label.npy", saved(labels))
+            job = ["--together", "-p", "all(isfinite(w)) and sum(w > 1) > 3 + label"]
+            for source in ["a.safetensors"], ["a.npz", "-t", name], ["label.npy", "w.npy", "-t", name]:
+                self.output(*job, *source, "-o", "k.safetensors", "--rejects", "r.npz")
+                found = dict(safetensors.deserialize((self.folder / "k.safetensors").read_bytes()))
+                wanted = {"dtype": stored_name, "shape": [kept.sum(), 4, 4], "data": rows[kept].tobytes()}
+                self.assertEqual(found["w"], wanted)
+                self.assertEqual(found["label"]["data"], labels[kept].tobytes())
+                np.testing.assert_array_equal(np.load(self.folder / "r.npz")["w"].view("u1"), rows[~kept])
+            self.refusal(*job, "a.npz", "-c", status=2, naming=["a.npz:w", "--type", name])
+            self.write("ids.jsonl", "{}\n" * 16)
+            self.write("label.bin", labels.tobytes())
+            count = self.output(*job, "ids.jsonl", "w.npy", "label.bin", "-t", name, "-t", "i64", "-c")
+            self.assertEqual(int(count), kept.sum())
+            self.output("-p", "all(isfinite)", "--member", "w", "a.safetensors", "-o", "a.safetensors")
+            found = dict(safetensors.deserialize((self.folder / "a.safetensors").read_bytes()))["w"]
+            self.assertEqual((found["dtype"], found["data"]), (stored_name, rows[np.isfinite(x).all((1, 2))].tobytes()))

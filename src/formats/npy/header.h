@@ -19,6 +19,8 @@ typedef struct {
 
 // Consumes the header. The array's size in bytes is known to fit in 63 bits.
 bool gc_npy_read_header(gc_reader *reader, gc_npy *npy, gc_layout *layout, gc_error *error);
+// Likewise, but leaves the header's `size` bytes ahead.
+bool gc_npy_peek_header(gc_reader *reader, gc_npy *npy, gc_layout *layout, size_t *size, gc_error *error);
 // Parses the dictionary alone; its error has no place. `is_utf8` must be set.
 bool gc_npy_parse_dictionary(const char *text, size_t length, gc_npy *npy, gc_layout *layout,
                              gc_error *error);

@@ -22,6 +22,16 @@ static const char *advice_for_plain_bytes(const gc_npy *npy, const gc_layout *la
     return is_plain ? gc_advice_for_untyped((const char *)npy->descr.data, npy->descr.size) : NULL;
 }
 
+static bool has_plain_bytes(gc_reader *reader, bool *has, gc_error *error) {
+    gc_npy npy = {.takes = GC_NPY_OBJECTS};
+    gc_layout layout = {0};
+    const bool ok = gc_npy_peek_header(reader, &npy, &layout, &(size_t){0}, error);
+    *has = ok && advice_for_plain_bytes(&npy, &layout);
+    gc_buffer_release(&npy.descr);
+    gc_layout_release(&layout);
+    return ok;
+}
+
 static bool apply_type(gc_input *input, gc_npy *npy, const gc_layout *type, gc_error *error) {
     if (gc_layout_has_same_items(type, &input->layout)) return true;
     const char *advice = advice_for_plain_bytes(npy, &input->layout);
@@ -119,6 +129,7 @@ const gc_format gc_npy_format = {
     .name = "npy",
     .extensions = {"npy"},
     .magic = "\x93NUMPY",
+    .lacks_type = has_plain_bytes,
     .open = open_npy,
     .close = close_npy,
     .describe = describe_order,

@@ -354,16 +354,16 @@ bool gc_npy_parse_dictionary(const char *text, size_t length, gc_npy *npy, gc_la
     return ok;
 }
 
-static bool peek_header(gc_reader *reader, size_t size, gc_error *error) {
+static bool peek_bytes(gc_reader *reader, size_t size, gc_error *error) {
     return gc_reader_peek_all(reader, size, error) &&
            (gc_reader_ahead_size(reader) >= size ||
             gc_fail(error, GC_BAD_DATA, "%s: the file ends within its npy header; copy or save it again",
                     gc_reader_name(reader)));
 }
 
-bool gc_npy_read_header(gc_reader *reader, gc_npy *npy, gc_layout *layout, gc_error *error) {
+bool gc_npy_peek_header(gc_reader *reader, gc_npy *npy, gc_layout *layout, size_t *size, gc_error *error) {
     enum { VERSION_AT = 6, LENGTH_AT = 8 };
-    if (!peek_header(reader, LENGTH_AT + 4, error)) return false;
+    if (!peek_bytes(reader, LENGTH_AT + 4, error)) return false;
     const uint8_t *preamble = (const uint8_t *)gc_reader_ahead(reader), version = preamble[VERSION_AT];
     if (version < 1 || version > 3 || preamble[VERSION_AT + 1] != 0)
         return gc_fail(error, GC_BAD_DATA,
@@ -376,12 +376,19 @@ bool gc_npy_read_header(gc_reader *reader, gc_npy *npy, gc_layout *layout, gc_er
             error, GC_BAD_DATA,
             "%s: the npy header of %zu bytes is over the limit of 1 MiB; save the array with fewer fields",
             gc_reader_name(reader), length);
-    if (!peek_header(reader, start + length, error)) return false;
+    if (!peek_bytes(reader, start + length, error)) return false;
 
     npy->is_utf8 = version == 3;
     gc_error problem = {0};
     if (!gc_npy_parse_dictionary(gc_reader_ahead(reader) + start, length, npy, layout, &problem))
         return gc_error_wrap(error, &problem, "%s: ", gc_reader_name(reader));
-    gc_reader_consume(reader, start + length);
+    *size = start + length;
+    return true;
+}
+
+bool gc_npy_read_header(gc_reader *reader, gc_npy *npy, gc_layout *layout, gc_error *error) {
+    size_t size = 0;
+    if (!gc_npy_peek_header(reader, npy, layout, &size, error)) return false;
+    gc_reader_consume(reader, size);
     return true;
 }

@@ -4,6 +4,7 @@
 #include "io/file.h"
 #include "run/mask.h"
 #include "run/together/names.h"
+#include "run/together/types.h"
 
 #include <stdlib.h>
 
@@ -64,29 +65,6 @@ static bool place_inputs(gc_columns *columns, gc_job *job, gc_error *error) {
     return true;
 }
 
-// With a type given, every file that shows no format has been taken for raw. If the types don't go round,
-// those that look like text are that.
-static bool hand_out_types(const gc_columns *columns, const gc_config *config, gc_error *error) {
-    size_t untyped = 0, used = 0;
-    for (size_t k = 0; k < gc_columns_count(columns); k++)
-        untyped += gc_container_needs_type(gc_columns_at(columns, k)->config.input.container);
-    for (size_t k = 0; k < gc_columns_count(columns); k++) {
-        gc_input_options *options = &gc_columns_at(columns, k)->config.input;
-        if (untyped > config->type_count && !options->format &&
-            !gc_container_retry_as_text(options->container, error))
-            return false;
-        options->type = NULL;
-        if (gc_container_needs_type(options->container) && used++ < config->type_count)
-            options->type = config->types[used - 1];
-    }
-    return used == config->type_count ||
-           gc_fail(
-               error, GC_BAD_REQUEST,
-               "%zu of the inputs %s raw, but --type is given %zu time%s; with --together, give it once for "
-               "each raw input, in order",
-               used, used == 1 ? "is" : "are", config->type_count, config->type_count == 1 ? "" : "s");
-}
-
 static gc_input_options options_for(const gc_named_column *column, bool is_tested) {
     gc_input_options options = gc_job_input_options(&column->config);
     const bool is_text = options.container->format->takes_text_options;
@@ -119,6 +97,9 @@ static bool open_input(const gc_named_column *column, const gc_references *all, 
          (column->number == 0 || gc_input_is_packed(input) || gc_input_is_carried_text(input) ||
           fail_not_first(column, error));
     gc_references_release(&own);
+    if (ok && is_tested && input->type_advice)
+        return gc_fail(error, GC_BAD_REQUEST, "%s: this array holds bytes of no type; %s",
+                       gc_input_name(input), input->type_advice);
     return ok && (!input->shape.lengths || input->shape.axes ||
                   gc_fail(error, GC_BAD_DATA, "%s: this array has no axes, and so no rows; leave it out",
                           gc_input_name(input)));
@@ -160,7 +141,7 @@ bool gc_columns_open(gc_columns *columns, gc_job *job, gc_error *error) {
     const gc_predicates predicates = gc_job_predicates(config);
     gc_references references = {0};
     const bool ok =
-        hand_out_types(columns, config, error) && gc_name_inputs(columns, config->input.names, error) &&
+        gc_hand_out_types(columns, config, error) && gc_name_inputs(columns, config->input.names, error) &&
         gc_find_references(predicates, &references, error) && open_inputs(columns, &references, error) &&
         gc_bind_columns(columns, job, predicates, error) && (!config->mask_path || open_mask(job, error));
     gc_references_release(&references);

@@ -118,6 +118,16 @@ static bool bind_decoder(gc_input *input, gc_plan *plan, gc_error *error) {
     return ok;
 }
 
+static bool bind_computed(const gc_named_column *column, gc_plan *plan, gc_error *error) {
+    gc_input *input = column->input;
+    if (!input || !gc_input_is_computed(input)) return true;
+    const bool ok = gc_computed_bind_in_place(
+        &input->computed, &input->layout, GC_ITEMS(plan->locations, const gc_location),
+        GC_COUNT(plan->locations, gc_location), column->number, &input->element_size, error);
+    GC_ITEMS(plan->row_sizes, size_t)[column->number] = input->element_size;
+    return ok;
+}
+
 bool gc_bind_columns(const gc_columns *columns, gc_job *job, gc_predicates predicates, gc_error *error) {
     for (size_t k = 0; k < gc_columns_count(columns); k++)
         if (gc_columns_at(columns, k)->input && !add_column(&job->plan, gc_columns_at(columns, k), error))
@@ -125,8 +135,10 @@ bool gc_bind_columns(const gc_columns *columns, gc_job *job, gc_predicates predi
     if (!job->plan.names.items && predicates.is_implied)
         return gc_fail(error, GC_BAD_REQUEST, "--together needs a test; give --pred or --mask");
     predicates.can_test_text = gc_input_is_text(&job->input) && !gc_input_is_carried_text(&job->input);
-    if (predicates.can_test_text || gc_input_is_computed(&job->input))
-        predicates.decoded_items = gc_element_items(&job->input.layout);
-    return gc_plan_parse(&job->plan, predicates, error) &&
-           (!predicates.can_test_text || bind_decoder(&job->input, &job->plan, error));
+    if (predicates.can_test_text) predicates.decoded_items = gc_element_items(&job->input.layout);
+    bool ok = gc_plan_parse(&job->plan, predicates, error) &&
+              (!predicates.can_test_text || bind_decoder(&job->input, &job->plan, error));
+    for (size_t k = 0; ok && k < gc_columns_count(columns); k++)
+        ok = bind_computed(gc_columns_at(columns, k), &job->plan, error);
+    return ok;
 }

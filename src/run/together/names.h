@@ -1,6 +1,6 @@
 // How the predicate sees the inputs of --together: as name, name[k] and name.field.
 #pragma once
-#include "run/together/columns.h"
+#include "run/together/column_list.h"
 
 // Gives each its own name, or that from the list, which may be NULL.
 bool gc_name_inputs(const gc_columns *columns, const char *list, gc_error *error);

@@ -139,7 +139,8 @@ static const gc_named_column *find_widest(const gc_columns *columns) {
     const gc_named_column *widest = NULL;
     for (size_t k = 0; k < gc_columns_count(columns); k++) {
         const gc_named_column *column = gc_columns_at(columns, k);
-        if (column->input && (!widest || column->input->element_size > widest->input->element_size))
+        if (column->input &&
+            (!widest || gc_input_stored_size(column->input) > gc_input_stored_size(widest->input)))
             widest = column;
     }
     return widest;

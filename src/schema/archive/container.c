@@ -114,9 +114,23 @@ bool gc_container_open(gc_container *container, const gc_input_options *options,
                                                      gc_reader_name(reader), container->format->name);
 }
 
+bool gc_container_lacks_type(gc_container *container, const gc_member *member, bool *lacks_type,
+                             gc_error *error) {
+    const gc_format *format =
+        member && !member->shape && !member->unreadable_type ? &gc_npy_format : container->format;
+    *lacks_type = format == &gc_raw_format;
+    if (!format->lacks_type) return true;
+    if (!member) return format->lacks_type(&container->reader, lacks_type, error);
+    gc_reader reader;
+    const bool ok = gc_container_open_member(container, member, &reader, error) &&
+                    format->lacks_type(&reader, lacks_type, error);
+    gc_reader_close(&reader);
+    return ok;
+}
+
 bool gc_container_retry_as_text(gc_container *container, gc_error *error) {
     gc_reader *reader = &container->reader;
-    if (!gc_container_needs_type(container)) return true;
+    if (container->format != &gc_raw_format) return true;
     if (!gc_reader_peek_all(reader, GC_SNIFFED_BYTES, error)) return false;
     const size_t size = gc_min(gc_reader_ahead_size(reader), GC_SNIFFED_BYTES);
     if (!gc_sniff_control_byte(gc_reader_ahead(reader), size)) container->format = &gc_text_format;

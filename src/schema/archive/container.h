@@ -37,11 +37,10 @@ static inline bool gc_container_stream_has_ended(const gc_container *container) 
     return !gc_reader_is_seekable(&container->reader) && gc_reader_is_exhausted(&container->reader);
 }
 
-static inline bool gc_container_needs_type(const gc_container *container) {
-    return container->format == &gc_raw_format;
-}
-
-// If it does, but looks like text, it becomes that.
+// Whether the array is raw, or states only the size of its numbers. The member is NULL for a lone array.
+bool gc_container_lacks_type(gc_container *container, const gc_member *member, bool *lacks_type,
+                             gc_error *error);
+// If it is raw, but looks like text, it becomes that.
 bool gc_container_retry_as_text(gc_container *container, gc_error *error);
 
 // For messages: FILE:MEMBER, or FILE if the member is NULL.

@@ -113,6 +113,31 @@ bool gc_computed_bind(gc_computed *computed, const gc_use *uses, size_t count, g
     return true;
 }
 
+static bool is_located(const gc_field *field, const gc_location *locations, size_t count, size_t column) {
+    for (size_t k = 0; k < count; k++)
+        if (locations[k].column == column && locations[k].offset >= field->offset &&
+            locations[k].offset < field->offset + field->items * gc_field_width(field))
+            return true;
+    return false;
+}
+
+// A vector is located by its first item alone, so a field is computed whole.
+bool gc_computed_bind_in_place(gc_computed *computed, const gc_layout *layout, const gc_location *locations,
+                               size_t count, size_t column, size_t *record_size, gc_error *error) {
+    *record_size = 1;
+    const gc_field *field = GC_ITEMS(layout->fields, const gc_field);
+    for (size_t first = 0; first < layout->items; first += field++->items) {
+        if (!is_located(field, locations, count, column)) continue;
+        for (size_t k = 0; k < field->items; k++) {
+            const step next = {*formula_of(computed, first + k),
+                               .to = field->offset + k * gc_field_width(field)};
+            if (!gc_buffer_append(&computed->tested, &next, sizeof next, error)) return false;
+        }
+        *record_size = field->offset + field->items * gc_field_width(field);
+    }
+    return true;
+}
+
 void gc_computed_decode(const gc_computed *computed, size_t record_size, gc_chunk *chunk) {
     gc_error error;
     error.code = GC_OK;

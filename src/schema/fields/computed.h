@@ -31,6 +31,9 @@ uint64_t gc_computed_item(const gc_computed *computed, size_t item, const uint8_
 // Lays out a record of just the fields that are tested.
 bool gc_computed_bind(gc_computed *computed, const gc_use *uses, size_t count, gc_location *locations,
                       size_t *record_size, gc_error *error);
+// Or leaves them where the layout has them, which is where a plan looks for those of its column.
+bool gc_computed_bind_in_place(gc_computed *computed, const gc_layout *layout, const gc_location *locations,
+                               size_t count, size_t column, size_t *record_size, gc_error *error);
 // Makes such records of the chunk's bytes. A failure becomes the chunk's error.
 void gc_computed_decode(const gc_computed *computed, size_t record_size, gc_chunk *chunk);
 
