@@ -8,7 +8,7 @@
 #define FOR_EACH_OPTION(name)                                                                                \
     for (const gc_option *(name) = gc_options; (name) < gc_options + GC_LENGTH(gc_options); (name)++)
 
-static const gc_option *find_by_key(int key) {
+const gc_option *gc_option_with_key(int key) {
     FOR_EACH_OPTION(option) {
         if (key && option->key == key) return option;
     }
@@ -40,7 +40,7 @@ static int next_key(const gc_arguments *arguments) {
         *next_long++ = (struct option){option->name, getopt_kind(option), NULL, option->key};
         if (option->key >= FIRST_LONG_ONLY_OPTION) continue;
         *next_short++ = (char)option->key;
-        if (option->argument[0]) *next_short++ = ':';
+        if (getopt_kind(option) == required_argument) *next_short++ = ':';
     }
     return getopt_long(arguments->count, arguments->words, shorts, longs, NULL);
 }
@@ -58,12 +58,12 @@ static bool check_dashes(const char *word, gc_error *error) {
 }
 
 static bool refuse_option(int key, const char *word, gc_error *error) {
-    const gc_option *known = find_by_key(optopt);
+    const gc_option *known = gc_option_with_key(optopt);
     if (known)
-        return gc_fail(error, GC_BAD_REQUEST, "--%s %s; see gcompact --help", known->name,
+        return gc_fail(error, GC_BAD_REQUEST, "--%s %s; see gcompact --help=all", known->name,
                        key == ':' ? "needs a value" : "takes no value");
     return gc_fail(error, GC_BAD_REQUEST,
-                   "'%s' is not an option, or is short for several; see gcompact --help",
+                   "'%s' is not an option, or is short for several; see gcompact --help=all",
                    gc_show_string(optopt ? (const char[]){'-', (char)optopt, '\0'} : word).text);
 }
 
@@ -73,7 +73,7 @@ bool gc_next_argument(gc_arguments *arguments, gc_argument *argument, gc_error *
         const char *word = arguments->words[optind];
         if (!check_dashes(word, error)) return false;
         const int key = next_key(arguments);
-        *argument = (gc_argument){find_by_key(key), optarg};
+        *argument = (gc_argument){gc_option_with_key(key), optarg};
         if (key != -1) return argument->option || key == OPERAND || refuse_option(key, word, error);
         arguments->has_only_operands = true;
     }

@@ -14,5 +14,7 @@ typedef struct {
     const char *value;       // NULL if an option has none
 } gc_argument;
 
+// NULL if there is none.
+const gc_option *gc_option_with_key(int key);
 // False at the end, or on an error.
 bool gc_next_argument(gc_arguments *arguments, gc_argument *argument, gc_error *error);

@@ -2,23 +2,23 @@
 
 #include "backends/gpu/gpu.h"
 #include "base/bits.h"
+#include "cli/arguments.h"
 #include "cli/choices.h"
-#include "cli/option_table.h"
 #include "engine/kernels.h"
 
-static const char examples[] = "Usage: gcompact [OPTION]... [FILE]...\n"
-                               "Keep the elements of an array that pass a test, in order and unchanged.\n"
-                               "\n"
-                               "  seq -3 3 | gcompact --pred '>0'\n"
-                               "  gcompact -t f32 -p '>0' dump.bin -o positive.bin\n"
-                               "  gcompact -t i16be -p '!= -32768' -c tile.hgt\n"
-                               "  gcompact -t x:f32,y:f32,z:f32 -p '0 <= x <= 70 and abs(y) < 40' scan.bin\n"
-                               "  gcompact -p isfinite weights.npy -o clean.npy\n"
-                               "  gcompact -p 'CHR == \"X\" and P < 5e-8' -s SNP,P results.tsv.gz\n"
-                               "  gcompact -p 'classification == 2 and z < 400' tile.las -o ground.las\n"
-                               "  gcompact --together -p 'norm(emb) > 0' emb.npy ids.txt -o clean/\n"
-                               "  gcompact --info unknown.npz\n"
-                               "  gcompact --bench\n";
+static const char introduction[] =
+    "Usage: gcompact [OPTION]... [FILE]...\n"
+    "Keep the elements of an array that pass a test, in order and unchanged.\n"
+    "\n"
+    "  seq -3 3 | gcompact --pred '>0'\n"
+    "  gcompact -t x:f32,y:f32,z:f32 -p '0 <= x <= 70 and abs(y) < 40' scan.bin\n"
+    "  gcompact -p 'CHR == \"X\" and P < 5e-8' -s SNP,P results.tsv.gz\n"
+    "  gcompact -H -p 'not isfinite' -s coords,x model.safetensors\n"
+    "  gcompact --together -p 'all(isfinite(emb))' emb.npy ids.txt -o clean/\n";
+
+// With the introduction, these must fit a screen of 24 lines.
+static const int most_used[] = {'p', 'v', 't', OPTION_TOGETHER, 'o',        OPTION_TO, 's',
+                                'H', 'e', 'c', OPTION_REJECTS,  OPTION_INFO};
 
 static const char reference[] =
     "\n"
@@ -26,28 +26,38 @@ static const char reference[] =
     "            f8e4m3 f8e5m2 f8e4m3fnuz f8e5m2fnuz f8e8m0  c64 c128 ci8 cu8 ci16\n"
     "Names       x (the element), i (its position), $1, energy, pos[0], `Mass (g)`\n"
     "Operators   or and not  < <= > >= == != in  | ^ & << >>  + - * / %  ~  **\n"
-    "Functions   abs sqrt floor ceil min max isnan isinf isfinite prev index\n"
-    "            log log2 log10 exp hypot atan2 contains startswith endswith\n"
+    "Functions   abs sqrt floor ceil min max isnan isinf isfinite prev index random\n"
+    "            log log2 log10 exp sigmoid hypot atan2 contains startswith endswith\n"
+    "Over a row  any all sum mean norm min max: all(isfinite), norm(x[:3]) < 50\n"
     "Lists       x in (1, 2), name in (\"a\", \"b\"), id in @FILE, id in text(@FILE)\n"
     "\n"
     "Exit status: 0 success, even if nothing is kept; 1 bad data or a failure; 2 a\n"
     "wrong command line. See 'man gcompact', and 'man 5 gcompact' for formats.\n";
 
-void gc_print_help(FILE *out) {
+static void print_option(FILE *out, const gc_option *option) {
     enum { HELP_COLUMN = 26 };
-    fputs(examples, out);
+    const bool is_optional = option->argument[0] == '[';
+    int width =
+        option->key < FIRST_LONG_ONLY_OPTION ? fprintf(out, "  -%c, ", option->key) : fprintf(out, "      ");
+    width += fprintf(out, "--%s%s%s", option->name, is_optional ? "[=" : " ", option->argument + is_optional);
+    fprintf(out, "%*s%s\n", HELP_COLUMN - width, "",
+            *option->help ? option->help : gc_choices_for(option->key).text);
+}
+
+void gc_print_help(FILE *out) {
+    fprintf(out, "%s\n", introduction);
+    for (size_t k = 0; k < GC_LENGTH(most_used); k++)
+        print_option(out, gc_option_with_key(most_used[k]));
+    fputs("\nFor every option, type and function, see 'gcompact --help=all'.\n", out);
+}
+
+void gc_print_full_help(FILE *out) {
+    fputs(introduction, out);
     for (const gc_option *option = gc_options; option < gc_options + GC_LENGTH(gc_options); option++) {
-        if (!option->key) {
+        if (option->key)
+            print_option(out, option);
+        else
             fprintf(out, "\n%s:\n", option->help);
-            continue;
-        }
-        const bool is_optional = option->argument[0] == '[';
-        int width = option->key < FIRST_LONG_ONLY_OPTION ? fprintf(out, "  -%c, ", option->key)
-                                                         : fprintf(out, "      ");
-        width +=
-            fprintf(out, "--%s%s%s", option->name, is_optional ? "[=" : " ", option->argument + is_optional);
-        fprintf(out, "%*s%s\n", HELP_COLUMN - width, "",
-                *option->help ? option->help : gc_choices_for(option->key).text);
     }
     fputs(reference, out);
 }

@@ -129,6 +129,7 @@ int main(int argc, char **argv) {
         case GC_INFO: status = gc_print_info(&request.config, request.json); break;
         case GC_BENCH: bench(&request, &error); break;
         case GC_HELP: gc_print_help(stdout); break;
+        case GC_FULL_HELP: gc_print_full_help(stdout); break;
         case GC_VERSION: gc_print_version(stdout); break;
         }
     }

@@ -89,7 +89,7 @@ static const gc_option gc_options[] = {
     {OPTION_INFO, "info", "", "describe each input: format, types, first elements"},
     {OPTION_BENCH, "bench", "[SIZES]", "check and time every kernel, on FILE or made-up data"},
     {OPTION_JSON, "json", "", "give the results of --info or --bench as JSON"},
-    {'h', "help", "", "show this help"},
+    {'h', "help", "[all]", "show the most used options, or all"},
     {'V', "version", "", "show the version and the kernels built in"},
 };
 // clang-format on

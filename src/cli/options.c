@@ -196,7 +196,9 @@ static bool read_option(parser *r) {
     case OPTION_PROGRESS: request->progress = GC_PROGRESS_YES; break;
     case OPTION_NO_PROGRESS: request->progress = GC_PROGRESS_NO; break;
     case OPTION_JSON: request->json = true; break;
-    case 'h': request->action = GC_HELP; break;
+    case 'h':
+        request->action = r->value ? GC_FULL_HELP : GC_HELP;
+        return !r->value || strcmp(r->value, "all") == 0 || refuse_value(r, "all, or nothing");
     default: request->action = GC_VERSION; break;
     }
     return true;
@@ -233,7 +235,7 @@ static bool suits_info(int key) {
 
 // After --help or --version, the rest of the command line is not read.
 static bool only_prints(const gc_request *request) {
-    return request->action == GC_HELP || request->action == GC_VERSION;
+    return request->action == GC_HELP || request->action == GC_FULL_HELP || request->action == GC_VERSION;
 }
 
 static bool read_options(parser *r, int argc, char **argv) {

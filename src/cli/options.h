@@ -3,7 +3,7 @@
 #include "cli/bench/bench.h"
 #include "run/job.h"
 
-typedef enum { GC_COMPACT, GC_INFO, GC_BENCH, GC_HELP, GC_VERSION } gc_action;
+typedef enum { GC_COMPACT, GC_INFO, GC_BENCH, GC_HELP, GC_FULL_HELP, GC_VERSION } gc_action;
 typedef enum { GC_PROGRESS_AUTO, GC_PROGRESS_YES, GC_PROGRESS_NO } gc_progress_choice;
 
 typedef struct {

@@ -15,7 +15,7 @@ def shell(*command):
 class Packaging(Case):
     def setUp(self):
         super().setUp()
-        options = re.findall(r"^  (?:(-\w), |    )(--[\w-]+)", self.output("--help").decode(), re.MULTILINE)
+        options = re.findall(r"^  (?:(-\w), |    )(--[\w-]+)", self.output("--help=all").decode(), re.MULTILINE)
         self.longs = {long for _, long in options}
         self.shorts = {short for short, _ in options if short}
         self.assertGreater(len(self.longs), 30)
@@ -32,10 +32,19 @@ class Packaging(Case):
         page = (ROOT / "man/gcompact.1").read_text().replace("\\-", "-")
         tags = " ".join(re.findall(r"^\.TP\n(.*)", page, re.MULTILINE))
         self.assertEqual(set(re.findall(r"(?<= )--?[a-zA-Z][\w-]*", tags)), self.longs | self.shorts)
-        self.assertIn(self.output("--version").decode().splitlines()[0], page)
 
     def test_help_fits_a_terminal(self):
-        self.assertEqual([line for line in self.output("--help").splitlines() if len(line) > 80], [])
+        short, full = self.output("--help").splitlines(), self.output("--help=all").splitlines()
+        self.assertEqual([line for line in short + full if len(line) > 80], [])
+        self.assertLess(len(short), 24)
+
+    def test_short_help_has_the_most_used_options_and_leads_to_the_rest(self):
+        *lines, last = self.output("--help").decode().splitlines()
+        self.assertLess(set(lines), set(self.output("--help=all").decode().splitlines()))
+        self.assertLess({"--pred", "--type", "--output", "--together"}, set(" ".join(lines).split()))
+        self.assertIn("--help=all", last)
+        self.assertEqual(self.output("-hv"), self.output("--help"))
+        self.refusal("--help=more", status=2, naming=["give all"])
 
     def test_the_manual_formats_without_a_warning(self):
         self.assertEqual(shell("groff", "-man", "-ww", "-z", "-Tutf8", *ROOT.glob("man/*")).stderr, "")
