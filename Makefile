@@ -3,11 +3,25 @@
 # make python     the Python package, in build/python
 # make setup GOAL install what those goals need, then make them; alone, what building and testing need
 # make demo check test test-gpu sanitize-gpu fuzz lint bench bench-gpu
-# make install uninstall (PREFIX, DESTDIR) dist deb
+# make install uninstall (PREFIX, DESTDIR) dist deb wheel portable
+# V=1 shows the commands, and -j1 runs one at a time.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD ?= build
 VENV ?= build/venv
+
+# Every core is used, unless a goal would disturb the others that are named with it.
+DISTURBING_GOALS := $(and $(word 2,$(filter-out setup,$(MAKECMDGOALS))),$(filter clean format bench%,$(MAKECMDGOALS)))
+ifeq ($(MAKELEVEL)$(DISTURBING_GOALS),0)
+MAKEFLAGS += -j$(shell nproc)
+endif
+MAKEFLAGS += --no-print-directory
+
+# $(call say,WHAT,FILE) begins a recipe's line, which then prints those two in place of its command.
+# $(QUIET) begins one that prints nothing.
+QUIET := $(if $(filter 1,$(V)),,@)
+IS_SILENT := $(findstring s,$(firstword -$(MAKEFLAGS)))
+say = $(if $(QUIET),@$(if $(IS_SILENT),,printf '%-5s %s\n' $(1) "$(2)";))
 
 include toolchain.mk
 
@@ -15,9 +29,9 @@ include toolchain.mk
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
 AFTER_SETUP := $(filter-out setup,$(MAKECMDGOALS))
 setup:
-	test/setup.sh $(VENV) $(or $(AFTER_SETUP),test)
-	$(if $(WANTS_NVCC),test/setup-nvcc.sh $(NVCC_VENV))
-	$(if $(AFTER_SETUP),$(MAKE) --no-print-directory $(AFTER_SETUP))
+	$(QUIET)test/setup.sh $(VENV) $(or $(AFTER_SETUP),test)
+	$(QUIET)$(if $(WANTS_NVCC),test/setup-nvcc.sh $(NVCC_VENV))
+	$(QUIET)$(if $(AFTER_SETUP),$(MAKE) $(AFTER_SETUP))
 $(AFTER_SETUP): setup ; @:
 .PHONY: setup $(AFTER_SETUP)
 else
@@ -36,7 +50,7 @@ LDLIBS := -lm -ldl
 MACHINE := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine)))
 SETS_x86_64 := src/backends/cpu/avx2.c src/backends/cpu/avx512.c src/backends/cpu/avx512_vbmi2.c
 SETS_aarch64 := src/backends/cpu/neon.c
-SOURCES := $(wildcard src/*/*.c src/*/*/*.c src/*/*/*/*.c)
+SOURCES := $(sort $(shell find src -name '*.c'))
 PROGRAM_SOURCES := $(filter src/cli/%,$(SOURCES))
 LIBRARY_SOURCES := $(SETS_$(MACHINE)) src/base/charconv.cpp \
 	$(filter-out $(PROGRAM_SOURCES) $(SETS_x86_64) $(SETS_aarch64),$(SOURCES))
@@ -53,42 +67,49 @@ $(call objects,src/backends/cpu/avx512.c): SET := $(AVX512)
 $(call objects,src/backends/cpu/avx512_vbmi2.c): SET := $(AVX512) -mavx512vbmi2 -mavx512vpopcntdq
 endif
 
-# The C++ file is first because it is the one that says when a compiler is too old.
-all: $(call objects,src/base/charconv.cpp) $(BUILD)/gcompact
+# The C++ file is first because it says when a compiler is too old, and the GPU kernels next because they take longest.
+all: $(call objects,src/base/charconv.cpp src/backends/gpu/image.c) $(BUILD)/gcompact
 ifneq ($(NO_KERNELS),)
 	@echo "Built without the GPU kernels: $(strip $(NO_KERNELS). $(NO_KERNELS_DETAIL))"
 endif
 
 $(BUILD)/gcompact: $(call objects,$(PROGRAM_SOURCES)) $(LIBRARY)
-	$(LINK) $^ $(LDLIBS) -o $@
+	$(call say,LINK,$@) $(LINK) $^ $(LDLIBS) -o $@
 
 $(LIBRARY): $(call objects,$(LIBRARY_SOURCES))
-	$(RM) $@ && $(AR) rcs $@ $^
+	$(call say,AR,$@) $(RM) $@ && $(AR) rcs $@ $^
 
 $(BUILD)/src/%.o: src/%.c
 	@mkdir -p $(@D)
-	$(COMPILE) $(WARNINGS) $(SET) -c $< -o $@
+	$(call say,CC,$<) $(COMPILE) $(WARNINGS) $(SET) -c $< -o $@
 
 $(BUILD)/src/%.o: src/%.cpp
 	@mkdir -p $(@D)
-	$(CXX) -std=c++17 -fno-exceptions $(NO_UNIQUE_SYMBOLS) $(SECTIONS) $(INCLUDES) $(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+	$(call say,CXX,$<) $(CXX) -std=c++17 -fno-exceptions $(NO_UNIQUE_SYMBOLS) $(SECTIONS) $(INCLUDES) \
+		$(WARNINGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-# Machine code for Turing, Ampere and Ada, and Hopper; PTX for what comes after, and for Jetson Orin,
-# which can't run the machine code of other Ampere chips.
-CUDA_TARGETS ?= $(foreach sm,75 80 90,-gencode arch=compute_$(sm),code=sm_$(sm)) \
+# Machine code for Turing, Ampere and Ada, Hopper and, from nvcc 12.8 on, both kinds of Blackwell. PTX for what comes
+# after, and for Jetson Orin, which can't run the machine code of other Ampere chips.
+BLACKWELL = $(if $(NO_KERNELS),,$(patsubst sm_%,%,$(filter sm_100 sm_120,$(shell $(NVCC) --list-gpu-code))))
+CUDA_TARGETS ?= $(foreach sm,75 80 90 $(BLACKWELL),-gencode arch=compute_$(sm),code=sm_$(sm)) \
 	$(foreach sm,75 90,-gencode arch=compute_$(sm),code=compute_$(sm))
 CUDA_COMPILE = $(NVCC) $(NVCC_HOST) -std=c++17 -fmad=false -Isrc -Icuda $(NVCCFLAGS)
 CUDA_SOURCES := cuda/kernels.cu $(wildcard cuda/*.cuh cuda/*.h src/pred/*.h) src/base/types.h
 
 $(BUILD)/kernels.fatbin: $(CUDA_SOURCES) $(BUILD)/cuda-settings
-	$(CUDA_COMPILE) $(CUDA_TARGETS) --threads 0 -fatbin $< -o $@
+	$(call say,NVCC,$@) $(CUDA_COMPILE) $(CUDA_TARGETS) --threads 0 -fatbin $< -o $@
 
-# The kernel that the driver compiles at run time.
+# The kernel that the driver compiles at run time. A driver refuses PTX of a later version than its own, so
+# PTX_VERSION may name an earlier one than nvcc's. A hint from PTX 8.3 is then dropped, and ptxas checks the rest.
 $(BUILD)/program_%.ptx: cuda/fused_program.cu $(CUDA_SOURCES) $(BUILD)/cuda-settings
-	$(CUDA_COMPILE) -arch=compute_$* -ptx $< -o $@
+	$(call say,NVCC,$@) $(CUDA_COMPILE) -arch=compute_$* -ptx $< -o $@
+ifdef PTX_VERSION
+	$(QUIET)sed -i -e 's/^\.version .*/.version $(PTX_VERSION)/' -e '/\.pragma "used_bytes_mask/d' $@
+	$(QUIET)$(dir $(NVCC))ptxas -O0 -arch=sm_$* $@ -o $(@:.ptx=.cubin)
+endif
 
 # Rewritten only when it changes, so that finding or losing nvcc rebuilds what depends on it.
-CUDA_SETTINGS = $(NVCC) $(CUDA_RELEASE) $(CUDA_TARGETS) $(NO_KERNELS)
+CUDA_SETTINGS = $(NVCC) $(CUDA_RELEASE) $(CUDA_TARGETS) $(PTX_VERSION) $(NO_KERNELS)
 $(BUILD)/cuda-settings: FORCE
 	@mkdir -p $(@D); echo '$(CUDA_SETTINGS)' | cmp -s - $@ || \
 		{ echo '$(CUDA_SETTINGS)' >$@; echo '$(NVCC)' >$(BUILD)/nvcc-path; }
@@ -102,7 +123,11 @@ $(BUILD)/src/backends/gpu/image.o: SET = -DGC_KERNEL_FOLDER='"$(BUILD)"' -DGC_CU
 endif
 
 demo: all
-	$(BUILD)/gcompact --type f32 --pred '>0' --to text --stats data/signal.f32
+	@printf '\nDrop the embeddings that hold a NaN or are nearly zero, along with their IDs and labels:\n\n'
+	$(BUILD)/gcompact --together -p 'all(isfinite(emb)) and norm(emb) > 1e-3' \
+		data/emb.npy data/ids.txt data/classes.npy -o $(BUILD)/clean/ --stats
+	@printf '\nFind where a checkpoint holds a NaN or an infinity:\n\n'
+	$(BUILD)/gcompact -H -p 'not isfinite' -s coords,x data/model.safetensors
 
 clean:
 	$(RM) -r $(BUILD)
@@ -112,5 +137,5 @@ clean:
 
 include optional.mk library.mk
 -include test/rules.mk test/bench/rules.mk packaging/rules.mk
--include $(wildcard $(BUILD)/*/*.d $(BUILD)/*/*/*.d $(BUILD)/*/*/*/*.d $(BUILD)/*/*/*/*/*.d)
+-include $(shell find $(addprefix $(BUILD)/,src test python) -name '*.d' 2>/dev/null)
 endif

@@ -1,8 +1,11 @@
 # Finds the libraries that some formats need; included by the Makefile. None is linked: io/library.c loads each when
 # it is first needed, so only its header and its name are taken here.
 
+# Debian has liblzf's header in a folder, and RPM systems don't.
+LZF_HEADER := $(if $(call works,$(CC) $(CPPFLAGS) -E -include liblzf/lzf.h -x c /dev/null),liblzf/)lzf.h
+
 # MACRO:HEADER:LIBRARY. GC_MACRO_LIBRARY is defined as the name to load, for those that are found.
-OPTIONAL := ISAL:isa-l/igzip_lib.h:isal ZSTD:zstd.h:zstd LZMA:lzma.h:lzma LZF:liblzf/lzf.h:lzf \
+OPTIONAL := ISAL:isa-l/igzip_lib.h:isal ZSTD:zstd.h:zstd LZMA:lzma.h:lzma LZF:$(LZF_HEADER):lzf \
 	JANSSON:jansson.h:jansson
 part = $(word $(1),$(subst :, ,$(2)))
 
@@ -17,10 +20,10 @@ SONAMES := $(strip $(foreach row,$(OPTIONAL),$(call soname,$(row))))
 ABSENT_LIBRARIES := $(strip $(foreach row,$(OPTIONAL),$(if $(call soname,$(row)),,lib$(call part,3,$(row)))))
 INCLUDES += $(foreach row,$(OPTIONAL),$(if $(call soname,$(row)),-DGC_$(call part,1,$(row))_LIBRARY='"$(call soname,$(row))"'))
 
-# Rewritten only when it changes, so that finding or losing a library rebuilds what may use it.
-$(BUILD)/sonames: FORCE
-	@mkdir -p $(@D); echo '$(SONAMES)' | cmp -s - $@ || echo '$(SONAMES)' >$@
-$(call objects,$(filter src/io/% src/schema/% src/formats/%,$(SOURCES))): $(BUILD)/sonames
+# Rewritten only when it changes, so that a new version, or finding or losing a library, rebuilds the objects.
+$(BUILD)/definitions: FORCE
+	@mkdir -p $(@D); echo '$(VERSION) $(SONAMES)' | cmp -s - $@ || echo '$(VERSION) $(SONAMES)' >$@
+$(call objects,$(SOURCES) $(wildcard test/unit/*/*.c)): $(BUILD)/definitions
 
 all: report-absent-libraries
 report-absent-libraries: $(BUILD)/gcompact

@@ -4,14 +4,13 @@ import os
 import shlex
 import subprocess
 import sys
-import sysconfig
 from pathlib import Path
 
 from setuptools import Extension, setup
 from setuptools.command.build_ext import build_ext
 
-BUILD = "build/pip"
-MAKE = ["make", "--silent", "--no-print-directory", f"BUILD={BUILD}"]
+BUILD = os.environ.get("GCOMPACT_BUILD", "build/pip")
+MAKE = ["make", "--silent", f"BUILD={BUILD}", f"PYTHON={shlex.quote(sys.executable)}"]
 
 
 def ask_make(goal: str) -> str:
@@ -21,13 +20,15 @@ def ask_make(goal: str) -> str:
 class BuildWithMake(build_ext):
     def build_extension(self, extension: Extension) -> None:
         nvcc_from_wheel = next((str(path) for root in sys.path for path in Path(root).glob("nvidia/cu*/bin/nvcc")), "")
-        settings = [f"PYTHON_INCLUDE={shlex.quote(sysconfig.get_path('include'))}", f"WHEEL_NVCC={nvcc_from_wheel}"]
-        jobs = f"--jobs={len(os.sched_getaffinity(0))}"
-        subprocess.run([*MAKE, jobs, *settings, "all", "python"], env={"CFLAGS": "-O3"} | os.environ, check=True)
+        command = [*MAKE, f"--jobs={len(os.sched_getaffinity(0))}", f"WHEEL_NVCC={nvcc_from_wheel}", "all", "python"]
+        subprocess.run(command, env={"CFLAGS": "-O3"} | os.environ, check=True)
         destination = Path(self.get_ext_fullpath(extension.name))
         destination.parent.mkdir(parents=True, exist_ok=True)
         self.copy_file(f"{BUILD}/python/gcompact/_native.abi3.so", destination)
 
+
+if reason := ask_make("print-unfit-python"):
+    sys.exit(f"gcompact {reason}")
 
 setup(
     version=ask_make("print-version"),
@@ -39,5 +40,5 @@ setup(
         ("share/man/man5", ["man/gcompact.5"]),
     ],
     cmdclass={"build_ext": BuildWithMake},
-    options={"bdist_wheel": {"py_limited_api": "cp311"}},
+    options={"build": {"build_base": f"{BUILD}/setuptools"}, "bdist_wheel": {"py_limited_api": "cp311"}},
 )

@@ -38,7 +38,11 @@ if [ "$(id -u)" != 0 ] && ! command -v sudo >/dev/null; then
     echo "There is no sudo. As root, run: apt-get install $missing" >&2
     exit 1
 fi
+echo "APT   $missing"
 # A stale third-party source fails the update, but need not stop the installation.
-apt_get -q update || true
+apt_get -qq update || true
 # shellcheck disable=SC2046 # one word a package
-apt_get -q -y --no-install-recommends install $(find_missing "$@")
+if ! said=$(apt_get -q -y --no-install-recommends install $(find_missing "$@") 2>&1); then
+    echo "$said" >&2
+    exit 1
+fi

@@ -8,30 +8,29 @@ UNIT_TESTS := $(BUILD)/unit-tests
 CHECK_LIBS ?= -l:libcheck_pic.a -l:libsubunit.a -lrt
 $(BUILD)/test/%.o: test/%.c
 	@mkdir -p $(@D)
-	$(COMPILE) -Wall -DTURING_PTX='"$(BUILD)/turing.ptx"' -c $< -o $@
+	$(call say,CC,$<) $(COMPILE) -Wall -DTURING_PTX='"$(BUILD)/turing.ptx"' -c $< -o $@
 
 # test/unit/allocations.c counts the calls to these, and can fail any.
 ALLOCATORS := calloc aligned_alloc free pthread_create
 $(UNIT_TESTS): $(call objects,$(wildcard test/unit/*.c test/unit/*/*.c)) $(LIBRARY)
-	$(LINK) $^ $(ALLOCATORS:%=-Wl,--wrap=%) $(CHECK_LIBS) $(LDLIBS) -o $@
+	$(call say,LINK,$@) $(LINK) $^ $(ALLOCATORS:%=-Wl,--wrap=%) $(CHECK_LIBS) $(LDLIBS) -o $@
 
-$(BUILD)/turing.ptx: $(CUDA_SOURCES)
-	$(CUDA_COMPILE) -arch=compute_75 -ptx $< -o $@
+$(BUILD)/turing.ptx: $(CUDA_SOURCES) $(BUILD)/cuda-settings
+	$(call say,NVCC,$@) $(CUDA_COMPILE) -arch=compute_75 -ptx $< -o $@
 
 # The program again, with a way to fail any of its system calls and allocations.
 WRAPPED := open read pread write poll eventfd close rename fsync mmap mkostemp calloc aligned_alloc pthread_create
 $(BUILD)/gcompact-faulty: $(call objects,$(PROGRAM_SOURCES) test/cli/faults.c) $(LIBRARY)
-	$(LINK) $^ $(WRAPPED:%=-Wl,--wrap=%) $(LDLIBS) -o $@
+	$(call say,LINK,$@) $(LINK) $^ $(WRAPPED:%=-Wl,--wrap=%) $(LDLIBS) -o $@
 
 $(BUILD)/full-gpu/libcuda.so.1: test/cli/full_gpu.c src/backends/gpu/driver.h
 	@mkdir -p $(@D)
-	$(CC) -Isrc -shared -fPIC $< -o $@
+	$(call say,CC,$<) $(CC) -Isrc -shared -fPIC $< -o $@
 
 test-programs: all library $(UNIT_TESTS) $(BUILD)/gcompact-faulty $(if $(NO_KERNELS),,$(BUILD)/turing.ptx $(BUILD)/full-gpu/libcuda.so.1)
 
 # Why the Python package's tests are skipped; empty if they are not.
-NO_PACKAGE = $(if $(EMULATOR)$(SANITIZED),can't be loaded from an emulated or sanitized build,$(shell \
-	$(PYTHON) -c 'import sys; sys.version_info < (3, 11) and print("needs Python 3.11")'))
+NO_PACKAGE = $(if $(EMULATOR)$(SANITIZED),can't be loaded from an emulated or sanitized build,$(UNFIT_PYTHON))
 PYTHON_TESTS = GCOMPACT=$(BUILD)/gcompact EMULATOR='$(EMULATOR)' NO_PACKAGE="$(NO_PACKAGE)" \
 	PYTHONPATH=$(abspath $(BUILD)/python) $(PYTHON) -B test/run.py
 
@@ -53,7 +52,7 @@ test-scripts: test-programs $(if $(NO_PACKAGE),,python)
 check:
 	$(MAKE) --silent --keep-going --output-sync $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) THIN=yes quick-lint test
 
-GPU_CLI_TESTS := gpu oracle recipes bench points las wav functions strings list_files
+GPU_CLI_TESTS := gpu oracle recipes bench points las wav functions strings list_files rows together byte_floats
 test-gpu: test-programs $(if $(NO_PACKAGE),,python)
 	$(UNIT_TESTS) gpu
 	KERNELS='blelloch fused' $(PYTHON_TESTS) $(GPU_CLI_TESTS:%=test/cli/test_%.py) test/python
@@ -65,7 +64,7 @@ sanitize-gpu: test-programs
 FUZZ_SECONDS ?= 5
 FUZZERS := $(patsubst test/fuzz/%.c,$(BUILD)/fuzz-%,$(wildcard test/fuzz/*.c))
 $(FUZZERS): $(BUILD)/fuzz-%: $(BUILD)/test/fuzz/%.o $(BUILD)/test/unit/support.o $(LIBRARY)
-	$(LINK) -fsanitize=fuzzer $^ $(CHECK_LIBS) $(LDLIBS) -o $@
+	$(call say,LINK,$@) $(LINK) -fsanitize=fuzzer $^ $(CHECK_LIBS) $(LDLIBS) -o $@
 
 fuzzers: $(FUZZERS)
 
