@@ -18,13 +18,8 @@ test_with() {
     local environment=$folder/$1 modules=$2 from_conda from_pip
     read -ra from_conda <<<"$3"
     read -ra from_pip <<<"$4"
-    # The list is written last, so an environment that is half made or out of date is made anew.
-    if ! cmp -s "$environment/packages.txt" <<<"$3 $4"; then
-        rm -rf "$environment"
-        micromamba create -q -y -p "$environment" --override-channels -c conda-forge pip "${from_conda[@]}"
-        "$environment/bin/python" -m pip install --quiet --no-compile --root-user-action=ignore "${from_pip[@]}"
-        cat >"$environment/packages.txt" <<<"$3 $4"
-    fi
+    "$root/packaging/conda-install.sh" "$environment" pip "${from_conda[@]}"
+    "$root/test/pip-install.sh" "$environment" --no-compile --root-user-action=ignore "${from_pip[@]}"
     # The tests would only skip a library that can't be found.
     "$environment/bin/python" -c "import $modules; print(*(f'{m.__name__} {m.__version__}' for m in [$modules]))"
     PYTHONPATH=$package "$environment/bin/python" -B "$root/test/run.py" "$root/test/python"

@@ -33,13 +33,25 @@ bare_make() {
 program=$dir/clang/gcompact
 
 echo "clang alone, and no driver"
-expect "there was no nvcc" bare_make setup demo
+bare_make --no-silent setup demo >"$dir/said" 2>&1 || { cat "$dir/said" && exit 1; }
+expect "there was no nvcc" cat "$dir/said"
+echo "make setup demo printed $(wc -c <"$dir/said") bytes, and may print 12 KB"
+[ "$(wc -c <"$dir/said")" -lt 12000 ]
 [ ! -e "$VENV" ] && [ ! -e "$VENV-nvcc" ] || exit 1
 
 echo "no static C++ library"
 stand_in shared-c++ 'case "$*" in *-static-libstdc++*) exit 1 ;; esac; exec clang++ "$@"'
 rm "$program"
 expect kept bare_make CXX=shared-c++ demo
+
+# The sysroot is this system but for that header, which is one folder up.
+echo "liblzf's header where RPM systems have it"
+mkdir -p "$dir/rpm/usr/include"
+find /usr/include -mindepth 1 -maxdepth 1 ! -name liblzf ! -name lzf.h -exec ln -s -t "$dir/rpm/usr/include" {} +
+ln -s /usr/include/liblzf/lzf.h "$dir/rpm/usr/include"
+rpm_object=$dir/rpm/src/formats/pcd/lzf.o
+make -s BUILD="$dir/rpm" NVCC= CPPFLAGS="-isysroot $dir/rpm" "$rpm_object"
+expect liblzf.so strings "$rpm_object"
 
 echo "an nvcc that refuses the host compiler, and one that is too old"
 stand_in nvcc '[ "$*" = --version ] && echo "Cuda compilation tools, release 12.0, V12.0.76"'

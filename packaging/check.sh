@@ -7,8 +7,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 
 run_main_job() {
-    kept=$(cd / && seq -3 3 | "$2/bin/gcompact" --pred '>0')
-    [ "$kept" = "$(seq 3)" ] || { echo "installed from $1, it printed: $kept" >&2 && exit 1; }
+    packaging/main-job.sh "$2/bin/gcompact"
     echo "installed from $1, it runs"
 }
 

@@ -1,4 +1,4 @@
-# Installation, the source tarball and the Debian package; included by the Makefile.
+# Installation, the source tarball, the Debian package and the portable builds; included by the Makefile.
 
 PREFIX ?= /usr/local
 BINDIR ?= $(PREFIX)/bin
@@ -8,6 +8,8 @@ MANDIR ?= $(PREFIX)/share/man
 BASH_COMPLETIONS ?= $(PREFIX)/share/bash-completion/completions
 ZSH_COMPLETIONS ?= $(PREFIX)/share/zsh/site-functions
 FISH_COMPLETIONS ?= $(PREFIX)/share/fish/vendor_completions.d
+# Goes before the paths in gcompact.pc.
+PC_PREFIX ?=
 
 install: all library
 	install -D -m 755 $(BUILD)/gcompact "$(DESTDIR)$(BINDIR)/gcompact"
@@ -17,8 +19,8 @@ install: all library
 	install -D -m 644 include/gcompact.h "$(DESTDIR)$(INCLUDEDIR)/gcompact.h"
 	install -D -m 644 -t "$(DESTDIR)$(LIBDIR)" $(BUILD)/libgcompact.a $(BUILD)/$(SONAME)
 	ln -sf $(SONAME) "$(DESTDIR)$(LIBDIR)/libgcompact.so"
-	sed -e 's|@LIBDIR@|$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(INCLUDEDIR)|' -e 's|@VERSION@|$(VERSION)|' packaging/gcompact.pc.in | \
-		install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/gcompact.pc"
+	sed -e 's|@LIBDIR@|$(PC_PREFIX)$(LIBDIR)|' -e 's|@INCLUDEDIR@|$(PC_PREFIX)$(INCLUDEDIR)|' -e 's|@VERSION@|$(VERSION)|' \
+		packaging/gcompact.pc.in | install -D -m 644 /dev/stdin "$(DESTDIR)$(LIBDIR)/pkgconfig/gcompact.pc"
 	install -D -m 644 packaging/completions/gcompact.bash "$(DESTDIR)$(BASH_COMPLETIONS)/gcompact"
 	install -D -m 644 packaging/completions/gcompact.zsh "$(DESTDIR)$(ZSH_COMPLETIONS)/_gcompact"
 	install -D -m 644 packaging/completions/gcompact.fish "$(DESTDIR)$(FISH_COMPLETIONS)/gcompact.fish"
@@ -37,12 +39,23 @@ dist:
 
 deb: all
 	$(RM) -r $(BUILD)/deb
-	umask 022 && $(MAKE) --no-print-directory install DESTDIR=$(BUILD)/deb PREFIX=/usr \
+	umask 022 && $(MAKE) install DESTDIR=$(BUILD)/deb PREFIX=/usr \
 		LIBDIR=/usr/lib/$$(dpkg-architecture -q DEB_HOST_MULTIARCH) ZSH_COMPLETIONS=/usr/share/zsh/vendor-completions
 	packaging/deb.sh $(BUILD)/deb $(VERSION) $(BUILD) $(SONAMES)
 
-# What setup.py asks.
+# For any x86-64 Linux with glibc 2.28. The two share one build, made with a toolchain of its own.
+portable-build:
+	$(QUIET)packaging/portable.sh build $(BUILD) $(VERSION)
+wheel: portable-build
+	$(QUIET)packaging/portable.sh wheel $(BUILD) $(VERSION)
+portable: portable-build
+	$(QUIET)packaging/portable.sh tarball $(BUILD) $(VERSION)
+
+# What setup.py and portable.sh ask.
+print-sonames: ; @echo $(SONAMES)
 print-version: ; @echo $(VERSION)
 print-nvcc-wheels: ; @$(if $(WANTS_NVCC),packaging/nvcc-wheels.sh)
+print-unfit-python: ; @echo "$(UNFIT_PYTHON)"
 
-.PHONY: install uninstall dist deb print-version print-nvcc-wheels
+.PHONY: install uninstall dist deb portable-build wheel portable \
+	print-sonames print-version print-nvcc-wheels print-unfit-python

@@ -11,7 +11,7 @@ command -v c++ >/dev/null || system='gcc g++'
 for goal; do
     # Every goal that builds the program: the libraries that optional.mk looks for.
     case $goal in
-    format | dist | clean | uninstall) ;;
+    format | dist | clean | uninstall | wheel | portable) ;;
     *) system="$system libisal-dev? libzstd-dev liblzma-dev liblzf-dev? libjansson-dev" ;;
     esac
     case $goal in
@@ -29,7 +29,7 @@ for goal; do
         # The linters read the headers and types of what the tests and benchmarks use.
         system="$system check python3-dev clang-format clang-tidy shellcheck" python="$python ruff mypy types-setuptools ml_dtypes numpy safetensors polars matplotlib" ;;
     bench | bench-gpu)
-        system="$system python3-dev mawk time zstd" python="$python duckdb laspy ml_dtypes plyfile numpy safetensors polars matplotlib" ;;
+        system="$system python3-dev libhwy-dev mawk time zstd" python="$python duckdb laspy ml_dtypes plyfile numpy safetensors polars matplotlib" ;;
     python)
         system="$system python3-dev" ;;
     dist)
