@@ -1,6 +1,7 @@
-"""The manual and the completions keep in step with --help, and installing can be undone."""
+"""The README, the manual and the completions keep in step with the program, and installing can be undone."""
 
 import re
+import shlex
 import subprocess
 
 from support import PROGRAM, ROOT, Case
@@ -32,6 +33,20 @@ class Packaging(Case):
         page = (ROOT / "man/gcompact.1").read_text().replace("\\-", "-")
         tags = " ".join(re.findall(r"^\.TP\n(.*)", page, re.MULTILINE))
         self.assertEqual(set(re.findall(r"(?<= )--?[a-zA-Z][\w-]*", tags)), self.longs | self.shorts)
+
+    def test_each_job_on_the_readmes_first_screen_keeps_something(self):
+        block = re.search("```sh\n(.*?)```", (ROOT / "README.md").read_text(), re.DOTALL)[1]
+        jobs = [shlex.split(line)[1:] for line in block.splitlines() if line.startswith("gcompact ")]
+        self.assertGreater(len(jobs), 3)
+        (self.folder / "data").symlink_to(ROOT / "data")
+        for job in jobs:
+            run = self.launch(*job, "--stats")
+            self.assertEqual(run.returncode, 0, run.stderr)
+            self.assertRegex(run.stderr.decode(), r"kept +[1-9]")
+
+    def test_the_changelog_begins_with_this_version(self):
+        newest = re.search("^## (.*)", (ROOT / "CHANGELOG.md").read_text(), re.MULTILINE)[1]
+        self.assertEqual(self.output("--version").decode().splitlines()[0], f"gcompact {newest}")
 
     def test_help_fits_a_terminal(self):
         short, full = self.output("--help").splitlines(), self.output("--help=all").splitlines()
