@@ -9,7 +9,7 @@ complete -c gcompact -s f -l from -x -a 'text raw npy npz safetensors ply pcd la
 complete -c gcompact -l member -x -d 'Read these arrays of an npz or safetensors file'
 complete -c gcompact -l together -d 'Keep or drop row k of all the inputs at once'
 complete -c gcompact -l rows -d 'Each line, or row along the first axis, is an element'
-complete -c gcompact -l names -x -d 'Name the columns'
+complete -c gcompact -l names -x -d 'Name the columns, or the inputs of --together'
 complete -c gcompact -s z -l decompress -d 'Unpack even raw input'
 complete -c gcompact -l skip-bytes -x -d 'Pass over the first bytes'
 complete -c gcompact -l skip-lines -x -d 'Pass over the first lines'

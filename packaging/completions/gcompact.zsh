@@ -12,7 +12,7 @@ _arguments -s -S \
     '*--member=[read these arrays of an npz or safetensors file]:name or glob: ' \
     '--together[keep or drop row k of all the inputs at once]' \
     '--rows[each line, or row along the first axis, is an element]' \
-    '--names=[name the columns]:names: ' \
+    '--names=[name the columns, or the inputs of --together]:names: ' \
     '(-z --decompress)'{-z,--decompress}'[unpack even raw input]' \
     '--skip-bytes=[pass over the first bytes]:bytes: ' \
     '--skip-lines=[pass over the first lines]:lines: ' \

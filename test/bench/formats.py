@@ -208,20 +208,30 @@ def together(folder: Path) -> None:
         os.sync()
         return arrays
 
-    files, archive, kept = [folder / f"{name}.npy" for name in ["emb", "score", "weight"]], folder / "in.npz", folder / "k"
+    files, archive, kept = (
+        [folder / f"{name}.npy" for name in ["emb", "score", "weight"]],
+        folder / "in.npz",
+        folder / "k",
+    )
     for width in [128, 1]:
         rows: Command = ["-t", f"emb:f32[{width}],score:f32,weight:f32", "-p", "score > 0", folder / "rows.raw"]
         jobs: dict[str, tuple[Command, Command]] = {
             "three npy": (["--together", "-p", "score > 0", *files, "-o", f"{folder}/out/"], rows),
             "npz to npz": (["--together", "-p", "score > 0", archive, "-o", f"{kept}.npz"], rows),
-            "npz to npz, apart": (["-p", ">0", archive, "-o", f"{kept}.npz"], ["-t", "f32", "-p", ">0", folder / "flat.raw"]),
+            "npz to npz, apart": (
+                ["-p", ">0", archive, "-o", f"{kept}.npz"],
+                ["-t", "f32", "-p", ">0", folder / "flat.raw"],
+            ),
         }
         make(width, 10 * 100 * MIB)
         mib = {label: peak_mib([*GCOMPACT, *ours]) for label, (ours, _) in jobs.items()}
         names = list(make(width, 100 * MIB))
         for label, (ours, raw) in jobs.items():
             times = race({"gcompact": [*GCOMPACT, *ours], "raw": [*GCOMPACT, *raw, "-o", kept]}, 21, 4, min)
-            found = [np.load(f"{kept}.npz")[name] if "npz" in label else np.load(folder / f"out/{name}.npy") for name in names]
+            found = [
+                np.load(f"{kept}.npz")[name] if "npz" in label else np.load(folder / f"out/{name}.npy")
+                for name in names
+            ]
             require_same(label, np.hstack(found).tobytes(), kept.read_bytes())
             record("together", f"{label}, 100 MiB, rows of {width} + 1 + 1", {"seconds": times, "mib": mib[label]})
 

@@ -90,7 +90,11 @@ class Archives(Case):
         grid = np.arange(12, dtype=">i4").reshape(4, 3)
         np.save(self.folder / "g.npy", grid)
         np.save(self.folder / "m.npy", [1, 0, 0, 1])
-        for options, wanted in [("-s $2", grid[:, 1]), ("--mask m.npy", grid[::3]), ("--rows -p true --shard 2/2", grid[2:])]:
+        for options, wanted in [
+            ("-s $2", grid[:, 1]),
+            ("--mask m.npy", grid[::3]),
+            ("--rows -p true --shard 2/2", grid[2:]),
+        ]:
             self.output("g.npy", *options.split(), "-o", "k.npz")
             self.assert_holds("k.npz", {"g": wanted})
             self.output("g.npy", *options.split(), "-o", "k.safetensors")
@@ -181,4 +185,6 @@ class Archives(Case):
         self.output("--member=7", "-p", "> 0", "a.npz", "-o", "k.npz")
         self.assertIn(b"PK\6\6", (self.folder / "k.npz").read_bytes()[-100:])
         with np.load(self.folder / "k.npz") as found:
-            self.assertEqual((len(found), found["7"].tolist(), found[str(count - 1)].tolist()), (count, [1], [-1, 0, 1]))
+            self.assertEqual(
+                (len(found), found["7"].tolist(), found[str(count - 1)].tolist()), (count, [1], [-1, 0, 1])
+            )

@@ -102,7 +102,10 @@ JOBS = [
     Job("-p >0 --member x --to raw", {"-": KEPT.tobytes()}, FILES["model"]),
     Job("-p >0 stored array --to npz -o kept -j 2 --chunk-size 2K", {"kept": {"x": KEPT, "array": KEPT}}),
     Job("-p >0 --member x --to safetensors", {"-": {"w": NUMBERS, "x": KEPT}}, FILES["model"]),
-    Job("--together -p w>0 -o kept --rejects rest model", {"kept": {"w": KEPT, "x": KEPT}, "rest": {"w": REST, "x": REST}}),
+    Job(
+        "--together -p w>0 -o kept --rejects rest model",
+        {"kept": {"w": KEPT, "x": KEPT}, "rest": {"w": REST, "x": REST}},
+    ),
     Job(
         "--together -p x>0 set --member [xy] -o set -j 2 --chunk-size 4K",
         {"set": {"x": KEPT, "y": KEPT.reshape(-1, 1), "other": NUMBERS[:3], "version": np.array(3)}},

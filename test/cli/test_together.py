@@ -99,7 +99,9 @@ class Together(Case):
                 test = "label > prev(label) and i % 7 > 0"
                 self.output("--together", "-p", test, *names, "--shard", f"{part}/3", "-o", f"{part}/")
             self.assertEqual(b"".join(self.read(f"{part}/ids.txt") for part in "123").decode(), "".join(IDS[keeps]))
-            np.testing.assert_array_equal(np.vstack([np.load(self.folder / part / "emb.npy") for part in "123"]), EMB[keeps])
+            np.testing.assert_array_equal(
+                np.vstack([np.load(self.folder / part / "emb.npy") for part in "123"]), EMB[keeps]
+            )
 
     def test_raw_compressed_and_piped_inputs(self):
         keeps = (LABEL > 3) & (EMB[:, 0, 0] > 0)
@@ -116,7 +118,12 @@ class Together(Case):
     def test_rows_of_carried_text(self):
         np.save(self.folder / "n.npy", [0, 1, 1])
         for name, content, options, wanted in [
-            ("t.csv", "\ufeff# note\n\na;b\r\n1;2\r\n\r\n# aside\n#3;4\r\n5;6", [], "\ufeff# note\n\na;b\r\n#3;4\r\n5;6\n"),
+            (
+                "t.csv",
+                "\ufeff# note\n\na;b\r\n1;2\r\n\r\n# aside\n#3;4\r\n5;6",
+                [],
+                "\ufeff# note\n\na;b\r\n#3;4\r\n5;6\n",
+            ),
             ("t.csv", "1,2\n3,4\n5,6\n", ["--no-header"], "3,4\n5,6\n"),
             ("t.csv", "name\na\n\nc\n", [], "name\n\nc\n"),
             ("t.tsv", 'a\tb\nm\ts\n1\t5"\n"2\t\n3\t\n', ["--header-lines=2", "--quote="], 'a\tb\nm\ts\n"2\t\n3\t\n'),
@@ -147,7 +154,9 @@ class Together(Case):
         packed[-8] ^= 1
         self.write("bad.txt.gz", packed)
         for options in [[], ["-m1"], ["--limit=5"]]:
-            self.refusal("--together", "-p", "label > 3", "label.npy", "bad.txt.gz", "-o", "k/", *options, naming=["checksum"])
+            self.refusal(
+                "--together", "-p", "label > 3", "label.npy", "bad.txt.gz", "-o", "k/", *options, naming=["checksum"]
+            )
 
         def limit():
             resource.setrlimit(resource.RLIMIT_FSIZE, (4000, 4000))
@@ -206,7 +215,9 @@ class Together(Case):
         ]:
             self.refusal("--together", "-p", "label", "label.npy", *arguments.split(), status=status, naming=[words])
         for test in ['label == "a"', "text(meta.note) == text(label)"]:
-            self.refusal("--together", "-p", f"meta.year and {test}", "meta.csv", "label.npy", "-c", status=2, naming=["label"])
+            self.refusal(
+                "--together", "-p", f"meta.year and {test}", "meta.csv", "label.npy", "-c", status=2, naming=["label"]
+            )
 
 
 class Axes(Case):
@@ -224,5 +235,7 @@ class Axes(Case):
         mask = RANDOM.random((5, 4)) < 0.7
         np.save(self.folder / "m.npy", mask)
         self.output("--mask", "m.npy", "-p", "max > 1", "a.npy", "-o", "k.npy")
-        np.testing.assert_array_equal(np.load(self.folder / "k.npy"), array[mask & (array.max((2, 3)) > 1)], strict=True)
+        np.testing.assert_array_equal(
+            np.load(self.folder / "k.npy"), array[mask & (array.max((2, 3)) > 1)], strict=True
+        )
         self.refusal("--mask", "m.npy", "a.npy", "-o", "a.npy", status=2, naming=["its shape"])
