@@ -22,6 +22,7 @@ typedef struct {
     gc_header header;
     uint64_t header_lines; // or 0, for one
     bool seeks_names;      // with none to go by, it finds the header that a predicate with names would
+    bool is_one_name;      // stands for a whole row, so a first line of one field means one column
     bool keep_preamble;
     const char *const *missing; // more spellings of a missing value
     size_t missing_count;

@@ -147,7 +147,7 @@ class Reports(Case):
         text = self.output("--help").decode()
         self.assertEqual(self.output("absent", "-h", "--colour").decode(), text)
         self.assertLess(text.index("seq -3 3 | gcompact"), text.index("-p, --pred"))
-        for option in re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", text, re.MULTILINE):
+        for option in re.findall(r"^  (?:-\w,|   ) (--[\w-]+)", self.output("--help=all").decode(), re.MULTILINE):
             self.assertNotIn(b"is not an option", self.launch(option, "--help").stderr)
 
     def test_version_lists_the_kernels(self):

@@ -80,6 +80,25 @@ class Together(Case):
             self.output("--together", "-p", test, *names, "-o", "k/", "-j3", "--chunk-size", size)
             self.assert_rows("k", keeps, names)
 
+    def test_a_list_or_a_matrix_in_text_goes_by_its_name_and_has_no_header(self):
+        cities = np.array(["York\n", "New York\n", "Oslo, Norway\n", "New\n"] * (ROWS // 4))
+        self.write("city.txt", "".join(cities))
+        self.write("wanted", "York\nNew York\n")
+        np.savetxt(self.folder / "m.txt", EMB[:, 0], header="a comment")
+        for test, name, keeps in [
+            ("city in @wanted", "city.txt", POSITIONS % 4 < 2),
+            ('endswith(city, "way") and label > 3', "city.txt", (POSITIONS % 4 == 2) & (LABEL > 3)),
+            ("max(m) > 1 or m[-1] < 0", "m.txt", (EMB[:, 0].max(1) > 1) | (EMB[:, 0, 2] < 0)),
+        ]:
+            self.output("--together", "-p", test, name, "label.npy", "-o", "k/")
+            np.testing.assert_array_equal(np.load(self.folder / "k/label.npy"), LABEL[keeps], test)
+        self.assertEqual(self.read("k/city.txt").decode(), "".join(cities[(POSITIONS % 4 == 2) & (LABEL > 3)]))
+
+    def test_a_row_of_one_item_is_a_number_and_a_vector(self):
+        np.save(self.folder / "one.npy", LABEL[:, None])
+        for test in ["one > 3", "one[0] > 3", "max(one) > 3"]:
+            self.assertEqual(int(self.output("--together", "-p", test, "one.npy", "ids.txt", "-c")), (LABEL > 3).sum())
+
     def test_one_result(self):
         keeps = LABEL > 3
         job = ["--together", "-p", "label > 3", *NAMES]
@@ -210,6 +229,7 @@ class Together(Case):
             ("one.npy -c", 1, "no axes"),
             ("objects.npy -c", 1, "objects"),
             ("meta.csv -p meta.year>0 -c", 2, "first"),
+            ("meta.csv -p year>0 -c", 2, "meta.NAME"),
             ("tag.npy -p tag>0 -c", 2, "tag"),
             ("ids.txt -o k.npz", 1, "ids.txt"),
         ]:

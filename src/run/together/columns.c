@@ -65,16 +65,19 @@ static bool place_inputs(gc_columns *columns, gc_job *job, gc_error *error) {
     return true;
 }
 
-static gc_input_options options_for(const gc_named_column *column, bool is_tested) {
+static gc_input_options options_for(const gc_named_column *column, const gc_own_references *own) {
     gc_input_options options = gc_job_input_options(&column->config);
     const bool is_text = options.container->format->takes_text_options;
     options.names = NULL;
     options.rows = true;
-    options.is_carried = !is_text || !is_tested;
+    options.is_carried = !is_text || !own->is_tested;
+    options.text.is_one_name = own->is_named_whole && !own->fields.names.size;
     options.text.refuse_quoted_breaks &= column->number == 0;
     if (!is_text) options.text = (gc_text_options){.isa = options.text.isa};
     if (is_text && options.text.header == GC_HEADER_GUESS && gc_is_spreadsheet_name(options.path))
         options.text.header = GC_HEADER_YES;
+    if (options.text.is_one_name && options.text.header == GC_HEADER_GUESS)
+        options.text.header = GC_HEADER_NO;
     return options;
 }
 
@@ -88,16 +91,15 @@ static bool fail_not_first(const gc_named_column *column, gc_error *error) {
 
 static bool open_input(const gc_named_column *column, const gc_references *all, gc_error *error) {
     const gc_input *input = column->input;
-    gc_references own = {0};
-    bool is_tested;
-    bool ok = gc_find_own_references(all, column, &is_tested, &own, error);
-    const gc_input_options options = options_for(column, is_tested);
+    gc_own_references own = {0};
+    bool ok = gc_find_own_references(all, column, &own, error);
+    const gc_input_options options = options_for(column, &own);
     ok = ok && (options.is_carried || column->number == 0 || fail_not_first(column, error)) &&
-         gc_input_open(column->input, &options, &own, error) &&
+         gc_input_open(column->input, &options, &own.fields, error) &&
          (column->number == 0 || gc_input_is_packed(input) || gc_input_is_carried_text(input) ||
           fail_not_first(column, error));
-    gc_references_release(&own);
-    if (ok && is_tested && input->type_advice)
+    gc_references_release(&own.fields);
+    if (ok && own.is_tested && input->type_advice)
         return gc_fail(error, GC_BAD_REQUEST, "%s: this array holds bytes of no type; %s",
                        gc_input_name(input), input->type_advice);
     return ok && (!input->shape.lengths || input->shape.axes ||

@@ -45,21 +45,20 @@ bool gc_name_inputs(const gc_columns *columns, const char *list, gc_error *error
     return ok && check_names(columns, error);
 }
 
-bool gc_find_own_references(const gc_references *all, const gc_named_column *column, bool *is_tested,
-                            gc_references *own, gc_error *error) {
+bool gc_find_own_references(const gc_references *all, const gc_named_column *column, gc_own_references *own,
+                            gc_error *error) {
     const size_t length = column->name.size;
-    *is_tested = column->number == 0 && all->width > 0;
     for (size_t k = 0; k < GC_COUNT(all->names, gc_name); k++) {
         const gc_name name = GC_ITEMS(all->names, const gc_name)[k];
         if (name.length < length || strncasecmp(name.text, name_of(column), length) != 0) continue;
-        *is_tested |= name.length == length;
+        own->is_named_whole |= name.length == length;
         if (name.length <= length + 1 || name.text[length] != '.') continue;
-        *is_tested = true;
-        if (!gc_references_add_name_from(own,
+        if (!gc_references_add_name_from(&own->fields,
                                          (gc_name){name.text + length + 1, name.length - length - 1, false},
                                          GC_ITEMS(all->origins, const gc_name_origin)[k], error))
             return false;
     }
+    own->is_tested = own->is_named_whole || own->fields.names.size || (column->number == 0 && all->width > 0);
     return true;
 }
 
@@ -69,6 +68,7 @@ static bool describe_row(const gc_layout *layout, gc_layout *row, gc_error *erro
     const bool is_plain = layout->is_complex || (GC_COUNT(layout->fields, gc_field) == 1 &&
                                                  layout->size == layout->items * gc_field_width(&field));
     field.items = gc_element_items(layout);
+    field.is_vector = true;
     if (!is_plain)
         field =
             (gc_field){.type = GC_OPAQUE, .items = 1, .opaque = {(uint32_t)gc_element_size(layout), "|V"}};
@@ -78,7 +78,8 @@ static bool describe_row(const gc_layout *layout, gc_layout *row, gc_error *erro
 
 static bool add_column(gc_plan *plan, const gc_named_column *column, gc_error *error) {
     gc_input *input = column->input;
-    const bool is_row = input->layout.row > 1 && input->layout.items;
+    const bool is_row =
+        input->layout.items && (input->layout.row > 1 || (input->layout.row && input->layout.items == 1));
     gc_layout row = {0};
     const bool is_carried_text = gc_input_is_carried_text(input);
     const bool ok = (!is_carried_text || gc_input_bind(input, NULL, 0, NULL, error)) &&
@@ -128,6 +129,19 @@ static bool bind_computed(const gc_named_column *column, gc_plan *plan, gc_error
     return ok;
 }
 
+// A table that is only carried has no names for the message to list.
+static void mention_tables(const gc_columns *columns, gc_error *error) {
+    for (size_t k = 0; error->cause == GC_UNKNOWN_NAME && k < gc_columns_count(columns); k++) {
+        const gc_named_column *column = gc_columns_at(columns, k);
+        if (!column->input || !gc_input_is_carried_text(column->input) ||
+            !gc_is_spreadsheet_name(column->array.path))
+            continue;
+        gc_error_append(error, "; write a column of %s as %s.NAME", gc_input_name(column->input),
+                        gc_show_string(name_of(column)).text);
+        return;
+    }
+}
+
 bool gc_bind_columns(const gc_columns *columns, gc_job *job, gc_predicates predicates, gc_error *error) {
     for (size_t k = 0; k < gc_columns_count(columns); k++)
         if (gc_columns_at(columns, k)->input && !add_column(&job->plan, gc_columns_at(columns, k), error))
@@ -140,5 +154,6 @@ bool gc_bind_columns(const gc_columns *columns, gc_job *job, gc_predicates predi
               (!predicates.can_test_text || bind_decoder(&job->input, &job->plan, error));
     for (size_t k = 0; ok && k < gc_columns_count(columns); k++)
         ok = bind_computed(gc_columns_at(columns, k), &job->plan, error);
+    mention_tables(columns, error);
     return ok;
 }

@@ -157,7 +157,8 @@ static bool adopt_header(gc_lookahead *h, gc_line header, gc_layout *layout) {
 
 static bool adopt_first_row(gc_lookahead *h, const gc_line *first) {
     gc_text *text = h->text;
-    const bool is_one_column = h->name_count == 1 && first->row.fields == 1 && !text->options.delimiter;
+    const bool is_one_column = (h->name_count == 1 || text->options.is_one_name) && first->row.fields == 1 &&
+                               !text->options.delimiter;
     text->dialect =
         gc_lookahead_dialect(h, (char)(is_one_column ? GC_NO_DELIMITER : first->delimiter), h->may_be_flat);
     text->first_row_end = first->next;
@@ -176,8 +177,8 @@ static bool read_opening(gc_lookahead *h, bool rows, gc_layout *layout) {
         !(top.header.exists ? adopt_header(h, top.header, layout) : adopt_first_row(h, &top.first)))
         return false;
     text->may_be_ragged = text->dialect.delimiter == ' ' && !top.is_named && !h->name_count &&
-                          !h->references->has_vectors && !text->may_start_with_count &&
-                          (rows || h->references->width);
+                          !text->options.is_one_name && !h->references->has_vectors &&
+                          !text->may_start_with_count && (rows || h->references->width);
     text->decoder.skips_blank_lines =
         !text->dialect.is_flat && text->model.fields == 1 && !text->blank_is_missing;
     if (layout->items) return true;
