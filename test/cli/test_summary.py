@@ -63,15 +63,16 @@ class Summary(Case):
 
     def test_short_floats_of_any_spread(self):
         rng = np.random.default_rng(4)
-        for name, fraction_bits, spreads in ("f16", 10, (0, 20, 21, 30)), ("bf16", 7, (0, 23, 24, 60)):
+        for name, fraction_bits, spreads in ("f16", 10, (0, 20, 30)), ("bf16", 7, (0, 23, 32, 33, 60)):
             for spread, signs in itertools.product(spreads, [[0], [1], [0, 1]]):
                 exponents = rng.choice([1, max(spread, 1), min(spread + 1, 30 if name == "f16" else 254)], 5000)
+                exponents += 254 - exponents.max() if spread == 23 else 0
                 bits = (
                     rng.choice(signs, 5000) << 15
                     | exponents << fraction_bits
                     | rng.integers(1 << fraction_bits, size=5000)
                 )
-                bits = np.where(rng.random(5000) < 0.1, bits & (0x8003 if spread else 0x8000), bits).astype("u2")
+                bits = np.where(rng.random(5000) < 0.1, bits & (0x8000 if spread in (0, 23) else 0x8003), bits).astype("u2")
                 x = bits.view("f2") if name == "f16" else (bits.astype("u4") << 16).view("f4")
                 for kernel in KERNELS:
                     text = self.output("-f", "raw", "-t", name, "-e", "summary", "-k", kernel, stdin=bits.tobytes())
