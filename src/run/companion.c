@@ -32,19 +32,25 @@ static bool has_elements(gc_companion *c, gc_error *error) {
 
 size_t gc_companion_row_size(const gc_companion *c) {
     const size_t seen = c->row_size;
-    return c->input.element_size + (!gc_input_is_carried_text(&c->input) ? 0 : seen ? seen : CHUNK_SIZE);
+    if (gc_input_is_carried_text(&c->input)) return c->input.element_size + (seen ? seen : CHUNK_SIZE);
+    return c->input.element_size + (gc_input_is_computed(&c->input) ? gc_input_stored_size(&c->input) : 0);
+}
+
+// Computed elements are taken as they are stored, since that is what an output gets.
+static size_t taken_size(const gc_input *input) {
+    return gc_input_is_computed(input) ? gc_input_stored_size(input) : input->element_size;
 }
 
 static bool is_in_file(const gc_companion *c, uint64_t count) {
     const gc_input *input = &c->input;
-    return count && gc_input_is_packed(input) && gc_reader_is_seekable(&input->reader) &&
+    return count && !gc_input_is_text(input) && gc_reader_is_seekable(&input->reader) &&
            c->used == c->chunk.count && !c->chunk.is_last && c->chunk.error.code == GC_OK &&
-           count <= gc_input_bytes_left(input) / input->element_size && count <= input->promised - c->taken;
+           count <= gc_input_bytes_left(input) / taken_size(input) && count <= input->promised - c->taken;
 }
 
 bool gc_companion_claim(gc_companion *c, size_t count, gc_chunk *chunk) {
     if (!is_in_file(c, count)) return false;
-    gc_chunk_claim(&c->input, chunk, count * c->input.element_size);
+    gc_chunk_claim(&c->input, chunk, count * taken_size(&c->input));
     c->taken += count;
     return true;
 }
@@ -57,8 +63,9 @@ void gc_companion_load(const gc_companion *c, gc_chunk *chunk) {
 static bool append(const gc_companion *c, size_t count, gc_chunk *chunk, gc_error *error) {
     if (gc_input_is_carried_text(&c->input))
         return c->input.decoder->methods->append(&c->chunk, c->used, count, chunk, error);
-    const size_t size = c->input.element_size;
-    memcpy(chunk->elements + chunk->count * size, c->chunk.elements + c->used * size, count * size);
+    const size_t size = taken_size(&c->input);
+    const uint8_t *from = gc_input_is_computed(&c->input) ? c->chunk.bytes : c->chunk.elements;
+    memcpy(chunk->elements + chunk->count * size, from + c->used * size, count * size);
     return true;
 }
 
@@ -66,9 +73,9 @@ static bool empty(const gc_companion *c, uint64_t room, gc_chunk *chunk, gc_erro
     chunk->count = chunk->decoded.size = 0;
     chunk->error.code = GC_OK;
     if (!gc_buffer_reset(&chunk->storage,
-                         gc_input_is_carried_text(&c->input) ? 0 : room * c->input.element_size, error))
+                         gc_input_is_carried_text(&c->input) ? 0 : room * taken_size(&c->input), error))
         return false;
-    chunk->elements = chunk->storage.data;
+    chunk->elements = chunk->bytes = chunk->storage.data;
     return true;
 }
 
@@ -85,7 +92,7 @@ static void fail_too_few(const gc_companion *c, uint64_t needed, gc_error *error
 uint64_t gc_companion_take(gc_companion *c, uint64_t count, gc_chunk *chunk, gc_error *error) {
     gc_input *input = &c->input;
     if (!chunk && is_in_file(c, count)) {
-        gc_input_move(input, input->reader.position + count * input->element_size, input->stop);
+        gc_input_move(input, input->reader.position + count * taken_size(input), input->stop);
         c->taken += count;
         return count;
     }
@@ -98,6 +105,10 @@ uint64_t gc_companion_take(gc_companion *c, uint64_t count, gc_chunk *chunk, gc_
         given += step;
         if (chunk) chunk->count = given;
     }
+    if (chunk && gc_input_is_computed(input)) {
+        gc_computed_decode(&input->computed, input->element_size, chunk);
+        if (chunk->error.code != GC_OK) return gc_error_pass_on(error, &chunk->error), 0;
+    }
     c->taken += given;
     if (given < count) fail_too_few(c, c->taken + count - given, error);
     return given;
@@ -106,9 +117,9 @@ uint64_t gc_companion_take(gc_companion *c, uint64_t count, gc_chunk *chunk, gc_
 bool gc_companion_check_end(gc_companion *c, gc_error *error) {
     if (!has_elements(c, error)) return error->code == GC_OK;
     const gc_input *input = &c->input;
-    const bool is_known = gc_input_is_packed(input) && gc_reader_is_seekable(&input->reader);
-    const uint64_t count = c->taken + c->chunk.count - c->used +
-                           (is_known ? gc_input_bytes_left(input) / input->element_size : 0);
+    const bool is_known = !gc_input_is_text(input) && gc_reader_is_seekable(&input->reader);
+    const uint64_t count =
+        c->taken + c->chunk.count - c->used + (is_known ? gc_input_bytes_left(input) / taken_size(input) : 0);
     const char *qualifier = is_known || c->chunk.is_last ? "" : "at least ";
     if (c->first) return gc_fail_unequal_rows(input, qualifier, count, c->first, "", c->taken, error);
     return gc_fail(error, GC_BAD_DATA,

@@ -4,7 +4,7 @@
 #include "schema/input.h"
 
 typedef struct {
-    gc_input input;          // packed, or with a decoder that can append
+    gc_input input;          // binary, or with a decoder that can append
     const gc_input *first;   // for messages; NULL for a mask
     gc_chunk chunk;          // read ahead
     size_t used;             // of its elements

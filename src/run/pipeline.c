@@ -77,14 +77,14 @@ size_t gc_pipeline_claim_size(const gc_pipeline *pipeline) {
     const gc_input *input = pipeline->input;
     size_t others = 0, most_rows = SIZE_MAX;
     for (size_t k = 0; k < pipeline->companion_count; k++) {
-        const size_t size = gc_companion_row_size(&pipeline->companions[k]);
-        if (size > pipeline->companions[k].input.element_size) most_rows = MOST_TEXT_ROWS;
-        others += size;
+        if (gc_input_is_carried_text(&pipeline->companions[k].input)) most_rows = MOST_TEXT_ROWS;
+        others += gc_companion_row_size(&pipeline->companions[k]);
     }
     if (!others) return pipeline->chunk_size;
-    if (gc_input_is_packed(input))
-        return gc_max(gc_min(pipeline->chunk_size / (input->element_size + others), most_rows), 1) *
-               input->element_size;
+    if (!gc_input_is_text(input)) {
+        const size_t size = gc_input_stored_size(input);
+        return gc_max(gc_min(pipeline->chunk_size / (size + others), most_rows), 1) * size;
+    }
     const size_t rows = gc_min(pipeline->chunk_size / others, most_rows) * TEXT_ALLOWANCE + 1;
     return gc_min(rows * input->layout.items, pipeline->chunk_size);
 }

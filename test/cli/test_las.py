@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import itertools
 import json
 import struct
 
@@ -141,11 +142,22 @@ class Formats(LasCase):
         self.assert_holds(self.output("-p", "normal[1] > 9", stdin=source), source, kept)
         self.assert_same_fields(self.array("-p", "normal[1] > 9", stdin=source), cloud, kept)
 
-    def test_a_reduction_over_extra_bytes(self):
-        source = make_las(extras=EXTRAS)
+    def test_reductions(self):
+        source = make_las(extras=[*EXTRAS, laspy.ExtraBytesParams("plain", "36u1")])
         cloud = loaded(source)
-        kept = (np.asarray(cloud.withheld) == 0) & (np.asarray(cloud.normal).sum(axis=1) > 9)
-        self.assert_holds(self.output("-p", "not withheld and sum(normal) > 9", stdin=source), source, kept)
+        plain, normal, intensity = (np.asarray(cloud[name]) for name in ["plain", "normal", "intensity"])
+        names = ["x", "y", "z", *cloud.point_format.dimension_names]
+        for test, kept in {
+            "not withheld and sum(normal) > 9": (np.asarray(cloud.withheld) == 0) & (normal.sum(1) > 9),
+            "intensity > 9999 and mean(plain) > 128": (intensity > 9999) & (plain.mean(1) > 128),
+            "sum(plain[:18] > plain[18:]) > 9": (plain[:, :18] > plain[:, 18:]).sum(1) > 9,
+            "max(plain[2:]) > prev(max(plain))": np.r_[False, plain[1:, 2:].max(1) > plain[:-1].max(1)],
+            "min($0[:3]) > 0": cloud.xyz.min(1) > 0,
+            "sum($0 == 0) > 3": sum(np.c_[np.asarray(cloud[name]) == 0].sum(1) for name in names) > 3,
+        }.items():
+            self.assertTrue(0 < kept.sum() < 300, test)
+            for kernel in KERNELS:
+                self.assert_holds(self.output("-p", test, "-k", kernel, stdin=source), source, kept)
 
     def test_extra_bytes_with_no_description_or_a_taken_name(self):
         source = make_las(extras=EXTRAS[:1])
@@ -343,6 +355,87 @@ class Options(LasCase):
         self.refusal(*JOB, self.path, "-o", "a.laz", status=2, naming=["LAZ"])
         for options in [["-s", "x,y"], ["-e", "index", "--to", "las"]]:
             self.refusal(*JOB, self.path, *options, status=2, naming=["whole points"])
+
+
+class Together(LasCase):
+    """A tile with a label and a name for each point."""
+
+    SOURCE = make_las(3000, extras=[*EXTRAS, laspy.ExtraBytesParams("plain", "36u1")], evlrs=[vlr()])
+    LABELS = np.arange(3000, dtype="i2") * 7 % 5
+    NAMES = np.array([f"p{k}\n" for k in range(3000)])
+
+    def setUp(self):
+        super().setUp()
+        self.cloud = loaded(self.SOURCE)
+        self.write("tile.las", self.SOURCE)
+        self.write("names.txt", "".join(self.NAMES))
+        np.save(self.folder / "label.npy", self.LABELS)
+
+    def assert_rows(self, folder, kept, tile="tile.las"):
+        written = (self.folder / folder / tile).read_bytes()
+        self.assert_holds(gzip.decompress(written) if tile.endswith(".gz") else written, self.SOURCE, kept)
+        np.testing.assert_array_equal(np.load(self.folder / folder / "label.npy"), self.LABELS[kept])
+        self.assertEqual((self.folder / folder / "names.txt").read_text(), "".join(self.NAMES[kept]))
+
+    def test_carried_or_tested_in_any_place(self):
+        z, plain, normal = (np.asarray(self.cloud[name]) for name in ["z", "plain", "normal"])
+        tests = {
+            "label == 2": self.LABELS == 2,
+            "tile.classification < 12 and tile.z > 100 or label == 2": ground(self.cloud) | (self.LABELS == 2),
+            "tile.z > prev(tile.z) and label > 0": np.r_[False, np.diff(z) > 0] & (self.LABELS > 0),
+            "sum(tile.plain[3:] > 99) > 18 + label": (plain[:, 3:] > 99).sum(1) > 18 + self.LABELS,
+            "norm(tile.normal) < 70": np.linalg.norm(normal, axis=1) < 70,
+        }
+        self.write("tile.las.gz", gzip.compress(self.SOURCE))
+        ways = itertools.cycle([[], ["-j3", "--chunk-size=999"], ["-j2", "--chunk-size=20K"], ["-j1"]])
+        for (test, kept), tile, first in itertools.product(tests.items(), ["tile.las", "tile.las.gz"], range(3)):
+            names = np.roll([tile, "label.npy", "names.txt"], first)
+            arguments = ["--together", "-p", test, *names, *next(ways), "-k", KERNELS[first % len(KERNELS)]]
+            with self.subTest(arguments):
+                self.output(*arguments, "-o", "k/", "--rejects", "r/")
+                self.assert_rows("k", kept, tile)
+                self.assert_rows("r", ~kept, tile)
+
+    def test_two_tiles_of_which_one_is_piped(self):
+        self.write("tile.las", TILE)
+        kept = np.asarray(loaded(TILE).z) > np.asarray(loaded(LEGACY).z)
+        for options, rows in [
+            ([], kept),
+            (["-m9"], np.flatnonzero(kept)[:9]),
+            (["--limit=99"], np.flatnonzero(kept[:99])),
+        ]:
+            job = ["--together", "--names=new,old", "-p", "new.z > old.z", "tile.las", "-", "--chunk-size=999"]
+            self.output(*job, *options, "-o", "k/", stdin=LEGACY)
+            self.assert_holds((self.folder / "k/tile.las").read_bytes(), TILE, rows)
+            self.assert_holds((self.folder / "k/old.las").read_bytes(), LEGACY, rows)
+
+    def test_shards_masks_and_in_place(self):
+        flags, third = np.arange(3000) % 4 > 0, np.arange(3000) // 1000
+        np.save(self.folder / "flags.npy", flags)
+        kept = flags & np.r_[False, np.diff(np.asarray(self.cloud.z)) > 0]
+        job = ["--together", "-p", "tile.z > prev(tile.z)", "--mask", "flags.npy", "names.txt"]
+        for names, part in itertools.product([["tile.las", "label.npy"], ["label.npy", "tile.las"]], range(3)):
+            self.output(*names, *job, "--shard", f"{part + 1}/3", "-o", "k/")
+            self.assert_rows("k", kept & (third == part))
+        self.output("label.npy", "tile.las", *job, "-o", ".")
+        self.assert_rows(".", kept)
+
+    def test_conversions(self):
+        kept = self.LABELS == 2
+        for names in itertools.permutations(["tile.las", "label.npy"]):
+            self.output("--together", "-p", "label == 2", *names, "-o", "k.npz")
+            self.assert_same_fields(np.load(self.folder / "k.npz")["tile"], self.cloud, kept)
+            self.output("--together", "-p", "label == 2", *names, "--to", "npy", "-o", "k/")
+            self.assert_same_fields(np.load(self.folder / "k/tile.npy"), self.cloud, kept)
+        self.output(*JOB, "tile.las", "-o", "k.npz")
+        self.assert_same_fields(np.load(self.folder / "k.npz")["tile"], self.cloud, ground(self.cloud))
+
+    def test_unequal_counts(self):
+        for rows, first in itertools.product([2999, 3001], [0, 1]):
+            self.write("names.txt", "a\n" * rows)
+            names = np.roll(["tile.las", "names.txt"], first)
+            self.refusal("--together", "-p", "tile.z > 0", *names, "-o", "k/", naming=[*names, str(rows)])
+            self.assertEqual(list(self.folder.glob("k/*")), [])
 
 
 class BadFiles(LimitCase):

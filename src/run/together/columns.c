@@ -96,7 +96,7 @@ static bool open_input(const gc_named_column *column, const gc_references *all, 
     const gc_input_options options = options_for(column, &own);
     ok = ok && (options.is_carried || column->number == 0 || fail_not_first(column, error)) &&
          gc_input_open(column->input, &options, &own.fields, error) &&
-         (column->number == 0 || gc_input_is_packed(input) || gc_input_is_carried_text(input) ||
+         (column->number == 0 || !gc_input_is_text(input) || gc_input_is_carried_text(input) ||
           fail_not_first(column, error));
     gc_references_release(&own.fields);
     if (ok && own.is_tested && input->type_advice)
