@@ -10,9 +10,9 @@ VERSION := 0.2.0
 BUILD ?= build
 VENV ?= build/venv
 
-# Every core is used, unless a goal would disturb the others that are named with it.
+# Every core is used, unless -j is given or a goal would disturb the others that are named with it.
 DISTURBING_GOALS := $(and $(word 2,$(filter-out setup,$(MAKECMDGOALS))),$(filter clean format bench%,$(MAKECMDGOALS)))
-ifeq ($(MAKELEVEL)$(DISTURBING_GOALS),0)
+ifeq ($(MAKELEVEL)$(DISTURBING_GOALS)$(filter -j% --jobs%,$(shell echo "$$MAKEFLAGS")),0)
 MAKEFLAGS += -j$(shell nproc)
 endif
 MAKEFLAGS += --no-print-directory

@@ -1,6 +1,8 @@
 # Finds the compilers and asks what they can do; included by the Makefile.
 
-first_program = $(firstword $(foreach name,$(1),$(shell command -v $(name))) $(firstword $(1)))
+# Without the semicolon, make 4.2 would take `command` for a program.
+which = $(shell command -v $(1);)
+first_program = $(firstword $(foreach name,$(1),$(call which,$(name))) $(firstword $(1)))
 # Not empty if this compiler command succeeds.
 works = $(shell output=$$(mktemp); $(1) -o "$$output" >/dev/null 2>&1 && echo yes; rm -f "$$output")
 
@@ -27,7 +29,7 @@ nvcc_release = $(shell $(1) --version 2>/dev/null | sed -n 's/.*release \([0-9]*
 is_new_enough = $(filter-out 7.% 8.% 9.% 10.% 11.%,$(1))
 ifeq ($(origin NVCC),undefined)
 WHEEL_NVCC := $(wildcard $(NVCC_VENV)/lib/python*/site-packages/nvidia/cu*/bin/nvcc)
-NVCCS := $(shell command -v nvcc) \
+NVCCS := $(call which,nvcc) \
 	$(wildcard $(filter-out $(WHEEL_NVCC),$(file <$(BUILD)/nvcc-path)) $(CUDA_HOME)/bin/nvcc) $(WHEEL_NVCC)
 NEW_NVCCS := $(foreach nvcc,$(NVCCS),$(if $(call is_new_enough,$(call nvcc_release,$(nvcc))),$(nvcc)))
 NVCC := $(firstword $(NEW_NVCCS) $(NVCCS))
@@ -36,7 +38,7 @@ endif
 CUDA_RELEASE := $(if $(NVCC),$(call nvcc_release,$(NVCC)))
 
 # Where there is a g++, nvcc chooses: distributions point it to a version that it accepts.
-NVCC_HOST := $(if $(shell command -v g++),,-ccbin $(lastword $(CXX)))
+NVCC_HOST := $(if $(call which,g++),,-ccbin $(lastword $(CXX)))
 NVCC_TRIAL = $(NVCC) $(NVCC_HOST) $(NVCCFLAGS) -x cu -ptx /dev/null
 
 # Why the GPU kernels are left out; empty if they are not. The trial is slow, so it stops once they are built.

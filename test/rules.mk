@@ -50,7 +50,7 @@ test-scripts: test-programs $(if $(NO_PACKAGE),,python)
 	$(FEWER_CASES) $(PYTHON_TESTS) test/cli test/python --without $(WITHOUT)
 
 check:
-	$(MAKE) --silent --keep-going --output-sync $(if $(filter -j%,$(MAKEFLAGS)),,-j$$(nproc)) THIN=yes quick-lint test
+	$(MAKE) --silent --keep-going --output-sync THIN=yes quick-lint test
 
 GPU_CLI_TESTS := gpu oracle recipes bench points las wav functions strings list_files rows together byte_floats
 test-gpu: test-programs $(if $(NO_PACKAGE),,python)
