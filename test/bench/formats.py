@@ -5,6 +5,7 @@ Needs 6 GiB of cache and of room in TMPDIR
 """
 
 import os
+import shutil
 import struct
 import subprocess
 import sys
@@ -15,7 +16,7 @@ from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from timing import GIB, MIB, Command, checksum, peak_mib, race, record, require_same
+from timing import GIB, MIB, Command, checksum, peak_mib, race, record, require_same, seconds
 
 GCOMPACT = [sys.argv[1], "-b", "cpu", "-j", "2"]
 RANDOM = np.random.default_rng(1)
@@ -126,6 +127,17 @@ def splats(folder: Path) -> None:
     record("splats", "1 GiB of splats", {"seconds": times, "mib": peak_mib(commands["gcompact"])})
 
 
+def race_to_new_files(commands: dict[str, Command], folders: dict[str, Path], rounds: int) -> dict[str, float]:
+    """The least times. Each command's folder is emptied first, since ext4 flushes a file that replaces another."""
+    times = dict.fromkeys(commands, float("inf"))
+    for _ in range(rounds):
+        for name, command in commands.items():
+            shutil.rmtree(folders[name], ignore_errors=True)
+            folders[name].mkdir()
+            times[name] = min(times[name], seconds(command))
+    return times
+
+
 def write_tile(path: Path, millions: int) -> Path:
     """LAS 1.4, point format 6: a square kilometre in no order, of which two fifths are ground."""
     count = 10**6
@@ -149,7 +161,7 @@ def lidar(folder: Path) -> None:
     """The least times, of laspy both on the whole file and in chunks."""
     box = "500150 < x < 500850 and 4000150 < y < 4000850"
     test = "(p.classification == 2) & (p.x > 500150) & (p.x < 500850) & (p.y > 4000150) & (p.y < 4000850)"
-    tile, kept = folder / "in.las", {name: folder / f"{name}.las" for name in ["gcompact", "whole", "chunks"]}
+    tile, kept = folder / "in.las", {name: folder / name / "kept.las" for name in ["gcompact", "whole", "chunks"]}
     whole = f"import laspy; p = laspy.read('{tile}'); p.points = p.points[{test}]; p.write('{kept['whole']}')"
     chunks = (
         f"import laspy; r = laspy.open('{tile}'); w = laspy.open('{kept['chunks']}', 'w', header=r.header)\n"
@@ -164,7 +176,9 @@ def lidar(folder: Path) -> None:
     for millions in [2, 20]:
         write_tile(tile, millions)
         os.sync()
-        times = race(commands, 9, 8, min)
+        times = race_to_new_files(
+            commands, {name: path.parent for name, path in zip(commands, kept.values(), strict=True)}, 7
+        )
         # laspy fills in the date, which comes before this.
         require_same("lidar", *(checksum(["tail", "-c", "+95", path]) for path in kept.values()))
         record("lidar", f"LAS, {millions}M points", {"seconds": times, "mib": peak_mib(commands["gcompact"])})
@@ -208,31 +222,31 @@ def together(folder: Path) -> None:
         os.sync()
         return arrays
 
-    files, archive, kept = (
-        [folder / f"{name}.npy" for name in ["emb", "score", "weight"]],
-        folder / "in.npz",
-        folder / "k",
-    )
+    files = [folder / f"{name}.npy" for name in ["emb", "score", "weight"]]
+    outputs = {"gcompact": folder / "ours", "raw": folder / "raw"}
+    archives: Command = [folder / "in.npz", "-o", folder / "ours/kept.npz"]
+    flat: Command = ["-t", "f32", "-p", ">0", folder / "flat.raw"]
     for width in [128, 1]:
         rows: Command = ["-t", f"emb:f32[{width}],score:f32,weight:f32", "-p", "score > 0", folder / "rows.raw"]
         jobs: dict[str, tuple[Command, Command]] = {
-            "three npy": (["--together", "-p", "score > 0", *files, "-o", f"{folder}/out/"], rows),
-            "npz to npz": (["--together", "-p", "score > 0", archive, "-o", f"{kept}.npz"], rows),
-            "npz to npz, apart": (
-                ["-p", ">0", archive, "-o", f"{kept}.npz"],
-                ["-t", "f32", "-p", ">0", folder / "flat.raw"],
-            ),
+            "three npy": (["--together", "-p", "score > 0", *files, "-o", f"{folder}/ours/"], rows),
+            "npz to npz": (["--together", "-p", "score > 0", *archives], rows),
+            "npz to npz, apart": (["-p", ">0", *archives], flat),
         }
         make(width, 10 * 100 * MIB)
         mib = {label: peak_mib([*GCOMPACT, *ours]) for label, (ours, _) in jobs.items()}
         names = list(make(width, 100 * MIB))
         for label, (ours, raw) in jobs.items():
-            times = race({"gcompact": [*GCOMPACT, *ours], "raw": [*GCOMPACT, *raw, "-o", kept]}, 21, 4, min)
+            commands: dict[str, Command] = {
+                "gcompact": [*GCOMPACT, *ours],
+                "raw": [*GCOMPACT, *raw, "-o", folder / "raw/kept"],
+            }
+            times = race_to_new_files(commands, outputs, 31)
             found = [
-                np.load(f"{kept}.npz")[name] if "npz" in label else np.load(folder / f"out/{name}.npy")
+                np.load(folder / "ours/kept.npz")[name] if "npz" in label else np.load(folder / f"ours/{name}.npy")
                 for name in names
             ]
-            require_same(label, np.hstack(found).tobytes(), kept.read_bytes())
+            require_same(label, np.hstack(found).tobytes(), (folder / "raw/kept").read_bytes())
             record("together", f"{label}, 100 MiB, rows of {width} + 1 + 1", {"seconds": times, "mib": mib[label]})
 
 
