@@ -10,7 +10,7 @@ import zipfile
 import numpy as np
 import safetensors
 import safetensors.numpy
-from support import Case
+from support import ROOT, Case
 
 ROWS = 20_000
 RANDOM = np.random.default_rng(8)
@@ -50,6 +50,17 @@ class Archives(Case):
         self.assertCountEqual(found, wanted)
         for key, array in wanted.items():
             np.testing.assert_array_equal(found[key], array, strict=True)
+
+    def test_a_member_is_the_npy_file_of_any_input(self):
+        self.write("table.csv", "a,b\n1,2\n3,4\n5,6\n")
+        for path in [
+            "table.csv",
+            *(ROOT / "data" / name for name in ["emb.npy", "splats.ply", "take.wav", "tile.las"]),
+        ]:
+            for options in [[], ["--rows"], ["-s", "coords,$1"], ["-e", "mask"], ["-e", "index"], ["-m", 0]]:
+                job = ["-p", "i % 3 > 0", path, *options, "--chunk-size=99", "--to"]
+                with zipfile.ZipFile(io.BytesIO(self.output(*job, "npz"))) as archive:
+                    self.assertEqual(list(map(archive.read, archive.namelist())), [self.output(*job, "npy")], job)
 
     def test_together_between_all_formats(self):
         for source, compressed in [("a.npz", False), ("a.npz", True), ("a.safetensors", False)]:

@@ -72,7 +72,9 @@ class Summary(Case):
                     | exponents << fraction_bits
                     | rng.integers(1 << fraction_bits, size=5000)
                 )
-                bits = np.where(rng.random(5000) < 0.1, bits & (0x8000 if spread in (0, 23) else 0x8003), bits).astype("u2")
+                bits = np.where(rng.random(5000) < 0.1, bits & (0x8000 if spread in (0, 23) else 0x8003), bits).astype(
+                    "u2"
+                )
                 x = bits.view("f2") if name == "f16" else (bits.astype("u4") << 16).view("f4")
                 for kernel in KERNELS:
                     text = self.output("-f", "raw", "-t", name, "-e", "summary", "-k", kernel, stdin=bits.tobytes())

@@ -144,6 +144,7 @@ class Together(Case):
                 "\ufeff# note\n\na;b\r\n#3;4\r\n5;6\n",
             ),
             ("t.csv", "1,2\n3,4\n5,6\n", ["--no-header"], "3,4\n5,6\n"),
+            ("t.csv", "sep=|\na|b\n1|2\n\n3|4\n5|6\n", [], "sep=|\na|b\n3|4\n5|6\n"),
             ("t.csv", "name\na\n\nc\n", [], "name\n\nc\n"),
             ("t.tsv", 'a\tb\nm\ts\n1\t5"\n"2\t\n3\t\n', ["--header-lines=2", "--quote="], 'a\tb\nm\ts\n"2\t\n3\t\n'),
             ("t.txt", "id\na\rb\rc", ["--header"], "id\nb\rc\n"),

@@ -1,9 +1,12 @@
 // A member's npy header states its count, so it is the prefix of what the packer has seen.
 #include "formats/npz/npz.h"
 
+#include "io/zip/crc.h"
 #include "io/zip/headers.h"
 #include "io/zip/packer.h"
 #include "schema/output.h"
+
+enum { CRC_WORD, SIZE_WORD }; // of a digest
 
 static bool open_member(gc_output *output, gc_error *error) {
     gc_buffer header = {0};
@@ -15,6 +18,17 @@ static bool open_member(gc_output *output, gc_error *error) {
 static bool begin_member(gc_entry *entry, gc_error *error) {
     entry->state = gc_zip_packer_open(entry->is_compressed, entry->archive->sink->name.text, error);
     return entry->state != NULL;
+}
+
+static void digest(const gc_output *output, const uint8_t *elements, size_t count, gc_digest *result) {
+    const size_t size = count * gc_element_size(output->layout);
+    result->words[CRC_WORD] = gc_zip_sum(output->entry->state, elements, size);
+    result->words[SIZE_WORD] = size;
+}
+
+static void merge(gc_digest *total, const gc_digest *part) {
+    total->words[CRC_WORD] = gc_crc_combine((uint32_t)total->words[CRC_WORD], (uint32_t)part->words[CRC_WORD],
+                                            part->words[SIZE_WORD]);
 }
 
 static bool pack(gc_entry *entry, gc_string *bytes, bool is_last, gc_error *error) {
@@ -33,7 +47,8 @@ static bool format_record(const gc_output *output, uint64_t count, bool is_centr
     bool ok = gc_buffer_printf(&name, error, "%s" GC_NPZ_ENDING, entry->name);
     gc_zip_entry zipped = {(const char *)name.data, .offset = entry->offset};
     ok = ok && gc_npy_format.writer->format_header(output, count, &npy_header, error) &&
-         gc_zip_pack_prefix(entry->state, &npy_header, &stored, &zipped, error) &&
+         gc_zip_pack_prefix(entry->state, &npy_header, (uint32_t)output->digest.words[CRC_WORD], &stored,
+                            &zipped, error) &&
          (is_central ? gc_zip_format_central_header(&zipped, out, error)
                      : gc_zip_format_local_header(&zipped, out, error) &&
                            gc_buffer_append(out, stored.data, stored.size, error));
@@ -112,6 +127,8 @@ static bool finish(gc_archive *archive, gc_error *error) {
 
 const gc_writer gc_npz_writer = {.open = open_member,
                                  .format_header = format_header,
+                                 .digest = digest,
+                                 .merge = merge,
                                  .archive = &(const gc_archive_writer){.is_sequential = true,
                                                                        .begin_member = begin_member,
                                                                        .pack = pack,

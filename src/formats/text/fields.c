@@ -127,3 +127,14 @@ bool gc_is_comment(const gc_dialect *dialect, const char *start) {
     start = gc_skip_blanks(dialect, start);
     return dialect->comment && *start == dialect->comment && !gc_is_spreadsheet_error(start);
 }
+
+char gc_declared_separator(const char *line, char quote) {
+    const char *at = line;
+    const bool is_quoted = *at == '"';
+    at += is_quoted;
+    if (strncasecmp(at, "sep=", strlen("sep=")) != 0) return '\0';
+    at += strlen("sep=");
+    const bool is_usable = !gc_is_line_end(*at) && !(*at & 0x80) && *at != quote;
+    return (char)(is_usable && (!is_quoted || at[1] == '"') && gc_is_line_end(at[1 + is_quoted]) ? *at
+                                                                                                 : '\0');
+}

@@ -16,6 +16,8 @@ typedef struct {
 } gc_dialect;
 
 gc_dialect gc_make_dialect(char delimiter, char comment, char quote, bool is_flat);
+// The C of Excel's line "sep=C", which may be quoted. '\0' for any other line.
+char gc_declared_separator(const char *line, char quote);
 
 // A field without its blanks and quotes.
 typedef struct {

@@ -191,18 +191,20 @@ static void set_delimiter(lines *self, char delimiter) {
     self->dialect = gc_make_dialect(delimiter, self->dialect.comment, self->dialect.quote, false);
 }
 
-// Comments and blank lines above the names are copied with them.
+// Excel's line for the separator, comments and blank lines above the names are copied with them.
 static bool find_names(lines *self, gc_reader *reader, gc_error *error) {
     self->has_columns = true;
-    for (;;) {
+    for (bool is_first = true;; is_first = false) {
         gc_row row;
         size_t size;
         if (!peek_row(self, reader, &row, &size, error)) return false;
         const char *start = gc_reader_ahead(reader), *end = start + size, *delimiter = "\t;,";
+        const char declared = (char)(is_first ? gc_declared_separator(start, self->dialect.quote) : '\0');
+        if (!self->options.delimiter) self->options.delimiter = declared;
         while (delimiter[1] && find(*delimiter, start, end) == end)
             delimiter++;
         set_delimiter(self, (char)(self->options.delimiter ? self->options.delimiter : *delimiter));
-        if (!size || !(is_comment(self, start, end) || is_blank(self, start, end))) {
+        if (!size || !(declared || is_comment(self, start, end) || is_blank(self, start, end))) {
             self->has_columns = gc_split_row(&self->dialect, start, end, NULL, 0, NULL).fields > 1;
             return true;
         }

@@ -28,7 +28,6 @@ struct gc_zip_packer {
     struct {
         CALLS(GC_CALL_POINTER)
     } call;
-    uint32_t crc;
     uint64_t size, unpacked_size;
     deflater *deflater; // or NULL
     gc_buffer packed;
@@ -80,15 +79,18 @@ static bool deflate_some(gc_zip_packer *self, gc_string *bytes, bool is_last, gc
     return true;
 }
 
+uint32_t gc_zip_sum(const gc_zip_packer *self, const uint8_t *bytes, size_t size) {
+    return self->call.crc32_gzip_refl(0, bytes, size);
+}
+
 bool gc_zip_pack(gc_zip_packer *self, gc_string *bytes, bool is_last, gc_error *error) {
-    self->crc = self->call.crc32_gzip_refl(self->crc, (const uint8_t *)bytes->text, bytes->length);
     self->unpacked_size += bytes->length;
     if (self->deflater && !deflate_some(self, bytes, is_last, error)) return false;
     self->size += bytes->length;
     return true;
 }
 
-bool gc_zip_pack_prefix(const gc_zip_packer *self, const gc_buffer *prefix, gc_buffer *stored,
+bool gc_zip_pack_prefix(const gc_zip_packer *self, const gc_buffer *prefix, uint32_t crc, gc_buffer *stored,
                         gc_zip_entry *entry, gc_error *error) {
     const size_t before = stored->size;
     for (size_t at = 0, size; at < prefix->size; at += size) {
@@ -102,8 +104,7 @@ bool gc_zip_pack_prefix(const gc_zip_packer *self, const gc_buffer *prefix, gc_b
     entry->is_deflated = self->deflater != NULL;
     entry->size = stored->size - before + self->size;
     entry->unpacked_size = prefix->size + self->unpacked_size;
-    entry->crc = gc_crc_combine(self->call.crc32_gzip_refl(0, prefix->data, prefix->size), self->crc,
-                                self->unpacked_size);
+    entry->crc = gc_crc_combine(gc_zip_sum(self, prefix->data, prefix->size), crc, self->unpacked_size);
     return true;
 }
 
@@ -121,14 +122,19 @@ gc_zip_packer *gc_zip_packer_open(bool deflates, const char *file, gc_error *err
 
 // With no packer, nothing calls these.
 
+uint32_t gc_zip_sum(const gc_zip_packer *self, const uint8_t *bytes, size_t size) {
+    (void)self, (void)bytes, (void)size;
+    abort();
+}
+
 bool gc_zip_pack(gc_zip_packer *self, gc_string *bytes, bool is_last, gc_error *error) {
     (void)self, (void)bytes, (void)is_last, (void)error;
     abort();
 }
 
-bool gc_zip_pack_prefix(const gc_zip_packer *self, const gc_buffer *prefix, gc_buffer *stored,
+bool gc_zip_pack_prefix(const gc_zip_packer *self, const gc_buffer *prefix, uint32_t crc, gc_buffer *stored,
                         gc_zip_entry *entry, gc_error *error) {
-    (void)self, (void)prefix, (void)stored, (void)entry, (void)error;
+    (void)self, (void)prefix, (void)crc, (void)stored, (void)entry, (void)error;
     abort();
 }
 

@@ -253,8 +253,9 @@ static bool write_element(gc_input *input, gc_output *output, gc_error *error) {
     const gc_buffer *bytes =
         ok ? gc_output_encode(output, &chunk, (gc_picked){.count = 1}, &packed, &encoded) : NULL;
     ok = ok && gc_chunk_finish(input, &chunk, error) && gc_source_verify(input->reader.source, error) &&
-         gc_output_begin(output, error) && gc_output_write(output, bytes->data, bytes->size, 1, error) &&
-         gc_output_end(output, error);
+         gc_output_begin(output, error);
+    if (ok) gc_output_digest(output, bytes->data, 1, &output->digest);
+    ok = ok && gc_output_write(output, bytes->data, bytes->size, 1, error) && gc_output_end(output, error);
     gc_buffer_release(&packed);
     gc_buffer_release(&encoded);
     gc_chunk_release(input, &chunk);

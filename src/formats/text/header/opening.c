@@ -8,19 +8,6 @@
 #include "schema/detect/sniff.h"
 
 #include <stdlib.h>
-#include <strings.h>
-
-// Excel's "sep=C", which may be quoted. '\0' for any other line.
-static char declared_separator(const gc_lookahead *h, const gc_line *l) {
-    const char *at = gc_lookahead_at(h, l->start);
-    const bool is_quoted = *at == '"';
-    at += is_quoted;
-    if (strncasecmp(at, "sep=", strlen("sep=")) != 0) return '\0';
-    at += strlen("sep=");
-    const bool is_usable = !gc_is_line_end(*at) && !(*at & 0x80) && *at != gc_quote_of(&h->text->options);
-    return (char)(is_usable && (!is_quoted || at[1] == '"') && gc_is_line_end(at[1 + is_quoted]) ? *at
-                                                                                                 : '\0');
-}
 
 // What a file says of itself at its start: a byte-order mark, its separator, or that it is a VCF. Moves
 // *place past what is not a line of the text.
@@ -40,7 +27,8 @@ static bool read_declarations(gc_lookahead *h, uint64_t *place) {
     if (!gc_lookahead_line(h, *place, '\0', true, &first)) return false;
     text->may_hold_tab_until = 0; // the line will be judged again
     text->is_vcf = strncmp(gc_lookahead_at(h, *place), "##fileformat=", strlen("##fileformat=")) == 0;
-    const char separator = declared_separator(h, &first);
+    const char separator =
+        gc_declared_separator(gc_lookahead_at(h, first.start), gc_quote_of(&text->options));
     if (separator) *place = first.next;
     if (!text->options.delimiter) text->options.delimiter = separator;
     return true;
