@@ -111,6 +111,10 @@ class Together(Case):
         text = self.output("--together", "-p", "label > 3", "meta.csv", "label.npy", "-e", "index")
         self.assertEqual(list(map(int, text.split())), np.flatnonzero(keeps).tolist())
 
+    def test_the_rate_is_of_all_the_inputs(self):
+        run = self.launch("--together", "-p", "label", "label.npy", "emb.npy", "ids.txt", "-c", "--stats")
+        self.assertIn(f"{(LABEL.nbytes + EMB.nbytes + len(''.join(IDS))) / 1024:.1f} KiB", run.stderr.decode())
+
     def test_shards_add_up(self):
         keeps = np.r_[False, LABEL[1:] > LABEL[:-1]] & (POSITIONS % 7 > 0)
         for names in [["emb.npy", "label.npy", "ids.txt", "meta.csv"], ["ids.txt", "label.npy", "emb.npy"]]:

@@ -294,12 +294,24 @@ static bool end_outputs(run *r, gc_error *error) {
     return ok;
 }
 
+// The pipeline counts the bytes of the first input alone.
+static void count_companions(const gc_pipeline *pipeline, gc_totals *totals) {
+    for (size_t k = 0; k < pipeline->companion_count; k++) {
+        const gc_companion *companion = &pipeline->companions[k];
+        const gc_input *input = &companion->input;
+        if (!companion->first) continue;
+        totals->bytes += gc_input_is_text(input) ? input->reader.position - input->start
+                                                 : totals->elements * gc_input_stored_size(input);
+    }
+}
+
 bool gc_run_together(const gc_config *config, gc_resources *resources, gc_run_stats *stats, gc_error *error) {
     run r = {.config = config};
     gc_job_start(&r.job, config, resources);
     const bool ok = check_request(config, error) && gc_columns_open(&r.columns, &r.job, error) &&
                     open_outputs(&r, error) && gc_job_execute(&r.job, stats, error) &&
                     end_outputs(&r, error) && gc_output_files_publish(&r.files, error);
+    if (ok) count_companions(&r.job.pipeline, &stats->totals);
     gc_job_close(&r.job);
     gc_output_files_release(&r.files);
     gc_columns_release(&r.columns);
