@@ -1,17 +1,20 @@
-"""gcompact on two threads beside cat, NumPy, mawk and Polars. Outputs are compared before a time counts.
+"""gcompact on two threads beside cat, NumPy, mawk, Polars and tsv-filter. Outputs are compared before a time counts.
 
-cpu_peers.py GCOMPACT [start|raw|outputs|npy|text|growth]...   needs 5 GiB of cache and of room in TMPDIR
+cpu_peers.py GCOMPACT [start|raw|rows|outputs|npy|text|growth]...   needs 5 GiB of cache and of room in TMPDIR
 """
 
 import os
 import shlex
+import shutil
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 import polars as pl
+from numpy.typing import NDArray
 from timing import GIB, Command, checksum, peak_mib, race, record, require_same
 
 GCOMPACT = [sys.argv[1], "-b", "cpu", "-j", "2"]
@@ -27,7 +30,7 @@ RAW_JOBS = [
     ("f32", "f32", "x > 0", "'f4'", "x > 0"),
     ("f64", "f64", "x > 0", "'f8'", "x > 0"),
     ("i32 arithmetic", "i32", "x*3+1 > 0 and x&1 == 0", "'i4'", "(x.astype('i8') * 3 + 1 > 0) & (x & 1 == 0)"),
-    ("i32 hash", "i32", "(x*3+1 ^ x>>4) > 0", "'i4'", "(x.astype('i8') * 3 + 1 ^ x >> 4) > 0"),
+    ("i32 hash", "i32", "(x*3+1 ^ x>>4) & 64 > 0", "'i4'", "(x.astype('i8') * 3 + 1 ^ x >> 4) & 64 > 0"),
     ("f32 quadratic", "f32", "x*x*0.5 + x*2 > 600", "'f4'", "x * x * 0.5 + x * 2 > 600"),
     (
         "box crop",
@@ -37,6 +40,30 @@ RAW_JOBS = [
         "(0 <= x[:, 0]) & (x[:, 0] <= 70) & (abs(x[:, 1]) < 40)",
     ),
 ]
+# Items in a row of f32, the predicate, and the same in NumPy. One row in ten holds a NaN.
+ROW_JOBS: list[tuple[int, str, Callable[[NDArray[np.float32]], NDArray[np.bool_]]]] = [
+    (512, "all(isfinite)", lambda x: np.isfinite(x).all(axis=1).astype(bool)),
+    (512, "norm > 22.6", lambda x: norm(x) > 22.6),
+    (4, "norm(x[:3]) < 1.5", lambda x: norm(x[:, :3]) < 1.5),
+    (1, "sigmoid(x) > 0.6", lambda x: 1 / (1 + np.exp(-x[:, 0].astype("f8"))) > 0.6),
+    (2, "norm > 1.2", lambda x: norm(x) > 1.2),
+    (16, "norm > 3.9", lambda x: norm(x) > 3.9),
+    (80, "max > 2.4", lambda x: x.max(axis=1) > 2.4),
+    (1 << 20, "all(isfinite)", lambda x: np.isfinite(x).all(axis=1).astype(bool)),
+    (1 << 20, "norm > 1024", lambda x: norm(x) > 1024),
+]
+
+
+def norm(x: NDArray[np.float32]) -> NDArray[np.float64]:
+    return np.asarray(np.sqrt(np.einsum("ij,ij->i", x, x, dtype="f8")))
+
+
+def share_kept(command: Command, elements: int) -> float:
+    """A job that keeps nearly all or nothing would flatter whoever branches."""
+    share = int(subprocess.check_output([*command, "-c"])) / elements
+    if not 0.05 < share < 0.95:
+        raise SystemExit(f"{command!r} keeps {share:.1%}")
+    return round(share, 3)
 
 
 def python(code: str) -> Command:
@@ -65,7 +92,24 @@ def raw(folder: Path) -> None:
         kernels = {"gcompact": ours} | ({"avx2": [*ours, "-k", "avx2"]} if HAS_AVX512 else {})
         require_same(label, *map(checksum, kernels.values()), checksum(numpy))
         times = race({**kernels, "cat": ["cat", array], "numpy": numpy}, 15, 5)
-        record("raw", label, {"seconds": times, "mib": peak_mib(ours)})
+        kept = share_kept(ours, GIB // np.dtype(dtype.strip("'")).itemsize)
+        record("raw", label, {"seconds": times, "kept": kept, "mib": peak_mib(ours)})
+    array.unlink()
+
+
+def rows(folder: Path) -> None:
+    array, values = folder / "array", RANDOM.standard_normal(GIB // 4, np.float32)
+    for items, predicate, passes in ROW_JOBS:
+        x, label = values.reshape(-1, items).copy(), f"`{predicate}` on {items:,} f32"
+        x[::10, 0] = np.nan
+        x.tofile(array)
+        os.sync()
+        ours: Command = [*GCOMPACT, "-t", f"f32[{items}]" if items > 1 else "f32", "-p", predicate, array]
+        kernels = {"gcompact": ours} | ({"avx2": [*ours, "-k", "avx2"]} if HAS_AVX512 else {})
+        expected = subprocess.check_output(["cksum"], input=np.compress(passes(x), x, axis=0).tobytes())
+        require_same(label, *map(checksum, kernels.values()), expected)
+        times = race({**kernels, "cat": ["cat", array]}, 15)
+        record("rows", label, {"seconds": times, "kept": share_kept(ours, len(x)), "mib": peak_mib(ours)})
     array.unlink()
 
 
@@ -109,7 +153,7 @@ def npy(folder: Path) -> None:
 
 
 def race_on_text(label: str, text: Path, bound: float, is_table: bool) -> None:
-    kept = {name: text.with_stem(name) for name in ["gcompact", "mawk", "polars"]}
+    kept = {name: text.with_stem(name) for name in ["gcompact", "mawk", "polars", "tsv-filter"]}
     ours: Command = [*GCOMPACT, "-p", f"{'c' if is_table else 'x'} > {bound}", text, "-o", kept["gcompact"]]
     awk = f"-F, 'NR == 1 || $3 > {bound}'" if is_table else f"'$1 > {bound}'"
     polars = (
@@ -117,12 +161,19 @@ def race_on_text(label: str, text: Path, bound: float, is_table: bool) -> None:
         f".sink_csv('{kept['polars']}', include_header={is_table})"
     )
     mawk = ["sh", "-c", f"mawk {awk} {text} >{kept['mawk']}"]
-    times = race({"gcompact": ours, "mawk": mawk, "polars": python(polars)}, 7, 12)
-    require_same(label, kept["gcompact"].read_bytes(), kept["mawk"].read_bytes())
+    copiers: dict[str, Command] = {"gcompact": ours, "mawk": mawk}
+    if shutil.which("tsv-filter"):
+        test = f"-H -d , --gt 3:{bound}" if is_table else f"--gt 1:{bound}"
+        copiers["tsv-filter"] = ["sh", "-c", f"tsv-filter {test} {text} >{kept['tsv-filter']}"]
+    else:
+        print(f"{label}: tsv-filter is left out; conda-forge's tsv-utils has it", file=sys.stderr)
+    times = race({**copiers, "polars": python(polars)}, 7, 12)
+    require_same(label, *(kept[name].read_bytes() for name in copiers))
     # Polars spells numbers its own way, so its values are compared.
     theirs, mine = (pl.read_csv(kept[name], has_header=is_table) for name in ["polars", "gcompact"])
     require_same(label, True, theirs.equals(mine))
-    record("text", label, {"seconds": times, "mib": peak_mib(ours)})
+    lines = text.read_bytes().count(b"\n") - is_table
+    record("text", label, {"seconds": times, "kept": share_kept(ours[:-2], lines), "mib": peak_mib(ours)})
 
 
 def text(folder: Path) -> None:
@@ -173,7 +224,7 @@ def growth(folder: Path) -> None:
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
-        for group in [start, raw, outputs, npy, text, growth]:
+        for group in [start, raw, rows, outputs, npy, text, growth]:
             if group.__name__ in sys.argv[2:] or not sys.argv[2:]:
                 group(Path(folder))
 

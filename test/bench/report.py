@@ -107,6 +107,15 @@ def plain_times(cases: list[Case]) -> None:
     table(["Job", *cases[0]["seconds"]], ([c["label"], *(f"{t:.3g}" for t in c["seconds"].values())] for c in cases))
 
 
+def highway(cases: list[Case]) -> None:
+    peers = ["CopyIf", "CompressStore"]
+    rows = (
+        [f"{c['host']}: {c['label']}", *(f"{c['seconds'][peer] / c['seconds']['gcompact']:.2f}" for peer in peers)]
+        for c in cases
+    )
+    table(["Job", *(f"Speed over `{peer}`" for peer in peers)], rows)
+
+
 def growth(cases: list[Case]) -> None:
     rows = (
         [c["label"], *(f"{t:.3g}" for t in c["seconds"]), f"{c['seconds'][1] / c['seconds'][0]:.1f}"]
@@ -132,7 +141,7 @@ def auto(cases: list[Case]) -> None:
 
 
 def main() -> None:
-    views: list[Callable[[list[Case]], None]] = [cells, jobs, sizes, text, gpu_arrays, growth, bus, auto]
+    views: list[Callable[[list[Case]], None]] = [cells, jobs, sizes, text, gpu_arrays, highway, growth, bus, auto]
     by_name = {view.__name__: view for view in views} | {"patterns": on_device, "bytes": on_device, "cpu_arrays": calls}
     groups: dict[str, list[Case]] = defaultdict(list)
     for case in map(json.loads, Path(sys.argv[2]).read_text().splitlines()):

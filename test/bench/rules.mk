@@ -6,13 +6,22 @@ $(BUILD)/gpu-%: test/bench/gpu_%.cu test/bench/gpu_timing.cuh $(LIBRARY)
 	$(NVCC) $(NVCC_HOST) -std=c++17 -O2 --extended-lambda $(CCCL:%=-I%) -Isrc -Icuda $(NVCCFLAGS) \
 		-arch=$(or $(PEER_ARCH),native) $< $(LIBRARY) $(LDLIBS) -o $@
 
+# Highway uses the best instruction set that its flags allow, and holds gcompact to the same.
+HIGHWAY_FLAGS_native := -march=native
+HIGHWAY_FLAGS_avx2 := -march=haswell -maes
+HIGHWAY := $(BUILD)/highway-native $(if $(shell grep -sm1 avx512vl /proc/cpuinfo),$(BUILD)/highway-avx2)
+$(BUILD)/highway-%: test/bench/highway.cpp $(BUILD)/libgcompact.a
+	$(CXX) -std=c++17 -O2 -pthread -ffp-contract=off -fno-strict-aliasing $(HIGHWAY_FLAGS_$*) -Iinclude $(CPPFLAGS) $^ \
+		$(LDFLAGS) -lhwy $(LDLIBS) -o $@
+
 # Both leave JSON in $(BUILD), print the tables of docs/performance.md, and redraw its charts.
-bench: all python
+bench: all python $(HIGHWAY)
 	$(PYTHON) -B test/bench/cpu_peers.py $(BUILD)/gcompact >$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/predicates.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/many_arrays.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/checkpoints.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/formats.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl
+	set -e; for program in $(HIGHWAY); do $$program; done >>$(BUILD)/cpu.jsonl
 	PYTHONPATH=$(BUILD)/python $(PYTHON) -B test/bench/arrays.py cpu >>$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/report.py docs $(BUILD)/cpu.jsonl
 
