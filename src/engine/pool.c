@@ -1,16 +1,24 @@
 #include "engine/pool.h"
 
+#include "engine/turns.h"
+
 #include <signal.h>
 
+// The lock must be held.
+static void announce(gc_pool *pool, int (*wake)(pthread_cond_t *)) {
+    pool->news++;
+    wake(&pool->has_work);
+}
+
 void gc_pool_open(gc_pool *pool) {
-    *pool = (gc_pool){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER,
+    *pool = (gc_pool){GC_BRIEF_LOCK, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER,
                       .most_threads = GC_MOST_THREADS};
 }
 
 void gc_pool_close(gc_pool *pool) {
     pthread_mutex_lock(&pool->lock);
     pool->is_closing = true;
-    pthread_cond_broadcast(&pool->has_work);
+    announce(pool, pthread_cond_broadcast);
     pthread_mutex_unlock(&pool->lock);
     for (size_t k = 0; k < pool->started; k++)
         pthread_join(pool->threads[k], NULL);
@@ -38,10 +46,21 @@ static void dequeue(gc_pool *pool, gc_work *work) {
     }
 }
 
+// Among small jobs, the next comes sooner than a thread could sleep and wake.
+static void await_news(gc_pool *pool) {
+    const uint64_t known = pool->news;
+    pthread_mutex_unlock(&pool->lock);
+    for (size_t spin = 0; spin < GC_SPINS && pool->news == known; spin++)
+        continue;
+    pthread_mutex_lock(&pool->lock);
+    // NOLINTNEXTLINE(bugprone-spuriously-wake-up-functions,cert-con36-c,cert-con54-cpp): the callers loop
+    if (pool->news == known) pthread_cond_wait(&pool->has_work, &pool->lock);
+}
+
 static void run_or_wait(gc_pool *pool) {
     gc_work *work = pool->queue;
     if (!work) {
-        pthread_cond_wait(&pool->has_work, &pool->lock);
+        await_news(pool);
         return;
     }
     dequeue(pool, work);
@@ -51,8 +70,11 @@ static void run_or_wait(gc_pool *pool) {
     work->run(work->context);
     pthread_mutex_lock(&pool->lock);
     pool->idle++;
-    if (--work->running == 0)
-        pthread_cond_broadcast(work == pool->main_work ? &pool->has_work : &pool->has_finished);
+    if (--work->running) return;
+    if (work != pool->main_work)
+        pthread_cond_broadcast(&pool->has_finished);
+    else if (!work->is_queued)
+        announce(pool, pthread_cond_broadcast);
 }
 
 static void *serve(void *context) {
@@ -83,7 +105,7 @@ void gc_pool_offer(gc_pool *pool, gc_work *work) {
     pthread_mutex_lock(&pool->lock);
     enqueue(pool, work);
     if (pool->queued > pool->idle && pool->started + 1 < pool->most_threads) start_thread(pool);
-    pthread_cond_signal(&pool->has_work);
+    announce(pool, pthread_cond_signal);
     pthread_mutex_unlock(&pool->lock);
 }
 

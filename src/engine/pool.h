@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdint.h>
 
 enum { GC_MOST_THREADS = 1024, GC_STACK_SIZE = 1 << 20 };
 
@@ -26,6 +27,7 @@ typedef struct {
     bool is_closing;
     bool blocks_signals; // on its threads, since those are the program's business
     pthread_t threads[GC_MOST_THREADS];
+    _Atomic uint64_t news; // counts what `has_work` is signalled for
 } gc_pool;
 
 void gc_pool_open(gc_pool *pool);

@@ -8,8 +8,6 @@ struct gc_waiter {
     gc_waiter *next;
 };
 
-// A turn usually comes within microseconds, which is less than sleeping and waking cost.
-enum { SPINS = 20000 };
 // Sleepers are woken this many turns early. Otherwise every turn would wait for one thread to wake up.
 enum { TURNS_OF_NOTICE = 4 };
 
@@ -33,7 +31,7 @@ static void sleep_until_near(gc_turns *turns, const gc_counter *counter, uint64_
 
 bool gc_turns_await(gc_turns *turns, const gc_counter *counter, uint64_t value) {
     for (uint64_t spin = 1; !is_due(turns, counter, value); spin++)
-        if (spin % SPINS == 0) sleep_until_near(turns, counter, value);
+        if (spin % GC_SPINS == 0) sleep_until_near(turns, counter, value);
     return !turns->has_stopped;
 }
 

@@ -23,6 +23,9 @@ typedef struct {
 #define GC_BRIEF_LOCK PTHREAD_MUTEX_INITIALIZER
 #endif
 
+// A turn usually comes within microseconds, which is less than sleeping and waking cost.
+enum { GC_SPINS = 20000 };
+
 // Waits until the counter reaches `value`; false if everything has stopped.
 bool gc_turns_await(gc_turns *turns, const gc_counter *counter, uint64_t value);
 void gc_turns_advance(gc_turns *turns, gc_counter *counter);

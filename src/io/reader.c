@@ -152,7 +152,8 @@ void gc_reader_seek(gc_reader *reader, uint64_t offset) {
 
 bool gc_reader_skip_bytes(gc_reader *reader, uint64_t size, uint64_t *skipped, gc_error *error) {
     const uint64_t start = reader->position;
-    if (gc_reader_is_seekable(reader)) gc_reader_seek(reader, start + gc_min(size, reader->source->size));
+    if (size && gc_reader_is_seekable(reader))
+        gc_reader_seek(reader, start + gc_min(size, reader->source->size));
     for (uint64_t left; (left = size - (reader->position - start)) && !gc_reader_is_exhausted(reader);) {
         if (!gc_reader_peek(reader, gc_min(left, SKIP_STEP), error)) return false;
         gc_reader_consume(reader, gc_min(left, gc_reader_ahead_size(reader)));
