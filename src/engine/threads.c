@@ -2,6 +2,7 @@
 // before the part, and packs it straight into the outputs while it is still in cache.
 #include "engine/threads.h"
 
+#include "backends/cpu/cpu.h"
 #include "base/bits.h"
 #include "base/host.h"
 #include "engine/pool.h"
@@ -53,12 +54,12 @@ static void work(void *argument) {
     executor->close(executor);
 }
 
-static void work_on_threads(shared_run *run, size_t threads) {
-    gc_pool pool;
-    gc_pool_open(&pool);
-    pool.blocks_signals = true;
-    gc_pool_share(&pool, threads, work, run);
-    gc_pool_close(&pool);
+static bool run_alone(const gc_backend *backend, const gc_task *task, const gc_batch *batch, size_t *kept,
+                      gc_error *error) {
+    gc_executor *executor = backend->open_executor(backend, task, error);
+    const bool ok = executor && executor->run(executor, batch, kept, error);
+    if (executor) executor->close(executor);
+    return ok;
 }
 
 bool gc_run_on_threads(const gc_backend *backend, const gc_task *task, const gc_batch *batch, size_t threads,
@@ -66,16 +67,19 @@ bool gc_run_on_threads(const gc_backend *backend, const gc_task *task, const gc_
     const size_t element_size = gc_task_element_size(task);
     shared_run run = {backend,       task, batch, .turns.lock = GC_BRIEF_LOCK, .owner = pthread_self(),
                       .error = error};
-    run.part_length = gc_min(gc_round_up(gc_divide_up(PART_BYTES, element_size), 64), MOST_PART_ELEMENTS);
+    run.part_length = gc_min(gc_cpu_part_length(task, PART_BYTES), MOST_PART_ELEMENTS);
     run.parts = gc_divide_up(batch->count, run.part_length);
     const size_t worth_starting = gc_min(
         gc_min(batch->count / gc_divide_up(LEAST_BYTES_PER_THREAD, element_size), run.parts), MOST_THREADS);
     const size_t wanted = worth_starting > 1 ? gc_min(worth_starting, threads ? threads : gc_host_cpus()) : 1;
 
-    if (wanted > 1)
-        work_on_threads(&run, wanted);
-    else
-        work(&run);
+    if (wanted == 1) return run_alone(backend, task, batch, kept, error);
+
+    gc_pool pool;
+    gc_pool_open(&pool);
+    pool.blocks_signals = true;
+    gc_pool_share(&pool, wanted, work, &run);
+    gc_pool_close(&pool);
     pthread_mutex_destroy(&run.turns.lock);
     // An error must leave the outputs untouched, so there is none once any thread has written to them.
     if (run.claimed == 0) return false;

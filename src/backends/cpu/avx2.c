@@ -1,5 +1,6 @@
 // AVX2 has no compress instruction, so packing looks up a shuffle for every eight flags.
 #include "backends/cpu/interpreter.h"
+#include "backends/cpu/loops.h"
 #include "backends/cpu/shuffles.h"
 
 #include <immintrin.h>
@@ -33,40 +34,24 @@ GC_INLINE uint64_t lane_bits(__m256i lanes, size_t width) {
     }
 }
 
-GC_INLINE void select_keys(gc_range range, const uint8_t *elements, size_t words, uint64_t *flags,
-                           size_t width, bool swaps, bool flips, bool inverts_nan) {
-    // Only signed compares exist; flipping both sides' signs makes them unsigned.
-    const uint64_t sign = UINT64_C(1) << (8 * width - 1);
-    const __m256i keep = broadcast(range.keep, width), flip = broadcast(range.flip, width);
-    const __m256i low = broadcast(range.low ^ sign, width), span = broadcast(range.span ^ sign, width);
-    const __m256i order =
-        _mm256_broadcastsi128_si256(_mm_set_epi64x(0x0F0E0D0C0B0A0908, 0x0706050403020100)) ^
-        broadcast(range.big_endian ? width - 1 : 0, 1);
-    for (size_t word = 0; word < words; word++) {
-        uint64_t outside = 0;
-#pragma GCC unroll 16
-        for (size_t k = 0; k < 64; k += 32 / width, elements += 32) {
-            __m256i key = _mm256_loadu_si256((const void *)elements);
-            const __m256i is_nan = _mm256_cmpeq_epi8(key, broadcast(GC_FNUZ_NAN, 1));
-            key = (swaps ? _mm256_shuffle_epi8(key, order) : key) & keep;
-            if (flips) key ^= greater(_mm256_setzero_si256(), key, width) & flip;
-            const __m256i is_outside = greater(subtract(key, low, width), span, width);
-            outside |= lane_bits(inverts_nan ? _mm256_xor_si256(is_outside, is_nan) : is_outside, width) << k;
-        }
-        flags[word] = ~outside;
-    }
+GC_INLINE size_t lanes_of(size_t width) {
+    return 32 / width;
 }
 
-GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words, uint64_t *flags,
-                          size_t width) {
-    if (width > 1 && range.big_endian)
-        select_keys(range, elements, words, flags, width, true, true, false);
-    else if (width == 1 && range.inverts_nan)
-        select_keys(range, elements, words, flags, width, false, true, true);
-    else if (gc_range_needs_flip(&range, width))
-        select_keys(range, elements, words, flags, width, false, true, false);
-    else
-        select_keys(range, elements, words, flags, width, false, false, false);
+GC_INLINE uint64_t test_lanes(gc_range range, const uint8_t *keys, size_t width) {
+    const __m256i bits = _mm256_loadu_si256((const void *)keys);
+    const __m256i order =
+        _mm256_broadcastsi128_si256(_mm_set_epi64x(0x0F0E0D0C0B0A0908, 0x0706050403020100)) ^
+        broadcast(width - 1, 1);
+    __m256i key = (width > 1 && range.big_endian ? _mm256_shuffle_epi8(bits, order) : bits) &
+                  broadcast(range.keep, width);
+    key ^= greater(_mm256_setzero_si256(), key, width) & broadcast(range.flip, width);
+    // Only signed compares exist; flipping both sides' signs makes them unsigned.
+    const uint64_t sign = UINT64_C(1) << (8 * width - 1);
+    __m256i inside = greater(broadcast((range.span + 1) ^ sign, width),
+                             subtract(key, broadcast(range.low ^ sign, width), width), width);
+    if (width == 1 && range.inverts_nan) inside ^= _mm256_cmpeq_epi8(bits, broadcast(GC_FNUZ_NAN, 1));
+    return lane_bits(inside, width);
 }
 
 #define UPPER_LANE(k) (k) + 8,
@@ -87,39 +72,27 @@ GC_INLINE void pack_16_bytes(const uint8_t *elements, uint8_t lower_flags, uint8
     memcpy(out + gc_popcount(lower_flags), &upper, sizeof upper);
 }
 
-// Packs eight elements; or 16 of one byte, or four of eight bytes.
-GC_INLINE void pack_few(const uint8_t *elements, uint64_t few_flags, uint8_t *out, size_t width) {
+// Packs a vector of wide elements, or half a vector of narrow ones.
+GC_INLINE uint8_t *pack_few(const uint8_t *elements, uint64_t flags, uint8_t *out, size_t width) {
     if (width == 1) {
-        pack_16_bytes(elements, (uint8_t)few_flags, (uint8_t)(few_flags >> 8), out);
-        return;
-    }
-    if (width == 2) {
-        const __m128i shuffle = _mm_load_si128((const void *)shuffles_2[few_flags]);
+        pack_16_bytes(elements, (uint8_t)flags, (uint8_t)(flags >> 8), out);
+    } else if (width == 2) {
+        const __m128i shuffle = _mm_load_si128((const void *)shuffles_2[flags]);
         _mm_storeu_si128((void *)out, _mm_shuffle_epi8(_mm_loadu_si128((const void *)elements), shuffle));
-        return;
+    } else {
+        const __m256i shuffle =
+            _mm256_load_si256((const void *)(width == 4 ? shuffles_4 : shuffles_8)[flags]);
+        _mm256_storeu_si256((void *)out,
+                            _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const void *)elements), shuffle));
     }
-    const __m256i shuffle =
-        _mm256_load_si256((const void *)(width == 4 ? shuffles_4 : shuffles_8)[few_flags]);
-    _mm256_storeu_si256((void *)out,
-                        _mm256_permutevar8x32_epi32(_mm256_loadu_si256((const void *)elements), shuffle));
+    return out + gc_popcount(flags) * width;
 }
 
-GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out,
-                            size_t width) {
-    const size_t few = width == 1 ? 16 : width == 8 ? 4 : 8;
-    for (size_t word = 0; word < words; word++, elements += 64 * width) {
-        const uint64_t all_flags = flags[word];
-        const uint8_t *flag_bytes = (const uint8_t *)&flags[word];
-        if (!all_flags) continue;
-#pragma GCC unroll 16
-        for (size_t k = 0; k < 64; k += few) {
-            // Loading a byte of flags is quicker than shifting it out.
-            const uint64_t few_flags = few == 8 ? flag_bytes[k / 8] : all_flags >> k & gc_low_bits(few);
-            pack_few(elements + k * width, few_flags, out, width);
-            out += gc_popcount(few_flags) * width;
-        }
-    }
-    return out;
+GC_INLINE uint8_t *pack_lanes(const uint8_t *elements, uint64_t flags, uint8_t *out, size_t width) {
+    if (width > 2) return pack_few(elements, flags, out, width);
+    const size_t half = 16 / width;
+    return pack_few(elements + 16, flags >> half, pack_few(elements, flags & gc_low_bits(half), out, width),
+                    width);
 }
 
 GC_SPECIALISE(1)

@@ -1,5 +1,5 @@
 // VBMI2 (Ice Lake, Zen 4 and later) compresses narrow elements too. Those CPUs also count bits in vectors.
-#include "backends/cpu/avx512_pack.h"
+#include "backends/cpu/avx512_lanes.h"
 
 GC_INLINE __m512i compress(__m512i elements, uint64_t flags, size_t width) {
     return width == 1 ? _mm512_mask_compress_epi8(elements, flags, elements)
@@ -21,5 +21,7 @@ static size_t count_flags(const uint64_t *flags, size_t words) {
 void gc_install_avx512_vbmi2(gc_cpu_kernels *kernels) {
     kernels->pack[0] = pack_1;
     kernels->pack[1] = pack_2;
+    kernels->filter[0] = filter_1;
+    kernels->filter[1] = filter_2;
     kernels->count_flags = count_flags;
 }

@@ -3,6 +3,7 @@
 #include "backends/cpu/cpu.h"
 
 #include "backends/cpu/emit.h"
+#include "backends/cpu/rewrite.h"
 #include "backends/cpu/solve.h"
 
 #include <stdlib.h>
@@ -10,6 +11,8 @@
 
 // A whole run takes parts of this size, so that each is packed while it is still in that cache.
 enum { PART_BYTES = 16 << 10 };
+// That much stays in the second-level cache.
+enum { CACHED_BYTES = 256 << 10 };
 // Solving a program takes about as long as interpreting it for this many elements.
 enum { ELEMENTS_BEFORE_SOLVING = 16 << 10 };
 
@@ -22,10 +25,17 @@ typedef struct {
     gc_executor executor;
     const gc_cpu_kernels *kernels;
     const gc_task *task;
-    gc_program program; // a copy of the task's
+    gc_program program; // the task's, rewritten
     size_t block_size, elements_seen;
-    gc_buffer registers; // and, after them, that copy's instructions
+    gc_buffer registers;
+    gc_instruction instructions[];
 } cpu_executor;
+
+size_t gc_cpu_part_length(const gc_task *task, size_t bytes) {
+    const size_t size = gc_task_element_size(task);
+    const bool has_words = 64 * size <= CACHED_BYTES || gc_task_has_output(task, GC_OUT_FLAGS);
+    return has_words ? gc_round_up(gc_divide_up(bytes, size), 64) : gc_divide_up(CACHED_BYTES, size);
+}
 
 static void install(gc_cpu_kernels *kernels, gc_isa isa) {
     gc_install_scalar(kernels);
@@ -42,29 +52,44 @@ static void install(gc_cpu_kernels *kernels, gc_isa isa) {
 #endif
 }
 
-// Tests of fields need no 64-bit registers, so more of their narrow elements fit in a block.
-static size_t block_size(const gc_program *program) {
-    size_t widest = 1;
-    for (const gc_instruction *step = program->instructions; step < program->instructions + program->length;
-         step++) {
-        if (step->op == GC_TEST_FIELD)
-            widest = gc_max(widest, step->range.width);
-        else if (step->op != GC_NOT && step->op != GC_AND && step->op != GC_OR &&
-                 !(step->op == GC_CONSTANT && step->type == GC_BOOL))
-            return GC_BLOCK;
+// Solving comes later, and must make do with the registers that there are.
+static void rewrite_program(cpu_executor *self, bool solves) {
+    gc_program *program = &self->program;
+    const size_t most_registers =
+        solves ? program->registers : self->task->program.registers + GC_MOST_SHARED_FIELDS;
+    *program = self->task->program;
+    program->instructions =
+        memcpy(self->instructions, program->instructions, program->length * sizeof(gc_instruction));
+    if (solves) {
+        gc_solve_for_fields(program);
+        gc_load_as_doubles(program);
+        gc_narrow_integers(program);
     }
-    return sizeof(gc_register) / widest;
+    gc_share_fields(program, most_registers);
+    gc_pair_operations(program);
+    self->block_size = gc_lanes_that_fit(program->instructions + program->start,
+                                         program->instructions + program->length - 1);
 }
 
 static void solve_when_it_pays(cpu_executor *self, size_t count) {
-    if (self->elements_seen >= ELEMENTS_BEFORE_SOLVING) return;
+    if (self->elements_seen >= ELEMENTS_BEFORE_SOLVING || self->program.length == 1) return;
     self->elements_seen += count;
-    if (self->elements_seen < ELEMENTS_BEFORE_SOLVING) return;
-    gc_program *all = &self->program,
-               outer = {all->instructions + all->start, .length = all->length - all->start};
-    gc_solve_for_fields(&outer);
-    all->length = all->start + outer.length;
-    self->block_size = block_size(&self->program);
+    if (self->elements_seen >= ELEMENTS_BEFORE_SOLVING) rewrite_program(self, true);
+}
+
+// Whether the program is one test of a dense column. That needs no register, so its blocks may be of any
+// length.
+static bool tests_in_place(const cpu_executor *self, const gc_batch *batch) {
+    const gc_instruction *test = self->instructions;
+    return self->program.length == 1 && test->op == GC_TEST_FIELD && !test->previous &&
+           batch->columns[test->column].stride == test->range.width;
+}
+
+static gc_block next_block(const cpu_executor *self, const gc_batch *batch, size_t first, size_t end) {
+    const size_t left = end - first;
+    return (gc_block){batch, first,
+                      .count = left >= 64 && tests_in_place(self, batch) ? left / 64 * 64
+                                                                         : gc_min(left, self->block_size)};
 }
 
 static void select_part(gc_executor *executor, const gc_batch *batch, gc_part *part) {
@@ -73,12 +98,13 @@ static void select_part(gc_executor *executor, const gc_batch *batch, gc_part *p
     part->kept = 0;
     if (part->count == 0) return;
     solve_when_it_pays(self, batch->count);
-    const size_t step = self->block_size, words = gc_flag_words(part->count);
-    for (size_t done = 0; done < part->count; done += step) {
-        const gc_block block = {batch, part->first + done, .count = gc_min(step, part->count - done)};
+    for (size_t done = 0; done < part->count;) {
+        const gc_block block = next_block(self, batch, part->first + done, part->first + part->count);
         kernels->interpret(kernels, &self->program, &block, GC_ITEMS(self->registers, gc_register),
                            part->flags + done / 64);
+        done += block.count;
     }
+    const size_t words = gc_flag_words(part->count);
     part->flags[words - 1] = gc_flag_word(part->flags, words - 1, part->count, false);
     part->kept = kernels->count_flags(part->flags, words);
 }
@@ -108,19 +134,72 @@ static void emit_part(gc_executor *executor, const gc_batch *batch, const gc_par
     }
 }
 
+// Whether the last instruction can pack the only output as it tests, with no flags in between.
+static bool can_filter(const cpu_executor *self, const gc_batch *batch) {
+    const gc_instruction *test = &self->instructions[self->program.length - 1];
+    const gc_output_spec *output = self->task->outputs;
+    return self->task->output_count == 1 && output->kind == GC_OUT_KEPT &&
+           (test->op == GC_TEST || tests_in_place(self, batch)) &&
+           self->task->row_sizes[output->column] == test->range.width &&
+           batch->columns[output->column].stride == test->range.width;
+}
+
+// Goes on towards `last` while the output has room for all, and returns the empty part at which it stops.
+static gc_part filter(const cpu_executor *self, const gc_batch *batch, const gc_part *last) {
+    const gc_cpu_kernels *kernels = self->kernels;
+    gc_program operand = self->program;
+    const gc_instruction *test = &operand.instructions[--operand.length];
+    const size_t width = test->range.width, capacity = gc_min(batch->outputs->capacity, batch->count);
+    gc_part next = {0};
+    if (last->kept * width < GC_PACK_OVERRUN) return next;
+    for (uint8_t *out = batch->outputs->data;;) {
+        const size_t room = capacity - gc_min(next.kept_before + GC_PACK_OVERRUN, capacity);
+        const gc_block block = next_block(self, batch, next.first,
+                                          next.first + gc_min(last->first - next.first, room) / 64 * 64);
+        if (block.count == 0) return next;
+        const uint8_t *keys =
+            test->op == GC_TEST
+                ? kernels->interpret(kernels, &operand, &block, GC_ITEMS(self->registers, gc_register), NULL)
+                : gc_block_rows(&block, test->column) + test->offset;
+        out = kernels->filter[gc_lowest_bit(width)](
+            &test->range, keys, gc_block_rows(&block, self->task->outputs->column), block.count / 64, out);
+        next.first += block.count;
+        next.kept_before = (size_t)(out - batch->outputs->data) >> gc_lowest_bit(width);
+    }
+}
+
+// An output may be scribbled on only as far as later items are sure to cover.
+static void emit_before(const cpu_executor *self, const gc_batch *batch, const gc_part *part,
+                        const gc_part *later) {
+    for (size_t k = 0; k < self->task->output_count; k++) {
+        const size_t sure =
+            gc_output_items(self->task->outputs[k].kind, part->first + part->count + later->count,
+                            part->kept_before + part->kept + later->kept);
+        gc_cpu_emit(self->kernels, self->task, batch, part, k, gc_min(sure, batch->outputs[k].capacity));
+    }
+}
+
+// The last part is selected first, so that the others know of items that come after theirs.
 static bool run(gc_executor *executor, const gc_batch *batch, size_t *kept, gc_error *error) {
     (void)error;
     const cpu_executor *self = (const cpu_executor *)executor;
-    const size_t step = gc_round_up(gc_divide_up(PART_BYTES, gc_task_element_size(self->task)), GC_BLOCK);
-    uint64_t flags[PART_BYTES / 64];
-    gc_part part = {.flags = flags};
-    for (; part.first < batch->count; part.first += step, part.kept_before += part.kept) {
-        part.count = gc_min(step, batch->count - part.first);
+    const size_t step = gc_cpu_part_length(self->task, PART_BYTES);
+    const size_t tail = batch->count <= step ? batch->count : gc_min(batch->count / 32 + 256, step);
+    uint64_t flags[2][PART_BYTES / 64];
+    gc_part last = {gc_round_up(batch->count - tail, gc_min(step, 64)), .flags = flags[1]};
+    last.count = batch->count - last.first;
+    select_part(executor, batch, &last);
+
+    gc_part part = last.first && can_filter(self, batch) ? filter(self, batch, &last) : (gc_part){0};
+    for (part.flags = flags[0]; part.first < last.first;
+         part.first += part.count, part.kept_before += part.kept) {
+        part.count = gc_min(step, last.first - part.first);
         select_part(executor, batch, &part);
-        for (size_t k = 0; k < self->task->output_count; k++)
-            gc_cpu_emit(self->kernels, self->task, batch, &part, k, batch->outputs[k].capacity);
+        emit_before(self, batch, &part, &last);
     }
-    *kept = part.kept_before;
+    last.kept_before = part.kept_before;
+    emit_before(self, batch, &last, &(gc_part){0});
+    *kept = last.kept_before + last.kept;
     return true;
 }
 
@@ -130,22 +209,17 @@ static void close_executor(gc_executor *executor) {
 }
 
 static gc_executor *open_executor(const gc_backend *backend, const gc_task *task, gc_error *error) {
-    cpu_executor *self = gc_allocate(1, sizeof *self, error);
+    cpu_executor *self = gc_allocate(1, sizeof *self + task->program.length * sizeof(gc_instruction), error);
     if (!self) return NULL;
     *self = (cpu_executor){.executor = {run, select_part, emit_part, close_executor},
                            .kernels = &((const cpu_backend *)backend)->kernels,
-                           .task = task,
-                           .program = task->program,
-                           .block_size = block_size(&task->program)};
-    const size_t register_bytes = (task->program.registers + 1) * sizeof(gc_register),
-                 program_bytes = task->program.length * sizeof(gc_instruction);
-    if (!gc_buffer_reset(&self->registers, register_bytes + program_bytes, error)) {
+                           .task = task};
+    rewrite_program(self, false);
+    if (!gc_buffer_reset(&self->registers, (self->program.registers + 1) * sizeof(gc_register), error)) {
         free(self);
         return NULL;
     }
-    memset(self->registers.data, 0, register_bytes);
-    self->program.instructions =
-        memcpy(self->registers.data + register_bytes, task->program.instructions, program_bytes);
+    memset(self->registers.data, 0, self->registers.size);
     return &self->executor;
 }
 

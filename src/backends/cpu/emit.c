@@ -17,6 +17,20 @@ GC_INLINE uint8_t *copy_rows(packing p, size_t words, size_t copied) {
     return p.out;
 }
 
+// For dense rows of up to 16 bytes. With a third or more kept, it is quicker to copy each and move on only if
+// it is kept.
+GC_INLINE uint8_t *copy_all_rows(packing p, size_t words, size_t size) {
+    for (size_t byte = 0; byte < 8 * words; byte++) {
+        const size_t flags = ((const uint8_t *)p.flags)[byte];
+#pragma GCC unroll 8
+        for (size_t k = 0; k < 8; k++, p.rows += size) {
+            memcpy(p.out, p.rows, 16);
+            p.out += (flags >> k & 1) * size;
+        }
+    }
+    return p.out;
+}
+
 // The bytes of a dense column that pack_quickly reads for each row.
 static size_t bytes_read(size_t size) {
     const bool is_scalar = size == 1 || size == 2 || size == 4 || size == 8;
@@ -24,10 +38,12 @@ static size_t bytes_read(size_t size) {
 }
 
 // Packs whole words of rows. It may write GC_PACK_OVERRUN bytes too many. Returns the end of the kept rows.
-static uint8_t *pack_quickly(const gc_cpu_kernels *kernels, packing p, size_t words) {
+static uint8_t *pack_quickly(const gc_cpu_kernels *kernels, packing p, size_t words, size_t picked) {
     const bool is_dense = p.stride == (ptrdiff_t)p.size;
     const size_t copied = is_dense ? bytes_read(p.size) : p.size;
     if (is_dense && copied <= 8) return kernels->pack[gc_lowest_bit(p.size)](p.rows, p.flags, words, p.out);
+    if (is_dense && copied == 16 && 3 * picked > 64 * words)
+        return p.size == 16 ? copy_all_rows(p, words, 16) : copy_all_rows(p, words, p.size);
     switch (copied) {
     case 1: return copy_rows(p, words, 1);
     case 2: return copy_rows(p, words, 2);
@@ -51,7 +67,7 @@ static void pack(const gc_cpu_kernels *kernels, const gc_block *block, packing p
         picked -= gc_popcount(p.flags[--words]);
 
     const uint8_t *end = p.out + room * p.size;
-    uint8_t *out = pack_quickly(kernels, p, words);
+    uint8_t *out = pack_quickly(kernels, p, words, picked);
     for (size_t word = words; word < gc_flag_words(block->count); word++)
         for (uint64_t left = p.flags[word]; left && out < end; left &= left - 1, out += p.size)
             memcpy(out, p.rows + (ptrdiff_t)(64 * word + gc_lowest_bit(left)) * p.stride, p.size);

@@ -4,14 +4,14 @@
 #include "base/bits.h"
 #include "pred/backend.h"
 
-// The interpreter does each instruction to this many elements at once; a register is then 4 KiB.
+// The interpreter does each instruction to this many 64-bit values at once; a register is then 4 KiB.
 enum { GC_BLOCK = 512 };
 
 typedef struct {
     _Alignas(64) uint8_t bytes[GC_BLOCK * sizeof(uint64_t)];
 } gc_register;
 
-// A part of a batch. It starts at a multiple of 64.
+// A part of a batch.
 typedef struct {
     const gc_batch *batch;
     size_t first, count;
@@ -23,15 +23,27 @@ static inline const uint8_t *gc_block_rows(const gc_block *block, size_t column)
     return rows->data + (ptrdiff_t)block->first * rows->stride;
 }
 
+#if defined(__AVX512F__)
+#define GC_VECTOR_BYTES 64
+#elif defined(__AVX2__)
+#define GC_VECTOR_BYTES 32
+#else
+#define GC_VECTOR_BYTES 16
+#endif
+
 // Packing stores whole vectors, and so may write this many bytes past the end of what it keeps.
 enum { GC_PACK_OVERRUN = 64 };
 
 typedef struct gc_cpu_kernels {
-    // Both are indexed by the logarithm of the width. Pack returns the end of its output.
-    void (*select[4])(const gc_range *range, const uint8_t *elements, size_t words, uint64_t *flags);
+    // These three are indexed by the logarithm of the width. Those that pack return the end of their output.
+    void (*select[4])(const gc_range *range, const uint8_t *keys, size_t words, uint64_t *flags);
     uint8_t *(*pack[4])(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out);
-    void (*interpret)(const struct gc_cpu_kernels *kernels, const gc_program *program, const gc_block *block,
-                      gc_register *registers, uint64_t *flags);
+    // Selects and packs in one pass.
+    uint8_t *(*filter[4])(const gc_range *range, const uint8_t *keys, const uint8_t *elements, size_t words,
+                          uint8_t *out);
+    // Returns where the last instruction's result is: in `flags`, unless that is NULL.
+    const uint8_t *(*interpret)(const struct gc_cpu_kernels *kernels, const gc_program *program,
+                                const gc_block *block, gc_register *registers, uint64_t *flags);
     size_t (*count_flags)(const uint64_t *flags, size_t words);
 } gc_cpu_kernels;
 
@@ -45,19 +57,3 @@ void gc_install_neon(gc_cpu_kernels *kernels);
 GC_INLINE uint64_t gc_repeated(uint64_t value, size_t width) {
     return (value & gc_range_ones(width)) * (UINT64_MAX / gc_range_ones(width));
 }
-
-// An instruction set's file writes select_any and pack_any for any width; these make the table's entries.
-#define GC_SELECT_FOR(width)                                                                                 \
-    static void select_##width(const gc_range *range, const uint8_t *elements, size_t words,                 \
-                               uint64_t *flags) {                                                            \
-        select_any(*range, elements, words, flags, width);                                                   \
-    }
-#define GC_PACK_FOR(width)                                                                                   \
-    static uint8_t *pack_##width(const uint8_t *elements, const uint64_t *flags, size_t words,               \
-                                 uint8_t *out) {                                                             \
-        return pack_any(elements, flags, words, out, width);                                                 \
-    }
-#define GC_SPECIALISE(width) GC_SELECT_FOR(width) GC_PACK_FOR(width)
-#define GC_ALL_KERNELS                                                                                       \
-    ((gc_cpu_kernels){                                                                                       \
-        {select_1, select_2, select_4, select_8}, {pack_1, pack_2, pack_4, pack_8}, interpret, count_flags})

@@ -1,5 +1,6 @@
 // Arm's Advanced SIMD. Packing looks up a table shuffle for every vector's flags.
 #include "backends/cpu/interpreter.h"
+#include "backends/cpu/loops.h"
 #include "backends/cpu/shuffles.h"
 
 #include <arm_neon.h>
@@ -33,39 +34,35 @@ GC_INLINE uint64_t test_keys(uint8x16_t key, uint8x16_t flip, uint8x16_t low, ui
     }
 }
 
-GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words, uint64_t *flags,
-                          size_t width) {
-    const uint8x16_t keep = broadcast(range.keep, width), flip = broadcast(range.flip, width);
-    const uint8x16_t low = broadcast(range.low, width), span = broadcast(range.span, width);
-    const uint8x16_t order = byte_numbers ^ broadcast(range.big_endian ? width - 1 : 0, 1);
-    for (size_t word = 0; word < words; word++) {
-        uint64_t found = 0;
-        for (size_t k = 0; k < 64; k += 16 / width, elements += 16)
-            found |= test_keys(vqtbl1q_u8(vld1q_u8(elements), order) & keep, flip, low, span, width) << k;
-        for (size_t k = 0; width == 1 && range.inverts_nan && k < 64; k += 16)
-            found ^= test_keys(vld1q_u8(elements - 64 + k), broadcast(0, 1), broadcast(GC_FNUZ_NAN, 1),
-                               broadcast(0, 1), 1)
-                     << k;
-        flags[word] = found;
-    }
+GC_INLINE size_t lanes_of(size_t width) {
+    return 16 / width;
 }
 
-GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out,
-                            size_t width) {
-    const size_t few = gc_min(16 / width, 8);
-    const uint8x16_t widths = vdupq_n_u8((uint8_t)width);
-    const uint8x16_t lane_of_byte = byte_numbers / widths, byte_in_lane = byte_numbers % widths;
-    for (size_t word = 0; word < words; word++)
-        for (size_t k = 0; k < 64; k += few, elements += few * width) {
-            const uint64_t few_flags = flags[word] >> k & gc_low_bits(few);
-            const uint8x16_t lanes =
-                vqtbl1q_u8(vcombine_u8(vld1_u8(kept_lanes[few_flags]), vdup_n_u8(0)), lane_of_byte);
-            const uint8x16_t loaded =
-                width == 1 ? vcombine_u8(vld1_u8(elements), vdup_n_u8(0)) : vld1q_u8(elements);
-            vst1q_u8(out, vqtbl1q_u8(loaded, lanes * widths + byte_in_lane));
-            out += gc_popcount(few_flags) * width;
-        }
-    return out;
+GC_INLINE uint64_t test_lanes(gc_range range, const uint8_t *keys, size_t width) {
+    const uint8x16_t bits = vld1q_u8(keys), zero = vdupq_n_u8(0);
+    const uint8x16_t key =
+        (width > 1 && range.big_endian ? vqtbl1q_u8(bits, byte_numbers ^ broadcast(width - 1, 1)) : bits) &
+        broadcast(range.keep, width);
+    const uint64_t found = test_keys(key, broadcast(range.flip, width), broadcast(range.low, width),
+                                     broadcast(range.span, width), width);
+    return width == 1 && range.inverts_nan ? found ^ test_keys(bits, zero, broadcast(GC_FNUZ_NAN, 1), zero, 1)
+                                           : found;
+}
+
+// Packs up to eight elements.
+GC_INLINE uint8_t *pack_few(const uint8_t *elements, uint8_t flags, uint8_t *out, size_t width) {
+    const uint8x16_t widths = vdupq_n_u8((uint8_t)width),
+                     byte_in_lane = byte_numbers & broadcast(width - 1, 1);
+    const uint8x16_t lane_of_byte = vshlq_u8(byte_numbers, vdupq_n_s8((int8_t) - (int)gc_lowest_bit(width)));
+    const uint8x16_t lanes = vqtbl1q_u8(vcombine_u8(vld1_u8(kept_lanes[flags]), vdup_n_u8(0)), lane_of_byte);
+    const uint8x16_t loaded = width == 1 ? vcombine_u8(vld1_u8(elements), vdup_n_u8(0)) : vld1q_u8(elements);
+    vst1q_u8(out, vqtbl1q_u8(loaded, lanes * widths + byte_in_lane));
+    return out + gc_popcount(flags) * width;
+}
+
+GC_INLINE uint8_t *pack_lanes(const uint8_t *elements, uint64_t flags, uint8_t *out, size_t width) {
+    out = pack_few(elements, (uint8_t)flags, out, width);
+    return width == 1 ? pack_few(elements + 8, (uint8_t)(flags >> 8), out, width) : out;
 }
 
 GC_SPECIALISE(1)

@@ -1,23 +1,23 @@
 // Plain C, for any processor.
 #include "backends/cpu/interpreter.h"
+#include "backends/cpu/loops.h"
 
-GC_INLINE void select_any(gc_range range, const uint8_t *elements, size_t words, uint64_t *flags,
-                          size_t width) {
-    for (size_t word = 0; word < words; word++, elements += 64 * width) {
-        uint64_t found = 0;
-        for (size_t k = 64; k-- > 0;)
-            found =
-                2 * found +
-                gc_range_contains(&range, gc_load_bits(elements + k * width, width, range.big_endian), width);
-        flags[word] = found;
-    }
+GC_INLINE size_t lanes_of(size_t width) {
+    (void)width;
+    return 64;
 }
 
-GC_INLINE uint8_t *pack_any(const uint8_t *elements, const uint64_t *flags, size_t words, uint8_t *out,
-                            size_t width) {
-    for (size_t word = 0; word < words; word++, elements += 64 * width)
-        for (uint64_t left = flags[word]; left; left &= left - 1, out += width)
-            memcpy(out, elements + gc_lowest_bit(left) * width, width);
+GC_INLINE uint64_t test_lanes(gc_range range, const uint8_t *keys, size_t width) {
+    uint64_t found = 0;
+    for (size_t k = 64; k-- > 0;)
+        found = 2 * found +
+                gc_range_contains(&range, gc_load_bits(keys + k * width, width, range.big_endian), width);
+    return found;
+}
+
+GC_INLINE uint8_t *pack_lanes(const uint8_t *elements, uint64_t flags, uint8_t *out, size_t width) {
+    for (; flags; flags &= flags - 1, out += width)
+        memcpy(out, elements + gc_lowest_bit(flags) * width, width);
     return out;
 }
 

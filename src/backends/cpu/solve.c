@@ -2,6 +2,7 @@
 // arises. The values of the field that pass a test of the chain then form a range, which bisection finds.
 #include "backends/cpu/solve.h"
 
+#include "backends/cpu/rewrite.h"
 #include "base/bits.h"
 #include "pred/fold.h"
 #include "pred/range.h"
@@ -87,25 +88,10 @@ static void solve(gc_instruction *test, const chain *tested) {
     *test = solved;
 }
 
-static void drop_unused(gc_program *program) {
-    gc_instruction *steps = program->instructions;
-    uint64_t wanted = UINT64_C(1) << steps[program->length - 1].result;
-    uint32_t first = program->length;
-    for (uint32_t k = program->length; k-- > 0;) {
-        const gc_instruction step = steps[k];
-        if (!(wanted >> step.result & 1)) continue;
-        wanted ^= UINT64_C(1) << step.result;
-        if (gc_arity(step.op) > 0) wanted |= UINT64_C(1) << step.left | UINT64_C(1) << step.right;
-        steps[--first] = step;
-    }
-    program->length -= first;
-    memmove(steps, steps + first, program->length * sizeof *steps);
-}
-
 void gc_solve_for_fields(gc_program *program) {
     chain registers[GC_MAX_REGISTERS] = {0};
-    for (gc_instruction *step = program->instructions; step < program->instructions + program->length;
-         step++) {
+    for (gc_instruction *step = program->instructions + program->start;
+         step < program->instructions + program->length; step++) {
         chain *result = &registers[step->result];
         if (step->op == GC_TEST && holds(&registers[step->left], GC_FIELD))
             solve(step, &registers[step->left]);
@@ -116,5 +102,5 @@ void gc_solve_for_fields(gc_program *program) {
         else if (gc_arity(step->op) == 0 || !extend(step, registers, result))
             result->source = NULL;
     }
-    drop_unused(program);
+    gc_drop_unused(program);
 }

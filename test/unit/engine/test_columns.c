@@ -86,6 +86,8 @@ static void check_outputs(gc_kernel kernel, const gc_task *task, gc_batch batch,
         expected_items(task, k, &batch, selected, &expected);
         expected.size = gc_min(expected.size, memory[k].size);
         assert_same_bytes(&(gc_buffer){.data = memory[k].bytes, .size = expected.size}, &expected, what);
+        // On the CPU, the unused capacity counts as outside too.
+        if (!gc_kernel_is_on_gpu(kernel)) memory[k].size = expected.size;
         close_guarded(memory[k]);
     }
     gc_buffer_release(&expected);
@@ -156,6 +158,23 @@ START_TEST(nor_when_the_device_is_given_the_memory_itself) {
 }
 END_TEST
 
+// Long enough to be tested and packed in one pass. The end may keep much, little or nothing.
+START_TEST(nor_past_the_kept_of_a_long_column) {
+    static const char *const types[] = {"i8", "i16", "f32", "f64", "i64be", "i32[3]", "i32[4]"};
+    seed_random(setting("TEST_SEED", 15));
+    for (size_t round = setting("TEST_COLUMNS", 3000) / 10; round > 0; round--) {
+        trial t;
+        ck_assert(open_trial(&t, PICK(types), random_below(2) ? "$1 > 0" : "$1 * $1 + $1 > 1"));
+        fill_trial(&t, (17000 + random_below(20000)) / t.size);
+        const size_t dropped = random_below(2) ? random_below(t.count / 32 + 300) : 0;
+        memset(t.elements + (t.count - dropped) * t.size, 0, dropped * t.size);
+        judge_trial(&t);
+        check_outputs(_i, &t.plan.task, trial_batch(&t), t.selected.data, t.predicate);
+        close_trial(&t);
+    }
+}
+END_TEST
+
 // The reference reads the same places as the kernels, so this one has its answer written out.
 START_TEST(names_lead_to_their_columns) {
     const float weights[] = {1, 2, 3, 4};
@@ -199,6 +218,8 @@ Suite *column_suite(gc_kernel kernel) {
     if (gc_kernel_is_on_gpu(kernel))
         tcase_add_loop_test(tcase, nor_when_the_device_is_given_the_memory_itself, (int)kernel,
                             (int)kernel + 1);
+    else
+        tcase_add_loop_test(tcase, nor_past_the_kept_of_a_long_column, (int)kernel, (int)kernel + 1);
     suite_add_tcase(suite, tcase);
     return suite;
 }

@@ -1,6 +1,7 @@
 // Each kernel against the reference evaluator. A test's loop index is its kernel.
 #include "../support.h"
 
+#include "backends/cpu/rewrite.h"
 #include "backends/cpu/solve.h"
 
 #include <stdio.h>
@@ -178,6 +179,108 @@ START_TEST(only_monotonic_chains_are_solved) {
 }
 END_TEST
 
+static void append_arithmetic(gc_buffer *text, size_t fields, int depth) {
+    static const char *const constants[] = {"0",   "1",     "-1",    "3",   "-9",          "255",
+                                            "513", "65535", "65537", "0.5", "137438953473"};
+    static const char *const forms[][3] = {
+        {"(", "+", ")"},     {"(", "-", ")"},   {"(", "*", ")"},    {"(", "*", ")"},    {"(", "+", ")"},
+        {"(", "-", ")"},     {"(", "*", ")"},   {"min(", ",", ")"}, {"max(", ",", ")"}, {"(", "/", ")"},
+        {"(", NULL, "**2)"}, {"(-", NULL, ")"}, {"abs(", NULL, ")"}};
+    gc_error error = {0};
+    if (depth == 0 || !random_below(5)) {
+        if (random_below(4))
+            gc_buffer_printf(text, &error, random_below(20) ? "$%zu" : "prev($%zu)",
+                             1 + random_below(fields));
+        else
+            gc_buffer_printf(text, &error, "(%s)", PICK(constants));
+        return;
+    }
+    const char *const *form = PICK(forms);
+    for (size_t k = 0; k < 3; k++) {
+        if (!form[k]) continue;
+        gc_buffer_printf(text, &error, "%s", form[k]);
+        if (k < 2) append_arithmetic(text, fields, depth - 1);
+    }
+}
+
+// Batches this long have their integers narrowed too. A remainder shows a result's last bits.
+START_TEST(rewritten_arithmetic) {
+    static const char *const types[] = {"i8",       "u8",      "i16",     "u16",    "i32",
+                                        "u32",      "f32",     "f64",     "i16be",  "f16",
+                                        "i8,u8,i8", "i16,u8",  "f32[2]",  "f32[4]", "f32,f64,pad[1]",
+                                        "f64[3]",   "i16,f32", "u32,i32", "i8[12]", "f32[12]"};
+    static const char *const tests[] = {"> 0",    "<= -1", "== 0",       "!= 1",   "< 16777215",
+                                        "> 1e10", "> $1",  "== $1 * $1", "% 2 < 1"};
+    seed_random(setting("TEST_SEED", 10));
+    gc_buffer predicate = {0};
+    gc_layout layout = {0};
+    gc_error error = {0};
+    for (size_t round = setting("TEST_CHAINS", 300); round > 0; round--) {
+        const char *type = PICK(types);
+        ASSERT_OK(gc_layout_parse(type, &layout, &error), error);
+        predicate.size = 0;
+        append_arithmetic(&predicate, layout.items, 1 + (int)random_below(layout.items > 8 ? 6 : 3));
+        gc_buffer_printf(&predicate, &error, " %s", PICK(tests));
+        gc_layout_release(&layout);
+        trial t;
+        if (open_trial(&t, type, (const char *)predicate.data)) {
+            fill_trial(&t, 16384 + random_below(2000));
+            judge_trial(&t);
+            check_backend(backends[_i], &t, GC_OUT_KEPT, false);
+        } else {
+            ck_assert_msg(strstr(t.refusal.message, "nan"), "%s: %s", t.predicate, t.refusal.message);
+        }
+        close_trial(&t);
+    }
+    gc_buffer_release(&predicate);
+}
+END_TEST
+
+START_TEST(integers_become_floats_only_where_those_are_exact) {
+    static const struct {
+        const char *type, *predicate;
+        gc_type loaded;
+    } cases[] = {{"i8", "x*x*x - 9*x > 1", GC_F32}, {"u8", "x*x*x + x > 1", GC_F64},
+                 {"i16", "x*x*x > x", GC_F64},      {"i32", "x*x > 1", GC_I64},
+                 {"i8", "x*x & 1 == 1", GC_I64},    {"i8", "1 / (x*x) > 1", GC_I64}};
+    for (size_t k = 0; k < GC_LENGTH(cases); k++) {
+        trial t;
+        ck_assert(open_trial(&t, cases[k].type, cases[k].predicate));
+        gc_narrow_integers(&t.plan.task.program);
+        ck_assert_msg(gc_loaded_type(t.plan.task.program.instructions) == cases[k].loaded, "%s", t.predicate);
+        close_trial(&t);
+    }
+}
+END_TEST
+
+// A remainder by a tiny number shows all of a sum's bits, and a reciprocal the sign of a zero.
+START_TEST(reductions_keep_their_order) {
+    static const size_t lengths[] = {9,   24,  25,   48,   49,    97,    200,  385,
+                                     512, 513, 1024, 1025, 16384, 16385, 40001};
+    static const char *const predicates[] = {"sum(x) % 1e-30 < 5e-31", "norm(x) % 1e-30 < 5e-31",
+                                             "sum((x - x[0])**2) % 1e-30 < 5e-31", "1 / max(x[1:] * 0) > 0",
+                                             "1 / min(x * 0) > 0"};
+    seed_random(11);
+    for (size_t length = 0; length < GC_LENGTH(lengths); length++)
+        for (size_t predicate = 0; predicate < GC_LENGTH(predicates); predicate++) {
+            const gc_type item = random_below(2) ? GC_F32 : GC_F64;
+            const size_t width = gc_type_width(item);
+            char type[32];
+            snprintf(type, sizeof type, "%s[%zu]", gc_type_name(item), lengths[length]);
+            trial t;
+            ck_assert(open_trial(&t, type, predicates[predicate]));
+            fill_trial(&t, 5 + 20000 / lengths[length]);
+            for (size_t k = 0; k < t.count * lengths[length]; k++)
+                gc_store_bits(t.elements + k * width,
+                              gc_bits_of(item, ldexp((double)(int64_t)random_bits(), -(int)random_below(40))),
+                              width, false);
+            judge_trial(&t);
+            check_backend(backends[_i], &t, (gc_output_kind)random_below(NO_OUTPUT), false);
+            close_trial(&t);
+        }
+}
+END_TEST
+
 // Scratch memory that a longer batch has filled must not show through in a shorter one.
 START_TEST(an_executor_can_be_used_again) {
     static const size_t counts[] = {400000, 3, 70001, 0, 1, 400000, 2049};
@@ -227,7 +330,14 @@ Suite *kernel_suite(gc_kernel kernel) {
     TCase *tcase = tcase_create("kernel");
     for (size_t k = 0; k < sizeof tests / sizeof(const TTest *); k++)
         tcase_add_loop_test(tcase, tests[k], (int)kernel, (int)kernel + 1);
-    if (kernel == GC_SCALAR) tcase_add_test(tcase, only_monotonic_chains_are_solved);
+    if (!gc_kernel_is_on_gpu(kernel)) {
+        tcase_add_loop_test(tcase, rewritten_arithmetic, (int)kernel, (int)kernel + 1);
+        tcase_add_loop_test(tcase, reductions_keep_their_order, (int)kernel, (int)kernel + 1);
+    }
+    if (kernel == GC_SCALAR) {
+        tcase_add_test(tcase, only_monotonic_chains_are_solved);
+        tcase_add_test(tcase, integers_become_floats_only_where_those_are_exact);
+    }
     suite_add_tcase(suite, tcase);
     return suite;
 }
