@@ -7,6 +7,7 @@
 #include "run/choose.h"
 #include "run/mask.h"
 #include "run/overwrite.h"
+#include "run/together/advice.h"
 #include "schema/joining.h"
 
 bool gc_job_check_spelling(const gc_config *config, gc_error *error) {
@@ -77,6 +78,7 @@ bool gc_job_open_input(const gc_config *config, gc_input *input, gc_companion *m
                     (!mask || open_mask(config, mask, input, error)) &&
                     bind_input(input, predicates, plan, error) &&
                     (!mask || gc_mask_bind(mask, input, plan, error));
+    if (!ok) gc_advise_together(config, &references, error);
     gc_references_release(&references);
     return ok;
 }

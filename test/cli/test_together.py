@@ -208,6 +208,12 @@ class Together(Case):
         modes = [(self.folder / name).stat().st_mode & 0o777 for name in ["k/label.npy", "k/emb.npy", "k.npz"]]
         self.assertEqual(modes, [0o644, 0o600, 0o600])
 
+    def test_the_option_is_named_where_it_was_forgotten(self):
+        np.savez(self.folder / "z.npz", emb=EMB, label=LABEL)
+        for inputs in [["label.npy"], ["label.npy", "emb.npy"], ["z.npz"]]:
+            self.assertIn(b"--together", self.launch("-p", "label > 3", *inputs, "-o", "k/").stderr)
+            self.assertNotIn(b"--together", self.launch("-p", "labels > 3", *inputs, "-o", "k/").stderr)
+
     def test_refusals(self):
         np.savez(self.folder / "z.npz", a=LABEL)
         np.save(self.folder / "one.npy", 1)
