@@ -84,46 +84,67 @@ static uint64_t word_at(const char *text) {
     return word;
 }
 
-// The top bit of each byte that is a digit.
-static uint64_t digit_marks(uint64_t word) {
-    const uint64_t ones = UINT64_MAX / 255, from_zero = word ^ '0' * ones;
-    return ~(((from_zero & 0x7F * ones) + (0x80 - 10) * ones) | from_zero) & 0x80 * ones;
+enum { LONGEST_DATE = 64 };
+
+// Eight bytes of a pattern that is a date.
+typedef struct {
+    uint64_t within;  // ones in the bytes that it has
+    uint64_t key;     // those, first byte highest
+    uint64_t zeroed;  // those, with 0 for each digit
+    uint64_t padding; // that carries into the top bit of a byte which strays too far from that
+} date_word;
+
+static date_word date_word_at(gc_string pattern, size_t at) {
+    const size_t length = gc_min(pattern.length - at, sizeof(uint64_t));
+    date_word word = {.within = gc_low_bits(8 * length)};
+    word.key = __builtin_bswap64(word_at(pattern.text + at) & word.within);
+    for (size_t k = 0; k < length; k++) {
+        const uint8_t byte = (uint8_t)pattern.text[at + k];
+        word.zeroed |= (uint64_t)(isdigit(byte) ? '0' : byte) << 8 * k;
+        word.padding |= (uint64_t)(0x80 - (isdigit(byte) ? 10 : 1)) << 8 * k;
+    }
+    return word;
 }
 
-// Eight bytes at a time, for the usual date: one that differs from the pattern only in its digits, and goes
-// on with no more.
-GC_INLINE uint8_t order_date(gc_string date, gc_string pattern, unsigned passing_orders) {
-    if (date.length < pattern.length ||
-        (date.length > pattern.length && isdigit((uint8_t)date.text[pattern.length])))
+// For the usual date: one that differs from the pattern only in its digits, and goes on with no more.
+GC_INLINE uint8_t order_date(gc_string date, size_t length, const date_word *words, size_t word_count,
+                             unsigned passing_orders) {
+    if (date.length < length || (date.length > length && (uint8_t)(date.text[length] - '0') < 10))
         return GC_IN_DOUBT;
     uint64_t unlike = 0;
-    int sign = 0;
-    for (size_t at = 0; at < pattern.length; at += sizeof unlike) {
-        const uint64_t within = gc_low_bits(8 * gc_min(pattern.length - at, sizeof within));
-        const uint64_t ours = word_at(date.text + at) & within, theirs = word_at(pattern.text + at) & within;
-        unlike |= (ours ^ theirs) & ~(((digit_marks(ours) & digit_marks(theirs)) >> 7) * 0xF);
-        sign = 2 * sign + (__builtin_bswap64(ours) > __builtin_bswap64(theirs)) -
-               (__builtin_bswap64(ours) < __builtin_bswap64(theirs));
+    bool is_less = false, is_greater = date.length > length;
+    for (size_t k = word_count; k-- > 0;) {
+        const uint64_t ours = word_at(date.text + k * sizeof ours) & words[k].within,
+                       key = __builtin_bswap64(ours);
+        const uint64_t distances = ours ^ words[k].zeroed;
+        unlike |= distances | (distances + words[k].padding);
+        is_less = (key < words[k].key) | ((key == words[k].key) & is_less);
+        is_greater = (key > words[k].key) | ((key == words[k].key) & is_greater);
     }
-    sign = 2 * sign + (date.length > pattern.length);
-    return unlike ? GC_IN_DOUBT : passing_orders >> (1 + (sign > 0) - (sign < 0)) & 1;
+    return unlike & UINT64_MAX / 255 * 0x80 ? GC_IN_DOUBT : passing_orders >> (1 + is_greater - is_less) & 1;
 }
 
-bool gc_text_test_run(const gc_text_test *test, const gc_string *strings, size_t count, uint8_t *passed) {
+static void order_dates(gc_text_relation relation, gc_string pattern, const gc_string *strings, size_t count,
+                        uint8_t *passed) {
     // A bit each for less, equal and greater.
     static const unsigned passing_orders[] = {
         [GC_TEXT_LESS] = 1, [GC_TEXT_LESS_EQUAL] = 3, [GC_TEXT_GREATER] = 4, [GC_TEXT_GREATER_EQUAL] = 6};
-    enum { LONGEST_DATE = 64 };
+    date_word words[LONGEST_DATE / sizeof(uint64_t)];
+    const size_t word_count = gc_divide_up(pattern.length, sizeof(uint64_t));
+    for (size_t k = 0; k < word_count; k++)
+        words[k] = date_word_at(pattern, k * sizeof(uint64_t));
+    for (size_t k = 0; k < count; k++)
+        passed[k] = order_date(strings[k], pattern.length, words, word_count, passing_orders[relation]);
+}
+
+bool gc_text_test_run(const gc_text_test *test, const gc_string *strings, size_t count, uint8_t *passed) {
     const gc_string pattern = pattern_of(test);
-    if (test->orders_dates) {
-        const bool is_plain =
-            pattern.length <= LONGEST_DATE && gc_date_without_zone(pattern).length == pattern.length;
-        for (size_t k = 0; k < count; k++)
-            passed[k] =
-                is_plain ? order_date(strings[k], pattern, passing_orders[test->relation]) : GC_IN_DOUBT;
-    } else {
+    if (!test->orders_dates)
         compare(test, pattern, strings, count, passed);
-    }
+    else if (pattern.length <= LONGEST_DATE && gc_date_without_zone(pattern).length == pattern.length)
+        order_dates(test->relation, pattern, strings, count, passed);
+    else
+        memset(passed, GC_IN_DOUBT, count);
     for (size_t k = 0; test->encodings && k < count; k++)
         if (gc_encoding_of(strings[k]) & ~test->encodings) passed[k] = GC_IN_DOUBT;
     return !(test->orders_dates || test->encodings) || !memchr(passed, GC_IN_DOUBT, count);

@@ -131,6 +131,10 @@ GC_INLINE uint64_t find_bytes(gc_window first, gc_window second, char byte) {
     return gc_bytes_equal(first, byte) | (uint64_t)gc_bytes_equal(second, byte) << WINDOW;
 }
 
+GC_INLINE uint64_t find_line_ends(gc_window first, gc_window second) {
+    return gc_line_ends(first) | (uint64_t)gc_line_ends(second) << WINDOW;
+}
+
 // The quotes of 64 bytes, with a bit for each byte.
 typedef struct {
     uint64_t inside;
@@ -157,7 +161,7 @@ static const char *find_irregular_quote(const gc_dialect *dialect, const char *s
     quoting quoted = at_line_start;
     for (const char *at = start; at < end; at += TWO_WINDOWS) {
         const gc_window first = gc_load_window(at), second = gc_load_window(at + WINDOW);
-        const uint64_t line_ends = find_bytes(first, second, '\n') | find_bytes(first, second, '\r');
+        const uint64_t line_ends = find_line_ends(first, second);
         quoted = follow_quotes(quoted, find_bytes(first, second, quote),
                                line_ends | find_bytes(first, second, delimiter), line_ends);
         if (!quoted.irregular) continue;
@@ -175,47 +179,66 @@ GC_INLINE gc_cell unquoted_cell(const gc_dialect *dialect, char quote, const cha
     return cell;
 }
 
-// Fields are counted two windows at a time; only the tested ones are looked for.
-GC_INLINE const char *split_row(const gc_text *text, char quote, const char *start, const char *end,
-                                gc_cell *cells) {
-    const size_t *column = GC_ITEMS(text->columns, size_t),
-                 *last_column = column + GC_COUNT(text->columns, size_t);
-    const char delimiter = text->dialect.delimiter, *open_field = start;
-    size_t fields = 0;
-    quoting quoted = at_line_start;
-    for (const char *at = start;; at += TWO_WINDOWS) {
-        const gc_window first = gc_load_window(at), second = gc_load_window(at + WINDOW);
-        const uint64_t line_ends = find_bytes(first, second, '\n') | find_bytes(first, second, '\r');
-        const uint64_t in_row = line_ends ^ (line_ends - 1); // up to and with the first line end
-        const uint64_t quotes = quote ? find_bytes(first, second, quote) & in_row : 0;
-        uint64_t stops = line_ends | find_bytes(first, second, delimiter);
-        if (delimiter == ' ') stops |= find_bytes(first, second, '\t');
-        if (quotes || quoted.inside || quoted.closing) {
-            quoted = follow_quotes(quoted, quotes, stops, line_ends);
-            if (quoted.irregular & in_row) return NULL;
-            stops &= ~quoted.inside;
-        } else {
-            quoted.may_precede = stops;
-        }
+// How far a row has been split.
+typedef struct {
+    const size_t *column; // the next that is tested
+    gc_cell *cell;        // for that
+    const char *open_field;
+    size_t fields;
+    quoting quoted;
+} splitting;
 
-        uint64_t field_ends = stops & in_row;
-        const uint64_t after_a_stop = stops << 1 | (open_field == at);
-        if (delimiter == ' ') field_ends &= ~after_a_stop; // a run of blanks ends one field
-        size_t field = fields;
-        for (fields += gc_popcount(field_ends); column < last_column && *column < fields; column++) {
-            for (; field < *column; field++)
-                field_ends &= field_ends - 1;
-            const uint64_t below_its_end = (field_ends - 1) & ~field_ends, before = stops & below_its_end;
-            *cells++ =
-                unquoted_cell(&text->dialect, quote, before ? at + gc_highest_bit(before) + 1 : open_field,
-                              at + gc_lowest_bit(field_ends));
-        }
-        if (line_ends) {
-            const bool is_like_model = fields == text->model.fields && column == last_column;
-            return is_like_model ? gc_past_line_end(at + gc_lowest_bit(line_ends), end) : NULL;
-        }
-        if (stops) open_field = at + gc_highest_bit(stops) + 1;
+typedef enum { ROW_GOES_ON, ROW_ENDS, ROW_IS_IRREGULAR } progress;
+
+// Fields are counted two windows at a time; only the tested ones are looked for. Moves *place past them, or
+// to the row's line end.
+GC_INLINE progress split_windows(const gc_text *text, char quote, splitting *s, const char **place) {
+    const size_t *last_column = GC_ITEMS(text->columns, size_t) + GC_COUNT(text->columns, size_t);
+    const char delimiter = text->dialect.delimiter, *at = *place;
+    const gc_window first = gc_load_window(at), second = gc_load_window(at + WINDOW);
+    const uint64_t line_ends = find_line_ends(first, second);
+    const uint64_t in_row = line_ends ^ (line_ends - 1); // up to and with the first line end
+    const uint64_t quotes = quote ? find_bytes(first, second, quote) & in_row : 0;
+    uint64_t stops = line_ends | find_bytes(first, second, delimiter);
+    if (delimiter == ' ') stops |= find_bytes(first, second, '\t');
+    if (quotes || s->quoted.inside || s->quoted.closing) {
+        s->quoted = follow_quotes(s->quoted, quotes, stops, line_ends);
+        if (s->quoted.irregular & in_row) return ROW_IS_IRREGULAR;
+        stops &= ~s->quoted.inside;
+    } else {
+        s->quoted.may_precede = stops;
     }
+
+    uint64_t field_ends = stops & in_row;
+    const uint64_t after_a_stop = stops << 1 | (s->open_field == at);
+    if (delimiter == ' ') field_ends &= ~after_a_stop; // a run of blanks ends one field
+    size_t field = s->fields;
+    for (s->fields += gc_popcount(field_ends); s->column < last_column && *s->column < s->fields;
+         s->column++) {
+        for (; field < *s->column; field++)
+            field_ends &= field_ends - 1;
+        const uint64_t below_its_end = (field_ends - 1) & ~field_ends, before = stops & below_its_end;
+        *s->cell++ =
+            unquoted_cell(&text->dialect, quote, before ? at + gc_highest_bit(before) + 1 : s->open_field,
+                          at + gc_lowest_bit(field_ends));
+    }
+    if (line_ends) {
+        *place = at + gc_lowest_bit(line_ends);
+        return s->fields == text->model.fields && s->column == last_column ? ROW_ENDS : ROW_IS_IRREGULAR;
+    }
+    if (stops) s->open_field = at + gc_highest_bit(stops) + 1;
+    *place = at + TWO_WINDOWS;
+    return ROW_GOES_ON;
+}
+
+// The first step has a copy of its own, in which the state is constant. Most rows need no other.
+GC_INLINE const char *split_row(const gc_text *text, char quote, const char *at, const char *end,
+                                gc_cell *cells) {
+    splitting s = {GC_ITEMS(text->columns, size_t), cells, at, .quoted = at_line_start};
+    progress state = split_windows(text, quote, &s, &at);
+    while (state == ROW_GOES_ON)
+        state = split_windows(text, quote, &s, &at);
+    return state == ROW_ENDS ? gc_past_line_end(at, end) : NULL;
 }
 
 GC_INLINE size_t split_rows_quoted_by(const gc_text *text, char quote, const gc_text_scan *scan, size_t most,
@@ -234,7 +257,8 @@ GC_INLINE size_t split_rows_quoted_by(const gc_text *text, char quote, const gc_
 }
 
 // The usual quote gets a copy of the loop in which it is a constant.
-static size_t split_rows(const gc_text *text, const gc_text_scan *scan, size_t most, gc_cell *cells) {
+static size_t split_rows(const gc_text *restrict text, const gc_text_scan *restrict scan, size_t most,
+                         gc_cell *cells) {
     return text->dialect.quote == '"' ? split_rows_quoted_by(text, '"', scan, most, cells)
                                       : split_rows_quoted_by(text, text->dialect.quote, scan, most, cells);
 }

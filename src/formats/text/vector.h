@@ -25,6 +25,11 @@ GC_INLINE uint32_t gc_bytes_equal(gc_window window, char byte) {
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(window, _mm256_set1_epi8(byte)));
 }
 
+GC_INLINE uint32_t gc_line_ends(gc_window window) {
+    return (uint32_t)_mm256_movemask_epi8(_mm256_cmpeq_epi8(window, _mm256_set1_epi8('\n')) |
+                                          _mm256_cmpeq_epi8(window, _mm256_set1_epi8('\r')));
+}
+
 // As signed bytes, so those past ASCII are below everything.
 GC_INLINE uint32_t gc_bytes_above(gc_window window, char byte) {
     return (uint32_t)_mm256_movemask_epi8(_mm256_cmpgt_epi8(window, _mm256_set1_epi8(byte)));
@@ -63,6 +68,11 @@ GC_INLINE uint32_t gc_lane_bits(uint8x16_t low, uint8x16_t high) {
 GC_INLINE uint32_t gc_bytes_equal(gc_window window, char byte) {
     const int8x16_t wanted = vdupq_n_s8((int8_t)byte);
     return gc_lane_bits(vceqq_s8(window.val[0], wanted), vceqq_s8(window.val[1], wanted));
+}
+
+GC_INLINE uint32_t gc_line_ends(gc_window window) {
+    return gc_lane_bits((uint8x16_t)((window.val[0] == '\n') | (window.val[0] == '\r')),
+                        (uint8x16_t)((window.val[1] == '\n') | (window.val[1] == '\r')));
 }
 
 GC_INLINE uint32_t gc_bytes_above(gc_window window, char byte) {
