@@ -64,7 +64,7 @@ bool gc_plan_compile(gc_plan *plan, gc_error *error) {
     const gc_selection selection = {&plan->tree, GC_ITEMS(plan->locations, const gc_location),
                                     plan->has_mask ? &plan->mask : NULL, plan->invert};
     return gc_compile(&selection, GC_MERGE_TESTS, &plan->task.program, error) &&
-           gc_compile(&selection, GC_FIXED_SHAPE, &plan->task.fixed_shape, error);
+           (plan->is_for_cpu || gc_compile(&selection, GC_FIXED_SHAPE, &plan->task.fixed_shape, error));
 }
 
 void gc_plan_release(gc_plan *plan) {

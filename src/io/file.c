@@ -51,11 +51,16 @@ static bool read_at(const gc_source *self, uint8_t *bytes, size_t size, uint64_t
     return (size_t)got == size || fail_shrinking(self, offset + (uint64_t)got, error);
 }
 
-// A standard input is left where reading stopped, for the script's next command.
 static void close_file(gc_source *self, uint64_t position) {
-    lseek(self->fd, (off_t)position, SEEK_SET);
+    (void)position;
     close(self->fd);
     free(self);
+}
+
+// A standard input is left where reading stopped, for the script's next command.
+static void close_standard_input(gc_source *self, uint64_t position) {
+    lseek(self->fd, (off_t)position, SEEK_SET);
+    close_file(self, position);
 }
 
 gc_source *gc_file_adopt(int fd, const gc_source *like, gc_error *error) {
@@ -98,10 +103,15 @@ gc_source *gc_file_open(const char *path, gc_error *error) {
     gc_source found = {.name = gc_show_string(gc_file_name(path)), .size = GC_UNLIMITED};
     found.fd =
         is_standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0) : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
-    if (measure(&found, error))
-        return (found.size == GC_UNLIMITED ? gc_pipe_adopt : gc_file_adopt)(found.fd, &found, error);
-    if (found.fd >= 0) close(found.fd);
-    return NULL;
+    if (!measure(&found, error)) {
+        if (found.fd >= 0) close(found.fd);
+        return NULL;
+    }
+    if (found.size == GC_UNLIMITED) return gc_pipe_adopt(found.fd, &found, error);
+    static const gc_source_methods of_standard_input = {.read_at = read_at, .close = close_standard_input};
+    gc_source *file = gc_file_adopt(found.fd, &found, error);
+    if (file && is_standard) file->methods = &of_standard_input;
+    return file;
 }
 
 bool gc_file_check_size(const gc_source *file, gc_error *error) {

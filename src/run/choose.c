@@ -27,12 +27,20 @@ size_t gc_gpu_threads(unsigned cpus) {
     return gc_min(cpus + 1, MOST_GPU_THREADS);
 }
 
+static bool asks_for_gpu(const gc_config *config) {
+    return config->preference == GC_USE_GPU ||
+           (config->preference == GC_USE_KERNEL && gc_kernel_is_on_gpu(config->kernel));
+}
+
+bool gc_may_choose_gpu(const gc_config *config, const gc_input *input) {
+    return asks_for_gpu(config) ||
+           (config->preference == GC_USE_AUTO && (double)input->reader.source->size >= least_bytes_for_gpu);
+}
+
 size_t gc_most_threads(const gc_config *config, gc_resources *resources) {
     if (config->threads) return config->threads;
     const unsigned cpus = (unsigned)gc_min(gc_resources_cpus(resources), MOST_CPU_THREADS);
-    const bool on_gpu = config->preference == GC_USE_GPU ||
-                        (config->preference == GC_USE_KERNEL && gc_kernel_is_on_gpu(config->kernel));
-    return on_gpu ? gc_gpu_threads(cpus) : cpus;
+    return asks_for_gpu(config) ? gc_gpu_threads(cpus) : cpus;
 }
 
 // In seconds a byte, for one core.

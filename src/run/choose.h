@@ -12,6 +12,8 @@ size_t gc_gpu_threads(unsigned cpus);
 // For all the jobs of a run together.
 size_t gc_most_threads(const gc_config *config, gc_resources *resources);
 
+// False if gc_choose_backend is sure to choose the CPU.
+bool gc_may_choose_gpu(const gc_config *config, const gc_input *input);
 // Gives the pipeline a back end, and says in the report which and why.
 bool gc_choose_backend(const gc_config *config, gc_resources *resources, gc_pipeline *pipeline,
                        gc_run_stats *stats, gc_error *error);

@@ -234,6 +234,7 @@ static bool prepare(gc_job *j, gc_error *error) {
     bool needs_flags = config->max_count != GC_UNLIMITED;
     for (size_t which = 0; which < pipeline->destination_count; which++)
         needs_flags |= gc_output_needs_flags(pipeline->destinations[which].output);
+    j->plan.is_for_cpu = !gc_may_choose_gpu(config, &j->input);
     if ((needs_flags && !gc_plan_add_output(&j->plan, GC_OUT_FLAGS, 0, error)) ||
         !gc_plan_compile(&j->plan, error) ||
         !gc_buffer_reset(&pipeline->previous, gc_task_element_size(&j->plan.task), error))

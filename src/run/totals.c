@@ -80,7 +80,7 @@ void gc_job_totals_finish(gc_job_totals *job_totals) {
     pthread_mutex_lock(&run_totals->lock);
     const gc_totals before = stats->totals;
     const double startup_seconds = fmax(stats->startup_seconds, job->startup_seconds);
-    if (job->threads && job->totals.bytes >= run_totals->most_bytes) {
+    if (job->threads && (!stats->threads || job->totals.bytes > run_totals->most_bytes)) {
         *stats = *job;
         run_totals->most_bytes = job->totals.bytes;
     }
