@@ -27,7 +27,8 @@ typedef struct {
     const gc_task *task;
     gc_program program; // the task's, rewritten
     size_t block_size, elements_seen;
-    gc_buffer registers;
+    gc_register *registers;
+    uint8_t *register_memory;
     gc_instruction instructions[];
 } cpu_executor;
 
@@ -100,8 +101,7 @@ static void select_part(gc_executor *executor, const gc_batch *batch, gc_part *p
     solve_when_it_pays(self, batch->count);
     for (size_t done = 0; done < part->count;) {
         const gc_block block = next_block(self, batch, part->first + done, part->first + part->count);
-        kernels->interpret(kernels, &self->program, &block, GC_ITEMS(self->registers, gc_register),
-                           part->flags + done / 64);
+        kernels->interpret(kernels, &self->program, &block, self->registers, part->flags + done / 64);
         done += block.count;
     }
     const size_t words = gc_flag_words(part->count);
@@ -157,10 +157,9 @@ static gc_part filter(const cpu_executor *self, const gc_batch *batch, const gc_
         const gc_block block = next_block(self, batch, next.first,
                                           next.first + gc_min(last->first - next.first, room) / 64 * 64);
         if (block.count == 0) return next;
-        const uint8_t *keys =
-            test->op == GC_TEST
-                ? kernels->interpret(kernels, &operand, &block, GC_ITEMS(self->registers, gc_register), NULL)
-                : gc_block_rows(&block, test->column) + test->offset;
+        const uint8_t *keys = test->op == GC_TEST
+                                  ? kernels->interpret(kernels, &operand, &block, self->registers, NULL)
+                                  : gc_block_rows(&block, test->column) + test->offset;
         out = kernels->filter[gc_lowest_bit(width)](
             &test->range, keys, gc_block_rows(&block, self->task->outputs->column), block.count / 64, out);
         next.first += block.count;
@@ -204,7 +203,7 @@ static bool run(gc_executor *executor, const gc_batch *batch, size_t *kept, gc_e
 }
 
 static void close_executor(gc_executor *executor) {
-    gc_buffer_release(&((cpu_executor *)executor)->registers);
+    free(((cpu_executor *)executor)->register_memory);
     free(executor);
 }
 
@@ -215,11 +214,15 @@ static gc_executor *open_executor(const gc_backend *backend, const gc_task *task
                            .kernels = &((const cpu_backend *)backend)->kernels,
                            .task = task};
     rewrite_program(self, false);
-    if (!gc_buffer_reset(&self->registers, (self->program.registers + 1) * sizeof(gc_register), error)) {
+    // Aligning by hand is quicker, which shows in a short run.
+    enum { ALIGNMENT = _Alignof(gc_register) };
+    self->register_memory =
+        gc_allocate(1, (self->program.registers + 1) * sizeof(gc_register) + ALIGNMENT, error);
+    if (!self->register_memory) {
         free(self);
         return NULL;
     }
-    memset(self->registers.data, 0, self->registers.size);
+    self->registers = (gc_register *)(self->register_memory + -(uintptr_t)self->register_memory % ALIGNMENT);
     return &self->executor;
 }
 

@@ -55,10 +55,15 @@ static uint8_t *pack_quickly(const gc_cpu_kernels *kernels, packing p, size_t wo
     }
 }
 
+GC_INLINE void copy_exactly(packing p, size_t first_word, size_t words, const uint8_t *end, size_t size) {
+    for (size_t word = first_word; word < words; word++)
+        for (uint64_t left = p.flags[word]; left && p.out < end; left &= left - 1, p.out += size)
+            memcpy(p.out, p.rows + (ptrdiff_t)(64 * word + gc_lowest_bit(left)) * p.stride, size);
+}
+
 // The flags pick `picked` of the block's rows, and there is room for `room`.
 static void pack(const gc_cpu_kernels *kernels, const gc_block *block, packing p, size_t picked,
                  size_t room) {
-
     // The quick way takes the words for which it stays within both the column and the output.
     const size_t rows_left = block->batch->count - block->first;
     const size_t rows_overread = (bytes_read(p.size) - 1) / p.size;
@@ -67,10 +72,15 @@ static void pack(const gc_cpu_kernels *kernels, const gc_block *block, packing p
         picked -= gc_popcount(p.flags[--words]);
 
     const uint8_t *end = p.out + room * p.size;
-    uint8_t *out = pack_quickly(kernels, p, words, picked);
-    for (size_t word = words; word < gc_flag_words(block->count); word++)
-        for (uint64_t left = p.flags[word]; left && out < end; left &= left - 1, out += p.size)
-            memcpy(out, p.rows + (ptrdiff_t)(64 * word + gc_lowest_bit(left)) * p.stride, p.size);
+    const size_t all_words = gc_flag_words(block->count);
+    p.out = pack_quickly(kernels, p, words, picked);
+    switch (p.size) {
+    case 1: copy_exactly(p, words, all_words, end, 1); break;
+    case 2: copy_exactly(p, words, all_words, end, 2); break;
+    case 4: copy_exactly(p, words, all_words, end, 4); break;
+    case 8: copy_exactly(p, words, all_words, end, 8); break;
+    default: copy_exactly(p, words, all_words, end, p.size); break;
+    }
 }
 
 static void store_u64(uint8_t *out, size_t item, uint64_t value) {
