@@ -17,33 +17,32 @@ GC_INLINE uint8_t *copy_rows(packing p, size_t words, size_t copied) {
     return p.out;
 }
 
-// For dense rows of up to 16 bytes. With a third or more kept, it is quicker to copy each and move on only if
-// it is kept.
-GC_INLINE uint8_t *copy_all_rows(packing p, size_t words, size_t size) {
+// For dense rows of 16 bytes. With a third or more kept, it is quicker to copy each, and move on only if it
+// is kept.
+static uint8_t *copy_all_rows(packing p, size_t words) {
     for (size_t byte = 0; byte < 8 * words; byte++) {
         const size_t flags = ((const uint8_t *)p.flags)[byte];
 #pragma GCC unroll 8
-        for (size_t k = 0; k < 8; k++, p.rows += size) {
+        for (size_t k = 0; k < 8; k++, p.rows += 16) {
             memcpy(p.out, p.rows, 16);
-            p.out += (flags >> k & 1) * size;
+            p.out += (flags >> k & 1) * 16;
         }
     }
     return p.out;
 }
 
-// The bytes of a dense column that pack_quickly reads for each row.
+// The bytes of a dense column that pack_quickly reads for each row: a power of two, if it is short.
 static size_t bytes_read(size_t size) {
-    const bool is_scalar = size == 1 || size == 2 || size == 4 || size == 8;
-    return is_scalar || size > 32 ? size : gc_round_up(size, 16);
+    return size > 32 ? size : (size_t)1 << gc_highest_bit(2 * size - 1);
 }
 
 // Packs whole words of rows. It may write GC_PACK_OVERRUN bytes too many. Returns the end of the kept rows.
 static uint8_t *pack_quickly(const gc_cpu_kernels *kernels, packing p, size_t words, size_t picked) {
     const bool is_dense = p.stride == (ptrdiff_t)p.size;
     const size_t copied = is_dense ? bytes_read(p.size) : p.size;
-    if (is_dense && copied <= 8) return kernels->pack[gc_lowest_bit(p.size)](p.rows, p.flags, words, p.out);
-    if (is_dense && copied == 16 && 3 * picked > 64 * words)
-        return p.size == 16 ? copy_all_rows(p, words, 16) : copy_all_rows(p, words, p.size);
+    if (is_dense && copied == p.size && copied <= 8)
+        return kernels->pack[gc_lowest_bit(p.size)](p.rows, p.flags, words, p.out);
+    if (is_dense && p.size == 16 && 3 * picked > 64 * words) return copy_all_rows(p, words);
     switch (copied) {
     case 1: return copy_rows(p, words, 1);
     case 2: return copy_rows(p, words, 2);
