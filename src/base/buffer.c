@@ -39,9 +39,12 @@ bool gc_buffer_reserve(gc_buffer *buffer, size_t capacity, gc_error *error) {
     if (buffer->data && capacity <= buffer->capacity) return true;
     gc_buffer grown = *buffer;
     grown.capacity = gc_round_up(gc_max(capacity, buffer->capacity + buffer->capacity / 2), 64);
-    const size_t total = grown.capacity + GC_SLACK;
+    // Aligning to a cache line speeds up vector loops, but makes allocating a small block several times
+    // slower.
+    const size_t total = grown.capacity + GC_SLACK,
+                 alignment = grown.capacity < 1024 ? _Alignof(max_align_t) : 64;
     grown.data = buffer->allocator ? buffer->allocator->allocate(buffer->allocator, total, error)
-                                   : checked(aligned_alloc(64, total), total, error);
+                                   : checked(aligned_alloc(alignment, total), total, error);
     if (!grown.data) return false;
     if (buffer->data) memcpy(grown.data, buffer->data, buffer->size);
     gc_buffer_release(buffer);

@@ -21,15 +21,16 @@ bool gc_sniff_ends_within(const gc_reader *reader, const char *magic) {
            memcmp(gc_reader_ahead(reader), magic, head_size(reader)) == 0;
 }
 
-static size_t count_of(const gc_reader *reader, const char *characters) {
-    size_t count = 0;
-    for (size_t k = 0; k < head_size(reader); k++)
-        count += gc_reader_ahead(reader)[k] && strchr(characters, gc_reader_ahead(reader)[k]);
-    return count;
+// Whether, from `first` on, some byte is among the characters; or else some that is not.
+static bool has_byte(const gc_reader *reader, size_t first, const char *characters, bool is_among) {
+    for (const char *at = gc_reader_ahead(reader) + first; at < gc_reader_ahead(reader) + head_size(reader);
+         at++)
+        if ((*at && strchr(characters, *at)) == is_among) return true;
+    return false;
 }
 
 static bool has_digit(const gc_reader *reader) {
-    return count_of(reader, "0123456789") > 0;
+    return has_byte(reader, 0, "0123456789", true);
 }
 
 static bool may_grow(const gc_reader *reader) {
@@ -45,7 +46,7 @@ bool gc_sniff_await_magic(gc_reader *reader, const char *magic, gc_error *error)
 
 static bool has_only_number_bytes(const gc_reader *reader) {
     const size_t mark = gc_sniff_starts_with(reader, GC_BYTE_ORDER_MARK) ? strlen(GC_BYTE_ORDER_MARK) : 0;
-    return mark + count_of(reader, "0123456789+-.eE,;[] \t\r\n") == head_size(reader);
+    return !has_byte(reader, mark, "0123456789+-.eE,;[] \t\r\n", false);
 }
 
 bool gc_sniff_await_numbers(gc_reader *reader, gc_error *error) {
@@ -56,7 +57,7 @@ bool gc_sniff_await_numbers(gc_reader *reader, gc_error *error) {
 }
 
 bool gc_sniff_is_numbers(const gc_reader *reader) {
-    return has_digit(reader) && has_only_number_bytes(reader);
+    return has_only_number_bytes(reader) && has_digit(reader);
 }
 
 const char *gc_sniff_control_byte(const char *bytes, size_t size) {
@@ -85,7 +86,7 @@ bool gc_sniff_await_lines(gc_reader *reader, gc_error *error) {
 }
 
 bool gc_sniff_is_lines(const gc_reader *reader) {
-    return may_be_text(reader) && has_digit(reader) && count_of(reader, "\r\n");
+    return may_be_text(reader) && has_digit(reader) && has_byte(reader, 0, "\r\n", true);
 }
 
 bool gc_sniff_skip_padding(gc_reader *reader, gc_error *error) {
