@@ -99,15 +99,19 @@ GC_INLINE void add_terms(size_t count, size_t strip, const gc_block *block, cons
     for (size_t row = 0; row < end; row += items, partials += count) {
         for (size_t first = 0; first < count; first += strip) {
             doubles sums[16 / LANES], *held = (doubles *)(partials + first);
+#pragma GCC unroll 8
             for (size_t k = 0; k < strip / LANES; k++)
                 sums[k] = goes_on ? held[k] : -(doubles){0};
             for (size_t done = row + first; done < row + whole; done += count)
+#pragma GCC unroll 8
                 for (size_t k = 0; k < strip / LANES; k++) {
-                    doubles terms;
+                    doubles terms = {0};
+#pragma GCC unroll 4
                     for (size_t lane = 0; lane < LANES; lane++)
                         terms[lane] = term_at(values, done + k * LANES + lane, widens);
                     sums[k] += squares ? terms * terms : terms;
                 }
+#pragma GCC unroll 8
             for (size_t k = 0; k < strip / LANES; k++)
                 held[k] = sums[k];
         }
