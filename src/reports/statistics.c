@@ -2,6 +2,7 @@
 #include "reports/statistics.h"
 
 #include "base/strided.h"
+#include "reports/short_sums.h"
 
 #include <float.h>
 
@@ -169,42 +170,6 @@ GC_INLINE float widened(gc_type type, uint32_t bits) {
     return gc_f32_from_bits(gc_widen_to_f32_bits(type, bits));
 }
 
-typedef uint64_t word_vector __attribute__((vector_size(32)));
-typedef int32_t int_vector __attribute__((vector_size(32)));
-typedef double double_vector __attribute__((vector_size(32)));
-
-// A short float's bits, with its exponent at the low end of a double's, are its value times a constant. That
-// holds for subnormals too. There is a sum for each place in a word.
-GC_INLINE void add_spread(double_vector *sums, const uint8_t *values, gc_type type) {
-    const int bits = gc_is_f8(type) ? 8 : 16,
-              gap = 64 - DBL_MANT_DIG - (bits - 1 - gc_type_fraction_bits(type));
-    const uint64_t kept = UINT64_C(1) << 63 | gc_low_bits((size_t)bits - 1) << (64 - bits - gap);
-    word_vector words;
-    memcpy(&words, values, sizeof words);
-#pragma GCC unroll 8
-    for (int place = 0; place < 64 / bits; place++)
-        sums[place] += (double_vector)((word_vector)((int_vector)(words << place * bits) >> gap) & kept);
-}
-
-// The sum of finite values, in units of the last place of one whose exponent field is `unit`. It is exact
-// below 2^SLICE_BITS. As in take_slice, it builds up in the low bits of a rounder.
-GC_INLINE int64_t count_units(const uint8_t *values, size_t size, gc_type type, int unit) {
-    enum { PLACES = 8, STEP = sizeof(word_vector) };
-    const uint64_t rounder = (uint64_t)(2 * (unit + DBL_MANT_DIG - 1 - gc_type_fraction_bits(type)) + 1)
-                             << SLICE_BITS;
-    double_vector sums[PLACES];
-    for (size_t place = 0; place < PLACES; place++)
-        sums[place] = (double_vector)((word_vector){0} + rounder);
-    for (size_t at = 0; at + STEP <= size; at += STEP)
-        add_spread(sums, values + at, type);
-    if (size % STEP)
-        add_spread(sums, memcpy((uint8_t[STEP]){0}, values + size / STEP * STEP, size % STEP), type);
-    word_vector units = {0};
-    for (size_t place = 0; place < PLACES; place++)
-        units += (word_vector)sums[place] - rounder;
-    return (int64_t)(units[0] + units[1] + units[2] + units[3]);
-}
-
 // As add_like_floats, on the bits as they are. Only bf16 has so many exponents that the smallest value
 // matters.
 #define DEFINE_ADD_LIKE(name, Unsigned, Signed)                                                              \
@@ -229,9 +194,9 @@ GC_INLINE int64_t count_units(const uint8_t *values, size_t size, gc_type type, 
         const int top = (int)gc_max(least & magnitudes, greatest & magnitudes) >> fraction_bits;             \
         const float ends[] = {widened(type, least), widened(type, greatest)};                                \
         if (!isfinite(ends[0]) || !isfinite(ends[1]) || isnan(widened(type, (Unsigned)lowest_signed)) ||     \
-            top - unit + fraction_bits + 1 + BLOCK_BITS > SLICE_BITS)                                        \
+            top - unit + fraction_bits + 1 + BLOCK_BITS > GC_UNIT_SUM_BITS)                                  \
             return false;                                                                                    \
-        gc_exact_sum_add_scaled(&s->sum, count_units(values, count * sizeof ones, type, unit),               \
+        gc_exact_sum_add_scaled(&s->sum, gc_sum_in_units(values, count * sizeof ones, type, unit),           \
                                 unit - gc_exponent_bias(type) - fraction_bits);                              \
         widen_range(s, ends[0], ends[1]);                                                                    \
         return true;                                                                                         \

@@ -107,6 +107,15 @@ class ByteFloats(Case):
                 self.assertEqual([np.float32(cell) for cell in row[2:4]], [numbers.min(), numbers.max()])
                 self.assertEqual(float(row[4]), float(sum(map(Fraction, numbers.tolist())) / len(numbers)))
 
+    def test_means_of_long_runs_of_large_values(self):
+        for name, long_name, _ in TYPES:
+            x = widened(long_name)
+            in_order = BYTES[np.isfinite(x)][np.argsort(x[np.isfinite(x)])]
+            data = np.r_[np.repeat(in_order[[-1, 0, -1]], 2048), np.resize(in_order[100:], 3000)]
+            for kernel in KERNELS:
+                row = self.output("-f", "raw", "-t", name, "-e", "summary", "-k", kernel, stdin=data.tobytes())
+                self.assertEqual(float(row.split()[-1]), float(sum(map(Fraction, x[data].tolist())) / len(data)), name)
+
     def test_npy_npz_and_safetensors(self):
         for name, long_name, stored_name in TYPES:
             array = BYTES.view(getattr(ml_dtypes, long_name)).reshape(16, 16)

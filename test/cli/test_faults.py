@@ -111,6 +111,7 @@ JOBS = [
         {"set": {"x": KEPT, "y": KEPT.reshape(-1, 1), "other": NUMBERS[:3], "version": np.array(3)}},
     ),
     Job("--together -p array>0 array flat -o . -j 2 --chunk-size 8K", {"array": KEPT, "flat": lines(KEPT)}),
+    Job("--together --names a,b -p b.z>100 las las -e index --to raw", {"-": np.flatnonzero(HEIGHTS > 100).tobytes()}),
     Job("--together -p flat>0 -t i32 flat raw -e index", {"-": lines(np.flatnonzero(POSITIVE))}),
 ]
 

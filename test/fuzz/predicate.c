@@ -5,7 +5,7 @@
 #include "run/list_files.h"
 
 static const char record[] = "x:f32,y:f64be,h:f16,e:f8e4m3fnuz,g:f8e8m0,b:bf16,s:i8,t:u8,n:i16be,w:u32,p:i64,"
-                             "q:u64,ok:bool,pad[3],pos:i32[3],z:c64,iq:cu8";
+                             "q:u64,ok:bool,pad[3],pos:i32[3],v:f16[20],z:c64,iq:cu8";
 
 static void open_backends(void) {
     for (gc_kernel kernel = 0; kernel < GC_KERNELS; kernel++) {
