@@ -32,7 +32,7 @@ static void widen_range(gc_statistics *s, long double least, long double greates
 // With the sign bit flipped, unsigned order is the values' order.
 #define DEFINE_ADD_INTEGERS(name, Unsigned, Sum)                                                             \
     GC_INLINE void name(gc_statistics *s, const uint8_t *values, size_t count, bool is_signed) {             \
-        const Unsigned bias = (Unsigned)((uint64_t)is_signed << (8 * sizeof bias - 1));                      \
+        const Unsigned bias = is_signed ? (Unsigned)-1 / 2 + 1 : 0;                                          \
         Unsigned least = (Unsigned)-1, greatest = 0;                                                         \
         Sum sum = 0;                                                                                         \
         for (size_t k = 0; k < count; k++) {                                                                 \

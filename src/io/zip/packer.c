@@ -34,84 +34,84 @@ struct gc_zip_packer {
 };
 
 gc_zip_packer *gc_zip_packer_open(bool deflates, const char *file, gc_error *error) {
-    gc_zip_packer *self = gc_allocate(1, sizeof *self, error);
-    if (self && gc_library_load(GC_ISAL_LIBRARY, GC_CALL_NAMES(CALLS), &self->call, file, "zip", error) &&
-        (!deflates || (self->deflater = gc_allocate(1, sizeof(deflater), error))))
-        return self;
-    free(self);
+    gc_zip_packer *packer = gc_allocate(1, sizeof *packer, error);
+    if (packer && gc_library_load(GC_ISAL_LIBRARY, GC_CALL_NAMES(CALLS), &packer->call, file, "zip", error) &&
+        (!deflates || (packer->deflater = gc_allocate(1, sizeof(deflater), error))))
+        return packer;
+    free(packer);
     return NULL;
 }
 
-static bool deflate_waiting(gc_zip_packer *self, gc_error *error) {
-    deflater *d = self->deflater;
+static bool deflate_waiting(gc_zip_packer *packer, gc_error *error) {
+    deflater *d = packer->deflater;
     struct isal_zstream *stream = &d->stream;
-    if (!gc_buffer_reserve(&self->packed, self->packed.size + MOST_PACKED, error)) return false;
-    self->call.isal_deflate_stateless_init(stream);
+    if (!gc_buffer_reserve(&packer->packed, packer->packed.size + MOST_PACKED, error)) return false;
+    packer->call.isal_deflate_stateless_init(stream);
     stream->level = LEVEL;
     stream->level_buf = d->tables;
     stream->level_buf_size = sizeof d->tables;
     stream->flush = FULL_FLUSH;
     stream->next_in = d->waiting;
     stream->avail_in = (uint32_t)d->waiting_size;
-    stream->next_out = self->packed.data + self->packed.size;
+    stream->next_out = packer->packed.data + packer->packed.size;
     stream->avail_out = MOST_PACKED;
-    if (self->call.isal_deflate_stateless(stream) != COMP_OK)
+    if (packer->call.isal_deflate_stateless(stream) != COMP_OK)
         return gc_fail(error, GC_IO_FAILED, "a member could not be compressed; write it with another format");
-    self->packed.size += stream->total_out;
+    packer->packed.size += stream->total_out;
     d->waiting_size = 0;
     return true;
 }
 
-static bool deflate_some(gc_zip_packer *self, gc_string *bytes, bool is_last, gc_error *error) {
+static bool deflate_some(gc_zip_packer *packer, gc_string *bytes, bool is_last, gc_error *error) {
     static const uint8_t last_block[] = {3, 0};
-    deflater *d = self->deflater;
-    self->packed.size = 0;
+    deflater *d = packer->deflater;
+    packer->packed.size = 0;
     for (size_t at = 0, taken; at < bytes->length; at += taken) {
         taken = gc_min(bytes->length - at, PIECE - d->waiting_size);
         memcpy(d->waiting + d->waiting_size, bytes->text + at, taken);
         d->waiting_size += taken;
-        if (d->waiting_size == PIECE && !deflate_waiting(self, error)) return false;
+        if (d->waiting_size == PIECE && !deflate_waiting(packer, error)) return false;
     }
-    if (is_last && ((d->waiting_size && !deflate_waiting(self, error)) ||
-                    !gc_buffer_append(&self->packed, last_block, sizeof last_block, error)))
+    if (is_last && ((d->waiting_size && !deflate_waiting(packer, error)) ||
+                    !gc_buffer_append(&packer->packed, last_block, sizeof last_block, error)))
         return false;
-    *bytes = (gc_string){(const char *)self->packed.data, self->packed.size};
+    *bytes = (gc_string){(const char *)packer->packed.data, packer->packed.size};
     return true;
 }
 
-uint32_t gc_zip_sum(const gc_zip_packer *self, const uint8_t *bytes, size_t size) {
-    return self->call.crc32_gzip_refl(0, bytes, size);
+uint32_t gc_zip_sum(const gc_zip_packer *packer, const uint8_t *bytes, size_t size) {
+    return packer->call.crc32_gzip_refl(0, bytes, size);
 }
 
-bool gc_zip_pack(gc_zip_packer *self, gc_string *bytes, bool is_last, gc_error *error) {
-    self->unpacked_size += bytes->length;
-    if (self->deflater && !deflate_some(self, bytes, is_last, error)) return false;
-    self->size += bytes->length;
+bool gc_zip_pack(gc_zip_packer *packer, gc_string *bytes, bool is_last, gc_error *error) {
+    packer->unpacked_size += bytes->length;
+    if (packer->deflater && !deflate_some(packer, bytes, is_last, error)) return false;
+    packer->size += bytes->length;
     return true;
 }
 
-bool gc_zip_pack_prefix(const gc_zip_packer *self, const gc_buffer *prefix, uint32_t crc, gc_buffer *stored,
+bool gc_zip_pack_prefix(const gc_zip_packer *packer, const gc_buffer *prefix, uint32_t crc, gc_buffer *stored,
                         gc_zip_entry *entry, gc_error *error) {
     const size_t before = stored->size;
     for (size_t at = 0, size; at < prefix->size; at += size) {
         size = gc_min(prefix->size - at, UINT16_MAX);
         uint8_t block_header[5] = {0};
         gc_store_bits(block_header + 1, size | ~size << 16, 4, false);
-        if ((self->deflater && !gc_buffer_append(stored, block_header, sizeof block_header, error)) ||
+        if ((packer->deflater && !gc_buffer_append(stored, block_header, sizeof block_header, error)) ||
             !gc_buffer_append(stored, prefix->data + at, size, error))
             return false;
     }
-    entry->is_deflated = self->deflater != NULL;
-    entry->size = stored->size - before + self->size;
-    entry->unpacked_size = prefix->size + self->unpacked_size;
-    entry->crc = gc_crc_combine(gc_zip_sum(self, prefix->data, prefix->size), crc, self->unpacked_size);
+    entry->is_deflated = packer->deflater != NULL;
+    entry->size = stored->size - before + packer->size;
+    entry->unpacked_size = prefix->size + packer->unpacked_size;
+    entry->crc = gc_crc_combine(gc_zip_sum(packer, prefix->data, prefix->size), crc, packer->unpacked_size);
     return true;
 }
 
-void gc_zip_packer_close(gc_zip_packer *self) {
-    gc_buffer_release(&self->packed);
-    free(self->deflater);
-    free(self);
+void gc_zip_packer_close(gc_zip_packer *packer) {
+    gc_buffer_release(&packer->packed);
+    free(packer->deflater);
+    free(packer);
 }
 #else
 gc_zip_packer *gc_zip_packer_open(bool deflates, const char *file, gc_error *error) {
@@ -122,24 +122,24 @@ gc_zip_packer *gc_zip_packer_open(bool deflates, const char *file, gc_error *err
 
 // With no packer, nothing calls these.
 
-uint32_t gc_zip_sum(const gc_zip_packer *self, const uint8_t *bytes, size_t size) {
-    (void)self, (void)bytes, (void)size;
+uint32_t gc_zip_sum(const gc_zip_packer *packer, const uint8_t *bytes, size_t size) {
+    (void)packer, (void)bytes, (void)size;
     abort();
 }
 
-bool gc_zip_pack(gc_zip_packer *self, gc_string *bytes, bool is_last, gc_error *error) {
-    (void)self, (void)bytes, (void)is_last, (void)error;
+bool gc_zip_pack(gc_zip_packer *packer, gc_string *bytes, bool is_last, gc_error *error) {
+    (void)packer, (void)bytes, (void)is_last, (void)error;
     abort();
 }
 
-bool gc_zip_pack_prefix(const gc_zip_packer *self, const gc_buffer *prefix, uint32_t crc, gc_buffer *stored,
+bool gc_zip_pack_prefix(const gc_zip_packer *packer, const gc_buffer *prefix, uint32_t crc, gc_buffer *stored,
                         gc_zip_entry *entry, gc_error *error) {
-    (void)self, (void)prefix, (void)crc, (void)stored, (void)entry, (void)error;
+    (void)packer, (void)prefix, (void)crc, (void)stored, (void)entry, (void)error;
     abort();
 }
 
-void gc_zip_packer_close(gc_zip_packer *self) {
-    (void)self;
+void gc_zip_packer_close(gc_zip_packer *packer) {
+    (void)packer;
     abort();
 }
 #endif

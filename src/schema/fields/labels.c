@@ -10,9 +10,10 @@ const char *gc_position_name(const gc_layout *layout) {
 bool gc_append_escaped(gc_buffer *label, const char *name, gc_error *error) {
     for (size_t left = strlen(name), length; left > 0; name += length, left -= length) {
         length = gc_max(gc_utf8_length(name, left), 1);
-        if (!gc_buffer_printf(label, error, "%s", gc_show(name, length).text)) return false;
+        const gc_shown shown = gc_show(name, length);
+        if (!gc_buffer_append(label, shown.text, strlen(shown.text), error)) return false;
     }
-    return true;
+    return gc_buffer_printf(label, error, "%s", ""); // ends it with a zero
 }
 
 bool gc_append_label(const gc_layout *layout, size_t item, gc_buffer *label, gc_error *error) {
