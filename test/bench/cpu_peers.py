@@ -48,7 +48,7 @@ ROW_JOBS: list[tuple[int, str, Callable[[NDArray[np.float32]], NDArray[np.bool_]
     (1, "sigmoid(x) > 0.6", lambda x: 1 / (1 + np.exp(-x[:, 0].astype("f8"))) > 0.6),
     (2, "norm > 1.2", lambda x: norm(x) > 1.2),
     (16, "norm > 3.9", lambda x: norm(x) > 3.9),
-    (80, "max > 2.4", lambda x: x.max(axis=1) > 2.4),
+    (64, "max > 2.4", lambda x: x.max(axis=1) > 2.4),
     (1 << 20, "all(isfinite)", lambda x: np.isfinite(x).all(axis=1).astype(bool)),
     (1 << 20, "norm > 1024", lambda x: norm(x) > 1024),
 ]

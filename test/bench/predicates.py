@@ -91,19 +91,20 @@ def strings(folder: Path) -> None:
 
 
 def lists(folder: Path) -> None:
-    """The values are drawn from twice the longest list's range, and no two members are neighbours."""
-    values, array = RANDOM.integers(0, 2 * 10**7, GIB // 16, np.int32), folder / "array"
-    values.tofile(array)
-    os.sync()
-    commands: dict[str, Command] = {}
-    for length in [10, 100, 5000, 10**6]:
-        members, path = 2 * RANDOM.choice(10**7, length, replace=False), folder / str(length)
+    """Members are even, so no two are neighbours. In the last case they are all the even values that occur."""
+    array = folder / "array"
+    for length, bound in [(10, 10**7), (100, 10**7), (5000, 10**7), (10**6, 10**7), (5000, 5000)]:
+        values = RANDOM.integers(0, 2 * bound, GIB // 16, np.int32)
+        values.tofile(array)
+        os.sync()
+        members, path = 2 * RANDOM.choice(bound, length, replace=False), folder / "members"
         path.write_text("".join(f"{member}\n" for member in members))
         items = f"({', '.join(map(str, members))})" if length <= 5000 else f"@{path}"
         command: Command = [*GCOMPACT, "-t", "i32", "-p", f"in {items}", array]
-        commands[f"{length:,}"] = command
-        require_same(path.name, subprocess.check_output(command), values[np.isin(values, members)].tobytes())
-    record("lists", "`in`, 256 MiB of i32", {"seconds": race(commands, 15)})
+        kept = values[np.isin(values, members)]
+        label = f"`in` a list of {length:,}, 256 MiB of i32, {len(kept) / len(values):.2%} kept"
+        require_same(label, subprocess.check_output(command), kept.tobytes())
+        record("lists", label, {"seconds": race({"gcompact": command, "cat": ["cat", array]}, 15)})
 
 
 def earlier(folder: Path) -> None:
