@@ -1,5 +1,6 @@
 #include "engine/plan.h"
 
+#include "backends/cpu/rewrite.h"
 #include "base/bits.h"
 
 static size_t column_count(const gc_plan *plan) {
@@ -64,12 +65,14 @@ bool gc_plan_compile(gc_plan *plan, gc_error *error) {
     const gc_selection selection = {&plan->tree, GC_ITEMS(plan->locations, const gc_location),
                                     plan->has_mask ? &plan->mask : NULL, plan->invert};
     return gc_compile(&selection, GC_MERGE_TESTS, &plan->task.program, error) &&
+           (plan->is_for_gpu || gc_rewrite_for_cpu(&plan->task.program, &plan->task.for_cpu, error)) &&
            (plan->is_for_cpu || gc_compile(&selection, GC_FIXED_SHAPE, &plan->task.fixed_shape, error));
 }
 
 void gc_plan_release(gc_plan *plan) {
     gc_program_release(&plan->task.program);
     gc_program_release(&plan->task.fixed_shape);
+    gc_program_release(&plan->task.for_cpu);
     gc_tree_release(&plan->tree);
     gc_layout_release(&plan->names);
     gc_buffer_release(&plan->name_offsets);

@@ -14,7 +14,7 @@ typedef struct {
     gc_layout names;        // the fields of all named columns, side by side
     gc_buffer name_offsets; // of size_t: where each column begins in `names`
     bool invert, has_mask;
-    bool is_for_cpu; // so the task needs no program of fixed shape
+    bool is_for_cpu, is_for_gpu; // alone, which spares compiling the other's program
     gc_mask_column mask;
 } gc_plan;
 

@@ -62,15 +62,22 @@ static bool run_alone(const gc_backend *backend, const gc_task *task, const gc_b
     return ok;
 }
 
+// Threads start one after another, so the best number grows only as the root of the work. A few instructions
+// take as long as reading and packing do.
+static size_t useful_threads(const gc_task *task, size_t count) {
+    const size_t passes = 1 + task->for_cpu.length / 4;
+    const double shares =
+        (double)count * (double)(gc_task_element_size(task) * passes) / LEAST_BYTES_PER_THREAD;
+    return (size_t)fmin(fmin(shares, 2 * sqrt(shares)), MOST_THREADS);
+}
+
 bool gc_run_on_threads(const gc_backend *backend, const gc_task *task, const gc_batch *batch, size_t threads,
                        size_t *kept, gc_error *error) {
-    const size_t element_size = gc_task_element_size(task);
     shared_run run = {backend,       task, batch, .turns.lock = GC_BRIEF_LOCK, .owner = pthread_self(),
                       .error = error};
     run.part_length = gc_min(gc_cpu_part_length(task, PART_BYTES), MOST_PART_ELEMENTS);
     run.parts = gc_divide_up(batch->count, run.part_length);
-    const size_t worth_starting = gc_min(
-        gc_min(batch->count / gc_divide_up(LEAST_BYTES_PER_THREAD, element_size), run.parts), MOST_THREADS);
+    const size_t worth_starting = gc_min(useful_threads(task, batch->count), run.parts);
     const size_t wanted = worth_starting > 1 ? gc_min(worth_starting, threads ? threads : gc_host_cpus()) : 1;
 
     if (wanted == 1) return run_alone(backend, task, batch, kept, error);

@@ -27,6 +27,7 @@ typedef struct {
 typedef struct {
     gc_program program;
     gc_program fixed_shape;  // the same, with instructions that don't depend on the values of its constants
+    gc_program for_cpu;      // the same, rewritten for the CPU's interpreter
     bool is_strided;         // batches on a device may have gaps between rows
     const size_t *row_sizes; // for each column
     size_t column_count;

@@ -10,11 +10,14 @@ typedef struct {
     const gc_instruction *constant; // not yet spread over the register; or NULL
 } operand;
 
-static const uint8_t *values_of(operand *o, gc_register *home, size_t count) {
-    if (!o->constant) return o->values;
-    const uint64_t word = gc_repeated(o->constant->constant, o->constant->type == GC_F32 ? 4 : 8);
-    for (size_t k = 0; k < (o->constant->type == GC_F32 ? count / 2 : count); k++)
+GC_OUT_OF_LINE void spread(const gc_instruction *constant, gc_register *home, size_t count) {
+    const uint64_t word = gc_repeated(constant->constant, constant->type == GC_F32 ? 4 : 8);
+    for (size_t k = 0; k < (constant->type == GC_F32 ? count / 2 : count); k++)
         ((uint64_t *)home->bytes)[k] = word;
+}
+
+GC_INLINE const uint8_t *values_of(operand *o, gc_register *home, size_t count) {
+    if (o->constant) spread(o->constant, home, count);
     o->constant = NULL;
     return o->values;
 }
@@ -55,23 +58,20 @@ GC_INLINE void calculate_any(const gc_instruction *step, void *restrict result, 
 #undef OPERATION
 #undef FOR_EACH
 
-__attribute__((noinline)) static void calculate(const gc_instruction *step, void *restrict result,
-                                                const void *restrict left, const void *restrict right,
-                                                size_t count) {
+GC_OUT_OF_LINE void calculate(const gc_instruction *step, void *restrict result, const void *restrict left,
+                              const void *restrict right, size_t count) {
     calculate_any(step, result, left, right, 1, count);
 }
 
-__attribute__((noinline)) static void calculate_with_constant(const gc_instruction *step,
-                                                              void *restrict result,
-                                                              const void *restrict left, uint64_t constant,
-                                                              size_t count) {
+GC_OUT_OF_LINE void calculate_with_constant(const gc_instruction *step, void *restrict result,
+                                            const void *restrict left, uint64_t constant, size_t count) {
     calculate_any(step, result, left, &constant, 0, count);
 }
 
 // Gives the values of one operand, and returns the other: the right one, or a constant that may as well be
 // there.
-static operand order_operands(const gc_instruction *step, operand *operands, gc_register *registers,
-                              size_t count, const uint8_t **values) {
+GC_INLINE operand order_operands(const gc_instruction *step, operand *operands, gc_register *registers,
+                                 size_t count, const uint8_t **values) {
     const bool swaps = operands[step->left].constant && (step->op == GC_ADD || step->op == GC_MULTIPLY);
     const size_t left = swaps ? step->right : step->left;
     *values = values_of(&operands[left], &registers[left], count);
@@ -169,8 +169,8 @@ static pair_op pair_op_of(const gc_instruction *step) {
 }
 
 // Does an instruction, its partner, and any constant between them.
-__attribute__((noinline)) static void operate_in_pair(const gc_instruction *first, operand *operands,
-                                                      gc_register *registers, size_t count) {
+GC_OUT_OF_LINE void operate_in_pair(const gc_instruction *first, operand *operands, gc_register *registers,
+                                    size_t count) {
     const gc_instruction *second = gc_partner(first);
     pair p = {.result = registers[second->result].bytes, count, pair_op_of(first), pair_op_of(second)};
     p.b = order_operands(first, operands, registers, count, &p.a);

@@ -4,7 +4,6 @@
 
 #include "backends/cpu/emit.h"
 #include "backends/cpu/rewrite.h"
-#include "backends/cpu/solve.h"
 
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -13,8 +12,6 @@
 enum { PART_BYTES = 16 << 10 };
 // That much stays in the second-level cache.
 enum { CACHED_BYTES = 256 << 10 };
-// Solving a program takes about as long as interpreting it for this many elements.
-enum { ELEMENTS_BEFORE_SOLVING = 16 << 10 };
 
 typedef struct {
     gc_backend backend;
@@ -25,11 +22,9 @@ typedef struct {
     gc_executor executor;
     const gc_cpu_kernels *kernels;
     const gc_task *task;
-    gc_program program; // the task's, rewritten
-    size_t block_size, elements_seen;
+    size_t block_size;
     gc_register *registers;
-    uint8_t *register_memory;
-    gc_instruction instructions[];
+    uint8_t room[]; // for those
 } cpu_executor;
 
 size_t gc_cpu_part_length(const gc_task *task, size_t bytes) {
@@ -53,36 +48,11 @@ static void install(gc_cpu_kernels *kernels, gc_isa isa) {
 #endif
 }
 
-// Solving comes later, and must make do with the registers that there are.
-static void rewrite_program(cpu_executor *self, bool solves) {
-    gc_program *program = &self->program;
-    const size_t most_registers =
-        solves ? program->registers : self->task->program.registers + GC_MOST_SHARED_FIELDS;
-    *program = self->task->program;
-    program->instructions =
-        memcpy(self->instructions, program->instructions, program->length * sizeof(gc_instruction));
-    if (solves) {
-        gc_solve_for_fields(program);
-        gc_load_as_doubles(program);
-        gc_narrow_integers(program);
-    }
-    gc_share_fields(program, most_registers);
-    gc_pair_operations(program);
-    self->block_size = gc_lanes_that_fit(program->instructions + program->start,
-                                         program->instructions + program->length - 1);
-}
-
-static void solve_when_it_pays(cpu_executor *self, size_t count) {
-    if (self->elements_seen >= ELEMENTS_BEFORE_SOLVING || self->program.length == 1) return;
-    self->elements_seen += count;
-    if (self->elements_seen >= ELEMENTS_BEFORE_SOLVING) rewrite_program(self, true);
-}
-
 // Whether the program is one test of a dense column. That needs no register, so its blocks may be of any
 // length.
 static bool tests_in_place(const cpu_executor *self, const gc_batch *batch) {
-    const gc_instruction *test = self->instructions;
-    return self->program.length == 1 && test->op == GC_TEST_FIELD && !test->previous &&
+    const gc_instruction *test = self->task->for_cpu.instructions;
+    return self->task->for_cpu.length == 1 && test->op == GC_TEST_FIELD && !test->previous &&
            batch->columns[test->column].stride == test->range.width;
 }
 
@@ -94,14 +64,14 @@ static gc_block next_block(const cpu_executor *self, const gc_batch *batch, size
 }
 
 static void select_part(gc_executor *executor, const gc_batch *batch, gc_part *part) {
-    cpu_executor *self = (cpu_executor *)executor;
+    const cpu_executor *self = (const cpu_executor *)executor;
     const gc_cpu_kernels *kernels = self->kernels;
     part->kept = 0;
     if (part->count == 0) return;
-    solve_when_it_pays(self, batch->count);
+
     for (size_t done = 0; done < part->count;) {
         const gc_block block = next_block(self, batch, part->first + done, part->first + part->count);
-        kernels->interpret(kernels, &self->program, &block, self->registers, part->flags + done / 64);
+        kernels->interpret(kernels, &self->task->for_cpu, &block, self->registers, part->flags + done / 64);
         done += block.count;
     }
     const size_t words = gc_flag_words(part->count);
@@ -136,7 +106,7 @@ static void emit_part(gc_executor *executor, const gc_batch *batch, const gc_par
 
 // Whether the last instruction can pack the only output as it tests, with no flags in between.
 static bool can_filter(const cpu_executor *self, const gc_batch *batch) {
-    const gc_instruction *test = &self->instructions[self->program.length - 1];
+    const gc_instruction *test = &self->task->for_cpu.instructions[self->task->for_cpu.length - 1];
     const gc_output_spec *output = self->task->outputs;
     return self->task->output_count == 1 && output->kind == GC_OUT_KEPT &&
            (test->op == GC_TEST || tests_in_place(self, batch)) &&
@@ -147,24 +117,27 @@ static bool can_filter(const cpu_executor *self, const gc_batch *batch) {
 // Goes on towards `last` while the output has room for all, and returns the empty part at which it stops.
 static gc_part filter(const cpu_executor *self, const gc_batch *batch, const gc_part *last) {
     const gc_cpu_kernels *kernels = self->kernels;
-    gc_program operand = self->program;
+    gc_program operand = self->task->for_cpu;
     const gc_instruction *test = &operand.instructions[--operand.length];
     const size_t width = test->range.width, capacity = gc_min(batch->outputs->capacity, batch->count);
-    gc_part next = {0};
-    if (last->kept * width < GC_PACK_OVERRUN) return next;
-    for (uint8_t *out = batch->outputs->data;;) {
-        const size_t room = capacity - gc_min(next.kept_before + GC_PACK_OVERRUN, capacity);
-        const gc_block block = next_block(self, batch, next.first,
-                                          next.first + gc_min(last->first - next.first, room) / 64 * 64);
-        if (block.count == 0) return next;
+    const size_t shift = gc_lowest_bit(width), step = test->op == GC_TEST ? self->block_size : SIZE_MAX;
+    gc_block block = {.batch = batch};
+    size_t kept = 0;
+    for (uint8_t *start = batch->outputs->data; last->kept * width >= GC_PACK_OVERRUN;
+         block.first += block.count) {
+        const size_t room = capacity - gc_min(kept + GC_PACK_OVERRUN, capacity);
+        block.count = gc_min(gc_min(last->first - block.first, room), step) / 64 * 64;
+        if (block.count == 0) break;
         const uint8_t *keys = test->op == GC_TEST
                                   ? kernels->interpret(kernels, &operand, &block, self->registers, NULL)
                                   : gc_block_rows(&block, test->column) + test->offset;
-        out = kernels->filter[gc_lowest_bit(width)](
-            &test->range, keys, gc_block_rows(&block, self->task->outputs->column), block.count / 64, out);
-        next.first += block.count;
-        next.kept_before = (size_t)(out - batch->outputs->data) >> gc_lowest_bit(width);
+        kept = (size_t)(kernels->filter[shift](&test->range, keys,
+                                               gc_block_rows(&block, self->task->outputs->column),
+                                               block.count / 64, start + (kept << shift)) -
+                        start) >>
+               shift;
     }
+    return (gc_part){block.first, .kept_before = kept};
 }
 
 // An output may be scribbled on only as far as later items are sure to cover.
@@ -183,7 +156,7 @@ static bool run(gc_executor *executor, const gc_batch *batch, size_t *kept, gc_e
     (void)error;
     const cpu_executor *self = (const cpu_executor *)executor;
     const size_t step = gc_cpu_part_length(self->task, PART_BYTES);
-    const size_t tail = batch->count <= step ? batch->count : gc_min(batch->count / 32 + 256, step);
+    const size_t tail = batch->count <= step ? batch->count : gc_min(batch->count / 64 + 128, step);
     uint64_t flags[2][PART_BYTES / 64];
     gc_part last = {gc_round_up(batch->count - tail, gc_min(step, 64)), .flags = flags[1]};
     last.count = batch->count - last.first;
@@ -203,26 +176,21 @@ static bool run(gc_executor *executor, const gc_batch *batch, size_t *kept, gc_e
 }
 
 static void close_executor(gc_executor *executor) {
-    free(((cpu_executor *)executor)->register_memory);
     free(executor);
 }
 
 static gc_executor *open_executor(const gc_backend *backend, const gc_task *task, gc_error *error) {
-    cpu_executor *self = gc_allocate(1, sizeof *self + task->program.length * sizeof(gc_instruction), error);
+    enum { ALIGNMENT = _Alignof(gc_register) };
+    const gc_program *program = &task->for_cpu;
+    cpu_executor *self =
+        gc_allocate(1, sizeof *self + ALIGNMENT + (program->registers + 1) * sizeof(gc_register), error);
     if (!self) return NULL;
     *self = (cpu_executor){.executor = {run, select_part, emit_part, close_executor},
                            .kernels = &((const cpu_backend *)backend)->kernels,
-                           .task = task};
-    rewrite_program(self, false);
-    // Aligning by hand is quicker, which shows in a short run.
-    enum { ALIGNMENT = _Alignof(gc_register) };
-    self->register_memory =
-        gc_allocate(1, (self->program.registers + 1) * sizeof(gc_register) + ALIGNMENT, error);
-    if (!self->register_memory) {
-        free(self);
-        return NULL;
-    }
-    self->registers = (gc_register *)(self->register_memory + -(uintptr_t)self->register_memory % ALIGNMENT);
+                           .task = task,
+                           .block_size = gc_lanes_that_fit(program->instructions + program->start,
+                                                           program->instructions + program->length - 1),
+                           .registers = (gc_register *)(self->room + -(uintptr_t)self->room % ALIGNMENT)};
     return &self->executor;
 }
 

@@ -42,8 +42,8 @@ static void reduce_piece(const machine *m, const reduction *r, const gc_block *p
     if (!r->has_flags) join_partials(r, piece, &partials, (uint8_t *)results + first_row * width);
 }
 
-__attribute__((noinline)) static void reduce(const machine *m, const gc_instruction *step,
-                                             const gc_block *rows, uint64_t *results) {
+GC_OUT_OF_LINE void reduce(const machine *m, const gc_instruction *step, const gc_block *rows,
+                           uint64_t *results) {
     const reduction r = reduction_for(m->program, step);
     if (r.has_flags)
         memset(results, step->combine == GC_AND ? 0xFF : 0,
@@ -58,65 +58,82 @@ __attribute__((noinline)) static void reduce(const machine *m, const gc_instruct
         }
 }
 
+static void write_positions(const gc_instruction *step, const gc_block *block, size_t words,
+                            uint64_t *result) {
+    const size_t lanes_per_row = gc_max(block->items, 1);
+    const uint64_t first_index = block->batch->first_index + block->first;
+    if (step->op == GC_IS_FIRST) {
+        memset(result, 0, words * sizeof *result);
+        for (size_t k = 0; block->first == 0 && !block->batch->has_previous && k < lanes_per_row; k += 64)
+            result[k / 64] = gc_low_bits(lanes_per_row - k);
+    } else if (block->items) {
+        for (size_t k = 0; k < 64 * words; k++)
+            result[k] = first_index + k / lanes_per_row;
+    } else {
+        for (size_t k = 0; k < 64 * words; k++)
+            result[k] = first_index + k;
+    }
+}
+
+GC_OUT_OF_LINE void run_step(const machine *m, const gc_instruction *step, const gc_block *block,
+                             size_t words, operand *operands, uint64_t *result) {
+    static const gc_range is_one = {.keep = 0xFF, .low = 1, .width = 1};
+    const gc_cpu_kernels *kernels = m->kernels;
+    gc_register *registers = m->registers, *spare = &registers[m->program->registers];
+    const size_t count = 64 * words;
+    switch (step->op) {
+    case GC_CONSTANT: memset(result, step->constant ? 0xFF : 0, words * sizeof *result); break;
+    case GC_INDEX:
+    case GC_IS_FIRST: write_positions(step, block, words, result); break;
+    case GC_REDUCE: reduce(m, step, block, result); break;
+    case GC_TEST_FIELD:
+        kernels->select[gc_lowest_bit(step->range.width)](&step->range, dense_field(step, block, spare),
+                                                          words, result);
+        break;
+    case GC_TEST:
+        kernels->select[gc_lowest_bit(step->range.width)](
+            &step->range, values_of(&operands[step->left], &registers[step->left], count), words, result);
+        break;
+    case GC_GATHER:
+        gather(step, block, values_of(&operands[step->left], &registers[step->left], count), spare->bytes);
+        widen(step, spare->bytes, words, &registers[step->result]);
+        break;
+    case GC_LOOKUP:
+        look_up(m->program->tables + step->constant,
+                values_of(&operands[step->left], &registers[step->left], count), count, spare->bytes);
+        kernels->select[0](&is_one, spare->bytes, words, result);
+        break;
+    default:
+        operate(step, operands, registers, gc_is_comparison(step->op) ? (void *)spare->bytes : result, count);
+        if (gc_is_comparison(step->op)) kernels->select[0](&is_one, spare->bytes, words, result);
+        break;
+    }
+}
+
 // Returns where the last instruction's result is: in `flags`, unless that is NULL. Lanes past the block's are
-// left arbitrary.
+// left arbitrary. Only the instructions that take the least time are done here, which keeps the loop light.
 static const uint8_t *run_steps(const machine *m, const gc_instruction *first, const gc_instruction *last,
                                 const gc_block *block, uint64_t *flags) {
-    const gc_cpu_kernels *kernels = m->kernels;
-    const gc_program *program = m->program;
     gc_register *registers = m->registers;
-    static const gc_range is_one = {.keep = 0xFF, .low = 1, .width = 1};
-    const size_t lanes_per_row = gc_max(block->items, 1), words = gc_flag_words(block->count * lanes_per_row),
-                 count = 64 * words;
-    const uint64_t first_index = block->batch->first_index + block->first;
-    gc_register *spare = &registers[program->registers];
+    const size_t words = (block->count * gc_max(block->items, 1) + 63) / 64;
     operand operands[GC_MAX_REGISTERS + GC_MOST_SHARED_FIELDS];
     for (const gc_instruction *step = first; step <= last; step++) {
         gc_register *home = &registers[step->result];
-        uint64_t *result = step == last && flags ? flags : (uint64_t *)home->bytes;
-        operands[step->result] = (operand){home->bytes, NULL};
-        if (step->op == GC_TEST || step->op == GC_TEST_FIELD) {
-            const uint8_t *values = step->op == GC_TEST
-                                        ? values_of(&operands[step->left], &registers[step->left], count)
-                                        : dense_field(step, block, spare);
-            kernels->select[gc_lowest_bit(step->range.width)](&step->range, values, words, result);
-        } else if (step->op == GC_FIELD) {
-            operands[step->result].values = load_field(step, block, home, spare, words);
-        } else if (step->op == GC_CONSTANT && step->type == GC_BOOL) {
-            memset(result, step->constant ? 0xFF : 0, words * sizeof *result);
-        } else if (step->op == GC_CONSTANT) {
-            operands[step->result].constant = step;
+        if (step->op == GC_FIELD) {
+            operands[step->result] =
+                (operand){load_field(step, block, home, &registers[m->program->registers], words), NULL};
+        } else if (step->op == GC_CONSTANT && step->type != GC_BOOL) {
+            operands[step->result] = (operand){home->bytes, step};
         } else if (gc_partner(step) > step && gc_partner(step) <= last) {
-            operate_in_pair(step, operands, registers, count);
+            operate_in_pair(step, operands, registers, 64 * words);
             step = gc_partner(step);
-        } else if (step->op == GC_REDUCE) {
-            reduce(m, step, block, result);
-        } else if (step->op == GC_INDEX && block->items) {
-            for (size_t k = 0; k < count; k++)
-                result[k] = first_index + k / lanes_per_row;
-        } else if (step->op == GC_INDEX) {
-            for (size_t k = 0; k < count; k++)
-                result[k] = first_index + k;
-        } else if (step->op == GC_IS_FIRST) {
-            memset(result, 0, words * sizeof *result);
-            for (size_t k = 0; block->first == 0 && !block->batch->has_previous && k < lanes_per_row; k += 64)
-                result[k / 64] = gc_low_bits(lanes_per_row - k);
-        } else if (step->op == GC_GATHER) {
-            gather(step, block, values_of(&operands[step->left], &registers[step->left], count),
-                   spare->bytes);
-            widen(step, spare->bytes, words, home);
-        } else if (step->op == GC_LOOKUP) {
-            look_up(program->tables + step->constant,
-                    values_of(&operands[step->left], &registers[step->left], count), count, spare->bytes);
-            kernels->select[0](&is_one, spare->bytes, words, result);
-        } else if (gc_is_comparison(step->op)) {
-            operate(step, operands, registers, spare->bytes, count);
-            kernels->select[0](&is_one, spare->bytes, words, result);
         } else {
-            operate(step, operands, registers, result, count);
+            operands[step->result] = (operand){home->bytes, NULL};
+            run_step(m, step, block, words, operands,
+                     step == last && flags ? flags : (uint64_t *)home->bytes);
         }
     }
-    return values_of(&operands[last->result], &registers[last->result], count);
+    return values_of(&operands[last->result], &registers[last->result], 64 * words);
 }
 
 static const uint8_t *interpret(const gc_cpu_kernels *kernels, const gc_program *program,

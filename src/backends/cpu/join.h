@@ -102,7 +102,7 @@ GC_INLINE void add_terms(size_t count, size_t strip, const gc_block *block, cons
 #pragma GCC unroll 8
             for (size_t k = 0; k < strip / LANES; k++)
                 sums[k] = goes_on ? held[k] : -(doubles){0};
-            for (size_t done = row + first; done < row + whole; done += count)
+            for (size_t done = row + first; done < row + whole; done += count) {
 #pragma GCC unroll 8
                 for (size_t k = 0; k < strip / LANES; k++) {
                     doubles terms = {0};
@@ -111,6 +111,7 @@ GC_INLINE void add_terms(size_t count, size_t strip, const gc_block *block, cons
                         terms[lane] = term_at(values, done + k * LANES + lane, widens);
                     sums[k] += squares ? terms * terms : terms;
                 }
+            }
 #pragma GCC unroll 8
             for (size_t k = 0; k < strip / LANES; k++)
                 held[k] = sums[k];
@@ -123,8 +124,8 @@ GC_INLINE void add_terms(size_t count, size_t strip, const gc_block *block, cons
 }
 
 // Joins a block's values to the partial results of its rows.
-__attribute__((noinline)) static void join_items(const reduction *r, const gc_block *block,
-                                                 const uint8_t *values, void *partials) {
+GC_OUT_OF_LINE void join_items(const reduction *r, const gc_block *block, const uint8_t *values,
+                               void *partials) {
 #define JOIN(combine, type, ...)                                                                             \
     case GC_OPCODE(combine, type):                                                                           \
         FOR_STRIP_OF(r->partials, join_items_##combine##type, block, values, partials);                      \
@@ -144,8 +145,8 @@ __attribute__((noinline)) static void join_items(const reduction *r, const gc_bl
 }
 
 // Finishes a piece of each row, and joins that to the row's result.
-__attribute__((noinline)) static void join_partials(const reduction *r, const gc_block *piece,
-                                                    partial_results *partials, void *results) {
+GC_OUT_OF_LINE void join_partials(const reduction *r, const gc_block *piece, partial_results *partials,
+                                  void *results) {
 #define JOIN(combine, type, ...)                                                                             \
     case GC_OPCODE(combine, type):                                                                           \
         join_partials_##combine##type(r->partials, piece, (void *)partials->bytes, (void *)partials->halves, \

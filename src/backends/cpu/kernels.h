@@ -31,6 +31,8 @@ static inline const uint8_t *gc_block_rows(const gc_block *block, size_t column)
 #define GC_VECTOR_BYTES 16
 #endif
 
+#define GC_OUT_OF_LINE static __attribute__((noinline))
+
 // Packing stores whole vectors, and so may write this many bytes past the end of what it keeps.
 enum { GC_PACK_OVERRUN = 64 };
 

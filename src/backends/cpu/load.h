@@ -5,7 +5,8 @@
 #include "base/strided.h"
 
 // In a reduction's body: a vector's items, row after row, or a single number once for each.
-static const uint8_t *dense_items(const gc_instruction *step, const gc_block *block, gc_register *spare) {
+GC_OUT_OF_LINE const uint8_t *dense_items(const gc_instruction *step, const gc_block *block,
+                                          gc_register *spare) {
     const gc_column *column = &block->batch->columns[step->column];
     const size_t width = step->range.width, size = block->items * width;
     const size_t offset = step->offset + (step->items ? block->first_item * width : 0);
@@ -25,22 +26,29 @@ static const uint8_t *dense_items(const gc_instruction *step, const gc_block *bl
     return spare->bytes;
 }
 
-// One field of each element, as a dense array that can be read in whole words of 64. It is the column itself
-// where that will do, and else a copy in `spare`.
-static const uint8_t *dense_field(const gc_instruction *step, const gc_block *block, gc_register *spare) {
-    if (block->items) return dense_items(step, block, spare);
+GC_OUT_OF_LINE const uint8_t *copy_field(const gc_instruction *step, const gc_block *block,
+                                         gc_register *spare) {
     const gc_column *column = &block->batch->columns[step->column];
     const uint8_t *field = gc_block_rows(block, step->column) + step->offset;
     const size_t width = step->range.width;
     if (step->previous && block->first == 0) {
         if (block->batch->has_previous) memcpy(spare->bytes, column->previous + step->offset, width);
         gc_copy_strided(spare->bytes + width, field, column->stride, block->count - 1, width);
-        return spare->bytes;
+    } else {
+        gc_copy_strided(spare->bytes, field - step->previous * column->stride, column->stride, block->count,
+                        width);
     }
-    if (step->previous) field -= column->stride;
-    if (column->stride == (ptrdiff_t)width && block->count % 64 == 0) return field;
-    gc_copy_strided(spare->bytes, field, column->stride, block->count, width);
     return spare->bytes;
+}
+
+// One field of each element, as a dense array that can be read in whole words of 64. It is the column itself
+// where that will do, and else a copy in `spare`.
+GC_INLINE const uint8_t *dense_field(const gc_instruction *step, const gc_block *block, gc_register *spare) {
+    const ptrdiff_t stride = block->batch->columns[step->column].stride;
+    if (block->items) return dense_items(step, block, spare);
+    if (stride != step->range.width || block->count % 64 || block->first < step->previous)
+        return copy_field(step, block, spare);
+    return gc_block_rows(block, step->column) + step->offset - step->previous * stride;
 }
 
 // Compilers vectorise these casts well, and a pair of shifts badly.
@@ -57,12 +65,29 @@ GC_INLINE void widen_any(void *restrict out, const uint8_t *restrict in, size_t 
             ((double *)out)[k] = gc_f32_from_bits((uint32_t)bits);
         else if (gc_is_float(type))
             ((uint32_t *)out)[k] = gc_widen_to_f32_bits(type, (uint32_t)bits);
-        else if (loaded == GC_F32)
-            ((float *)out)[k] = (float)small;
+
         else if (loaded == GC_F64)
             ((double *)out)[k] = type == GC_U32 ? (double)(uint32_t)bits : small;
         else
             ((uint64_t *)out)[k] = gc_is_signed(type) ? (uint64_t)small : bits;
+    }
+}
+
+// Left to itself, a compiler widens bytes in two steps, with three times the shuffles.
+GC_INLINE void widen_to_f32(void *restrict out, const uint8_t *restrict in, size_t words, gc_type type,
+                            size_t width) {
+    enum { LANES = GC_VECTOR_BYTES / 4 };
+    typedef int32_t integers __attribute__((vector_size(GC_VECTOR_BYTES)));
+    typedef float floats __attribute__((vector_size(GC_VECTOR_BYTES)));
+#pragma GCC unroll 4
+    for (size_t k = 0; k < 64 / LANES * words; k++, in += LANES * width) {
+        integers some = {0};
+#pragma GCC unroll 16
+        for (size_t lane = 0; lane < LANES; lane++) {
+            const uint64_t bits = gc_load_bits(in + lane * width, width, false);
+            some[lane] = gc_is_signed(type) ? as_signed(bits, width) : (int32_t)bits;
+        }
+        ((floats *)out)[k] = __builtin_convertvector(some, floats);
     }
 }
 
@@ -71,8 +96,8 @@ GC_INLINE void widen_from(const gc_instruction *step, void *out, const uint8_t *
     const gc_type loaded = (gc_is_float(type) && type != GC_F32) || width == 8 ? type : gc_loaded_type(step);
     if (width > 1 && step->range.big_endian)
         widen_any(out, in, words, type, width, true, type);
-    else if (loaded == GC_F32)
-        widen_any(out, in, words, type, width, false, GC_F32);
+    else if (loaded == GC_F32 && !gc_is_float(type))
+        widen_to_f32(out, in, words, type, width);
     else if (loaded == GC_F64)
         widen_any(out, in, words, type, width, false, GC_F64);
     else
@@ -82,15 +107,15 @@ GC_INLINE void widen_from(const gc_instruction *step, void *out, const uint8_t *
 #define WIDEN(type, name, long_name, width, ...)                                                             \
     case type: widen_from(step, home->bytes, items, words, (width) < 8 ? (type) : GC_U64, width); break;
 
-__attribute__((noinline)) static void widen(const gc_instruction *step, const uint8_t *items, size_t words,
-                                            gc_register *home) {
+GC_OUT_OF_LINE void widen(const gc_instruction *step, const uint8_t *items, size_t words, gc_register *home) {
     switch (step->type) { GC_TYPES(WIDEN) } // NOLINT(bugprone-branch-clone): types of 8 bytes are alike
 }
 
 #undef WIDEN
 
 // Fetching floats from records takes so long that widening them on the way costs nothing.
-static void load_doubles(const uint8_t *floats, ptrdiff_t stride, size_t words, double *restrict doubles) {
+GC_OUT_OF_LINE void load_doubles(const uint8_t *floats, ptrdiff_t stride, size_t words,
+                                 double *restrict doubles) {
     typedef float unaligned __attribute__((aligned(1)));
 #pragma GCC unroll 2
     for (size_t k = 0; k < 64 * words; k += 4, floats += 4 * stride) {
@@ -102,8 +127,8 @@ static void load_doubles(const uint8_t *floats, ptrdiff_t stride, size_t words, 
     }
 }
 
-static const uint8_t *load_field(const gc_instruction *step, const gc_block *block, gc_register *home,
-                                 gc_register *spare, size_t words) {
+GC_INLINE const uint8_t *load_field(const gc_instruction *step, const gc_block *block, gc_register *home,
+                                    gc_register *spare, size_t words) {
     const ptrdiff_t stride = block->batch->columns[step->column].stride;
     if ((step->range.width == 8 || (step->type == GC_F32 && gc_loaded_type(step) == GC_F32)) &&
         !step->range.big_endian)

@@ -53,8 +53,7 @@ GC_INLINE void search_buckets(const uint64_t *restrict table, const uint8_t *res
 
 // Sets found[k] to 0 or 1. The filter is left out if it passes most of a sample. An empty table's passes
 // nothing.
-__attribute__((noinline)) static void look_up(const uint64_t *table, const uint8_t *keys, size_t count,
-                                              uint8_t *found) {
+GC_OUT_OF_LINE void look_up(const uint64_t *table, const uint8_t *keys, size_t count, uint8_t *found) {
     enum { SAMPLE = 16 };
     uint16_t candidates[GC_BLOCK];
     if (find_candidates(table, keys, SAMPLE, candidates) > SAMPLE / 2) {

@@ -10,7 +10,7 @@ GC_INLINE uint8_t *pack_lanes(const uint8_t *elements, uint64_t flags, uint8_t *
 
 // The processor's own prefetching stops at each page, and while other instructions work in the cache. And
 // stores that straddle two lines stall unless both are in the first-level cache already.
-enum { READ_AHEAD = 4096, WRITE_AHEAD = 1024 };
+enum { READ_AHEAD = 4096, WRITE_AHEAD = 512 };
 
 GC_INLINE void prefetch(const uint8_t *elements, size_t done, const uint8_t *out) {
     if (done % 64) return;

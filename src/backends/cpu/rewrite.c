@@ -1,12 +1,13 @@
 #include "backends/cpu/rewrite.h"
 
+#include "backends/cpu/solve.h"
 #include "pred/range.h"
 
 static uint64_t registers_read(const gc_instruction *step) {
     return gc_arity(step->op) ? UINT64_C(1) << step->left | UINT64_C(1) << step->right : 0;
 }
 
-void gc_drop_unused(gc_program *program) {
+static void drop_unused(gc_program *program) {
     gc_instruction *steps = program->instructions;
     uint64_t wanted = UINT64_C(1) << steps[program->length - 1].result;
     uint32_t first = program->length;
@@ -19,7 +20,8 @@ void gc_drop_unused(gc_program *program) {
     program->length -= first - program->start;
 }
 
-void gc_load_as_doubles(gc_program *program) {
+// Widens a field to f64 as it is loaded, and not in a pass of its own.
+static void load_as_doubles(gc_program *program) {
     for (uint32_t k = program->start + 1; k < program->length; k++) {
         gc_instruction *step = &program->instructions[k], load = step[-1];
         if (step->op != GC_TO_F64 || load.op != GC_FIELD || load.result != step->left ||
@@ -30,7 +32,6 @@ void gc_load_as_doubles(gc_program *program) {
         load.result = step->result;
         *step = load;
     }
-    gc_drop_unused(program);
 }
 
 static bool has_integers(const gc_instruction *step) {
@@ -79,7 +80,9 @@ static long double unchanged(const gc_monotonic *function, long double argument)
     return argument;
 }
 
-void gc_narrow_integers(gc_program *program) {
+// Does the arithmetic on integers in floats, if all of it is exact there. Vectors of 64-bit integers are slow
+// to multiply.
+static void narrow_integers(gc_program *program) {
     gc_instruction *step = program->instructions + program->start,
                    *end = program->instructions + program->length;
     const gc_type type = exact_type(step, end);
@@ -107,7 +110,8 @@ static const gc_instruction *find_load(const gc_instruction *load, const gc_inst
     return NULL;
 }
 
-void gc_share_fields(gc_program *program, size_t most_registers) {
+// Loads a field that is used again only once, into a register that is added for it.
+static void share_fields(gc_program *program) {
     enum { LOOK_AHEAD = 64 };
     gc_instruction shared[GC_MOST_SHARED_FIELDS], *steps = program->instructions;
     uint8_t renamed[GC_MAX_REGISTERS] = {0};
@@ -118,7 +122,7 @@ void gc_share_fields(gc_program *program, size_t most_registers) {
         const gc_instruction *earlier = step.op == GC_FIELD ? find_load(&step, shared, shared + count) : NULL;
         step.left = renamed[step.left];
         step.right = renamed[step.right];
-        if (step.op == GC_FIELD && !earlier && program->registers < most_registers &&
+        if (step.op == GC_FIELD && !earlier && count < GC_MOST_SHARED_FIELDS &&
             find_load(&step, steps + k + 1, steps + gc_min(k + LOOK_AHEAD, program->length))) {
             step.result = (uint8_t)program->registers++;
             shared[count++] = step;
@@ -129,8 +133,9 @@ void gc_share_fields(gc_program *program, size_t most_registers) {
     program->length = length;
 }
 
-// Backwards, so as to know which registers are read later.
-void gc_pair_operations(gc_program *program) {
+// Pairs two operations on floats, where the first's result is needed only by the second. It goes backwards,
+// so as to know which registers are read later.
+static void pair_operations(gc_program *program) {
     gc_instruction *steps = program->instructions;
     uint64_t wanted = 0;
     for (uint32_t k = program->length; k-- > 0;) {
@@ -147,6 +152,21 @@ void gc_pair_operations(gc_program *program) {
         }
         wanted = (wanted & ~(UINT64_C(1) << second->result)) | registers_read(second);
     }
+}
+
+bool gc_rewrite_for_cpu(const gc_program *program, gc_program *rewritten, gc_error *error) {
+    *rewritten = *program;
+    rewritten->instructions =
+        gc_duplicate(program->instructions, program->length * sizeof(gc_instruction), error);
+    if (!rewritten->instructions) return false;
+    if (program->length == 1) return true;
+    gc_solve_for_fields(rewritten);
+    load_as_doubles(rewritten);
+    drop_unused(rewritten);
+    narrow_integers(rewritten);
+    share_fields(rewritten);
+    pair_operations(rewritten);
+    return true;
 }
 
 static size_t widest_value(const gc_instruction *step) {

@@ -1,22 +1,12 @@
-// Rewrites an executor's own copy of a program so that the interpreter does fewer and narrower passes. The
-// flags stay the same for every input. What the interpreter must know is left in `constant`, where that has
-// no other use.
+// Rewrites a program so that the CPU's interpreter does fewer and narrower passes. The flags stay the same
+// for every input. What the interpreter must know is left in `constant`, where that has no other use.
 #pragma once
 #include "backends/cpu/kernels.h"
 
 enum { GC_MOST_SHARED_FIELDS = 8 };
 
-void gc_drop_unused(gc_program *program);
-// Widens a field to f64 as it is loaded, and not in a pass of its own.
-void gc_load_as_doubles(gc_program *program);
-// Does the arithmetic on integers in floats, if all of it is exact there. Vectors of 64-bit integers are slow
-// to multiply.
-void gc_narrow_integers(gc_program *program);
-// Loads a field that is used again only once, into a register that is added for it: up to
-// GC_MOST_SHARED_FIELDS.
-void gc_share_fields(gc_program *program, size_t most_registers);
-// Pairs two operations on floats, where the first's result is needed only by the second. This must come last.
-void gc_pair_operations(gc_program *program);
+// The result shares the tables, and has instructions of its own, for gc_program_release.
+bool gc_rewrite_for_cpu(const gc_program *program, gc_program *rewritten, gc_error *error);
 
 // How many lanes the widest values of these instructions leave room for in a register.
 size_t gc_lanes_that_fit(const gc_instruction *first, const gc_instruction *last);

@@ -2,7 +2,6 @@
 // arises. The values of the field that pass a test of the chain then form a range, which bisection finds.
 #include "backends/cpu/solve.h"
 
-#include "backends/cpu/rewrite.h"
 #include "base/bits.h"
 #include "pred/fold.h"
 #include "pred/range.h"
@@ -102,5 +101,4 @@ void gc_solve_for_fields(gc_program *program) {
         else if (gc_arity(step->op) == 0 || !extend(step, registers, result))
             result->source = NULL;
     }
-    gc_drop_unused(program);
 }

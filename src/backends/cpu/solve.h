@@ -2,5 +2,6 @@
 #pragma once
 #include "pred/program.h"
 
-// Rewrites the instructions in place. The flags stay the same for every input, rounding included.
+// Rewrites the tests in place, and leaves their operands unused. The flags stay the same for every input,
+// rounding included.
 void gc_solve_for_fields(gc_program *program);

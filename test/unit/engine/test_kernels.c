@@ -2,7 +2,6 @@
 #include "../support.h"
 
 #include "backends/cpu/rewrite.h"
-#include "backends/cpu/solve.h"
 
 #include <stdio.h>
 
@@ -132,7 +131,7 @@ static void random_chain(char *text, size_t size) {
     }
 }
 
-// Batches this long have such tests solved for the field. A narrow field takes every value.
+// The CPU solves such tests for the field. A narrow field takes every value.
 START_TEST(scaled_and_shifted_fields) {
     static const char *const forms[] = {"%s > 0",    "%s >= 0",       "%s <= -2.5",   "%s == 4",
                                         "%s != 0",   "-9 < %s < 100", "not %s < 1e9", "isfinite(%s)",
@@ -172,8 +171,7 @@ START_TEST(only_monotonic_chains_are_solved) {
     for (size_t k = 0; k < GC_LENGTH(cases); k++) {
         trial t;
         ck_assert(open_trial(&t, cases[k].type, cases[k].predicate));
-        gc_solve_for_fields(&t.plan.task.program);
-        ck_assert_msg((t.plan.task.program.length == 1) == cases[k].is_solved, "%s", t.predicate);
+        ck_assert_msg((t.plan.task.for_cpu.length == 1) == cases[k].is_solved, "%s", t.predicate);
         close_trial(&t);
     }
 }
@@ -203,7 +201,7 @@ static void append_arithmetic(gc_buffer *text, size_t fields, int depth) {
     }
 }
 
-// Batches this long have their integers narrowed too. A remainder shows a result's last bits.
+// A remainder shows a result's last bits.
 START_TEST(rewritten_arithmetic) {
     static const char *const types[] = {"i8",       "u8",      "i16",     "u16",    "i32",
                                         "u32",      "f32",     "f64",     "i16be",  "f16",
@@ -224,7 +222,7 @@ START_TEST(rewritten_arithmetic) {
         gc_layout_release(&layout);
         trial t;
         if (open_trial(&t, type, (const char *)predicate.data)) {
-            fill_trial(&t, 16384 + random_below(2000));
+            fill_trial(&t, random_below(6000));
             judge_trial(&t);
             check_backend(backends[_i], &t, GC_OUT_KEPT, false);
         } else {
@@ -246,8 +244,7 @@ START_TEST(integers_become_floats_only_where_those_are_exact) {
     for (size_t k = 0; k < GC_LENGTH(cases); k++) {
         trial t;
         ck_assert(open_trial(&t, cases[k].type, cases[k].predicate));
-        gc_narrow_integers(&t.plan.task.program);
-        ck_assert_msg(gc_loaded_type(t.plan.task.program.instructions) == cases[k].loaded, "%s", t.predicate);
+        ck_assert_msg(gc_loaded_type(t.plan.task.for_cpu.instructions) == cases[k].loaded, "%s", t.predicate);
         close_trial(&t);
     }
 }
