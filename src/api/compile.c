@@ -29,8 +29,8 @@ static bool make_engine_plan(const gcompact_plan *plan, gc_plan *made, gc_error 
                                       .parameters = GC_ITEMS(plan->parameters, const gc_parameter),
                                       .parameter_count = GC_COUNT(plan->parameters, gc_parameter)};
     made->invert = plan->invert;
-    made->is_for_cpu = !plan->on_gpu;
-    made->is_for_gpu = plan->on_gpu;
+    made->is_for_gpu = gc_kernel_is_on_gpu(plan->kernel);
+    made->is_for_cpu = !made->is_for_gpu;
     if (!gc_buffer_append(&made->outputs, plan->outputs.data, plan->outputs.size, error) ||
         !gc_plan_parse(made, predicates, error) || !gc_plan_compile(made, error))
         return false;
