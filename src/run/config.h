@@ -1,5 +1,6 @@
 // What one run is asked to do, and what it reports.
 #pragma once
+#include "base/field_uses.h"
 #include "engine/kernels.h"
 #include "pred/predicates.h"
 #include "reports/table.h"
@@ -27,7 +28,8 @@ typedef struct {
     const char *const *types;
     size_t type_count;
     gc_predicates predicates;
-    const char *mask_path; // or NULL
+    const char *mask_path;           // or NULL
+    const gc_references *references; // of the predicates and fields, if found once for many jobs
     bool invert;
     gc_emit emit;
     const gc_report *report;              // with GC_EMIT_REPORT

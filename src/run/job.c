@@ -10,11 +10,15 @@
 #include "run/together/advice.h"
 #include "schema/joining.h"
 
+bool gc_job_find_references(const gc_config *config, gc_references *references, gc_error *error) {
+    return gc_find_references(gc_job_predicates(config), references, error) &&
+           gc_projection_find_references(config->fields, references, error);
+}
+
 bool gc_job_check_spelling(const gc_config *config, gc_error *error) {
     gc_references references = {0};
     gc_layout type = {0};
-    const bool ok = gc_find_references(config->predicates, &references, error) &&
-                    gc_projection_find_references(config->fields, &references, error) &&
+    const bool ok = gc_job_find_references(config, &references, error) &&
                     (!config->input.type || gc_layout_parse(config->input.type, &type, error));
     gc_layout_release(&type);
     gc_references_release(&references);
@@ -71,15 +75,15 @@ bool gc_job_open_input(const gc_config *config, gc_input *input, gc_companion *m
     const gc_predicates predicates = gc_job_predicates(config);
     const gc_input_options options = gc_job_input_options(config);
     *input = (gc_input){0};
-    gc_references references = {0};
-    const bool ok = gc_find_references(predicates, &references, error) &&
-                    gc_projection_find_references(config->fields, &references, error) &&
-                    gc_input_open(input, &options, &references, error) &&
+    gc_references own = {0};
+    const gc_references *references = config->references ? config->references : &own;
+    const bool ok = (config->references || gc_job_find_references(config, &own, error)) &&
+                    gc_input_open(input, &options, references, error) &&
                     (!mask || open_mask(config, mask, input, error)) &&
                     bind_input(input, predicates, plan, error) &&
                     (!mask || gc_mask_bind(mask, input, plan, error));
-    if (!ok) gc_advise_together(config, &references, error);
-    gc_references_release(&references);
+    if (!ok) gc_advise_together(config, references, error);
+    gc_references_release(&own);
     return ok;
 }
 

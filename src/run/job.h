@@ -21,6 +21,8 @@ typedef struct gc_job {
 
 // Finds the mistakes that show without any input, so that they are told once and first.
 bool gc_job_check_spelling(const gc_config *config, gc_error *error);
+// Of the predicates and the chosen fields.
+bool gc_job_find_references(const gc_config *config, gc_references *references, gc_error *error);
 // Opens the input, and the mask unless that is NULL, and parses the predicates for them. All must be released
 // even if this fails.
 bool gc_job_open_input(const gc_config *config, gc_input *input, gc_companion *mask, gc_plan *plan,

@@ -28,6 +28,7 @@ typedef struct {
     gc_buffer held;    // of held_job; likewise
     bool writes_files;
     gc_resources *resources;
+    gc_references references;
     gc_run_totals run_totals;
     gc_results results;
     gc_work turn;
@@ -41,6 +42,7 @@ typedef struct {
 static bool do_job(run *r, const gc_array *array, gc_result *result, gc_job_totals *job_totals,
                    gc_sink *held[GC_OUTPUTS], gc_error *error) {
     gc_config config = gc_job_totals_start(job_totals, &r->run_totals, array);
+    config.references = &r->references;
     config.omits_count = r->results.counts != NULL;
     config.report_sink = &(gc_sink){.memory = gc_result_text(result)};
     config.writes_files = r->writes_files;
@@ -218,7 +220,10 @@ static bool run_all(run *r, gc_error *error) {
     pool->most_threads = gc_most_threads(config, r->resources);
     const size_t wanted = gc_min(gc_host_free_address_space() / ADDRESS_SPACE_PER_JOB, MOST_JOBS);
     r->most_jobs = gc_max(gc_host_free_descriptors(wanted * DESCRIPTORS_PER_JOB) / DESCRIPTORS_PER_JOB, 1);
-    gc_pool_run(pool, &r->turn);
+    const bool has_references = gc_job_find_references(config, &r->references, error);
+    if (has_references) gc_pool_run(pool, &r->turn);
+    gc_references_release(&r->references);
+    if (!has_references) return false;
     release_held(r, false);
     r->run_totals.stats->threads = gc_pool_threads(pool);
     r->run_totals.stats->failures = r->results.failures;
