@@ -81,12 +81,14 @@ format:
 # One file a run: given several, clang-tidy's analyzer misjudges va_list in all but the first.
 TIDY_FILES = $(filter-out $(SETS_x86_64) $(SETS_aarch64),$(filter %.c,$(C_FILES))) $(SETS_$(MACHINE))
 TIDY_SET_x86_64 := $(AVX512) -mavx512vbmi2 -mavx512vpopcntdq
+# The budget of clang's shallow analysis, for each function. The default is three times that, and takes twice as long.
+TIDY_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=75000
 lint: quick-lint tidy
 
 tidy:
 	printf '%s\n' $(TIDY_FILES) | xargs -P "$$(nproc)" -I {} \
 		clang-tidy --quiet {} -- -std=c11 $(INCLUDES) -DTURING_PTX='""' -DGC_NO_KERNELS='""' \
-		-isystem $(PYTHON_INCLUDE) $(TIDY_SET_$(MACHINE))
+		-isystem $(PYTHON_INCLUDE) $(TIDY_SET_$(MACHINE)) $(TIDY_BUDGET)
 	clang-tidy --quiet src/base/charconv.cpp -- -std=c++17 -Isrc
 
 quick-lint:
