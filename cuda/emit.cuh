@@ -4,10 +4,12 @@
 
 // Each lane has the flags of `run_length` consecutive elements, at most 32.
 struct SelectedSlice {
+    uint64_t number;
     uint64_t first, index; // of its first element: in the batch, and as `i`
     unsigned length, run_length;
     Selection selection;
     uint64_t kept_before;
+    const uint64_t *shape; // that coordinates are in
     bool is_last;
     bool shares_words; // of flags, with other slices; they have been cleared
 };
@@ -32,6 +34,23 @@ __device__ inline void list_positions(SharedAddress list, uint32_t flags, unsign
     __syncwarp();
 }
 
+// The same, where many are set: a visit to each flag takes fewer instructions than a search for those.
+__device__ inline void list_many_positions(SharedAddress list, uint32_t flags, unsigned before,
+                                           unsigned run_length) {
+    SharedAddress at = list + before * sizeof(uint16_t);
+    __syncwarp();
+#pragma unroll 1
+    for (unsigned done = 0, position = lane_index() * run_length; done < run_length;
+         done += 8, position += 8, flags >>= 8)
+#pragma unroll
+        for (int k = 0; k < 8; k++) {
+            if (!(flags >> k & 1)) continue;
+            shared_at<uint16_t>(at) = uint16_t(position + k);
+            at += sizeof(uint16_t);
+        }
+    __syncwarp();
+}
+
 // The same, a run at a time. Where runs are nearly full, lanes that each list their own would all store to
 // one bank.
 __device__ inline void list_dense_positions(SharedAddress list, uint32_t flags, unsigned before,
@@ -46,6 +65,17 @@ __device__ inline void list_dense_positions(SharedAddress list, uint32_t flags, 
             shared_at<uint16_t>(list + rank * sizeof(uint16_t)) = uint16_t(owner * run_length + lane_index());
     }
     __syncwarp();
+}
+
+__device__ inline void list_picked(SharedAddress list, uint32_t flags, unsigned before, unsigned picked,
+                                   unsigned run_length) {
+    constexpr unsigned DENSE_SLICE = 800; // of at most 1024 positions
+    if (picked <= 4 * run_length + 32)
+        list_positions(list, flags, before, run_length);
+    else if (picked <= DENSE_SLICE)
+        list_many_positions(list, flags, before, run_length);
+    else
+        list_dense_positions(list, flags, before, run_length);
 }
 
 // A slice's rows, in a stage or in their column. DEPTH loads go out before any is used.
@@ -74,51 +104,47 @@ struct GlobalRows {
     }
 };
 
-// For rows of one unit.
-template <typename Unit, typename Rows>
-__device__ inline void copy_listed_units(Unit *to, Rows rows, SharedAddress list, unsigned count) {
-    constexpr int DEPTH = Rows::template DEPTH<Unit>;
-    list += lane_index() * sizeof(uint16_t);
-    to += lane_index();
+// Writes `count` units, of which `load` gives each by its number. The lanes take consecutive ones, so stores
+// coalesce.
+template <int DEPTH, typename Unit, typename Load>
+__device__ inline void copy_units(Unit *to, unsigned count, Load load) {
+    Unit units[DEPTH];
+    unsigned own = lane_index(), left = count;
+    to += own;
 #pragma unroll 1
-    for (unsigned done = 0; done < count; done += 32 * DEPTH) {
-        const int mine = int(count - done - lane_index());
-        Unit units[DEPTH];
+    for (; left >= 32 * DEPTH; left -= 32 * DEPTH, own += 32 * DEPTH, to += 32 * DEPTH) {
 #pragma unroll
         for (int k = 0; k < DEPTH; k++)
-            units[k] = rows.template load<Unit>(32 * k < mine ? listed(list, done + 32 * k) : 0, 0);
+            units[k] = load(own + 32 * k);
 #pragma unroll
         for (int k = 0; k < DEPTH; k++)
-            if (32 * k < mine) to[size_t{done} + 32 * k] = units[k];
+            to[32 * k] = units[k];
     }
+    if (left == 0) return;
+        // A lane past the end loads the last unit again: that is cheaper than a branch.
+#pragma unroll
+    for (int k = 0; k < DEPTH; k++)
+        units[k] = load(min(own + 32 * k, count - 1));
+#pragma unroll
+    for (int k = 0; k < DEPTH; k++)
+        if (own + 32 * k < count) to[32 * k] = units[k];
 }
 
-// The lanes take consecutive units of the output, so stores coalesce whatever the size of a row.
 template <typename Unit, typename Rows>
-__device__ inline void copy_listed_rows(const gc_launch_output &output, uint8_t *to, Rows rows,
+__device__ inline void copy_listed_rows(const gc_launch_output &output, Unit *to, Rows rows,
                                         SharedAddress list, unsigned count) {
     constexpr int DEPTH = Rows::template DEPTH<Unit>;
-    const unsigned width = output.row_size / sizeof(Unit);
-    if (width == 1) return copy_listed_units(reinterpret_cast<Unit *>(to), rows, list, count);
-    const unsigned row_step = 32 * output.reciprocal >> 16, unit_step = 32 - row_step * width;
-    unsigned row = lane_index() * output.reciprocal >> 16, unit = lane_index() - row * width;
-    Unit *out = reinterpret_cast<Unit *>(to) + lane_index();
+    const unsigned width = output.row_size / sizeof(Unit), reciprocal = output.reciprocal;
+    if (width == 1)
+        return copy_units<DEPTH>(
+            to, count, [&](unsigned unit) { return rows.template load<Unit>(listed(list, unit), 0); });
+    const unsigned rows_at_once = reciprocal ? count : 1;
 #pragma unroll 1
-    for (int64_t left = int64_t{count} * width; left > 0; left -= 32 * DEPTH, out += 32 * DEPTH) {
-        const int mine = int(min(left, int64_t{32 * DEPTH})) - int(lane_index());
-        Unit units[DEPTH];
-#pragma unroll
-        for (int k = 0; k < DEPTH; k++) {
-            // A lane past the end loads from the last row again: that is cheaper than a branch.
-            units[k] = rows.template load<Unit>(listed(list, min(row, count - 1)), unit);
-            row += row_step;
-            unit += unit_step;
-            if (unit >= width) row++, unit -= width;
-        }
-#pragma unroll
-        for (int k = 0; k < DEPTH; k++)
-            if (32 * k < mine) out[32 * k] = units[k];
-    }
+    for (unsigned done = 0; done < count; done += rows_at_once, to += width, list += sizeof(uint16_t))
+        copy_units<DEPTH>(to, rows_at_once * width, [&](unsigned unit) {
+            const unsigned rank = __umulhi(unit, reciprocal);
+            return rows.template load<Unit>(listed(list, rank), unit - rank * width);
+        });
 }
 
 // Writes `count` listed rows from item `offset` on.
@@ -126,8 +152,9 @@ template <typename Rows>
 __device__ inline void write_rows(const gc_launch_output &output, uint64_t offset, Rows rows,
                                   SharedAddress list, unsigned count) {
     uint8_t *to = output.buffer.data + offset * output.row_size;
-    with_unit(output.unit,
-              [&](auto unit) { copy_listed_rows<decltype(unit)>(output, to, rows, list, count); });
+    with_unit(output.unit, [&](auto unit) {
+        copy_listed_rows(output, reinterpret_cast<decltype(unit) *>(to), rows, list, count);
+    });
 }
 
 // Rows that follow one another need no list, which leaves registers for more loads at once.
@@ -175,6 +202,30 @@ __device__ inline void write_indices(uint8_t *data, uint64_t offset, uint64_t fi
             store_item<uint64_t>(data, offset + rank, first_index + listed(list, rank));
 }
 
+__device__ inline void write_coordinates(const gc_launch_output &output, const SelectedSlice &slice,
+                                         SharedAddress list, unsigned count) {
+    const unsigned axes = output.row_size / sizeof(uint64_t);
+#pragma unroll 1
+    for (unsigned start = 0; start < count; start += 32) {
+        const unsigned rank = min(start + lane_index(), count - 1);
+        uint64_t position = slice.index + listed(list, rank);
+#pragma unroll 1
+        for (unsigned axis = axes; axis--;) {
+            const uint64_t outer = axis ? position / slice.shape[axis] : 0;
+            if (start + lane_index() < count)
+                store_item<uint64_t>(output.buffer.data, (slice.kept_before + rank) * axes + axis,
+                                     position - outer * slice.shape[axis]);
+            position = outer;
+        }
+    }
+}
+
+__device__ inline void write_mark(const gc_launch_output &output, const SelectedSlice &slice) {
+    gc_slice_mark &mark = reinterpret_cast<gc_slice_mark *>(output.buffer.data)[slice.number];
+    mark.flags[lane_index()] = slice.selection.flags;
+    if (lane_index() == 0) mark.kept_before = slice.kept_before;
+}
+
 // The mask, the scan and the flags, which have an entry for every element.
 __device__ inline void write_for_each_element(const gc_launch_output &output, const SelectedSlice &slice) {
     const gc_output_buffer &buffer = output.buffer;
@@ -185,7 +236,7 @@ __device__ inline void write_for_each_element(const gc_launch_output &output, co
     for (unsigned start = 0; start < slice.length + padding; start += 32) {
         const unsigned position = start + lane_index(), owner = position * reciprocal >> 16;
         const unsigned bit = position - owner * slice.run_length;
-        const uint32_t flags = __shfl_sync(ALL_LANES, uint32_t(slice.selection.flags), owner);
+        const uint32_t flags = __shfl_sync(ALL_LANES, slice.selection.flags, owner);
         const unsigned before = __shfl_sync(ALL_LANES, slice.selection.before, owner);
         const bool is_present = position < slice.length, flag = is_present && flags >> bit & 1;
         const uint64_t element = slice.first + position;
@@ -207,43 +258,41 @@ __device__ inline void write_for_each_element(const gc_launch_output &output, co
     }
 }
 
-constexpr unsigned DENSE_SLICE = 800; // of at most 1024 positions
-
 // Which positions the list holds. Outputs that follow one another share it.
 enum class Listed { NOTHING, KEPT, REJECTS };
 
 __device__ inline void emit_slice(const gc_launch_output &output, const SelectedSlice &slice,
                                   SharedAddress stage, SharedAddress list, Listed &in_list) {
-    if (output.kind == GC_OUT_MASK || output.kind == GC_OUT_SCAN || output.kind == GC_OUT_FLAGS)
-        return write_for_each_element(output, slice);
+    if (output.kind > GC_OUT_INDEX && output.kind != GC_OUT_COORDINATES)
+        return output.kind == GC_OUT_OFFSETS ? write_mark(output, slice)
+                                             : write_for_each_element(output, slice);
     const bool rejects = output.rejects;
-    const uint64_t offset = rejects ? slice.first - slice.kept_before : slice.kept_before;
-    const unsigned picked = rejects ? slice.length - slice.selection.warp_total : slice.selection.warp_total;
-    const unsigned count = part_below(offset, picked, output.buffer.capacity);
-    if (count == 0) return;
-
-    uint32_t flags = uint32_t(slice.selection.flags);
-    unsigned before = slice.selection.before;
+    uint64_t offset = slice.kept_before;
+    uint32_t flags = slice.selection.flags;
+    unsigned before = slice.selection.before, picked = slice.selection.warp_total;
     if (rejects) {
         const unsigned run_start = lane_index() * slice.run_length;
+        offset = slice.first - offset;
         flags = ~flags & low_bits_32(min(int(slice.length - run_start), int(slice.run_length)));
         before = run_start - before;
+        picked = slice.length - picked;
     }
-    const bool has_dense_words = output.unit == 4 && output.staged_at < 0 && output.stride == output.row_size;
-    if (const int start = has_dense_words ? start_of_adjacent(flags, picked, slice.run_length) : -1;
+    const int64_t room = int64_t(output.buffer.capacity - offset);
+    if (room <= 0 || picked == 0) return;
+    const unsigned count = room < picked ? unsigned(room) : picked;
+    if (const int start = output.has_dense_words ? start_of_adjacent(flags, picked, slice.run_length) : -1;
         start >= 0)
         return copy_words(output.buffer.data + offset * output.row_size,
                           output.rows + (slice.first + start) * output.row_size,
                           int64_t{count} * output.row_size);
 
     const Listed wanted = rejects ? Listed::REJECTS : Listed::KEPT;
-    if (in_list != wanted && picked > DENSE_SLICE)
-        list_dense_positions(list, flags, before, slice.run_length);
-    else if (in_list != wanted)
-        list_positions(list, flags, before, slice.run_length);
+    if (in_list != wanted) list_picked(list, flags, before, picked, slice.run_length);
     in_list = wanted;
     if (output.kind == GC_OUT_INDEX)
         write_indices(output.buffer.data, offset, slice.index, list, count);
+    else if (output.kind == GC_OUT_COORDINATES)
+        write_coordinates(output, slice, list, count);
     else if (output.staged_at >= 0)
         write_rows(output, offset, StagedRows{stage + output.staged_at, output.row_size}, list, count);
     else

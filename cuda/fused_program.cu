@@ -39,26 +39,39 @@ __device__ inline void load_units(const gc_launch_window &window, SharedAddress 
     }
 }
 
-__device__ inline void load_window(const gc_launch_window &window, SharedAddress stage, uint64_t first,
-                                   unsigned length) {
-    const SharedAddress to = stage + window.staged_at;
-    const uint64_t start = first * window.size;
-    const uint8_t *from = window.data + start;
-    const int size = length * window.size;
-    if (window.stride == window.size && start >= window.lead &&
-        (reinterpret_cast<uintptr_t>(from) | size) % 16 == 0) {
+// `size` is a multiple of 16.
+__device__ inline void load_words(SharedAddress to, const uint8_t *from, int size) {
+    constexpr int DEPTH = 7; // enough for most slices
+    uint4 *own = &shared_at<uint4>(to) + lane_index();
+    from += 16 * lane_index();
+    int left = size - 16 * lane_index();
 #pragma unroll 1
-        for (int row = -int(window.lead); row < size; row += 1024) {
-            const int byte = row + 16 * lane_index();
-            if (byte < size) __pipeline_memcpy_async(&shared_at<uint4>(to + byte), from + byte, 16);
-            if (byte + 512 < size)
-                __pipeline_memcpy_async(&shared_at<uint4>(to + byte + 512), from + byte + 512, 16);
-        }
-    } else if (window.unit == 4) {
+    for (; size > 0; size -= 512 * DEPTH, left -= 512 * DEPTH, own += 32 * DEPTH, from += 512 * DEPTH)
+#pragma unroll
+        for (int k = 0; k < DEPTH; k++)
+            if (512 * k < left) __pipeline_memcpy_async(own + 32 * k, from + 512 * k, 16);
+}
+
+__device__ inline unsigned length_of(const gc_program_params &params, uint32_t slice) {
+    return slice < params.whole_slices    ? params.slice_length
+           : slice == params.whole_slices ? params.last_length
+                                          : 0;
+}
+
+__device__ inline void load_window(const gc_program_params &params, const gc_launch_window &window,
+                                   SharedAddress stage, uint32_t slice) {
+    const SharedAddress to = stage + window.staged_at;
+    const unsigned size = params.slice_length * window.size;
+    if (slice - window.first_aligned < window.aligned_slices)
+        return load_words(to - window.lead, window.data + uint64_t{slice} * size - window.lead,
+                          window.lead + size);
+    const uint64_t first = uint64_t{slice} * params.slice_length;
+    const unsigned length = length_of(params, slice);
+    if (length == 0) return;
+    if (window.unit == 4)
         load_units<uint32_t>(window, to, first, length);
-    } else {
+    else
         load_units<uint8_t>(window, to, first, length);
-    }
 }
 
 struct GeneratedTest {
@@ -76,16 +89,14 @@ struct GeneratedTest {
     __device__ unsigned stage_bytes() const {
         return params.stage_bytes;
     }
-    __device__ unsigned slice_length() const {
-        return params.slice_length;
-    }
 
-    __device__ void start_loading(SharedAddress stage, uint64_t first) const {
-        const unsigned length = part_below(first, params.slice_length, params.count);
+    __device__ void start_loading(SharedAddress stage, uint32_t slice) const {
         __syncwarp(); // every lane has done with the stage
+        // The first window's description needs no indexing, which makes it several times quicker to read.
+        if (params.window_count) load_window(params, params.windows[0], stage, slice);
 #pragma unroll 1
-        for (unsigned k = 0; length && k < params.window_count; k++)
-            load_window(params.windows[k], stage, first, length);
+        for (unsigned k = 1; k < params.window_count; k++)
+            load_window(params, params.windows[k], stage, slice);
         __pipeline_commit();
     }
 
@@ -93,26 +104,29 @@ struct GeneratedTest {
         return shared_at<uint32_t>(scratch + (128 * round + 4 * lane_index()) % GC_PROGRAM_FLAG_BYTES);
     }
 
-    // The generated code reads the lane's run from the stage, and sets a bit of `flags` for each element.
-    __device__ unsigned select(SharedAddress stage, uint64_t first, SharedAddress scratch,
+    // The generated code reads the lane's run from the stage, and sets a bit of `flags` or `bad_indices` for
+    // each element.
+    __device__ unsigned select(SharedAddress stage, uint32_t slice, SharedAddress scratch,
                                unsigned round) const {
-        const unsigned length = part_below(first, params.slice_length, params.count);
+        const uint64_t first = uint64_t{slice} * params.slice_length;
+        const unsigned length = length_of(params, slice);
         if (length == 0) return 0;
         const unsigned run = lane_index() >> highest_bit(params.lanes_per_row),
                        run_start = run * params.run_length;
         const unsigned is_first = first + run_start == 0 && !params.has_previous;
-        uint32_t flags;
+        uint32_t flags, bad_indices;
         asm volatile("{\n"
-                     ".reg .b32 flags, stage, run, is_first;\n"
+                     ".reg .b32 flags, bad_indices, stage, run, is_first;\n"
                      ".reg .b64 index;\n"
-                     "mov.b32 stage, %1; mov.b32 run, %2; mov.b32 is_first, %3; mov.b64 index, %4; mov.b32 "
-                     "flags, 0;\n"
+                     "mov.b32 stage, %2; mov.b32 run, %3; mov.b32 is_first, %4; mov.b64 index, %5;\n"
+                     "mov.b32 flags, 0; mov.b32 bad_indices, 0;\n"
                      "// GC_GENERATED_TEST\n"
-                     "mov.b32 %0, flags;\n"
+                     "mov.b32 %0, flags; mov.b32 %1, bad_indices;\n"
                      "}"
-                     : "=r"(flags)
+                     : "=r"(flags), "=r"(bad_indices)
                      : "r"(stage), "r"(run), "r"(is_first), "l"(params.first_index + first + run_start)
                      : "memory");
+        if (bad_indices & low_bits_32(int(length - run_start))) *params.out_of_range = 1;
         if (params.lanes_per_row > 1)
             flags = __shfl_sync(ALL_LANES, flags, lane_index() * params.lanes_per_row);
         flags &= low_bits_32(int(length - lane_index() * params.run_length));
@@ -121,7 +135,7 @@ struct GeneratedTest {
         return warp_sum(__popc(flags));
     }
 
-    __device__ uint32_t selection_due(SharedAddress scratch, unsigned round) const {
+    __device__ uint32_t flags_due(SharedAddress scratch, unsigned round) const {
         return lane_flags(scratch, round - params.delay);
     }
 };
@@ -133,15 +147,24 @@ struct AnyEmitter {
         return gc_list_bytes(params.run_length);
     }
 
-    __device__ void emit(SharedAddress stage, SharedAddress list, uint64_t first, uint32_t flags,
-                         uint64_t kept_before) const {
-        if (first >= params.count || (params.writes_only_kept && !__any_sync(ALL_LANES, flags))) return;
-        const SelectedSlice slice = {first,
+    // Each output has its own.
+    __device__ uint64_t room() const {
+        return UINT64_MAX;
+    }
+
+    __device__ void emit(SharedAddress stage, SharedAddress list, uint32_t number, uint32_t flags,
+                         Order order) const {
+        if (order.count == 0 && (params.writes_only_kept || length_of(params, number) == 0)) return;
+        const uint64_t first = uint64_t{number} * params.slice_length;
+        const unsigned length = length_of(params, number), own = __popc(flags);
+        const SelectedSlice slice = {number,
+                                     first,
                                      params.first_index + first,
-                                     part_below(first, params.slice_length, params.count),
+                                     length,
                                      params.run_length,
-                                     rank_flags(flags),
-                                     kept_before,
+                                     {flags, warp_inclusive_sum(own) - own, order.count},
+                                     order.offset,
+                                     params.shape,
                                      first + params.slice_length >= params.count,
                                      params.slice_length < 32};
         Listed in_list = Listed::NOTHING;
@@ -151,7 +174,9 @@ struct AnyEmitter {
     }
 };
 
+static_assert(sizeof(gc_program_params) <= 4096);
+
 extern "C" __global__ void __launch_bounds__(32 * (GC_PROGRAM_MAX_WARPS + 1), 1)
     gc_fused_program(const __grid_constant__ gc_program_params params) {
-    fused(GeneratedTest{params}, AnyEmitter{params}, params.rounds);
+    fused(GeneratedTest{params}, AnyEmitter{params}, params.tiles);
 }

@@ -3,10 +3,9 @@
 #include "fused.cuh"
 #include "pack.cuh"
 
-// Slices are measured in bytes.
 template <int WIDTH> struct RangeTest {
     const gc_scalar_params &params;
-    Selection waiting[GC_FUSED_LEAST_DELAY + 1]; // in registers, the oldest first
+    LaneFlags<WIDTH> waiting[GC_FUSED_LEAST_DELAY + 1]; // in registers, the oldest first
 
     __device__ unsigned delay() const {
         return GC_FUSED_LEAST_DELAY;
@@ -20,26 +19,23 @@ template <int WIDTH> struct RangeTest {
     __device__ unsigned stage_bytes() const {
         return GC_SLICE_BYTES;
     }
-    __device__ unsigned slice_length() const {
-        return GC_SLICE_BYTES;
+
+    __device__ void start_loading(SharedAddress stage, uint32_t slice) const {
+        start_loading_slice(stage, params, slice);
     }
 
-    __device__ void start_loading(SharedAddress stage, uint64_t first) const {
-        start_loading_slice(stage, params.input, first, params.count * WIDTH);
-    }
-
-    __device__ unsigned select(SharedAddress stage, uint64_t first, SharedAddress, unsigned) {
+    __device__ unsigned select(SharedAddress stage, uint32_t slice, SharedAddress, unsigned) {
 #pragma unroll
         for (int k = 0; k < GC_FUSED_LEAST_DELAY; k++)
             waiting[k] = waiting[k + 1];
-        Selection &newest = waiting[GC_FUSED_LEAST_DELAY];
-        const uint64_t flags =
-            test_run<WIDTH>(stage, params.range) & present_flags<WIDTH>(first, params.count * WIDTH);
-        newest = rank_flags(WIDTH == 1 ? flags : uint32_t(flags));
-        return newest.warp_total;
+        LaneFlags<WIDTH> &newest = waiting[GC_FUSED_LEAST_DELAY];
+        newest = slice <= params.whole_slices
+                     ? present_flags<WIDTH>(test_run<WIDTH>(stage, params), params, slice)
+                     : 0;
+        return warp_sum(count_flags(newest));
     }
 
-    __device__ Selection selection_due(SharedAddress, unsigned) const {
+    __device__ LaneFlags<WIDTH> flags_due(SharedAddress, unsigned) const {
         return waiting[0];
     }
 };
@@ -51,12 +47,17 @@ template <int WIDTH> struct ScalarEmitter {
         return GC_STAGING_BYTES;
     }
 
-    __device__ void emit(SharedAddress stage, SharedAddress scratch, uint64_t, Selection selection,
-                         uint64_t kept_before) const {
-        pack_slice<WIDTH>(output, kept_before, scratch, stage, selection);
+    __device__ uint64_t room() const {
+        return output.capacity;
+    }
+
+    __device__ void emit(SharedAddress stage, SharedAddress scratch, uint32_t, LaneFlags<WIDTH> flags,
+                         Order order) const {
+        if (order.count)
+            pack_slice<WIDTH>(output.data + order.offset * WIDTH, order.count, scratch, stage, flags);
     }
 };
 
 template <int WIDTH> __device__ inline void fused_scalars(const gc_scalar_params &params) {
-    fused(RangeTest<WIDTH>{params, {}}, ScalarEmitter<WIDTH>{params.output}, params.rounds);
+    fused(RangeTest<WIDTH>{params, {}}, ScalarEmitter<WIDTH>{params.output}, params.tiles);
 }

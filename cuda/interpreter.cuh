@@ -78,6 +78,23 @@ __device__ inline void load_fields(uint64_t *bits, const gc_instruction &step, c
     if (step.range.big_endian) EACH_IN_BATCH bits[k] = reverse_bytes(bits[k]) >> (64 - 8 * width);
 }
 
+__device__ inline uint64_t gather_item(const gc_interpreter_params &params, const gc_instruction &step,
+                                       uint64_t index) {
+    const gc_indexed &array = params.indexed[step.column];
+    index += int64_t(index) < 0 ? array.length : 0;
+    if (index >= array.length) {
+        *params.out_of_range = 1;
+        return 0;
+    }
+    const uint8_t *item = array.data + int64_t(index) * array.stride;
+    switch (step.range.width) {
+    case 1: return __ldg(item);
+    case 2: return __ldg(reinterpret_cast<const uint16_t *>(item));
+    case 4: return __ldg(reinterpret_cast<const uint32_t *>(item));
+    default: return __ldg(reinterpret_cast<const uint64_t *>(item));
+    }
+}
+
 // Sets the result of each element k from the bits of its operands, `left` and `right`.
 #define FOR_BATCH(value)                                                                                     \
     EACH_IN_BATCH {                                                                                          \
@@ -113,6 +130,7 @@ __device__ inline void execute(const gc_instruction &step, uint64_t *registers, 
     case GC_LOOKUP:
         FOR_BATCH(
             gc_table_contains(reinterpret_cast<const uint64_t *>(batch.params.tables) + step.constant, left));
+    case GC_GATHER: FOR_BATCH(widen(gather_item(batch.params, step, left), gc_type(step.type), range.width));
     case GC_FROM_FLAG: FOR_BATCH(left);
     case GC_NOT: FOR_BATCH(left ^ 1);
     case GC_AND: FOR_BATCH(left & right);

@@ -9,6 +9,7 @@ enum {
     // Kept bytes are staged at their place within a 128-byte line of the output.
     GC_STAGING_BYTES = GC_SLICE_BYTES + 128,
     GC_WARPS_PER_BLOCK = 8,
+    GC_BLOCK_THREADS = 32 * GC_WARPS_PER_BLOCK,
 
     // The prescan runs over the counts of groups of flags. A group is a slice of scalars, or else this many
     // elements; a slice always holds a multiple of that.
@@ -19,26 +20,22 @@ enum {
     // Elements that each thread of the interpreter carries through an instruction.
     GC_INTERPRETER_BATCH = 4,
 
-    // A fused warp loads this many slices ahead. It emits each some rounds after counting it, by when every
-    // block has
-    // published its count. A longer delay takes more shared memory, and hides the rounds in which a block is
-    // slow.
+    // A fused warp loads this many slices ahead. It emits each some rounds after counting it, by when the
+    // earlier tiles' counts should be known. A longer delay hides more of another block's lateness.
     GC_FUSED_AHEAD = 2,
     GC_FUSED_LEAST_DELAY = 2,
     GC_FUSED_MOST_DELAY = 7,
     GC_FUSED_WARP_BYTES = (GC_FUSED_AHEAD + GC_FUSED_LEAST_DELAY) * GC_SLICE_BYTES + GC_STAGING_BYTES,
-    GC_FUSED_BLOCK_BYTES = 1280,
+    GC_FUSED_BLOCK_BYTES = 1664,
     GC_FUSED_MAX_WARPS = ((227 << 10) - GC_FUSED_BLOCK_BYTES) / GC_FUSED_WARP_BYTES, // what Hopper holds
-    GC_FUSED_MAX_BLOCKS = 256,
-    // Rounds of counts that are kept. No block gets more than twice the delay ahead of another's reading.
-    GC_FUSED_HISTORY = 16,
+    GC_MOST_TILES = UINT32_MAX / 32, // so that a slice's number fits in 32 bits
 
     // The fused kernel with a generated test. Its parameters must fit in 4 KiB.
     GC_PROGRAM_MAX_WARPS = 31,
     GC_PROGRAM_MAX_RUN = 32,
     GC_PROGRAM_MAX_WINDOWS = 32,
     GC_PROGRAM_MAX_OUTPUTS = 16,
-    GC_PROGRAM_MAX_CONSTANTS = 192,
+    GC_PROGRAM_MAX_CONSTANTS = 168,
     GC_PROGRAM_FLAG_BYTES =
         (GC_FUSED_MOST_DELAY + 1) * 32 * 4, // a warp's flags for the rounds that are not yet due
 
@@ -58,24 +55,47 @@ typedef struct {
     uint32_t group_size;
 } gc_selection_array;
 
-// How the blocks of the fused kernel work together.
+// How the blocks of the fused kernel share out the tiles. A lone block reads neither `drawn` nor `published`;
+// for more, both start at zero.
 typedef struct {
-    uint64_t *published;        // GC_FUSED_HISTORY rows of GC_FUSED_MAX_BLOCKS counts
-    uint64_t first_stamp;       // above every stamp in `published`
+    uint32_t *drawn;
+    uint16_t *published;        // for each tile, one more than it keeps
     uint64_t *kept, *kept_copy; // the caller's may be across the bus, so later kernels read the copy
     uint32_t count;
-    bool must_clear; // `published` may hold anything; the launch must then be cooperative
-} gc_rounds;
+} gc_tiles;
+
+// What a range needs done to an element to make its key. Only the floats whose NaN is inverted need both
+// masking and flipping.
+typedef enum { GC_PLAIN, GC_MASKED, GC_FLIPPED, GC_NAN_INVERTED } gc_keying;
+
+// A range as the kernels for scalars test it. Bytes are tested four at a time, so each has its own copy of
+// their numbers.
+typedef struct {
+    gc_keying keying;
+    bool big_endian;
+    uint64_t keep, flip;
+    uint64_t low, beyond_span; // of wider keys, in their top bits: adding the second to `key - low` carries
+                               // if that is above the span
+    // For bytes, the two ends of the range. A byte's low seven bits, plus the addend, reach the top bit if
+    // they reach the end's.
+    uint32_t ends[2], addends[2];
+    uint32_t inverts; // all bits, or none
+    // If not 0, the range of bytes is one side of a bound: it holds those whose top bit differs from that of
+    // ends[0], and whose other bits reach the top one when multiplied by this and added to addends[0].
+    int32_t direction;
+} gc_scalar_test;
 
 // For the kernels on one dense column of scalars. Any alignment will do; 16 bytes is the fastest.
 typedef struct {
     const uint8_t *input;
-    uint64_t count;
-    gc_range range;
+    uint64_t size; // in bytes
+    uint32_t whole_slices;
+    uint32_t aligned_slices; // the same if the input is aligned to 16 bytes, or else 0
+    gc_scalar_test test;
     gc_output_buffer output;
     bool rejects; // scatter the elements whose flag is clear
     gc_selection_array selection;
-    gc_rounds rounds;
+    gc_tiles tiles;
 } gc_scalar_params;
 
 typedef struct {
@@ -88,50 +108,74 @@ typedef struct {
     uint32_t reduction; // the instruction that the kernel for reductions works on
     bool has_previous;
     gc_selection_array selection;
+    uint32_t *out_of_range;
+    gc_indexed indexed[GC_MAX_INDEXED];
 } gc_interpreter_params;
+
+// What the offsets at any boundaries are worked out from, afterwards. There is one for each slice.
+typedef struct {
+    uint64_t kept_before;
+    uint32_t flags[32]; // of each lane's run
+} gc_slice_mark;
 
 // Any output, with the column that it copies rows from.
 typedef struct {
-    gc_output_buffer buffer;
+    gc_output_buffer buffer; // for offsets, it takes the slices' marks
     const uint8_t *rows;
     int64_t stride;
-    uint32_t row_size;
-    uint32_t reciprocal; // 2^16 over the units in a row, rounded up
-    int32_t staged_at;   // where the rows are in a stage, or -1 if they are only in global memory
-    uint8_t unit;        // rows move this many bytes at a time; it divides every address and size
-    uint8_t kind;        // a gc_output_kind
-    bool rejects;        // the rows or the indices are those of the dropped elements
+    uint32_t row_size;    // or that of an item of coordinates
+    uint32_t reciprocal;  // 2^32 over the units in a row, rounded up; 0 if rows are too long for that to
+                          // divide exactly
+    int32_t staged_at;    // where the rows are in a stage, or -1 if they are only in global memory
+    uint8_t unit;         // rows move this many bytes at a time; it divides every address and size
+    uint8_t kind;         // a gc_output_kind
+    bool has_dense_words; // the rows follow one another in global memory, and the unit is 4
+    bool rejects;         // the rows or the indices are those of the dropped elements
 } gc_launch_output;
 
 typedef struct {
     gc_launch_output output;
     uint64_t count, first_index;
     gc_selection_array selection;
+    uint64_t shape[GC_MAX_COORDINATES];
 } gc_scatter_params;
 
 // The part of each row of a column that a generated test reads. A stage holds these parts densely.
 typedef struct {
     const uint8_t *data, *previous; // the part of the first row, and of the row before or else null
     int64_t stride;
-    uint32_t size, staged_at;
-    uint32_t lead;       // the bytes before `staged_at`, which end with the row before; 0 if that isn't read
+    uint16_t size, staged_at;
+    uint16_t unit; // 4 if that divides every address and size; else 1
+    uint16_t lead; // the bytes before `staged_at`, which end with the row before; 0 if that isn't read
+    uint32_t first_aligned,
+        aligned_slices;  // those that are whole, with their lead, and are dense 16-byte words
     uint32_t reciprocal; // 2^31 over the units in a part, rounded up
-    uint32_t unit;       // 4 if that divides every address and size; else 1
 } gc_launch_window;
 
 typedef struct {
     uint64_t count, first_index;
-    gc_rounds rounds;
+    gc_tiles tiles;
     const uint8_t *tables;
-    uint32_t run_length, slice_length; // in elements; a slice has at most 32 runs
+    uint32_t *out_of_range;
+    uint32_t run_length, slice_length;  // in elements; a slice has at most 32 runs
+    uint32_t whole_slices, last_length; // the second is of a shorter slice after them, and may be 0
     uint32_t lanes_per_row; // more than 1 if lanes share the items of a reduction; a run is then one element
     uint32_t stage_bytes, stages_held, delay, window_count, output_count;
     bool has_previous;
     bool writes_only_kept; // so a slice that keeps nothing writes nothing
     gc_launch_window windows[GC_PROGRAM_MAX_WINDOWS];
     gc_launch_output outputs[GC_PROGRAM_MAX_OUTPUTS];
+    uint64_t shape[GC_MAX_COORDINATES];
     uint64_t constants[GC_PROGRAM_MAX_CONSTANTS];
 } gc_program_params;
+
+typedef struct {
+    const gc_slice_mark *marks;
+    gc_boundaries boundaries;
+    gc_output_buffer output;
+    uint64_t count, first_index;
+    uint32_t slice_length, run_length, item_size;
+} gc_offsets_params;
 
 // Copies the rows at the positions that the fused kernel has listed.
 typedef struct {

@@ -3,30 +3,35 @@
 #pragma once
 #include "range.cuh"
 
-// Few are kept: visit only those, from both ends at once, so that two loads are in flight. A last odd
-// element is simply stored twice. Returns the end of what it staged.
+// Moves the element of the last flag, if there is one, and clears that. In C++ the test would become a
+// branch.
+template <int WIDTH> __device__ inline void move_last(SharedAddress to, SharedAddress run, uint32_t &flags) {
+    const unsigned last = highest_bit(flags);
+    asm volatile("{ .reg .pred p; .reg .b64 element; setp.ne.u32 p, %0, 0;\n"
+                 "@p ld.shared.u%3 element, [%1]; @p st.shared.u%3 [%2], element; }" ::"r"(flags),
+                 "r"(run ^ last * WIDTH), "r"(to), "n"(8 * WIDTH)
+                 : "memory");
+    flags &= ~__funnelshift_lc(0, 1, last);
+}
+
+// Few are kept: visit only those. Returns the end of what it staged.
 template <int WIDTH>
 __device__ inline SharedAddress stage_sparse(SharedAddress front, SharedAddress run, uint32_t flags) {
-    using Element = typename Sized<WIDTH>::Element;
     const SharedAddress end = front + __popc(flags) * WIDTH;
 #pragma unroll 1
-    for (SharedAddress back = end - WIDTH; flags; front += WIDTH, back -= WIDTH) {
-        const uint32_t lowest = flags & -flags;
-        const unsigned first = highest_bit(lowest), last = highest_bit(flags);
-        const Element first_kept = shared_at<Element>(run ^ first * WIDTH);
-        const Element last_kept = shared_at<Element>(run ^ last * WIDTH);
-        shared_at<Element>(swizzle(front)) = first_kept;
-        shared_at<Element>(swizzle(back)) = last_kept;
-        flags &= ~(lowest | 1U << last);
+    for (SharedAddress back = end; flags; back -= 2 * WIDTH) {
+        move_last<WIDTH>(back - WIDTH, run, flags);
+        move_last<WIDTH>(back - 2 * WIDTH, run, flags);
     }
     return end;
 }
 
-template <int WIDTH> __device__ inline void stage_dense(SharedAddress at, const Run &run, uint32_t flags) {
+template <unsigned PATTERN, int WIDTH>
+__device__ inline void stage_dense(SharedAddress at, const Run &run, uint32_t flags) {
 #pragma unroll
     for (int k = 0; k < GC_RUN_BYTES / WIDTH; k++) {
         if (!(flags >> k & 1)) continue;
-        shared_at<typename Sized<WIDTH>::Element>(swizzle(at)) = run.element<WIDTH>(k);
+        shared_at<typename Sized<WIDTH>::Element>(swizzle(at, PATTERN)) = run.element<WIDTH>(k);
         at += WIDTH;
     }
 }
@@ -42,7 +47,8 @@ __device__ inline uint32_t byte_move(unsigned flags) {
 
 // Bytes are closed up in registers and stored a word at a time. A word that several lanes share is stored
 // by the one that completes it; the others then add their bytes.
-__device__ inline void stage_dense_bytes(SharedAddress at, const Run &run, uint64_t flags) {
+template <unsigned PATTERN, int WIDTH>
+__device__ inline void stage_dense(SharedAddress at, const Run &run, uint64_t flags) {
     // The warp's lanes are the table of moves, and a shuffle looks it up.
     const uint32_t table_entry = byte_move(lane_index());
     SharedAddress word = at & ~3U;
@@ -53,7 +59,7 @@ __device__ inline void stage_dense_bytes(SharedAddress at, const Run &run, uint6
         const uint32_t closed = permute_bytes(run.words[k], 0, move), next = bit + (move >> 16);
         pending |= __funnelshift_l(0, closed, bit);
         if ((bit ^ next) & 32) {
-            shared_at<uint32_t>(swizzle(word)) = pending;
+            shared_at<uint32_t>(swizzle(word, PATTERN)) = pending;
             pending = __funnelshift_l(closed, 0, bit);
             word += 4;
         }
@@ -63,55 +69,64 @@ __device__ inline void stage_dense_bytes(SharedAddress at, const Run &run, uint6
 #pragma unroll
     for (unsigned byte = 0; byte < 3; byte++)
         if (word + byte >= at && word + byte < bit / 8)
-            shared_at<uint8_t>(swizzle(word) + byte) = uint8_t(pending >> 8 * byte);
+            shared_at<uint8_t>(swizzle(word, PATTERN) + byte) = uint8_t(pending >> 8 * byte);
 }
 
-// Copies staging[begin, end) to line[begin, end).
-__device__ inline void store_staged(uint8_t *line, SharedAddress staging, unsigned begin, unsigned end) {
-    const SharedAddress from = swizzle(staging + 16 * lane_index());
-    uint8_t *to = line + 16 * lane_index();
+// Copies staging[begin, end) to line[begin, end). `begin` is below 128.
+__device__ inline void store_staged(uint8_t *line, SharedAddress staging, unsigned pattern, int begin,
+                                    int end) {
+    const int own = 16 * lane_index(), left = end - 15 - own;
+    const uint4 *from = &shared_at<uint4>(swizzle(staging + own, pattern));
+    uint4 *to = reinterpret_cast<uint4 *>(line + own);
+    if (own >= begin && left > 0) *to = *from;
+    if (end > 512) {
 #pragma unroll
-    for (unsigned row = 0; row < GC_STAGING_BYTES; row += 512) {
-        const unsigned byte = row + 16 * lane_index();
-        if ((row > 0 || byte >= begin) && byte + 16 <= end)
-            *reinterpret_cast<uint4 *>(to + row) = shared_at<uint4>(from + row);
+        for (int row = 512; row < GC_STAGING_BYTES; row += 512)
+            if (row < left) to[row / 16] = from[row / 16];
     }
 
-    // Half the lanes look after the ragged first word, half after the last.
-    const unsigned word = (lane_index() < 16 ? begin : end) & ~15U, byte = word + lane_index() % 16;
-    const bool is_ragged = lane_index() < 16 ? word < begin : word >= begin;
-    if (is_ragged && byte >= begin && byte < end) line[byte] = shared_at<uint8_t>(swizzle(staging + byte));
+    // The first and last words may be ragged. Half the lanes write the first 16 bytes, and half the last.
+    const int byte = (lane_index() < 16 ? begin : end - 32) + lane_index();
+    if (byte >= begin && byte < end) line[byte] = shared_at<uint8_t>(swizzle(staging + byte, pattern));
 }
 
-// Writes from item `offset` of the output on. On return the slice and the staging buffer are free.
+// The swizzle costs two instructions a store. It pays only if the lanes would otherwise crowd into a few
+// banks, as where all keep the same number.
+__device__ inline bool starts_in_few_banks(SharedAddress at) {
+#if __CUDA_ARCH__ >= 800
+    return __popc(__reduce_or_sync(ALL_LANES, 1U << at / 4 % 32)) < 16;
+#else
+    return true;
+#endif
+}
+
+// Writes the first `count` of the kept. On return the slice and the staging buffer are free.
 template <int WIDTH>
-__device__ inline void pack_slice(const gc_output_buffer &buffer, uint64_t offset, SharedAddress staging,
-                                  SharedAddress slice, Selection selection) {
-    constexpr int MOST_FOR_SPARSE = WIDTH == 1 ? 14 : 20 / WIDTH;
-    if (selection.warp_total == 0) return;
-    uint8_t *output = buffer.data + offset * WIDTH;
-    // An output that is unaligned, or that this slice would overfill, is written a byte at a time.
-    const bool is_aligned = reinterpret_cast<uintptr_t>(buffer.data) % WIDTH == 0;
-    const bool in_words = is_aligned && offset + selection.warp_total <= buffer.capacity;
-    const unsigned begin = in_words ? reinterpret_cast<uintptr_t>(output) % 128 : 0;
-    const SharedAddress at = staging + begin + selection.before * WIDTH;
-    if (__all_sync(ALL_LANES, __popcll(selection.flags) <= MOST_FOR_SPARSE)) {
-        const SharedAddress middle = stage_sparse<WIDTH>(at, run_address(slice), uint32_t(selection.flags));
-        if (WIDTH == 1) stage_sparse<WIDTH>(middle, run_address(slice) ^ 32, selection.flags >> 32);
-    } else if constexpr (WIDTH == 1) {
-        stage_dense_bytes(at, Run(slice), selection.flags);
+__device__ inline void pack_slice(uint8_t *output, unsigned count, SharedAddress staging, SharedAddress slice,
+                                  LaneFlags<WIDTH> flags) {
+    constexpr int MOST_FOR_SPARSE = WIDTH == 1 ? 16 : 16 / WIDTH;
+    const unsigned own = count_flags(flags), size = count * WIDTH;
+    const bool is_aligned = reinterpret_cast<uintptr_t>(output) % WIDTH == 0;
+    const unsigned begin = reinterpret_cast<uintptr_t>(output) & (128 - WIDTH);
+    const SharedAddress at = staging + begin + (warp_inclusive_sum(own) - own) * WIDTH;
+    unsigned pattern = UNSWIZZLED;
+    if (__all_sync(ALL_LANES, own <= MOST_FOR_SPARSE)) {
+        const SharedAddress middle = stage_sparse<WIDTH>(at, run_address(slice), uint32_t(flags));
+        if constexpr (WIDTH == 1) stage_sparse<WIDTH>(middle, run_address(slice) ^ 32, flags >> 32);
+    } else if (const Run run(slice); starts_in_few_banks(at)) {
+        stage_dense<SWIZZLED, WIDTH>(at, run, flags);
+        pattern = SWIZZLED;
     } else {
-        stage_dense<WIDTH>(at, Run(slice), uint32_t(selection.flags));
+        stage_dense<UNSWIZZLED, WIDTH>(at, run, flags);
     }
     __syncwarp();
-    if (in_words) {
-        store_staged(output - begin, staging, begin, begin + selection.warp_total * WIDTH);
+    if (is_aligned) {
+        store_staged(output - begin, staging, pattern, begin, begin + size);
     } else {
-        const unsigned size = part_below(offset, selection.warp_total, buffer.capacity) * WIDTH;
 #pragma unroll 1
         for (unsigned row = 0; row < size; row += 32)
             if (const unsigned byte = row + lane_index(); byte < size)
-                output[byte] = shared_at<uint8_t>(swizzle(staging + byte));
+                output[byte] = shared_at<uint8_t>(swizzle(staging + begin + byte, pattern));
     }
     __syncwarp();
 }

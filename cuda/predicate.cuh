@@ -8,14 +8,13 @@ template <int WIDTH> __device__ inline void select_range(const gc_scalar_params 
     __shared__ alignas(128) uint8_t slices[GC_WARPS_PER_BLOCK][GC_SLICE_BYTES];
     const SharedAddress slice = address_of(slices[warp_in_block()]);
     const uint64_t group = warp_in_grid(), run = group * 32 + lane_index();
-    const uint64_t start = group * GC_SLICE_BYTES, end = params.count * WIDTH;
-    if (start >= end) return;
+    if (group * GC_SLICE_BYTES >= params.size) return;
 
-    start_loading_slice(slice, params.input, start, end);
+    start_loading_slice(slice, params, group);
     finish_loading_slice();
-    const uint64_t flags = test_run<WIDTH>(slice, params.range) & present_flags<WIDTH>(start, end);
+    const LaneFlags<WIDTH> flags = present_flags<WIDTH>(test_run<WIDTH>(slice, params), params, group);
 
     reinterpret_cast<Flags *>(params.selection.flags)[run] = Flags(flags);
-    const unsigned count = warp_sum(__popcll(flags));
+    const unsigned count = warp_sum(count_flags(flags));
     if (lane_index() == 0) params.selection.offsets[group] = count;
 }

@@ -9,55 +9,80 @@ __device__ inline uint32_t permute_bytes(uint32_t low, uint32_t high, uint32_t s
     return result;
 }
 
-// Bit by bit. Written with & and |, it compiles to three instructions.
-__device__ inline uint32_t majority(uint32_t a, uint32_t b, uint32_t c) {
+// Bit by bit: whether a key reaches an end, given their top bits and whether its lower ones reach the end's.
+// Written with & and |, it compiles to three instructions.
+__device__ inline uint32_t at_least(uint32_t key, uint32_t lower_bits_reach, uint32_t end) {
     uint32_t result;
-    asm("lop3.b32 %0, %1, %2, %3, 0xE8;" : "=r"(result) : "r"(a), "r"(b), "r"(c));
+    asm("lop3.b32 %0, %1, %2, %3, 0xD4;" : "=r"(result) : "r"(key), "r"(lower_bits_reach), "r"(end));
     return result;
 }
 
-// Narrow elements are tested a word at a time. A key is in the range if it has passed just one of the
-// range's two ends (or both or neither, for a range that wraps round).
-template <int WIDTH, bool FLIPS, bool INVERTS_NAN = false>
-__device__ inline uint64_t test_narrow_run(const Run &run, const gc_range &range) {
-    constexpr uint32_t ONES = WIDTH == 1 ? 0x01010101 : 0x00010001, TOPS = ONES << (8 * WIDTH - 1);
-    constexpr uint32_t GATHER_TOPS = WIDTH == 1 ? 0x00204081 : 0x00008001;
-    constexpr int PER_WORD = 4 / WIDTH;
-    using Key = typename Sized<WIDTH>::Element;
-    const uint32_t low = uint32_t(range.low) * ONES, past = Key(range.low + range.span + 1) * ONES;
-    const uint32_t keep = uint32_t(range.keep) * ONES, flip = uint32_t(range.flip) * ONES;
+constexpr uint32_t TOPS = 0x80808080;
 
-    // Each element's top bit says key >= bound. The other bits are compared by a sum that can't carry out.
-    const auto at_least = [](uint32_t key, uint32_t bound) {
-        const uint32_t rest = (key & ~TOPS) + (TOPS - (bound & ~TOPS));
-        return majority(key, rest, ~bound);
-    };
-
+// `tops_of` gives a word whose bytes' top bits are their flags, with no other bits.
+template <typename TopsOf>
+__device__ inline uint64_t gather_byte_flags(const Run &run, uint32_t inverts, TopsOf tops_of) {
     uint32_t halves[2] = {0, 0};
 #pragma unroll
-    for (int k = RUN_WORDS - 1; k >= 0; k--) {
-        uint32_t key = run.words[k] & keep;
-        if (FLIPS) key ^= permute_bytes(key, 0, WIDTH == 1 ? 0xBA98 : 0xBB99) & flip;
-        // That NaN is the one byte that has its top bit and no other.
-        const uint32_t inverted = INVERTS_NAN ? run.words[k] & ~((run.words[k] & ~TOPS) + ~TOPS) : 0;
-        const uint32_t tops = (at_least(key, low) ^ at_least(key, past) ^ inverted) & TOPS;
-        uint32_t &half = halves[k * PER_WORD / 32];
-        half = __funnelshift_l(tops * GATHER_TOPS, half, PER_WORD);
+    for (int k = RUN_WORDS - 2; k >= 0; k -= 2) {
+        const uint32_t eight = (tops_of(run.words[k + 1]) + (tops_of(run.words[k]) >> 4)) * 0x00204081;
+        halves[k / 8] = __funnelshift_l(eight, halves[k / 8], 8);
     }
-    return (uint64_t{halves[1]} << 32 | halves[0]) ^ (past < low ? ~uint64_t{0} : 0);
+    return uint64_t{halves[1] ^ inverts} << 32 | (halves[0] ^ inverts);
 }
 
-template <int WIDTH> __device__ inline uint64_t test_wide_run(const Run &run, const gc_range &range) {
-    using Key = typename Sized<WIDTH>::Element;
+// Narrow elements are made into keys a word at a time.
+template <int WIDTH, gc_keying KEYING, typename Word>
+__device__ inline Word keys_of(Word word, const gc_scalar_test &test) {
+    if (KEYING == GC_MASKED || KEYING == GC_NAN_INVERTED) word &= Word(test.keep);
+    if (KEYING == GC_PLAIN || KEYING == GC_MASKED) return word;
+    const Word signs =
+        WIDTH <= 2 ? permute_bytes(word, 0, WIDTH == 1 ? 0xBA98 : 0xBB99) : -(word >> (8 * sizeof(Word) - 1));
+    return word ^ (signs & Word(test.flip));
+}
 
-    uint32_t flags = 0;
+// A byte is in the range if it has passed just one of the range's two ends (or both or neither, for a range
+// that wraps round).
+template <gc_keying KEYING>
+__device__ inline uint64_t test_bytes(const Run &run, const gc_scalar_test &test) {
+    return gather_byte_flags(run, test.inverts, [&](uint32_t word) {
+        const uint32_t keys = keys_of<1, KEYING>(word, test);
+        const auto has_passed = [&](int k) {
+            return at_least(keys, (keys & ~TOPS) + test.addends[k], test.ends[k]);
+        };
+        // That NaN is the one byte that has its top bit and no other.
+        const uint32_t inverted = KEYING == GC_NAN_INVERTED ? word & ~((word & ~TOPS) + ~TOPS) : 0;
+        return (has_passed(0) ^ has_passed(1) ^ inverted) & TOPS;
+    });
+}
+
+__device__ inline uint64_t test_bytes_on_one_side(const Run &run, const gc_scalar_test &test) {
+    return gather_byte_flags(run, test.inverts, [&](uint32_t word) {
+        return (word ^ test.ends[0]) & ((word & ~TOPS) * test.direction + test.addends[0]) & TOPS;
+    });
+}
+
+// Each appends to the flags the carry out of a + b, in one instruction beyond the sum.
+__device__ inline void append_carry(uint32_t &flags, uint32_t a, uint32_t b) {
+    asm("{ .reg .b32 sum; add.cc.u32 sum, %1, %2; addc.u32 %0, %0, %0; }" : "+r"(flags) : "r"(a), "r"(b));
+}
+
+__device__ inline void append_carry(uint32_t &flags, uint64_t a, uint64_t b) {
+    asm("{ .reg .b64 sum; add.cc.u64 sum, %1, %2; addc.u32 %0, %0, %0; }" : "+r"(flags) : "l"(a), "l"(b));
+}
+
+// A key of two bytes is tested in the top of a word, where what lies below it makes no difference.
+template <int WIDTH, gc_keying KEYING>
+__device__ inline uint32_t test_wider(const Run &run, const gc_scalar_test &test) {
+    using Word = std::conditional_t<WIDTH == 8, uint64_t, uint32_t>;
+    uint32_t outside = 0;
 #pragma unroll
-    for (int k = 0; k < GC_RUN_BYTES / WIDTH; k++) {
-        Key key = run.element<WIDTH>(k) & Key(range.keep);
-        key ^= -(key >> (8 * WIDTH - 1)) & Key(range.flip);
-        if (key - Key(range.low) <= Key(range.span)) flags |= 1U << k;
+    for (int k = GC_RUN_BYTES / sizeof(Word) - 1; k >= 0; k--) {
+        const Word keys = keys_of<WIDTH, KEYING>(run.element<sizeof(Word)>(k), test);
+        append_carry(outside, keys - Word(test.low), Word(test.beyond_span));
+        if (WIDTH == 2) append_carry(outside, (keys << 16) - Word(test.low), Word(test.beyond_span));
     }
-    return flags;
+    return ~outside;
 }
 
 template <int WIDTH> __device__ inline void swap_bytes(Run &run) {
@@ -70,15 +95,19 @@ template <int WIDTH> __device__ inline void swap_bytes(Run &run) {
 }
 
 // Flags past the run's last element are arbitrary.
-template <int WIDTH> __device__ inline uint64_t test_run(SharedAddress slice, const gc_range &range) {
+template <int WIDTH>
+__device__ inline LaneFlags<WIDTH> test_run(SharedAddress slice, const gc_scalar_params &params) {
+    const gc_scalar_test &test = params.test;
     Run run(slice);
-    if (WIDTH > 1 && range.big_endian) swap_bytes<WIDTH>(run);
-    if constexpr (WIDTH == 1)
-        return range.inverts_nan                ? test_narrow_run<1, true, true>(run, range)
-               : gc_range_needs_flip(&range, 1) ? test_narrow_run<1, true>(run, range)
-                                                : test_narrow_run<1, false>(run, range);
-    else if constexpr (WIDTH == 2)
-        return test_narrow_run<2, true>(run, range);
-    else
-        return test_wide_run<WIDTH>(run, range);
+    if constexpr (WIDTH == 1) {
+        return test.direction                   ? test_bytes_on_one_side(run, test)
+               : test.keying == GC_FLIPPED      ? test_bytes<GC_FLIPPED>(run, test)
+               : test.keying == GC_NAN_INVERTED ? test_bytes<GC_NAN_INVERTED>(run, test)
+                                                : test_bytes<GC_MASKED>(run, test);
+    } else {
+        if (test.big_endian) swap_bytes<WIDTH>(run);
+        return test.keying == GC_PLAIN     ? test_wider<WIDTH, GC_PLAIN>(run, test)
+               : test.keying == GC_FLIPPED ? test_wider<WIDTH, GC_FLIPPED>(run, test)
+                                           : test_wider<WIDTH, GC_MASKED>(run, test);
+    }
 }

@@ -8,20 +8,21 @@ template <int WIDTH> __device__ inline void scatter_scalars(const gc_scalar_para
     using Flags = typename Sized<WIDTH>::Flags;
     __shared__ alignas(128) uint8_t buffers[GC_WARPS_PER_BLOCK][GC_SLICE_BYTES + GC_STAGING_BYTES];
     const SharedAddress slice = address_of(buffers[warp_in_block()]);
-    const uint64_t group = warp_in_grid(), start = group * GC_SLICE_BYTES, end = params.count * WIDTH;
-    uint64_t flags = 0, before = 0;
-    if (start < end) {
+    const uint64_t group = warp_in_grid(), start = group * GC_SLICE_BYTES;
+    LaneFlags<WIDTH> flags = 0;
+    uint64_t before = 0;
+    if (start < params.size) {
         flags = reinterpret_cast<const Flags *>(params.selection.flags)[group * 32 + lane_index()];
         before = params.selection.offsets[group];
     }
     if (params.rejects) {
-        flags = ~flags & present_flags<WIDTH>(start, end);
+        flags = present_flags<WIDTH>(~flags, params, group);
         before = start / WIDTH - before;
     }
-    start_loading_slice(slice, params.input, start, end, __ballot_sync(ALL_LANES, flags != 0));
-    const Selection selection = rank_flags(flags);
+    start_loading_slice(slice, params, group, __ballot_sync(ALL_LANES, flags != 0));
     finish_loading_slice();
-    pack_slice<WIDTH>(params.output, before, slice + GC_SLICE_BYTES, slice, selection);
+    if (const unsigned count = part_below(before, warp_sum(count_flags(flags)), params.output.capacity))
+        pack_slice<WIDTH>(params.output.data + before * WIDTH, count, slice + GC_SLICE_BYTES, slice, flags);
 }
 
 // A warp goes through its group in slices for which each lane has one byte of flags.
@@ -37,12 +38,14 @@ __device__ inline void scatter_any(const gc_scatter_params &params) {
     uint64_t kept_before = params.selection.offsets[group];
     const uint64_t end = min(start + params.selection.group_size, params.count);
     for (uint64_t first = start; first < end; first += SLICE_LENGTH) {
-        const SelectedSlice slice = {first,
+        const SelectedSlice slice = {first / SLICE_LENGTH,
+                                     first,
                                      params.first_index + first,
                                      part_below(first, SLICE_LENGTH, end),
                                      RUN_LENGTH,
                                      rank_flags(params.selection.flags[first / 8 + lane_index()]),
                                      kept_before,
+                                     params.shape,
                                      first + SLICE_LENGTH >= params.count};
         Listed in_list = Listed::NOTHING;
         emit_slice(output, slice, 0, list, in_list);

@@ -40,12 +40,22 @@ __device__ inline unsigned part_below(uint64_t start, unsigned size, uint64_t en
     return start >= end ? 0 : unsigned(min(end - start, uint64_t{size}));
 }
 
+__device__ inline unsigned count_flags(uint32_t flags) {
+    return __popc(flags);
+}
+
+__device__ inline unsigned count_flags(uint64_t flags) {
+    return __popcll(flags);
+}
+
+// The shuffle itself says which lanes have one that far below them, which halves the instructions.
 __device__ inline unsigned warp_inclusive_sum(unsigned value) {
 #pragma unroll
-    for (unsigned distance = 1; distance < 32; distance *= 2) {
-        const unsigned lower = __shfl_up_sync(ALL_LANES, value, distance);
-        if (lane_index() >= distance) value += lower;
-    }
+    for (unsigned distance = 1; distance < 32; distance *= 2)
+        asm volatile("{ .reg .b32 lower; .reg .pred p; shfl.sync.up.b32 lower|p, %0, %1, 0, -1; @p add.u32 "
+                     "%0, %0, lower; }"
+                     : "+r"(value)
+                     : "r"(distance));
     return value;
 }
 
@@ -59,12 +69,12 @@ __device__ inline unsigned warp_sum(unsigned value) {
 
 // A lane's flags, and where its kept elements stand among the warp's.
 struct Selection {
-    uint64_t flags;
+    uint32_t flags;
     unsigned before, warp_total;
 };
 
-__device__ inline Selection rank_flags(uint64_t flags) {
-    const unsigned count = __popcll(flags), through = warp_inclusive_sum(count);
+__device__ inline Selection rank_flags(uint32_t flags) {
+    const unsigned count = __popc(flags), through = warp_inclusive_sum(count);
     return {flags, through - count, __shfl_sync(ALL_LANES, through, 31)};
 }
 

@@ -29,7 +29,8 @@ enum {
     GCOMPACT_BAD_PREDICATE = 3, // its syntax, names or types
     GCOMPACT_NO_MEMORY = 4,
     GCOMPACT_UNAVAILABLE = 5, // this build, machine or GPU can't do that
-    GCOMPACT_GPU_FAILED = 6
+    GCOMPACT_GPU_FAILED = 6,
+    GCOMPACT_BAD_INDEX = 7 // the predicate indexed a table beyond its ends
 };
 
 // The last argument of every function that can fail. It may be NULL, and is written only on failure.
@@ -65,7 +66,7 @@ gcompact_status gcompact_plan_new(gcompact_plan **plan, gcompact_error *error);
 // NULL is allowed. Work that is left on a stream, and captured graphs, don't need their plan.
 void gcompact_plan_free(gcompact_plan *plan);
 
-// Arrays are numbered from 0 in the order in which they are added, by any of the next three functions. All
+// Arrays are numbered from 0 in the order in which they are added, by any of the next four functions. All
 // have the same number of rows, and an element is one row of each. There may be up to 4096, and as many
 // outputs.
 
@@ -78,24 +79,43 @@ gcompact_status gcompact_add_array(gcompact_plan *plan, const char *name, const 
 gcompact_status gcompact_add_rows(gcompact_plan *plan, size_t row_size, gcompact_error *error);
 // An array of bytes. An element is kept only if its byte is not zero. A plan has at most one.
 gcompact_status gcompact_add_mask(gcompact_plan *plan, gcompact_error *error);
+// The same, for an array of another type of number, such as "i64".
+gcompact_status gcompact_add_typed_mask(gcompact_plan *plan, const char *type, gcompact_error *error);
 // Names what lies `offset` bytes into each row of the array that was added last, as offsetof would give it.
 // With NULL for `type`, the field can't be tested, but counts among $1, $2 and so on.
 gcompact_status gcompact_add_field(gcompact_plan *plan, const char *name, const char *type, size_t offset,
                                    gcompact_error *error);
 
+// Tables are arrays of numbers that each batch gives, and that are read where they lie when it runs. Both
+// functions add one. They are numbered from 0, and a plan has at most 16.
+
+// The predicate sees `name[index]`, for any integer expression. A negative index counts from the end. `and`
+// doesn't guard a lookup: every element's index must be in range.
+gcompact_status gcompact_add_table(gcompact_plan *plan, const char *name, const char *type,
+                                   gcompact_error *error);
+// The predicate sees the table's first item as `name`, and that acts as a parameter. So a value can stay on
+// the GPU, and a replayed graph sees its new one. It can't stand where the value must be known beforehand, as
+// in "exp(x) > name" on a GPU. The type can't be "u64".
+gcompact_status gcompact_add_scalar(gcompact_plan *plan, const char *name, const char *type,
+                                    gcompact_error *error);
+
 // What an output's items are.
 typedef int32_t gcompact_output;
 enum {
-    GCOMPACT_OUTPUT_KEPT = 0,    // an array's kept rows
-    GCOMPACT_OUTPUT_REJECTS = 1, // its other rows
-    GCOMPACT_OUTPUT_INDICES = 2, // the kept elements' positions, as int64_t
-    GCOMPACT_OUTPUT_MASK = 3,    // a byte for each element: 1 if it is kept, else 0
-    GCOMPACT_OUTPUT_SCAN = 4     // an int64_t for each element: how many of the batch are kept before it
+    GCOMPACT_OUTPUT_KEPT = 0,        // an array's kept rows
+    GCOMPACT_OUTPUT_REJECTS = 1,     // its other rows
+    GCOMPACT_OUTPUT_INDICES = 2,     // the kept elements' positions, as int64_t
+    GCOMPACT_OUTPUT_MASK = 3,        // a byte for each element: 1 if it is kept, else 0
+    GCOMPACT_OUTPUT_SCAN = 4,        // an int64_t for each element: how many of the batch are kept before it
+    GCOMPACT_OUTPUT_COORDINATES = 5, // the kept positions in the batch's shape, as an int64_t for each axis
+    GCOMPACT_OUTPUT_OFFSETS =
+        6 // for each of the batch's boundaries: how many of the batch are kept before it
 };
 
-// Outputs are numbered from 0 as they are added. `array` matters only for rows. A plan with no output just
-// counts.
-gcompact_status gcompact_add_output(gcompact_plan *plan, gcompact_output kind, size_t array,
+// Outputs are numbered from 0 as they are added. For rows, `detail` is the array's number. For coordinates it
+// is the number of axes, from 1 to 32. For offsets it is 4 or 8: they and the boundaries are int32_t or
+// int64_t. A plan has at most one output of each of those two kinds. A plan with no output just counts.
+gcompact_status gcompact_add_output(gcompact_plan *plan, gcompact_output kind, size_t detail,
                                     gcompact_error *error);
 
 // A parameter acts as a constant written in its place, as in "opacity > t" or "id in wanted". So a float is
@@ -113,7 +133,7 @@ gcompact_status gcompact_set_float(gcompact_plan *plan, const char *name, double
                                    gcompact_error *error);
 // `type` is "i64", "u64" or "f64". The values are in host memory, in any order. Setting any parameter of a
 // compiled plan builds its lists' tables anew, which takes time in proportion to their length; on a GPU it
-// also allocates device memory and may wait for the device.
+// also copies them to the device.
 gcompact_status gcompact_set_list(gcompact_plan *plan, const char *name, const char *type, const void *values,
                                   size_t count, gcompact_error *error);
 // Before compiling: makes a parameter that has been set act as a value of `type`, "f32" or "f64". It is then
@@ -136,8 +156,9 @@ typedef struct gcompact_options {
 
 // A NULL predicate leaves the choice to the mask, or with no mask is "x != 0". `options` may be NULL.
 // Names are checked here. There are no tests on text or lists from files, and libm's functions, such as log,
-// need host memory. On a GPU, the driver takes about half a second over a predicate of a shape that is not in
-// its cache. Don't call this while a stream is being captured.
+// need host memory, unless they are only compared with constants, as in "sigmoid(x) > 0.9". On a GPU, the
+// driver takes about half a second over a predicate of a shape that is not in its cache, and loading the
+// kernel may wait for all other work on the device.
 gcompact_status gcompact_compile(gcompact_plan *plan, const char *predicate, const gcompact_options *options,
                                  gcompact_error *error);
 
@@ -152,6 +173,15 @@ int gcompact_plan_uses_position(const gcompact_plan *plan);
 size_t gcompact_workspace_size(const gcompact_plan *plan, size_t count);
 
 // --- Runs ---
+//
+// A run shares the GPU: one free multiprocessor is enough for it, and it waits for no other stream.
+
+// Its items must be aligned.
+typedef struct gcompact_table {
+    const void *first;
+    size_t length;
+    ptrdiff_t stride; // bytes from each item to the next, of any sign
+} gcompact_table;
 
 // The lists are in host memory. What they point to is where the plan's options said.
 typedef struct gcompact_batch {
@@ -178,16 +208,25 @@ typedef struct gcompact_batch {
     void *stream;    // a cudaStream_t or CUstream; NULL is the legacy default stream
     void *workspace; // device memory aligned to 16 bytes, with any contents, that no other run is using
     size_t workspace_size;
+
+    const gcompact_table *tables;
+    const uint64_t *shape; // for coordinates: a length for each axis, in C order; the first has no limit
+
+    // For offsets, whose capacity is the number of boundaries. Those are positions, as the indices are, and
+    // each is clipped to the batch.
+    const void *boundaries; // aligned, and where the arrays are; or NULL, for 0 and the multiples of:
+    uint64_t boundary_step;
+    uint64_t offsets_below; // unless this is 0, larger offsets become one less than it
 } gcompact_batch;
 
 // Returns when the outputs are written; on a GPU, it waits for the stream. *kept, in host memory, counts all
-// that are kept, whatever the capacities. The rejects number `count - *kept`. After a failure on a GPU, the
-// outputs may hold anything; after any other, they are untouched.
+// that are kept, whatever the capacities. The rejects number `count - *kept`. After GCOMPACT_BAD_INDEX or a
+// failure on a GPU, the outputs may hold anything; after any other, they are untouched.
 gcompact_status gcompact_run(const gcompact_plan *plan, const gcompact_batch *batch, size_t *kept,
                              gcompact_error *error);
 // For a plan on a GPU: puts the run on the stream, and returns. *kept is in device memory, aligned to 8
 // bytes. It doesn't allocate, wait or compile, so it can be captured in a CUDA graph and replayed on changed
-// data.
+// data. If an index is out of range, *kept becomes UINT64_MAX.
 gcompact_status gcompact_enqueue(const gcompact_plan *plan, const gcompact_batch *batch, uint64_t *kept,
                                  gcompact_error *error);
 

@@ -31,7 +31,8 @@ static const char *remedy_for(const gc_error *error) {
 }
 
 gcompact_status gc_public_status(const gc_error *failure, gcompact_error *error) {
-    const gcompact_status status = status_of(failure->code);
+    const gcompact_status status =
+        failure->cause == GC_INDEX_OUT_OF_RANGE ? GCOMPACT_BAD_INDEX : status_of(failure->code);
     if (status == GCOMPACT_OK || !error) return status;
     error->status = status;
     snprintf(error->message, sizeof error->message, "%s%.1650s%s%s%s",

@@ -18,7 +18,7 @@ bool gc_public_has_mask(const gcompact_plan *plan) {
 static bool make_engine_plan(const gcompact_plan *plan, gc_plan *made, gc_error *error) {
     for (size_t k = 0; k < GC_COUNT(plan->arrays, gc_public_array); k++) {
         const gc_public_array *array = GC_ITEMS(plan->arrays, const gc_public_array) + k;
-        if (!(array->is_mask ? gc_plan_add_mask(made, GC_BYTE_MASK, error)
+        if (!(array->is_mask ? gc_plan_add_mask(made, array->mask, error)
                              : gc_plan_add_column(made, "", &array->fields, array->fields.size, error)))
             return false;
     }
@@ -44,7 +44,8 @@ static bool prepare_on_gpu(const gcompact_plan *plan, gc_ready_plan *ready, gc_e
         gc_program_check_for_gpu(&task->program, error) ? gc_shared_gpu(plan->gpu, error) : NULL;
     if (!gpu || !gc_gpu_enter(gpu, error)) return false;
     const bool ok = gc_device_task_open(&ready->device, gpu, task,
-                                        plan->kernel == GC_FUSED ? GC_ONE_PASS : GC_THREE_STEPS, NULL, error);
+                                        plan->kernel == GC_FUSED ? GC_ONE_PASS : GC_THREE_STEPS,
+                                        plan->ready ? &plan->ready->device : NULL, error);
     gc_gpu_leave(gpu);
     return ok;
 }
@@ -52,7 +53,10 @@ static bool prepare_on_gpu(const gcompact_plan *plan, gc_ready_plan *ready, gc_e
 void gc_ready_plan_free(gc_ready_plan *ready) {
     if (!ready) return;
     if (ready->cpu) ready->cpu->close(ready->cpu);
-    if (ready->device.tables.data) gcompact_gpu_free(ready->device.gpu->number, ready->device.tables.data);
+    if (ready->device.tables.stream && gc_gpu_enter(ready->device.gpu, &(gc_error){0})) {
+        gc_device_task_close(&ready->device);
+        gc_gpu_leave(ready->device.gpu);
+    }
     gc_plan_release(&ready->plan);
     free(ready);
 }

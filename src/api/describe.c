@@ -75,12 +75,35 @@ gcompact_status gcompact_add_rows(gcompact_plan *plan, size_t row_size, gcompact
     return gc_public_status(&failure, error);
 }
 
-gcompact_status gcompact_add_mask(gcompact_plan *plan, gcompact_error *error) {
+bool gc_public_parse_number_type(const char *type, gc_field *number, gc_error *error) {
+    gc_layout parsed = {0};
+    const bool ok = GC_REQUIRE_POINTER(type, error) && gc_layout_parse(type, &parsed, error) &&
+                    ((parsed.items == 1 && gc_layout_item(&parsed, 0).type != GC_OPAQUE &&
+                      parsed.size == gc_type_width(gc_layout_item(&parsed, 0).type)) ||
+                     gc_fail(error, GC_BAD_TYPE, "'%s' is not one real number; use a type such as i32",
+                             gc_show_string(type).text));
+    if (ok) *number = gc_layout_item(&parsed, 0);
+    number->name = NULL;
+    gc_layout_release(&parsed);
+    return ok;
+}
+
+gcompact_status gcompact_add_typed_mask(gcompact_plan *plan, const char *type, gcompact_error *error) {
     gc_error failure = {0};
+    gc_field number;
     if (GC_REQUIRE(!plan || !gc_public_has_mask(plan), &failure,
-                   "the plan has a mask already; add another as an array, and name it in the predicate"))
-        add_array(plan, &(gc_public_array){.fields.size = 1, .is_mask = true}, &failure);
+                   "the plan has a mask already; add another as an array, and name it in the predicate") &&
+        gc_public_parse_number_type(type, &number, &failure))
+        add_array(plan,
+                  &(gc_public_array){.fields.size = gc_type_width(number.type),
+                                     .is_mask = true,
+                                     .mask = {.type = number.type, .big_endian = number.big_endian}},
+                  &failure);
     return gc_public_status(&failure, error);
+}
+
+gcompact_status gcompact_add_mask(gcompact_plan *plan, gcompact_error *error) {
+    return gcompact_add_typed_mask(plan, "bool", error);
 }
 
 gcompact_status gcompact_add_field(gcompact_plan *plan, const char *name, const char *type, size_t offset,
@@ -96,29 +119,45 @@ gcompact_status gcompact_add_field(gcompact_plan *plan, const char *name, const 
 }
 
 static bool find_output_kind(gcompact_output kind, gc_output_kind *found, gc_error *error) {
-    static const gc_output_kind kinds[] = {[GCOMPACT_OUTPUT_KEPT] = GC_OUT_KEPT,
-                                           [GCOMPACT_OUTPUT_REJECTS] = GC_OUT_REJECTS,
-                                           [GCOMPACT_OUTPUT_INDICES] = GC_OUT_INDEX,
-                                           [GCOMPACT_OUTPUT_MASK] = GC_OUT_MASK,
-                                           [GCOMPACT_OUTPUT_SCAN] = GC_OUT_SCAN};
+    static const gc_output_kind kinds[] = {
+        [GCOMPACT_OUTPUT_KEPT] = GC_OUT_KEPT,      [GCOMPACT_OUTPUT_REJECTS] = GC_OUT_REJECTS,
+        [GCOMPACT_OUTPUT_INDICES] = GC_OUT_INDEX,  [GCOMPACT_OUTPUT_MASK] = GC_OUT_MASK,
+        [GCOMPACT_OUTPUT_SCAN] = GC_OUT_SCAN,      [GCOMPACT_OUTPUT_COORDINATES] = GC_OUT_COORDINATES,
+        [GCOMPACT_OUTPUT_OFFSETS] = GC_OUT_OFFSETS};
     if ((size_t)kind >= GC_LENGTH(kinds))
         return gc_fail(error, GC_BAD_REQUEST, "%d is no gcompact_output", (int)kind);
     *found = kinds[kind];
     return true;
 }
 
-gcompact_status gcompact_add_output(gcompact_plan *plan, gcompact_output kind, size_t array,
+static bool read_detail(const gcompact_plan *plan, size_t detail, gc_output_spec *spec, gc_error *error) {
+    if (gc_output_has_rows(spec->kind)) {
+        spec->column = (uint32_t)detail;
+        return GC_REQUIRE(detail < array_count(plan), error,
+                          "there is no array %zu; add it before its output", detail);
+    }
+    if (spec->kind != GC_OUT_COORDINATES && spec->kind != GC_OUT_OFFSETS) return true;
+    for (size_t k = 0; k < GC_COUNT(plan->outputs, gc_output_spec); k++)
+        if (GC_ITEMS(plan->outputs, const gc_output_spec)[k].kind == spec->kind)
+            return gc_fail(error, GC_BAD_REQUEST,
+                           "output %zu is of that kind already; for another, make a second plan", k);
+    spec->size = (uint32_t)(spec->kind == GC_OUT_OFFSETS ? detail : detail * sizeof(int64_t));
+    return spec->kind == GC_OUT_OFFSETS
+               ? GC_REQUIRE(detail == 4 || detail == 8, error, "offsets take 4 or 8 bytes each, not %zu",
+                            detail)
+               : GC_REQUIRE(detail >= 1 && detail <= GC_MAX_COORDINATES, error,
+                            "coordinates have from 1 to %d axes, not %zu; take the indices",
+                            GC_MAX_COORDINATES, detail);
+}
+
+gcompact_status gcompact_add_output(gcompact_plan *plan, gcompact_output kind, size_t detail,
                                     gcompact_error *error) {
     gc_error failure = {0};
     gc_output_spec spec = {0};
     if (gc_public_check_uncompiled(plan, &failure) && find_output_kind(kind, &spec.kind, &failure) &&
-        GC_REQUIRE(!gc_output_has_rows(spec.kind) || array < array_count(plan), &failure,
-                   "there is no array %zu; add it before its output", array) &&
+        read_detail(plan, detail, &spec, &failure) &&
         GC_REQUIRE(GC_COUNT(plan->outputs, gc_output_spec) < GC_MAX_ARRAYS, &failure,
-                   "a plan has at most %d outputs; make a second, with the first one's mask",
-                   GC_MAX_ARRAYS)) {
-        spec.column = gc_output_has_rows(spec.kind) ? (uint32_t)array : 0;
+                   "a plan has at most %d outputs; make a second, with the first one's mask", GC_MAX_ARRAYS))
         gc_buffer_append(&plan->outputs, &spec, sizeof spec, &failure);
-    }
     return gc_public_status(&failure, error);
 }

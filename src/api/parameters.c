@@ -9,7 +9,12 @@ void gc_public_release_parameter(const gc_parameter *parameter) {
 }
 
 static const char *kind_in_words(gc_parameter_kind kind) {
-    return kind == GC_INTEGER_PARAMETER ? "an integer" : kind == GC_FLOAT_PARAMETER ? "a float" : "a list";
+    static const char *const words[] = {[GC_INTEGER_PARAMETER] = "an integer",
+                                        [GC_FLOAT_PARAMETER] = "a float",
+                                        [GC_LIST_PARAMETER] = "a list",
+                                        [GC_SCALAR_PARAMETER] = "a scalar of each batch",
+                                        [GC_TABLE_PARAMETER] = "a table"};
+    return words[kind];
 }
 
 static gc_parameter *find(const gcompact_plan *plan, const char *name) {
@@ -85,6 +90,39 @@ gcompact_status gcompact_set_list(gcompact_plan *plan, const char *name, const c
     return gc_public_status(&failure, error);
 }
 
+static gcompact_status add_indexed(gcompact_plan *plan, const char *name, gc_parameter_kind kind,
+                                   const char *type, gcompact_error *error) {
+    gc_error failure = {0};
+    gc_field number;
+    if (!gc_public_check_uncompiled(plan, &failure) || !GC_REQUIRE_POINTER(name, &failure) ||
+        !gc_public_parse_number_type(type, &number, &failure))
+        return gc_public_status(&failure, error);
+    uint32_t earlier = 0;
+    for (size_t k = 0; k < GC_COUNT(plan->parameters, gc_parameter); k++)
+        earlier += gc_is_indexed(GC_ITEMS(plan->parameters, const gc_parameter)[k].kind);
+    // Whether an integer parameter is signed depends on its value, and a u64's would not be known.
+    if (number.big_endian || (kind == GC_SCALAR_PARAMETER && number.type == GC_U64))
+        gc_error_set(&failure, GC_BAD_TYPE, "%s can't be of the type '%s'; convert it", kind_in_words(kind),
+                     gc_show_string(type).text);
+    else if (GC_REQUIRE(!find(plan, name), &failure, "there is a parameter '%s' already; rename one",
+                        gc_show_string(name).text) &&
+             GC_REQUIRE(earlier < GC_MAX_INDEXED, &failure,
+                        "a plan has at most %d tables and scalars; make a second, with the first one's mask",
+                        GC_MAX_INDEXED))
+        return set(plan, (gc_parameter){name, kind, .list.type = number.type, .indexed = earlier}, error);
+    return gc_public_status(&failure, error);
+}
+
+gcompact_status gcompact_add_table(gcompact_plan *plan, const char *name, const char *type,
+                                   gcompact_error *error) {
+    return add_indexed(plan, name, GC_TABLE_PARAMETER, type, error);
+}
+
+gcompact_status gcompact_add_scalar(gcompact_plan *plan, const char *name, const char *type,
+                                    gcompact_error *error) {
+    return add_indexed(plan, name, GC_SCALAR_PARAMETER, type, error);
+}
+
 gcompact_status gcompact_set_precision(gcompact_plan *plan, const char *name, const char *type,
                                        gcompact_error *error) {
     gc_error failure = {0};
@@ -92,7 +130,7 @@ gcompact_status gcompact_set_precision(gcompact_plan *plan, const char *name, co
         GC_REQUIRE_POINTER(type, &failure)) {
         gc_parameter *known = find(plan, name);
         gc_type found;
-        if (!known)
+        if (!known || gc_is_indexed(known->kind))
             gc_error_set(&failure, GC_BAD_REQUEST, "there is no parameter '%s'; set its value first",
                          gc_show_string(name).text);
         else if (!gc_type_find(type, strlen(type), &found) || (found != GC_F32 && found != GC_F64))

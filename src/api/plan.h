@@ -11,6 +11,7 @@ enum { GC_MAX_ARRAYS = 4096 };
 typedef struct {
     gc_layout fields; // its size is the rows'
     bool is_mask;
+    gc_mask_column mask;
 } gc_public_array;
 
 // It is made anew whenever a parameter is set.
@@ -38,6 +39,8 @@ static inline bool gc_public_check_uncompiled(const gcompact_plan *plan, gc_erro
                       "the plan is compiled, so only its parameters' values can change; make a new one");
 }
 
+// A lone number of any type but text.
+bool gc_public_parse_number_type(const char *type, gc_field *number, gc_error *error);
 bool gc_public_has_mask(const gcompact_plan *plan);
 void gc_public_release_parameter(const gc_parameter *parameter);
 // Compiles the plan as it is now described. On failure, what was compiled before stays.

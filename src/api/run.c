@@ -2,7 +2,7 @@
 #include "api/batch.h"
 #include "api/plan.h"
 #include "base/float_mode.h"
-#include "engine/threads.h"
+#include "engine/offsets.h"
 
 enum { FIRST_BATCH_SIZE = 96 };
 
@@ -12,13 +12,20 @@ typedef struct {
     uint64_t *on_device;
 } destination;
 
+static bool refuse_index(gc_error *error) {
+    return gc_fail_because(error, GC_BAD_DATA, GC_INDEX_OUT_OF_RANGE,
+                           "an index is beyond the ends of its table; `and` doesn't guard a lookup, so clip "
+                           "the index with min and max");
+}
+
 static bool enqueue_and_wait(const gc_device_task *task, gc_device_run run, size_t *kept, gc_error *error) {
     const gc_gpu *gpu = task->gpu;
     const size_t slot = gc_gpu_take_count_slot(gpu);
     run.kept = gpu->counts->on_device + slot;
     const bool is_enqueued = gc_device_task_enqueue(task, run, error);
     // Even after a failure, some of the work may be under way.
-    const bool ok = GC_CALL(&gpu->driver, error, cuStreamSynchronize, run.stream) && is_enqueued;
+    const bool ok = GC_CALL(&gpu->driver, error, cuStreamSynchronize, run.stream) && is_enqueued &&
+                    (gpu->counts->on_host[slot] != UINT64_MAX || refuse_index(error));
     if (ok) *kept = gpu->counts->on_host[slot];
     gc_gpu_give_count_slot_back(gpu, slot);
     return ok;
@@ -46,10 +53,16 @@ static bool run_on_cpu(const gc_ready_plan *ready, const gc_batch *batch, size_t
                        gc_error *error) {
     const gc_task *task = &ready->plan.task;
     // A lone test looks only at bits, and changing the mode would take a tenth of a short run.
-    if (task->program.length == 1) return gc_run_on_threads(ready->cpu, task, batch, threads, kept, error);
+    if (task->program.length == 1) return gc_run_with_offsets(ready->cpu, task, batch, threads, kept, error);
+    uint32_t out_of_range = 0;
+    size_t found;
+    gc_batch watched = *batch;
+    watched.out_of_range = &out_of_range;
     const fenv_t callers_mode = gc_float_mode_use_default();
-    const bool ok = gc_run_on_threads(ready->cpu, task, batch, threads, kept, error);
+    const bool ok = gc_run_with_offsets(ready->cpu, task, &watched, threads, &found, error) &&
+                    (!out_of_range || refuse_index(error));
     gc_float_mode_restore(&callers_mode);
+    if (ok) *kept = found;
     return ok;
 }
 
@@ -63,8 +76,10 @@ static bool run(const gcompact_plan *plan, const gcompact_batch *batch, destinat
     const gc_task *task = &plan->ready->plan.task;
     gc_column columns[task->column_count + 1];
     gc_output_buffer outputs[task->output_count + 1];
+    gc_indexed indexed[GC_MAX_INDEXED];
     gc_batch checked;
-    if (!gc_public_read_batch(task, &given, columns, outputs, &checked, error)) return false;
+    if (!gc_public_read_batch(plan, &given, (gc_batch_lists){columns, outputs, indexed}, &checked, error))
+        return false;
     if (!plan->ready->cpu) return run_on_gpu(plan, &given, &checked, kept, error);
     return GC_REQUIRE(kept.on_host && !given.stream && !given.workspace, error,
                       "the plan is for host memory; for a GPU, compile it with `on_gpu`") &&

@@ -38,7 +38,9 @@ void *gc_allocate_pages(size_t *size, gc_error *error) {
 bool gc_buffer_reserve(gc_buffer *buffer, size_t capacity, gc_error *error) {
     if (buffer->data && capacity <= buffer->capacity) return true;
     gc_buffer grown = *buffer;
-    grown.capacity = gc_round_up(gc_max(capacity, buffer->capacity + buffer->capacity / 2), 64);
+    // A small buffer takes longer to move than its room is worth.
+    const size_t growth = buffer->capacity < 1024 ? 3 * buffer->capacity : buffer->capacity / 2;
+    grown.capacity = gc_round_up(gc_max(capacity, buffer->capacity + growth), 64);
     // Aligning to a cache line speeds up vector loops, but makes allocating a small block several times
     // slower.
     const size_t total = grown.capacity + GC_SLACK,

@@ -25,6 +25,7 @@ typedef enum {
     GC_NO_DEFAULT_TEST,
     GC_UNTYPED_TEXT, // its numbers are not known to be integers
     GC_NOT_NUMBERS,
+    GC_INDEX_OUT_OF_RANGE,
 } gc_cause;
 
 typedef struct {

@@ -140,6 +140,7 @@ static step_id gather(compiler *c, const gc_node *node) {
                              (gc_instruction){.op = GC_GATHER,
                                               .type = (uint8_t)(node->type == GC_BOOL ? GC_U8 : node->type),
                                               .column = node->use,
+                                              .constant = node->is_weak ? GC_IS_SCALAR : 0,
                                               .range.width = (uint8_t)gc_type_width(node->type)},
                              index, index);
     return node->type == GC_BOOL ? test_value(c, item, GC_I64, gc_range_for(GC_I64, GC_NOT_EQUAL, 0)) : item;

@@ -13,6 +13,10 @@ typedef enum {
     GC_TABLE_PARAMETER,
 } gc_parameter_kind;
 
+static inline bool gc_is_indexed(gc_parameter_kind kind) {
+    return kind == GC_SCALAR_PARAMETER || kind == GC_TABLE_PARAMETER;
+}
+
 // It acts as a constant, with all its digits, written in its place; a list goes after `in`. Its name hides a
 // word of the language, as a field's does, but must not be a field's.
 //

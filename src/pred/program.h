@@ -182,7 +182,7 @@ GC_SHARED bool gc_reads_field(gc_op op) {
     return op == GC_FIELD || op == GC_TEST_FIELD;
 }
 
-enum { GC_MAX_REGISTERS = 40, GC_MAX_INDEXED = 16 };
+enum { GC_MAX_REGISTERS = 40, GC_MAX_INDEXED = 16, GC_IS_SCALAR = 1 };
 
 // A register holds flags, or values of one of these four types.
 static inline gc_type gc_widened(gc_type type) {
@@ -199,7 +199,7 @@ typedef struct {
     uint32_t column, offset;     // of the field
     uint32_t items;              // of a reduction, and of a field that is a vector; else 0
     uint32_t body, body_end;     // of a reduction: the instructions that give one item's value
-    uint64_t constant;           // for a reduction, its number
+    uint64_t constant;           // for a reduction, its number; for a gather of a scalar, GC_IS_SCALAR
     gc_range range;              // of a test; a plain load uses its width and byte order
 } gc_instruction;
 

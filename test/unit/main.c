@@ -13,6 +13,7 @@ static void add_kernel_suites(SRunner *runner, gc_kernel kernel, bool wants_thre
         srunner_add_suite(runner, column_suite(kernel));
     }
     srunner_add_suite(runner, library_run_suite(kernel));
+    srunner_add_suite(runner, library_table_suite(kernel));
     if (gc_kernel_is_on_gpu(kernel)) srunner_add_suite(runner, library_stream_suite(kernel));
     if (kernel != GC_FUSED) return;
     srunner_add_suite(runner, gpu_suite());

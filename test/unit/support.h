@@ -20,6 +20,7 @@ Suite *source_suite(void);
 Suite *ptx_suite(bool has_assembler);
 Suite *gpu_suite(void);
 Suite *library_run_suite(gc_kernel kernel);
+Suite *library_table_suite(gc_kernel kernel);
 Suite *library_call_suite(void);
 Suite *library_stream_suite(gc_kernel kernel);
 Suite *driver_fault_suite(bool on_real_gpu);

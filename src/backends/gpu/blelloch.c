@@ -1,6 +1,8 @@
 #include "backends/gpu/blelloch.h"
 
 #include "backends/gpu/launch_output.h"
+#include "backends/gpu/offsets.h"
+#include "backends/gpu/scalars.h"
 #include "backends/gpu/store.h"
 #include "pred/reduction.h"
 
@@ -17,7 +19,7 @@ typedef struct {
 
 // Where each part of the workspace begins; the flags are first.
 typedef struct {
-    size_t offsets, program, columns, reduced, end;
+    size_t offsets, program, columns, reduced, marks, end;
 } workspace_map;
 
 // Groups are slices of the first column, if that holds scalars.
@@ -32,7 +34,8 @@ static workspace_map map_workspace(const gc_task *task, size_t count) {
     map.program = map.offsets + gc_prescan_room(groups) * sizeof(uint64_t);
     map.columns = map.program + task->program.length * sizeof(gc_instruction);
     map.reduced = map.columns + task->column_count * sizeof(gc_column);
-    map.end = map.reduced + task->program.reductions * count * sizeof(uint64_t);
+    map.marks = map.reduced + task->program.reductions * count * sizeof(uint64_t);
+    map.end = map.marks + gc_marks_size(task, gc_divide_up(count, GC_SMALLEST_GROUP));
     return map;
 }
 
@@ -40,15 +43,10 @@ size_t gc_blelloch_workspace_size(const gc_task *task, size_t count) {
     return map_workspace(task, count).end;
 }
 
-static bool launch(const gc_gpu *gpu, gc_handle function, size_t blocks, size_t threads, size_t shared_bytes,
-                   gc_handle stream, void **arguments, gc_error *error) {
-    return GC_CALL(&gpu->driver, error, cuLaunchKernel, function, (unsigned)blocks, 1, 1, (unsigned)threads,
-                   1, 1, (unsigned)shared_bytes, stream, arguments, NULL);
-}
-
 static bool launch_warps(const steps *s, gc_handle function, size_t warps, void *params, gc_error *error) {
-    return launch(s->gpu, function, gc_divide_up(warps, GC_WARPS_PER_BLOCK), (size_t)32 * GC_WARPS_PER_BLOCK,
-                  0, s->run->stream, &params, error);
+    const size_t blocks = gc_divide_up(warps, GC_WARPS_PER_BLOCK);
+    return gc_gpu_launch(s->gpu, (gc_launch){function, s->run->stream, blocks, .threads = GC_BLOCK_THREADS},
+                         &params, error);
 }
 
 size_t gc_prescan_room(size_t count) {
@@ -60,11 +58,11 @@ bool gc_prescan_enqueue(const gc_gpu *gpu, uint64_t *values, size_t count, uint6
     const size_t blocks = gc_divide_up(count, GC_PRESCAN_BLOCK);
     uint64_t *block_sums = blocks == 1 ? sum : values + count;
     void *arguments[] = {&values, &count, &block_sums};
-    if (!launch(gpu, gpu->functions.prescan_blocks, blocks, GC_PRESCAN_THREADS, 0, stream, arguments, error))
-        return false;
+    gc_launch launch = {gpu->functions.prescan_blocks, stream, blocks, .threads = GC_PRESCAN_THREADS};
+    if (!gc_gpu_launch(gpu, launch, arguments, error)) return false;
+    launch.function = gpu->functions.add_block_offsets;
     return blocks == 1 || (gc_prescan_enqueue(gpu, block_sums, blocks, sum, stream, error) &&
-                           launch(gpu, gpu->functions.add_block_offsets, blocks, GC_PRESCAN_THREADS, 0,
-                                  stream, arguments, error));
+                           gc_gpu_launch(gpu, launch, arguments, error));
 }
 
 // Whether the kernels for scalars can take this column.
@@ -81,10 +79,10 @@ static bool enqueue_reductions(const steps *s, gc_interpreter_params params, siz
         const gc_instruction *step = &s->task->program.instructions[params.reduction];
         const size_t lanes =
             step->items > GC_PIECE_ITEMS ? 32 * warps : gc_partial_count(step->items) / GC_PARTIALS_PER_LANE;
-        if (step->op == GC_REDUCE &&
-            !launch(s->gpu, s->gpu->functions.reduce_rows, gc_divide_up(params.count * lanes, 32 * warps),
-                    32 * warps, warps * warp_bytes, s->run->stream, (void *[]){&params}, error))
-            return false;
+        const gc_launch launch = {s->gpu->functions.reduce_rows, s->run->stream,
+                                  gc_divide_up(params.count * lanes, 32 * warps), 32 * warps,
+                                  warps * warp_bytes};
+        if (step->op == GC_REDUCE && !gc_gpu_launch(s->gpu, launch, (void *[]){&params}, error)) return false;
     }
     return true;
 }
@@ -104,28 +102,30 @@ static bool enqueue_interpreter(const steps *s, gc_error *error) {
                                     .program_length = program->length,
                                     .registers = program->registers,
                                     .has_previous = batch->has_previous,
-                                    .selection = s->selection};
+                                    .selection = s->selection,
+                                    .out_of_range = s->run->out_of_range};
+    for (size_t k = 0; k < s->task->indexed_count; k++)
+        params.indexed[k] = batch->indexed[k];
     _Static_assert(sizeof(uint64_t) * GC_MAX_REGISTERS * GC_INTERPRETER_BATCH * 32 <= PLAIN_SHARED_BYTES,
                    "a warp must fit");
     const size_t warp_bytes = sizeof(uint64_t) * program->registers * GC_INTERPRETER_BATCH * 32;
     const size_t warps = gc_min(PLAIN_SHARED_BYTES / warp_bytes, GC_WARPS_PER_BLOCK);
+    const gc_launch launch = {s->gpu->functions.select_program, s->run->stream,
+                              gc_divide_up(s->groups, warps), 32 * warps, warps * warp_bytes};
     return gc_store_enqueue(s->gpu, instructions, program->instructions, map.columns - map.program,
                             s->run->stream, error) &&
            gc_store_enqueue(s->gpu, columns, batch->columns, map.reduced - map.columns, s->run->stream,
                             error) &&
            enqueue_reductions(s, params, warps, warp_bytes, error) &&
-           launch(s->gpu, s->gpu->functions.select_program, gc_divide_up(s->groups, warps), 32 * warps,
-                  warps * warp_bytes, s->run->stream, (void *[]){&params}, error);
+           gc_gpu_launch(s->gpu, launch, (void *[]){&params}, error);
 }
 
 static bool enqueue_predicate(const steps *s, gc_error *error) {
     const gc_instruction *test = gc_task_lone_test(s->task);
     if (!test || !has_slices_for_groups(s, test->column)) return enqueue_interpreter(s, error);
-    const gc_batch *batch = s->run->batch;
-    gc_scalar_params params = {.input = batch->columns[test->column].data,
-                               .count = batch->count,
-                               .range = test->range,
-                               .selection = s->selection};
+    gc_scalar_params params = gc_describe_scalars(s->task, s->run->batch, test->column);
+    params.test = gc_describe_test(&test->range);
+    params.selection = s->selection;
     return launch_warps(s, s->gpu->functions.select[gc_lowest_bit(test->range.width)], s->groups, &params,
                         error);
 }
@@ -134,17 +134,23 @@ static bool enqueue_scatter(const steps *s, size_t output, gc_error *error) {
     const gc_batch *batch = s->run->batch;
     const gc_output_spec spec = s->task->outputs[output];
     if (gc_output_has_rows(spec.kind) && has_slices_for_groups(s, spec.column)) {
-        gc_scalar_params params = {.input = batch->columns[spec.column].data,
-                                   .count = batch->count,
-                                   .output = batch->outputs[output],
-                                   .rejects = spec.kind == GC_OUT_REJECTS,
-                                   .selection = s->selection};
+        gc_scalar_params params = gc_describe_scalars(s->task, batch, spec.column);
+        params.output = batch->outputs[output];
+        params.rejects = spec.kind == GC_OUT_REJECTS;
+        params.selection = s->selection;
         return launch_warps(s, s->gpu->functions.scatter[gc_lowest_bit(s->task->row_sizes[spec.column])],
                             s->groups, &params, error);
     }
     gc_scatter_params params = {gc_launch_output_for(s->task, batch, output, -1), batch->count,
-                                batch->first_index, s->selection};
-    return launch_warps(s, s->gpu->functions.scatter_any, s->groups, &params, error);
+                                batch->first_index, .selection = s->selection};
+    gc_copy_shape(s->task, batch, params.shape);
+    if (spec.kind != GC_OUT_OFFSETS)
+        return launch_warps(s, s->gpu->functions.scatter_any, s->groups, &params, error);
+    params.output.buffer.data = s->run->workspace + map_workspace(s->task, batch->count).marks;
+    const gc_marks marks = {(gc_slice_mark *)(void *)params.output.buffer.data, GC_SMALLEST_GROUP,
+                            GC_SMALLEST_GROUP / 32};
+    return launch_warps(s, s->gpu->functions.scatter_any, s->groups, &params, error) &&
+           gc_offsets_enqueue(s->gpu, s->task, s->run, marks, error);
 }
 
 static bool record_event(const steps *s, int which, gc_error *error) {
@@ -163,6 +169,6 @@ bool gc_blelloch_enqueue(const gc_gpu *gpu, const gc_task *task, const gc_device
               gc_prescan_enqueue(s.gpu, s.selection.offsets, s.groups, run->kept, run->stream, error) &&
               record_event(&s, GC_AFTER_PRESCAN, error);
     for (size_t output = 0; ok && output < task->output_count; output++)
-        ok = enqueue_scatter(&s, output, error);
+        ok = run->batch->outputs[output].capacity == 0 || enqueue_scatter(&s, output, error);
     return ok;
 }

@@ -13,5 +13,6 @@ typedef struct {
     uint64_t *kept;
     gc_handle stream;
     const uint8_t *tables;        // the program's, if it has any
+    uint32_t *out_of_range;       // in place of the batch's
     const gc_handle *step_events; // or NULL
 } gc_device_run;

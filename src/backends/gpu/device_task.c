@@ -1,55 +1,69 @@
 #include "backends/gpu/device_task.h"
 
 #include "backends/gpu/blelloch.h"
+#include "backends/gpu/offsets.h"
+#include "backends/gpu/ptx.h"
 #include "backends/gpu/store.h"
 #include "pred/compile.h"
 
-// A multiple of 16.
-static size_t tables_size(const gc_device_task *self) {
-    return self->task->program.table_words * sizeof(uint64_t);
-}
+// The workspace starts with a word for `out_of_range`. Room for the tables follows, and then the method's own
+// part.
+enum { TABLES_START = 16 };
 
 bool gc_device_task_open(gc_device_task *self, const gc_gpu *gpu, const gc_task *task, gc_gpu_method wanted,
-                         gc_error *why_not, gc_error *error) {
+                         const gc_device_task *similar, gc_error *error) {
     *self = (gc_device_task){.gpu = gpu, .task = task, .method = wanted};
     if (!gc_program_check_for_gpu(&task->program, error)) return false;
-    if (wanted == GC_ONE_PASS &&
-        !gc_fused_prepare(&self->fused, gpu, task, why_not ? why_not : &(gc_error){0}))
+    if (similar && similar->fused.generated &&
+        gc_ptx_is_same(&task->fixed_shape, &similar->task->fixed_shape))
+        self->fused = similar->fused;
+    else if (wanted == GC_ONE_PASS && !gc_fused_prepare(&self->fused, gpu, task, &(gc_error){0}))
         self->method = GC_THREE_STEPS;
-    return tables_size(self) == 0 ||
-           (gc_device_buffer_reserve(gpu, &self->tables, tables_size(self), error) &&
-            GC_CALL(&gpu->driver, error, cuMemcpyHtoDAsync, self->tables.data, task->program.tables,
-                    tables_size(self), GC_CU_STREAM_PER_THREAD) &&
-            GC_CALL(&gpu->driver, error, cuStreamSynchronize, GC_CU_STREAM_PER_THREAD));
+    return gc_device_tables_open(&self->tables, gpu, &task->program, error);
 }
 
 void gc_device_task_close(gc_device_task *self) {
-    gc_device_buffer_release(self->gpu, &self->tables);
+    gc_device_tables_close(&self->tables, self->gpu);
 }
 
 size_t gc_device_task_workspace_size(const gc_device_task *self, size_t count) {
-    return tables_size(self) + (self->method == GC_ONE_PASS
-                                    ? gc_fused_workspace_size(&self->fused, self->task, count)
-                                    : gc_blelloch_workspace_size(self->task, count));
+    return TABLES_START + gc_tables_size(&self->task->program) +
+           (self->method == GC_ONE_PASS ? gc_fused_workspace_size(&self->fused, self->gpu, self->task, count)
+                                        : gc_blelloch_workspace_size(self->task, count));
 }
 
-// A graph may outlive the task's tables, so a run that is being captured writes its own to its workspace.
-static bool find_tables(const gc_device_task *self, gc_device_run *run, gc_error *error) {
-    const size_t size = tables_size(self);
-    uint8_t *room = run->workspace;
-    int is_capturing = 0;
-    if (size && !GC_CALL(&self->gpu->driver, error, cuStreamIsCapturing, run->stream, &is_capturing))
-        return false;
-    run->tables = is_capturing ? room : self->tables.data;
-    run->workspace += size;
-    return !is_capturing ||
-           gc_store_enqueue(self->gpu, room, self->task->program.tables, size, run->stream, error);
+static bool enqueue_method(const gc_device_task *self, const gc_device_run *run, gc_error *error) {
+    const gc_gpu *gpu = self->gpu;
+    const bool checks = self->task->checks_indices;
+    const gc_launch report = {gpu->functions.report_bad_index, run->stream, .blocks = 1, .threads = 1};
+    return (!checks || GC_CALL(&gpu->driver, error, cuMemsetD8Async, run->out_of_range, 0,
+                               sizeof *run->out_of_range, run->stream)) &&
+           (self->method == GC_ONE_PASS ? gc_fused_enqueue(&self->fused, gpu, self->task, run, error)
+                                        : gc_blelloch_enqueue(gpu, self->task, run, error)) &&
+           (!checks ||
+            gc_gpu_launch(gpu, report, (void *[]){(void *)&run->out_of_range, (void *)&run->kept}, error));
 }
 
 bool gc_device_task_enqueue(const gc_device_task *self, gc_device_run run, gc_error *error) {
+    const gc_gpu *gpu = self->gpu;
     if (run.batch->count == 0)
-        return GC_CALL(&self->gpu->driver, error, cuMemsetD8Async, run.kept, 0, sizeof *run.kept, run.stream);
-    return find_tables(self, &run, error) &&
-           (self->method == GC_ONE_PASS ? gc_fused_enqueue(&self->fused, self->gpu, self->task, &run, error)
-                                        : gc_blelloch_enqueue(self->gpu, self->task, &run, error));
+        return GC_CALL(&gpu->driver, error, cuMemsetD8Async, run.kept, 0, sizeof *run.kept, run.stream) &&
+               gc_offsets_enqueue(gpu, self->task, &run, (gc_marks){0}, error);
+    const size_t tables_size = gc_tables_size(&self->task->program);
+    uint8_t *room_for_tables = run.workspace + TABLES_START;
+    run.out_of_range = (uint32_t *)(void *)run.workspace;
+    run.workspace = room_for_tables + tables_size;
+    if (tables_size == 0) return enqueue_method(self, &run, error);
+
+    // A graph may outlive the task's tables, so a run that is being captured writes its own to its workspace.
+    int is_capturing = 0;
+    if (!GC_CALL(&gpu->driver, error, cuStreamIsCapturing, run.stream, &is_capturing)) return false;
+    run.tables = is_capturing ? room_for_tables : self->tables.data;
+    if (is_capturing)
+        return gc_store_enqueue(gpu, room_for_tables, self->task->program.tables, tables_size, run.stream,
+                                error) &&
+               enqueue_method(self, &run, error);
+    // Even after a failure, some of the work may be under way.
+    const bool ok = enqueue_method(self, &run, error);
+    return gc_device_tables_outlast(&self->tables, gpu, run.stream, error) && ok;
 }

@@ -41,8 +41,6 @@ bool gc_driver_check(const gc_driver *driver, const char *call, int result, gc_e
         {GC_CUDA_ERROR_INVALID_DEVICE, GC_UNAVAILABLE, "check CUDA_VISIBLE_DEVICES"},
         {GC_CUDA_ERROR_NO_BINARY_FOR_GPU, GC_UNAVAILABLE, "use a GPU of compute capability 7.5 or later"},
         {GC_CUDA_ERROR_UNSUPPORTED_PTX_VERSION, GC_UNAVAILABLE, "update NVIDIA's driver"},
-        {GC_CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE, GC_UNAVAILABLE,
-         "on a share of a card choose the kernel blelloch"},
         {GC_CUDA_ERROR_SYSTEM_DRIVER_MISMATCH, GC_UNAVAILABLE,
          "restart the machine to finish updating the driver"},
         {0, GC_KERNEL_FAILED, "check nvidia-smi"}, // any other

@@ -31,6 +31,8 @@ typedef void *gc_handle; // a context, module, function, stream or event
     X(cuMemGetInfo,                 _v2, (size_t *, size_t *))                             \
     X(cuMemAlloc,                   _v2, (uint8_t **, size_t))                             \
     X(cuMemFree,                    _v2, (void *))                                         \
+    X(cuMemAllocAsync,              ,    (uint8_t **, size_t, gc_handle))                  \
+    X(cuMemFreeAsync,               ,    (void *, gc_handle))                              \
     X(cuMemHostRegister,            _v2, (void *, size_t, unsigned))                       \
     X(cuMemHostUnregister,          ,    (void *))                                         \
     X(cuMemHostGetDevicePointer,    _v2, (uint64_t **, void *, unsigned))                  \
@@ -42,17 +44,19 @@ typedef void *gc_handle; // a context, module, function, stream or event
     X(cuStreamDestroy,              _v2, (gc_handle))                                      \
     X(cuStreamSynchronize,          ,    (gc_handle))                                      \
     X(cuStreamIsCapturing,          ,    (gc_handle, int *))                               \
+    X(cuStreamWaitEvent,            ,    (gc_handle, gc_handle, unsigned))                 \
+    X(cuThreadExchangeStreamCaptureMode, , (int *))                                        \
     X(cuEventCreate,                ,    (gc_handle *, unsigned))                          \
     X(cuEventDestroy,               _v2, (gc_handle))                                      \
     X(cuEventRecord,                ,    (gc_handle, gc_handle))                           \
     X(cuEventElapsedTime,           ,    (float *, gc_handle, gc_handle))                  \
-    X(cuLaunchKernel,               ,    (GC_LAUNCH_PARAMETERS, void **))                  \
-    X(cuLaunchCooperativeKernel,    ,    (GC_LAUNCH_PARAMETERS))
+    X(cuLaunchKernel,               ,    (GC_LAUNCH_PARAMETERS))
 // clang-format on
 
-// The function, the grid's and the block's three sizes, shared bytes, the stream, the arguments.
+// The function, the grid's and the block's three sizes, shared bytes, the stream, the arguments, and NULL.
 #define GC_LAUNCH_PARAMETERS                                                                                 \
-    gc_handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, gc_handle, void **
+    gc_handle, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, gc_handle, void **,     \
+        void **
 
 typedef struct {
 #define GC_ENTRY_POINT(name, suffix, parameters) int(*name) parameters; // NOLINT: a declarator
@@ -67,16 +71,16 @@ enum {
     GC_CUDA_ERROR_INVALID_DEVICE = 101,
     GC_CUDA_ERROR_NO_BINARY_FOR_GPU = 209,
     GC_CUDA_ERROR_UNSUPPORTED_PTX_VERSION = 222,
-    GC_CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE = 720,
     GC_CUDA_ERROR_SYSTEM_DRIVER_MISMATCH = 803,
     GC_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT = 16,
     GC_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR = 75,
-    GC_CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH = 95,
     GC_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN = 97,
     GC_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES = 8,
     GC_CU_MEMHOSTREGISTER_DEVICEMAP = 2,
     GC_CU_CTX_SCHED_YIELD = 2,
     GC_CU_STREAM_NON_BLOCKING = 1,
+    GC_CU_EVENT_DISABLE_TIMING = 2,
+    GC_CU_STREAM_CAPTURE_MODE_RELAXED = 2,
 };
 
 #define GC_CU_STREAM_PER_THREAD ((gc_handle)2)

@@ -2,28 +2,23 @@
 
 #include "backends/gpu/jit.h"
 #include "backends/gpu/launch_output.h"
+#include "backends/gpu/offsets.h"
 #include "backends/gpu/ptx.h"
+#include "backends/gpu/scalars.h"
+#include "backends/gpu/tiles.h"
 
 enum {
-    // A small input is spread over many multiprocessors, but no more thinly than this.
-    LEAST_WARPS = 4,
     LEAST_SLICE_BYTES = 2048,
     // Rows this wide are listed by the fused kernel, and copied by the gather kernel.
     WIDE_ROW = 1024,
     MOST_GATHER_BLOCKS = 32768,
 };
 
-// The workspace starts so. If there are wide rows, the indices of the kept follow it, and then those of the
-// rejects.
+// Where each part of the workspace begins; that of the tiles is first. The indices of wide rows that are
+// rejected follow those of the kept.
 typedef struct {
-    uint64_t published[GC_FUSED_HISTORY * GC_FUSED_MAX_BLOCKS];
-    uint64_t kept;
-    uint64_t indices[];
-} workspace;
-
-typedef struct {
-    unsigned blocks, workers, rounds;
-} grid;
+    size_t marks, indices, end;
+} workspace_map;
 
 bool gc_fused_is_built_in(const gc_task *task) {
     const gc_instruction *test = gc_task_lone_test(task);
@@ -33,7 +28,6 @@ bool gc_fused_is_built_in(const gc_task *task) {
 
 bool gc_fused_prepare(gc_fused *fused, const gc_gpu *gpu, const gc_task *task, gc_error *error) {
     fused->generated = NULL;
-    if (gpu->fused_blocks == 0) return gc_fail(error, GC_UNAVAILABLE, "this GPU lacks cooperative launch");
     if (gc_fused_is_built_in(task) && !task->is_strided) return true;
     gc_buffer test = {0};
     if (gc_staging_plan(&task->fixed_shape, task->row_sizes, &fused->staging, error) &&
@@ -55,155 +49,197 @@ static bool is_wide(const gc_staging *staging, const gc_task *task, size_t outpu
     return gc_output_item_size(task, output) >= WIDE_ROW && !staged_rows(staging, task, output);
 }
 
-size_t gc_fused_workspace_size(const gc_fused *fused, const gc_task *task, size_t count) {
+static size_t longest_slice(const gc_staging *staging) {
+    return (size_t)32 / staging->lanes_per_row * staging->run_length;
+}
+
+// It never shrinks as the count grows. Slices are cut shorter only to fill the last round, and not below 32
+// elements.
+static size_t most_slices(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task, size_t count) {
+    const size_t built_in = gc_fused_is_built_in(task)
+                                ? gc_divide_up(count * gc_task_lone_test(task)->range.width, GC_SLICE_BYTES)
+                                : 0;
+    if (!fused->generated) return built_in;
+    return gc_max(built_in, gc_divide_up(count, longest_slice(&fused->staging)) +
+                                gc_min(count / 32, (size_t)gpu->fused_blocks * GC_PROGRAM_MAX_WARPS));
+}
+
+static workspace_map map_workspace(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task,
+                                   size_t count) {
+    const size_t slices = most_slices(fused, gpu, task, count);
+    workspace_map map = {.marks = gc_tiles_workspace_size(slices)};
+    map.end = map.indices = map.marks + gc_marks_size(task, slices);
     for (size_t k = 0; k < task->output_count; k++)
-        if (is_wide(&fused->staging, task, k)) return sizeof(workspace) + 2 * count * sizeof(uint64_t);
-    return sizeof(workspace);
+        if (is_wide(&fused->staging, task, k))
+            map.end = gc_max(map.end, map.indices + (task->outputs[k].kind == GC_OUT_REJECTS ? 2 : 1) *
+                                                        count * sizeof(uint64_t));
+    return map;
 }
 
-static workspace *workspace_of(const gc_device_run *run) {
-    return (workspace *)(void *)run->workspace;
-}
-
-static uint64_t *indices_for(const gc_launch_output *output, const gc_device_run *run) {
-    return workspace_of(run)->indices + (output->rejects ? run->batch->count : 0);
-}
-
-static grid grid_for(const gc_gpu *gpu, size_t slices, size_t most_workers) {
-    const size_t workers = gc_min(gc_max(gc_divide_up(slices, gpu->fused_blocks), LEAST_WARPS), most_workers);
-    const size_t blocks = gc_min(gc_divide_up(slices, workers), gpu->fused_blocks);
-    return (grid){(unsigned)blocks, (unsigned)workers, (unsigned)gc_divide_up(slices, blocks * workers)};
-}
-
-// Sets `rounds`, which is part of the parameters.
-static bool launch(const gc_gpu *gpu, gc_handle function, grid size, unsigned warp_bytes,
-                   const gc_device_run *run, void *params, gc_rounds *rounds, gc_error *error) {
-    workspace *memory = workspace_of(run);
-    *rounds = (gc_rounds){memory->published, 1, run->kept, &memory->kept, size.rounds, size.blocks > 1};
-    const unsigned threads = 32 * (size.workers + 1), shared_bytes = size.workers * warp_bytes;
-    // A lone block waits for no other, and a plain launch is quicker.
-    return size.blocks == 1 ? GC_CALL(&gpu->driver, error, cuLaunchKernel, function, 1, 1, 1, threads, 1, 1,
-                                      shared_bytes, run->stream, &params, NULL)
-                            : GC_CALL(&gpu->driver, error, cuLaunchCooperativeKernel, function, size.blocks,
-                                      1, 1, threads, 1, 1, shared_bytes, run->stream, &params);
+size_t gc_fused_workspace_size(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task, size_t count) {
+    return map_workspace(fused, gpu, task, count).end;
 }
 
 static bool enqueue_built_in(const gc_gpu *gpu, const gc_task *task, const gc_device_run *run,
                              gc_error *error) {
     const gc_instruction *test = gc_task_lone_test(task);
-    const gc_batch *batch = run->batch;
-    const grid size = grid_for(gpu, gc_divide_up(batch->count * test->range.width, GC_SLICE_BYTES),
-                               gc_min(gpu->fused_shared_bytes / GC_FUSED_WARP_BYTES, GC_FUSED_MAX_WARPS));
-    gc_scalar_params params = {.input = batch->columns[test->column].data,
-                               .count = batch->count,
-                               .range = test->range,
-                               .output = batch->outputs[0]};
-    return launch(gpu, gpu->functions.fused[gc_lowest_bit(test->range.width)], size, GC_FUSED_WARP_BYTES, run,
-                  &params, &params.rounds, error);
+    gc_scalar_params params = gc_describe_scalars(task, run->batch, test->column);
+    params.test = gc_describe_test(&test->range);
+    params.output = run->batch->outputs[0];
+    const gc_grid grid = gc_grid_for(
+        gpu, gc_divide_up(params.size, GC_SLICE_BYTES),
+        gc_min(gpu->fused_shared_bytes / GC_FUSED_WARP_BYTES, GC_FUSED_MAX_WARPS), 2 * params.size);
+    return gc_tiles_launch(gpu, gpu->functions.fused[gc_lowest_bit(test->range.width)], grid,
+                           GC_FUSED_WARP_BYTES, run, &params, &params.tiles, error);
+}
+
+// --- With a generated test ---
+
+typedef struct {
+    const gc_gpu *gpu;
+    const gc_task *task;
+    const gc_staging *staging;
+    const gc_device_run *run;
+    workspace_map map;
+} generated_run;
+
+// About the most that the kernel moves for an element.
+static size_t element_bytes(const generated_run *g) {
+    size_t bytes = g->staging->stage_bytes / longest_slice(g->staging) + 1;
+    for (size_t k = 0; k < g->task->output_count; k++)
+        bytes += is_wide(g->staging, g->task, k) ? sizeof(uint64_t) : gc_output_item_size(g->task, k);
+    return bytes;
 }
 
 // The shortest slices that need no more rounds than the longest would, so that the last round is as full as
 // the others.
-static uint32_t choose_slice_length(const gc_staging *staging, const gc_task *task, size_t count,
-                                    size_t all_workers) {
-    if (staging->lanes_per_row > 1) return 32 / staging->lanes_per_row;
-    const size_t longest = (size_t)32 * staging->run_length,
+static uint32_t choose_slice_length(const generated_run *g, size_t all_workers) {
+    const size_t count = g->run->batch->count, longest = longest_slice(g->staging),
                  rounds = gc_divide_up(count, all_workers * longest);
-    size_t element_bytes = staging->stage_bytes / longest + 1;
-    for (size_t k = 0; k < task->output_count; k++)
-        element_bytes += is_wide(staging, task, k) ? sizeof(uint64_t) : gc_output_item_size(task, k);
-    const size_t even = gc_max(gc_divide_up(count, all_workers * rounds), LEAST_SLICE_BYTES / element_bytes);
+    const size_t even =
+        gc_max(gc_divide_up(count, all_workers * rounds), LEAST_SLICE_BYTES / element_bytes(g));
     // Multiples of 32 keep windows aligned, and flags in whole words.
     return (uint32_t)gc_min(gc_round_up(even, 32), longest);
 }
 
-static gc_launch_window describe_window(const gc_row_window *window, const gc_batch *batch) {
+static gc_launch_window describe_window(const gc_row_window *window, const gc_batch *batch,
+                                        size_t slice_length) {
     const gc_column *column = &batch->columns[window->column];
     gc_launch_window described = {
         .data = column->data + window->offset,
         .previous = window->lead && batch->has_previous ? column->previous + window->offset : NULL,
         .stride = column->stride,
-        .size = window->size,
-        .staged_at = window->staged_at,
-        .lead = window->lead};
+        .size = (uint16_t)window->size,
+        .staged_at = (uint16_t)window->staged_at,
+        .lead = (uint16_t)window->lead};
     const uintptr_t address_bits =
         (uintptr_t)described.data | (uintptr_t)described.previous | (size_t)column->stride | window->size;
     described.unit = address_bits % 4 ? 1 : 4;
     described.reciprocal = (uint32_t)gc_divide_up(UINT32_C(1) << 31, window->size / described.unit);
-    return described;
-}
-
-static gc_launch_output describe_output(const gc_staging *staging, const gc_task *task,
-                                        const gc_device_run *run, size_t output) {
-    const gc_row_window *whole = staged_rows(staging, task, output);
-    gc_launch_output described =
-        gc_launch_output_for(task, run->batch, output, whole ? (int32_t)whole->staged_at : -1);
-    if (is_wide(staging, task, output)) {
-        described.kind = GC_OUT_INDEX;
-        described.buffer = (gc_output_buffer){(uint8_t *)indices_for(&described, run), run->batch->count};
+    const size_t slice_bytes = slice_length * window->size, whole_slices = batch->count / slice_length;
+    if (column->stride == (ptrdiff_t)window->size && ((uintptr_t)described.data | slice_bytes) % 16 == 0) {
+        described.first_aligned = (uint32_t)gc_min(gc_divide_up(window->lead, slice_bytes), whole_slices);
+        described.aligned_slices = (uint32_t)(whole_slices - described.first_aligned);
     }
     return described;
 }
 
-static bool enqueue_gather(const gc_gpu *gpu, const gc_task *task, const gc_device_run *run, size_t output,
-                           gc_error *error) {
-    const gc_batch *batch = run->batch;
-    gc_gather_params params = {gc_launch_output_for(task, batch, output, -1), NULL, &workspace_of(run)->kept,
-                               batch->count, batch->first_index};
-    params.indices = indices_for(&params.output, run);
-    const size_t pieces =
-        batch->count * gc_divide_up(params.output.row_size / params.output.unit, GC_GATHER_PIECE);
-    const unsigned blocks = (unsigned)gc_min(gc_divide_up(pieces, GC_WARPS_PER_BLOCK), MOST_GATHER_BLOCKS);
-    return GC_CALL(&gpu->driver, error, cuLaunchKernel, gpu->functions.gather_rows, blocks, 1, 1,
-                   32 * GC_WARPS_PER_BLOCK, 1, 1, 0, run->stream, (void *[]){&params}, NULL);
+static uint8_t *indices_for(const generated_run *g, size_t output) {
+    const bool rejects = g->task->outputs[output].kind == GC_OUT_REJECTS;
+    return g->run->workspace + g->map.indices + (rejects ? g->run->batch->count * sizeof(uint64_t) : 0);
 }
 
-static bool emits_from_stage(const gc_staging *staging, const gc_task *task, const gc_device_run *run) {
-    for (size_t k = 0; k < task->output_count; k++)
-        if (describe_output(staging, task, run, k).staged_at >= 0) return true;
+static gc_launch_output describe_output(const generated_run *g, size_t output) {
+    const gc_row_window *whole = staged_rows(g->staging, g->task, output);
+    gc_launch_output described =
+        gc_launch_output_for(g->task, g->run->batch, output, whole ? (int32_t)whole->staged_at : -1);
+    if (described.kind == GC_OUT_OFFSETS) described.buffer.data = g->run->workspace + g->map.marks;
+    if (is_wide(g->staging, g->task, output)) {
+        described.kind = GC_OUT_INDEX;
+        described.buffer = (gc_output_buffer){indices_for(g, output), g->run->batch->count};
+    }
+    return described;
+}
+
+static bool enqueue_gather(const generated_run *g, size_t output, gc_error *error) {
+    const gc_batch *batch = g->run->batch;
+    gc_gather_params params = {gc_launch_output_for(g->task, batch, output, -1),
+                               (const uint64_t *)(void *)indices_for(g, output), gc_tiles_kept(g->run),
+                               batch->count, batch->first_index};
+    const size_t pieces = params.output.buffer.capacity *
+                          gc_divide_up(params.output.row_size / params.output.unit, GC_GATHER_PIECE);
+    const size_t blocks = gc_min(gc_divide_up(pieces, GC_WARPS_PER_BLOCK), MOST_GATHER_BLOCKS);
+    return gc_gpu_launch(
+        g->gpu,
+        (gc_launch){g->gpu->functions.gather_rows, g->run->stream, blocks, .threads = GC_BLOCK_THREADS},
+        (void *[]){&params}, error);
+}
+
+static bool emits_from_stage(const generated_run *g) {
+    for (size_t k = 0; k < g->task->output_count; k++)
+        if (g->run->batch->outputs[k].capacity && staged_rows(g->staging, g->task, k)) return true;
     return false;
 }
 
-static bool enqueue_generated(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task,
-                              const gc_device_run *run, gc_error *error) {
-    const gc_staging *staging = &fused->staging;
-    const gc_batch *batch = run->batch;
-    // A long delay costs nothing where no stage must be held for it.
-    const uint32_t stages_held = emits_from_stage(staging, task, run) ? GC_FUSED_LEAST_DELAY : 0;
-    const unsigned warp_bytes = (GC_FUSED_AHEAD + stages_held) * staging->stage_bytes +
-                                GC_PROGRAM_FLAG_BYTES + gc_list_bytes(staging->run_length);
-    const size_t most_workers = gc_min(gpu->fused_shared_bytes / warp_bytes, GC_PROGRAM_MAX_WARPS);
-    const uint32_t slice_length =
-        choose_slice_length(staging, task, batch->count, gpu->fused_blocks * most_workers);
-    const grid size = grid_for(gpu, gc_divide_up(batch->count, slice_length), most_workers);
-    const uint32_t delay =
-        stages_held ? stages_held
-                    : (uint32_t)gc_min(gc_max(size.rounds, GC_FUSED_LEAST_DELAY), GC_FUSED_MOST_DELAY);
-    const bool writes_only_kept =
-        !gc_task_has_output(task, GC_OUT_REJECTS) && !gc_task_has_output(task, GC_OUT_MASK) &&
-        !gc_task_has_output(task, GC_OUT_SCAN) && !gc_task_has_output(task, GC_OUT_FLAGS);
-    gc_program_params params = {.delay = delay,
-                                .stages_held = stages_held,
-                                .writes_only_kept = writes_only_kept,
-                                .tables = run->tables,
-                                .count = batch->count,
-                                .first_index = batch->first_index,
-                                .run_length = staging->run_length,
-                                .slice_length = slice_length,
-                                .lanes_per_row = staging->lanes_per_row,
-                                .stage_bytes = staging->stage_bytes,
-                                .window_count = staging->window_count,
-                                .has_previous = batch->has_previous};
-    for (size_t k = 0; k < staging->window_count; k++)
-        params.windows[k] = describe_window(&staging->windows[k], batch);
-    gc_ptx_collect_constants(&task->fixed_shape, params.constants);
-
-    for (size_t k = 0; slice_length < 32 && k < task->output_count; k++)
-        if (task->outputs[k].kind == GC_OUT_FLAGS &&
-            !GC_CALL(&gpu->driver, error, cuMemsetD8Async, batch->outputs[k].data, 0,
-                     gc_min(batch->outputs[k].capacity, gc_flag_words(batch->count)) * sizeof(uint64_t),
-                     run->stream))
+static bool writes_only_kept(const gc_task *task) {
+    for (const gc_output_spec *spec = task->outputs; spec < task->outputs + task->output_count; spec++)
+        if (spec->kind != GC_OUT_KEPT && spec->kind != GC_OUT_INDEX && spec->kind != GC_OUT_COORDINATES)
             return false;
+    return true;
+}
+
+// Slices that share words of flags only set bits in them.
+static bool clear_flags(const generated_run *g, gc_error *error) {
+    const gc_batch *batch = g->run->batch;
+    for (size_t k = 0; k < g->task->output_count; k++)
+        if (g->task->outputs[k].kind == GC_OUT_FLAGS &&
+            !GC_CALL(&g->gpu->driver, error, cuMemsetD8Async, batch->outputs[k].data, 0,
+                     gc_min(batch->outputs[k].capacity, gc_flag_words(batch->count)) * sizeof(uint64_t),
+                     g->run->stream))
+            return false;
+    return true;
+}
+
+// Sets what doesn't depend on the outputs, or on how the work is cut up.
+static void describe_test(const generated_run *g, gc_program_params *params) {
+    const gc_staging *staging = g->staging;
+    const gc_batch *batch = g->run->batch;
+    *params = (gc_program_params){.writes_only_kept = writes_only_kept(g->task),
+                                  .tables = g->run->tables,
+                                  .out_of_range = g->run->out_of_range,
+                                  .count = batch->count,
+                                  .first_index = batch->first_index,
+                                  .run_length = staging->run_length,
+                                  .lanes_per_row = staging->lanes_per_row,
+                                  .stage_bytes = staging->stage_bytes,
+                                  .window_count = staging->window_count,
+                                  .has_previous = batch->has_previous};
+    gc_copy_shape(g->task, batch, params->shape);
+    gc_ptx_collect_constants(&g->task->fixed_shape, batch->indexed, params->constants);
+}
+
+static bool enqueue_generated(const generated_run *g, gc_handle function, gc_error *error) {
+    const gc_task *task = g->task;
+    const gc_batch *batch = g->run->batch;
+    gc_program_params params;
+    describe_test(g, &params);
+    // A long delay costs nothing where no stage must be held for it.
+    params.stages_held = emits_from_stage(g) ? GC_FUSED_LEAST_DELAY : 0;
+    const size_t warp_bytes = (GC_FUSED_AHEAD + params.stages_held) * params.stage_bytes +
+                              GC_PROGRAM_FLAG_BYTES + gc_list_bytes(params.run_length);
+    const size_t most_workers = gc_min(g->gpu->fused_shared_bytes / warp_bytes, GC_PROGRAM_MAX_WARPS);
+    params.slice_length = choose_slice_length(g, g->gpu->fused_blocks * most_workers);
+    const gc_grid grid = gc_grid_for(g->gpu, gc_divide_up(batch->count, params.slice_length), most_workers,
+                                     batch->count * element_bytes(g));
+    params.delay =
+        params.stages_held
+            ? params.stages_held
+            : (uint32_t)gc_min(gc_max(grid.tiles / grid.blocks, GC_FUSED_LEAST_DELAY), GC_FUSED_MOST_DELAY);
+    params.whole_slices = (uint32_t)(batch->count / params.slice_length);
+    params.last_length = (uint32_t)(batch->count % params.slice_length);
+    for (size_t k = 0; k < params.window_count; k++)
+        params.windows[k] = describe_window(&g->staging->windows[k], batch, params.slice_length);
+    if (params.slice_length < 32 && !clear_flags(g, error)) return false;
 
     // Outputs that don't fit in the parameters get a further pass. Those with no room need none.
     size_t done = 0;
@@ -211,15 +247,16 @@ static bool enqueue_generated(const gc_fused *fused, const gc_gpu *gpu, const gc
         for (params.output_count = 0;
              done < task->output_count && params.output_count < GC_PROGRAM_MAX_OUTPUTS; done++)
             if (batch->outputs[done].capacity)
-                params.outputs[params.output_count++] = describe_output(staging, task, run, done);
-        if (!launch(gpu, fused->generated, size, warp_bytes, run, &params, &params.rounds, error))
+                params.outputs[params.output_count++] = describe_output(g, done);
+        if (!gc_tiles_launch(g->gpu, function, grid, warp_bytes, g->run, &params, &params.tiles, error))
             return false;
     } while (done < task->output_count);
     for (size_t k = 0; k < task->output_count; k++)
-        if (is_wide(staging, task, k) && batch->outputs[k].capacity &&
-            !enqueue_gather(gpu, task, run, k, error))
+        if (is_wide(g->staging, task, k) && batch->outputs[k].capacity && !enqueue_gather(g, k, error))
             return false;
-    return true;
+    const gc_marks marks = {(gc_slice_mark *)(void *)(g->run->workspace + g->map.marks), params.slice_length,
+                            params.run_length};
+    return gc_offsets_enqueue(g->gpu, task, g->run, marks, error);
 }
 
 bool gc_fused_enqueue(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task, const gc_device_run *run,
@@ -227,6 +264,8 @@ bool gc_fused_enqueue(const gc_fused *fused, const gc_gpu *gpu, const gc_task *t
     const size_t column = task->output_count ? task->outputs->column : 0;
     const bool can_use_built_in = gc_fused_is_built_in(task) &&
                                   run->batch->columns[column].stride == (ptrdiff_t)task->row_sizes[column];
-    return can_use_built_in ? enqueue_built_in(gpu, task, run, error)
-                            : enqueue_generated(fused, gpu, task, run, error);
+    if (can_use_built_in) return enqueue_built_in(gpu, task, run, error);
+    const generated_run g = {gpu, task, &fused->staging, run,
+                             map_workspace(fused, gpu, task, run->batch->count)};
+    return enqueue_generated(&g, fused->generated, error);
 }

@@ -13,6 +13,6 @@ typedef struct {
 bool gc_fused_is_built_in(const gc_task *task);
 // Compiles what the task needs. The task's constants may change afterwards, but not its shape.
 bool gc_fused_prepare(gc_fused *fused, const gc_gpu *gpu, const gc_task *task, gc_error *error);
-size_t gc_fused_workspace_size(const gc_fused *fused, const gc_task *task, size_t count);
+size_t gc_fused_workspace_size(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task, size_t count);
 bool gc_fused_enqueue(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task, const gc_device_run *run,
                       gc_error *error);

@@ -9,18 +9,36 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+// How often the thread has entered and not left, and the capture mode that it had before.
+static _Thread_local struct {
+    unsigned depth;
+    int capture_mode;
+} visit;
+
 bool gc_gpu_enter(const gc_gpu *gpu, gc_error *error) {
-    return GC_CALL(&gpu->driver, error, cuCtxPushCurrent, gpu->context);
+    if (!GC_CALL(&gpu->driver, error, cuCtxPushCurrent, gpu->context)) return false;
+    if (visit.depth++ == 0) {
+        visit.capture_mode = GC_CU_STREAM_CAPTURE_MODE_RELAXED;
+        gpu->driver.cuThreadExchangeStreamCaptureMode(&visit.capture_mode);
+    }
+    return true;
 }
 
 void gc_gpu_leave(const gc_gpu *gpu) {
+    if (--visit.depth == 0) gpu->driver.cuThreadExchangeStreamCaptureMode(&visit.capture_mode);
     gpu->driver.cuCtxPopCurrent(&(gc_handle){NULL});
+}
+
+bool gc_gpu_launch(const gc_gpu *gpu, gc_launch launch, void **arguments, gc_error *error) {
+    return GC_CALL(&gpu->driver, error, cuLaunchKernel, launch.function, (unsigned)launch.blocks, 1, 1,
+                   (unsigned)launch.threads, 1, 1, (unsigned)launch.shared_bytes, launch.stream, arguments,
+                   NULL);
 }
 
 size_t gc_gpu_take_count_slot(const gc_gpu *gpu) {
     for (;; sched_yield())
         for (size_t slot = 0; slot < GC_COUNT_SLOTS; slot++)
-            if (!atomic_exchange(&gpu->counts->is_taken[slot], true)) return slot;
+            if (!__atomic_test_and_set(&gpu->counts->is_taken[slot], __ATOMIC_ACQUIRE)) return slot;
 }
 
 // The driver holds one lock while it pins. Registering huge pages that we have touched takes a twentieth as
@@ -108,6 +126,8 @@ static bool load_functions(gc_gpu *gpu, const gc_image *image, gc_error *error) 
            find_function(gpu, &functions->scatter_any, "gc_scatter_any", error) &&
            find_function(gpu, &functions->gather_rows, "gc_gather_rows", error) &&
            find_function(gpu, &functions->store_words, "gc_store_words", error) &&
+           find_function(gpu, &functions->write_offsets, "gc_write_offsets", error) &&
+           find_function(gpu, &functions->report_bad_index, "gc_report_bad_index", error) &&
            find_function(gpu, &functions->prescan_blocks, "gc_prescan_blocks", error) &&
            find_function(gpu, &functions->add_block_offsets, "gc_add_block_offsets", error);
 }
@@ -118,19 +138,18 @@ static bool get_attribute(const gc_gpu *gpu, int attribute, int *value, gc_error
 
 // One block for each multiprocessor, with all of its shared memory.
 static bool fit_fused(gc_gpu *gpu, const gc_image *image, int most_shared_bytes, gc_error *error) {
-    int multiprocessors, cooperative, generation;
+    int multiprocessors, generation;
     if (!get_attribute(gpu, GC_CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT, &multiprocessors, error) ||
-        !get_attribute(gpu, GC_CU_DEVICE_ATTRIBUTE_COOPERATIVE_LAUNCH, &cooperative, error) ||
         !get_attribute(gpu, GC_CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, &generation, error) ||
         (!most_shared_bytes && !get_attribute(gpu, GC_CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN,
                                               &most_shared_bytes, error)))
         return false;
     gpu->program_ptx = generation < 8 ? image->turing_program_ptx : image->program_ptx;
-    gpu->fused_blocks = cooperative ? (unsigned)gc_min((unsigned)multiprocessors, GC_FUSED_MAX_BLOCKS) : 0;
+    gpu->fused_blocks = (unsigned)multiprocessors;
     gpu->fused_shared_bytes = (unsigned)(most_shared_bytes - GC_FUSED_BLOCK_BYTES);
     for (size_t k = 0; k < GC_LENGTH(gpu->functions.fused); k++)
         if (!GC_CALL(&gpu->driver, error, cuFuncSetAttribute, gpu->functions.fused[k],
-                     GC_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)gpu->fused_shared_bytes))
+                     GC_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, most_shared_bytes))
             return false;
     return true;
 }

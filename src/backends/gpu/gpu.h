@@ -4,7 +4,6 @@
 #include "base/buffer.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 
 typedef struct {
     const void *code; // a fatbin or PTX
@@ -30,8 +29,8 @@ typedef struct {
 // The built-in kernels. The arrays are indexed by the logarithm of the scalars' width.
 typedef struct {
     gc_handle select[4], scatter[4], fused[4];
-    gc_handle select_program, reduce_rows, scatter_any, gather_rows, store_words, prescan_blocks,
-        add_block_offsets;
+    gc_handle select_program, reduce_rows, scatter_any, gather_rows, store_words, write_offsets,
+        report_bad_index, prescan_blocks, add_block_offsets;
 } gc_gpu_functions;
 
 // A kernel that was compiled at run time, or failed to be.
@@ -53,7 +52,7 @@ enum { GC_COUNT_SLOTS = 64 << 10 };
 // Pinned memory for counts. A kernel that writes one there saves the time of a copy.
 typedef struct {
     uint64_t *on_host, *on_device;
-    atomic_bool is_taken[GC_COUNT_SLOTS];
+    bool is_taken[GC_COUNT_SLOTS]; // atomically
 } gc_count_slots;
 
 typedef struct gc_gpu {
@@ -64,7 +63,7 @@ typedef struct gc_gpu {
     gc_handle context, module;
     gc_gpu_functions functions;
     char name[128];
-    unsigned fused_blocks;       // 0 on a card without cooperative launch
+    unsigned fused_blocks;       // that can run at once
     unsigned fused_shared_bytes; // the most for a block's warps
     const char *program_ptx;
     gc_jit_cache *compiled;
@@ -73,15 +72,22 @@ typedef struct gc_gpu {
 
 gc_gpu *gc_gpu_open(const gc_gpu_options *options, gc_error *error);
 void gc_gpu_close(gc_gpu *gpu);
-// Between these the GPU's primary context is on top of the thread's own. Only a back end and the pinned
-// allocator see to that themselves.
+// Between these the GPU's primary context is on top of the thread's own, and no call spoils a capture that is
+// under way on some other stream. Only a back end and the pinned allocator see to that themselves.
 bool gc_gpu_enter(const gc_gpu *gpu, gc_error *error);
 void gc_gpu_leave(const gc_gpu *gpu);
+
+typedef struct {
+    gc_handle function, stream;
+    size_t blocks, threads, shared_bytes;
+} gc_launch;
+
+bool gc_gpu_launch(const gc_gpu *gpu, gc_launch launch, void **arguments, gc_error *error);
 
 size_t gc_gpu_take_count_slot(const gc_gpu *gpu);
 
 static inline void gc_gpu_give_count_slot_back(const gc_gpu *gpu, size_t slot) {
-    gpu->counts->is_taken[slot] = false;
+    __atomic_clear(&gpu->counts->is_taken[slot], __ATOMIC_RELEASE);
 }
 
 typedef struct {

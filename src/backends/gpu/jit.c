@@ -15,7 +15,8 @@ static bool compile(const gc_gpu *gpu, gc_compiled *entry, gc_error *error) {
     entry->module = module;
     if (!GC_CALL(driver, error, cuModuleGetFunction, &function, module, "gc_fused_program") ||
         !GC_CALL(driver, error, cuFuncSetAttribute, function,
-                 GC_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, (int)gpu->fused_shared_bytes))
+                 GC_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                 (int)gpu->fused_shared_bytes + GC_FUSED_BLOCK_BYTES))
         return false;
     entry->function = function;
     return true;

@@ -13,9 +13,9 @@ typedef struct {
     const gc_staging *staging;
     gc_buffer *text;
     gc_error *error;
-    unsigned element; // of the lane's run
-    unsigned item;    // of the four that a lane takes of a vector at a time
-    size_t constant;  // the number of the instruction's first
+    unsigned element;                // of the lane's run
+    unsigned item;                   // of the four that a lane takes of a vector at a time
+    size_t first_constant, constant; // the numbers of the program's first, and of the instruction's
 } writer;
 
 #define LINE(w, format, ...) (void)gc_buffer_printf((w)->text, (w)->error, format "\n", __VA_ARGS__)
@@ -51,8 +51,25 @@ static size_t constants_of(const gc_instruction *step, uint64_t values[RANGE_CON
     return gc_float_encoding_of(step->type) == GC_FNUZ ? RANGE_CONSTANTS : INVERTED_BYTE;
 }
 
-void gc_ptx_collect_constants(const gc_program *program, uint64_t constants[GC_PROGRAM_MAX_CONSTANTS]) {
+enum { DATA, STRIDE, LENGTH, INDEXED_CONSTANTS };
+
+// Up to the last that the program reads.
+static size_t count_indexed(const gc_program *program) {
     size_t count = 0;
+    for (uint32_t k = 0; k < program->length; k++)
+        if (program->instructions[k].op == GC_GATHER)
+            count = gc_max(count, program->instructions[k].column + 1);
+    return count;
+}
+
+void gc_ptx_collect_constants(const gc_program *program, const gc_indexed *indexed,
+                              uint64_t constants[GC_PROGRAM_MAX_CONSTANTS]) {
+    size_t count = 0;
+    for (size_t k = 0, arrays = count_indexed(program); k < arrays; k++, count += INDEXED_CONSTANTS) {
+        constants[count + DATA] = (uintptr_t)indexed[k].data;
+        constants[count + STRIDE] = (uint64_t)indexed[k].stride;
+        constants[count + LENGTH] = indexed[k].length;
+    }
     for (uint32_t k = 0; k < program->length; k++) {
         uint64_t values[RANGE_CONSTANTS];
         const size_t own = constants_of(&program->instructions[k], values);
@@ -61,14 +78,39 @@ void gc_ptx_collect_constants(const gc_program *program, uint64_t constants[GC_P
     }
 }
 
+static bool have_same_shape(const gc_instruction *a, const gc_instruction *b) {
+    const bool has_range_in_text = a->op == GC_TEST_FIELD && a->type == GC_BOOL;
+    return a->op == b->op && a->type == b->type && a->result == b->result && a->left == b->left &&
+           a->right == b->right && a->previous == b->previous && a->combine == b->combine &&
+           a->column == b->column && a->offset == b->offset && a->items == b->items && a->body == b->body &&
+           a->body_end == b->body_end && a->range.width == b->range.width &&
+           a->range.big_endian == b->range.big_endian && (a->op != GC_GATHER || a->constant == b->constant) &&
+           (!has_range_in_text || (a->range.keep == b->range.keep && a->range.low == b->range.low &&
+                                   a->range.span == b->range.span));
+}
+
+bool gc_ptx_is_same(const gc_program *a, const gc_program *b) {
+    if (a->length != b->length) return false;
+    size_t constants = INDEXED_CONSTANTS * count_indexed(a);
+    for (uint32_t k = 0; k < a->length; k++) {
+        if (!have_same_shape(&a->instructions[k], &b->instructions[k])) return false;
+        constants += constants_of(&a->instructions[k], (uint64_t[RANGE_CONSTANTS]){0});
+    }
+    return constants <= GC_PROGRAM_MAX_CONSTANTS;
+}
+
+static void load_parameter(const writer *w, size_t number, const char *to, int bits) {
+    LINE(w, "ld.param.b%d %s, [gc_fused_program_param_0+%zu];", bits, to,
+         offsetof(gc_program_params, constants) + number * sizeof(uint64_t));
+}
+
 static void load_constant(const writer *w, const gc_instruction *step, size_t which, const char *to,
                           int bits) {
     uint64_t values[RANGE_CONSTANTS];
     constants_of(step, values);
     const size_t number = w->constant + which;
     if (number < GC_PROGRAM_MAX_CONSTANTS)
-        LINE(w, "ld.param.b%d %s, [gc_fused_program_param_0+%zu];", bits, to,
-             offsetof(gc_program_params, constants) + number * sizeof(uint64_t));
+        load_parameter(w, number, to, bits);
     else
         LINE(w, "mov.b%d %s, 0x%" PRIx64 ";", bits, to, values[which] & gc_low_bits((size_t)bits));
 }
@@ -203,6 +245,42 @@ static void widen_field(const writer *w, const gc_instruction *step) {
     else
         LINE(w, "shr.%c32 t, t, %u; cvt.%c64.%c32 d%u, t;", sign, shift_to_top(step->range.width), sign, sign,
              result);
+}
+
+// --- Indexed arrays ---
+
+static bool reads_scalar(const gc_instruction *step) {
+    return step->op == GC_GATHER && step->constant == GC_IS_SCALAR;
+}
+
+// Scalar n is loaded once, into `scalar<n>`, so that the driver computes what follows from it only once too.
+static void load_scalar(const writer *w, const gc_instruction *step) {
+    const ptrdiff_t n = step - w->program->instructions;
+    load_parameter(w, INDEXED_CONSTANTS * step->column + DATA, "x", 64);
+    LINE(w, ".reg .b64 scalar%td; ld.global.nc.u%d scalar%td, [x];", n, 8 * step->range.width, n);
+}
+
+// Leaves the item in x. An index that is out of range loads nothing.
+static void load_indexed(const writer *w, const gc_instruction *step) {
+    const size_t first = (size_t)INDEXED_CONSTANTS * step->column;
+    load_parameter(w, first + LENGTH, "y", 64);
+    LINE(w, "mov.b64 x, d%u; setp.lt.s64 q, x, 0; @q add.u64 x, x, y; setp.lt.u64 q, x, y;", step->left);
+    load_parameter(w, first + STRIDE, "y", 64);
+    LINE(w, "%s", "mul.lo.u64 x, x, y;");
+    load_parameter(w, first + DATA, "y", 64);
+    LINE(w,
+         "add.u64 y, x, y; mov.b64 x, 0; @q ld.global.nc.u%d x, [y]; @!q or.b32 bad_indices, bad_indices, "
+         "0x%x;",
+         8 * step->range.width, 1U << w->element);
+}
+
+static void gather(const writer *w, const gc_instruction *step) {
+    if (reads_scalar(step))
+        LINE(w, "mov.b64 x, scalar%td;", step - w->program->instructions);
+    else
+        load_indexed(w, step);
+    LINE(w, "cvt.u32.u64 t, x; shl.b32 t, t, %u;", shift_to_top(step->range.width));
+    widen_field(w, step);
 }
 
 // --- Instructions ---
@@ -352,6 +430,7 @@ static void write_instruction(const writer *w, const gc_instruction *step) {
              offsetof(gc_program_params, tables));
         expand(w, "mov.b64 y, A; " CALL(gc_lookup) " setp.ne.b64 P, x, 0;", step);
         break;
+    case GC_GATHER: gather(w, step); break;
     case GC_INDEX: LINE(w, "add.u64 d%u, index, %u;", step->result, w->element); break;
     case GC_IS_FIRST:
         LINE(w, "setp.ne.b32 p%u, %s, 0;", step->result, w->element == 0 ? "is_first" : "0");
@@ -381,7 +460,7 @@ static void write_instruction(const writer *w, const gc_instruction *step) {
 }
 
 static void write_instructions(writer w, uint32_t first, uint32_t end) {
-    w.constant = 0;
+    w.constant = w.first_constant;
     for (uint32_t k = 0; k < end; k++) {
         if (k >= first) write_instruction(&w, &w.program->instructions[k]);
         w.constant += constants_of(&w.program->instructions[k], (uint64_t[RANGE_CONSTANTS]){0});
@@ -392,6 +471,8 @@ static void write_instructions(writer w, uint32_t first, uint32_t end) {
 
 // They follow the program's own registers: a lane's partial results, and one for another lane's.
 enum { REDUCTION_REGISTERS = GC_PARTIALS_PER_LANE + 1 };
+// The instructions of a body, times its turns in one loop.
+enum { MOST_UNROLLED = 8 };
 
 static void join(const writer *w, const gc_instruction *reduction, unsigned result, unsigned left,
                  unsigned right) {
@@ -447,12 +528,17 @@ static void write_reduction(writer w, const gc_instruction *step) {
              : step->type == GC_F32 ? "mov.b32 s"
                                     : "mov.b64 d",
              k, identity);
-    LINE(&w, "%s", "turn:");
-    write_turn(w, step, false);
-    LINE(&w,
-         "add.u32 first_item, first_item, %u; add.u32 done, done, 1; setp.lt.u32 q, done, %u; @q bra.uni "
-         "turn;",
-         count, step->items / count);
+    // A warp with a long row has few others to hide its waits behind, so a loop holds several turns.
+    const unsigned turns = step->items / count,
+                   at_once =
+                       (unsigned)gc_min(gc_max(MOST_UNROLLED / (step->body_end - step->body), 1), turns);
+    for (unsigned turn = 0; turn < at_once + turns % at_once; turn++) {
+        if (turn == 0) LINE(&w, "%s", "turn:");
+        write_turn(w, step, false);
+        LINE(&w, "add.u32 first_item, first_item, %u;", count);
+        if (turn + 1 == at_once)
+            LINE(&w, "add.u32 done, done, 1; setp.lt.u32 q, done, %u; @q bra.uni turn;", turns / at_once);
+    }
     if (step->items % count) write_turn(w, step, true);
     join(&w, step, partials, partials, partials + 1);
     join(&w, step, partials + 2, partials + 2, partials + 3);
@@ -469,7 +555,11 @@ static void write_reduction(writer w, const gc_instruction *step) {
 
 bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_buffer *test,
                        gc_error *error) {
-    writer w = {.program = program, .staging = staging, .text = test, .error = error};
+    writer w = {.program = program,
+                .staging = staging,
+                .text = test,
+                .error = error,
+                .first_constant = INDEXED_CONSTANTS * count_indexed(program)};
     const unsigned registers = program->registers + REDUCTION_REGISTERS;
     LINE(&w,
          ".reg .b64 d<%u>, x, y; .reg .b32 s<%u>, t, u, low_half; .reg .b16 half, unused; .reg .pred p<%u>, "
@@ -477,6 +567,8 @@ bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_
          registers, registers, registers);
     for (size_t k = 0; k < staging->window_count; k++)
         load_run(&w, k);
+    for (uint32_t k = 0; k < program->length; k++)
+        if (reads_scalar(&program->instructions[k])) load_scalar(&w, &program->instructions[k]);
     for (; w.element < staging->run_length; w.element++) {
         write_instructions(w, program->start, program->length);
         LINE(&w, "@p%u or.b32 flags, flags, 0x%x;", program->instructions[program->length - 1].result,

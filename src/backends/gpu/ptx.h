@@ -8,5 +8,10 @@ bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_
                        gc_error *error);
 bool gc_ptx_splice(const char *kernel, const char *test, gc_buffer *module, gc_error *error);
 
-// Those past the last that fits are written into the text instead.
-void gc_ptx_collect_constants(const gc_program *program, uint64_t constants[GC_PROGRAM_MAX_CONSTANTS]);
+// Whether two programs for the same columns surely give the same text. It is much quicker than writing that.
+bool gc_ptx_is_same(const gc_program *a, const gc_program *b);
+
+// Where the indexed arrays lie, and then the instructions' constants. Those past the last that fits are
+// written into the text instead.
+void gc_ptx_collect_constants(const gc_program *program, const gc_indexed *indexed,
+                              uint64_t constants[GC_PROGRAM_MAX_CONSTANTS]);

@@ -1,5 +1,7 @@
 #include "backends/gpu/shared.h"
 
+#include <stdatomic.h>
+
 enum { MOST_GPUS = 256 };
 
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;

@@ -11,8 +11,9 @@ bool gc_store_enqueue(const gc_gpu *gpu, uint8_t *to, const void *from, size_t s
         params.to = (uint64_t *)(void *)(to + at);
         params.count = (uint32_t)(part / sizeof *params.words);
         memcpy(params.words, (const uint8_t *)from + at, part);
-        if (!GC_CALL(&gpu->driver, error, cuLaunchKernel, gpu->functions.store_words, 1, 1, 1,
-                     32 * GC_WARPS_PER_BLOCK, 1, 1, 0, stream, (void *[]){&params}, NULL))
+        if (!gc_gpu_launch(gpu,
+                           (gc_launch){gpu->functions.store_words, stream, 1, .threads = GC_BLOCK_THREADS},
+                           (void *[]){&params}, error))
             return false;
     }
     return true;

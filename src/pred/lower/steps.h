@@ -1,9 +1,9 @@
 // The compiler's state and the steps that all of its parts build with. After an error each returns step 0.
 #pragma once
 #include "base/bits.h"
-#include "pred/compile.h"
 #include "pred/range.h"
 #include "pred/schedule.h"
+#include "pred/selection.h"
 
 typedef uint32_t step_id;
 

@@ -64,5 +64,6 @@ gc_token gc_next_token(const char *at) {
 }
 
 bool gc_token_is(gc_token token, const char *spelling) {
-    return token.length == strlen(spelling) && memcmp(token.text, spelling, token.length) == 0;
+    return token.length && *token.text == *spelling && token.length == strlen(spelling) &&
+           memcmp(token.text, spelling, token.length) == 0;
 }

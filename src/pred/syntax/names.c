@@ -14,11 +14,6 @@ bool gc_is_name(gc_token token) {
            token.kind == GC_TOKEN_COLUMN;
 }
 
-gc_name gc_name_in(gc_token token) {
-    const size_t quotes = token.kind == GC_TOKEN_QUOTED;
-    return (gc_name){token.text + quotes, token.length - 2 * quotes, false};
-}
-
 static size_t count_fields_named(const gc_parser *p, gc_name name) {
     return gc_layout_find(p->layout, name.text, name.length, &(size_t){0}, &(size_t){0});
 }

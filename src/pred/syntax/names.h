@@ -8,8 +8,6 @@
 bool gc_is_name(gc_token token);
 // Whether it means something even where no field has that name.
 bool gc_is_builtin_name(gc_token token);
-// Without its backquotes.
-gc_name gc_name_in(gc_token token);
 
 gc_node_id gc_parse_name(gc_parser *p);
 // Takes the name of a field that is tested as text, and gives its item.

@@ -1,7 +1,5 @@
 #include "pred/syntax/parameters.h"
 
-#include "pred/syntax/names.h"
-
 const gc_parameter *gc_find_parameter(const gc_parser *p, gc_token token) {
     if (token.kind != GC_TOKEN_WORD && token.kind != GC_TOKEN_QUOTED) return NULL;
     const gc_name name = gc_name_in(token);

@@ -44,6 +44,12 @@ static inline gc_token following(gc_token token) {
     return gc_next_token(token.text + token.length);
 }
 
+// Without its backquotes.
+static inline gc_name gc_name_in(gc_token token) {
+    const size_t quotes = token.kind == GC_TOKEN_QUOTED;
+    return (gc_name){token.text + quotes, token.length - 2 * quotes, false};
+}
+
 static inline gc_token take(gc_parser *p) {
     const gc_token taken = p->token;
     p->token = following(taken);

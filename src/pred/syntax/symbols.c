@@ -46,6 +46,7 @@ static const gc_symbol symbols[] = {
 };
 
 const gc_symbol *gc_find_symbol(gc_token token, gc_level level) {
+    if (token.kind != GC_TOKEN_SYMBOL && token.kind != GC_TOKEN_WORD) return NULL;
     for (size_t k = 0; k < GC_LENGTH(symbols); k++)
         if (symbols[k].level == level && gc_token_is(token, symbols[k].spelling)) return &symbols[k];
     return NULL;

@@ -25,8 +25,8 @@ static bool is_one_of(const char *name, const char *names) {
 }
 
 static int stand_in(const char *name, word first, word second) {
-    if (is_one_of(name, " cuMemAlloc ")) *(void **)first = calloc(1, second);
-    if (is_one_of(name, " cuMemFree ")) free((void *)first);
+    if (is_one_of(name, " cuMemAlloc cuMemAllocAsync ")) *(void **)first = calloc(1, second);
+    if (is_one_of(name, " cuMemFree cuMemFreeAsync ")) free((void *)first);
     if (is_one_of(name, " cuDevicePrimaryCtxRetain cuModuleLoadData cuModuleGetFunction cuStreamCreate "
                         "cuMemHostGetDevicePointer "))
         *(word *)first = 1;
@@ -41,11 +41,15 @@ static int stand_in(const char *name, word first, word second) {
 }
 
 static int intercept(const char *name, any_call *forward, WORDS) {
-    const bool gives_back = is_one_of(name, " cuMemFree cuMemHostUnregister cuDevicePrimaryCtxRelease "
-                                            "cuModuleUnload cuStreamDestroy cuCtxPopCurrent ");
-    if (!gives_back && !is_one_of(name, " cuGetErrorString cuCtxSynchronize ") && ++calls == failing_call)
+    const bool gives_back = is_one_of(
+        name, " cuMemFree cuMemFreeAsync cuEventDestroy cuMemHostUnregister cuDevicePrimaryCtxRelease "
+              "cuModuleUnload cuStreamDestroy cuCtxPopCurrent ");
+    if (!gives_back &&
+        !is_one_of(name, " cuGetErrorString cuCtxSynchronize cuThreadExchangeStreamCaptureMode ") &&
+        ++calls == failing_call)
         return failure;
-    held += is_one_of(name, " cuMemAlloc cuMemHostRegister cuDevicePrimaryCtxRetain cuModuleLoadData "
+    held += is_one_of(name, " cuMemAlloc cuMemAllocAsync cuEventCreate cuMemHostRegister "
+                            "cuDevicePrimaryCtxRetain cuModuleLoadData "
                             "cuStreamCreate cuCtxPushCurrent ") -
             gives_back;
     return is_real ? forward(a, b, c, d, e, f, g, h, i, j, k) : stand_in(name, a, b);

@@ -40,6 +40,21 @@ static void assemble(const char *kernel, const char *test, const char *architect
     gc_buffer_release(&module);
 }
 
+// With a table and a scalar of that type.
+static void open_indexing_trial(trial *t, gc_type type) {
+    const gc_parameter parameters[] = {{"table", GC_TABLE_PARAMETER, .list.type = type},
+                                       {"scalar", GC_SCALAR_PARAMETER, .list.type = type, .indexed = 1}};
+    *t = (trial){.predicate = "table[k] > 1 and h < scalar and sum(table[v]) < h + scalar"};
+    ASSERT_OK(
+        gc_layout_parse("k:i32,h:f16,v:u8[20]", &t->layout, &error) &&
+            gc_plan_add_column(&t->plan, "", &t->layout, t->size = t->layout.size, &error) &&
+            gc_plan_parse(&t->plan,
+                          (gc_predicates){&t->predicate, 1, .parameters = parameters, .parameter_count = 2},
+                          &error) &&
+            gc_plan_compile(&t->plan, &error),
+        error);
+}
+
 // Many tests go into one kernel, each in a scope of its own: the first few, and then any with an operation on
 // a new type.
 START_TEST(ptxas_accepts_every_operation) {
@@ -48,7 +63,10 @@ START_TEST(ptxas_accepts_every_operation) {
     seed_random(15);
     for (int round = 0; round < 20000; round++) {
         trial t;
-        open_random_trial(&t, 0);
+        if (round < 19900)
+            open_random_trial(&t, 0);
+        else
+            open_indexing_trial(&t, random_scalar_type());
         const gc_program *program = &t.plan.task.fixed_shape;
         bool is_new = round < 20;
         for (const gc_instruction *step = program->instructions;
@@ -86,7 +104,7 @@ START_TEST(constants_leave_the_text_as_it_is) {
         trial t;
         ck_assert(open_trial(&t, same_shapes[_i][0], same_shapes[_i][1 + k]));
         append_test(&t, false, &texts[k]);
-        gc_ptx_collect_constants(&t.plan.task.fixed_shape, constants[k]);
+        gc_ptx_collect_constants(&t.plan.task.fixed_shape, NULL, constants[k]);
         close_trial(&t);
     }
     assert_same_bytes(&texts[0], &texts[1], same_shapes[_i][1]);

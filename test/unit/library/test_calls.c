@@ -58,6 +58,11 @@ START_TEST(a_plan_is_described_in_order) {
     MUST(gcompact_add_field, plan, "a", "f32", 0);
     MUST(gcompact_add_mask, plan);
     REFUSED(BAD_ARGUMENT, "a mask already", gcompact_add_mask, plan);
+    REFUSED(BAD_ARGUMENT, "1 to 32 axes", gcompact_add_output, plan, GCOMPACT_OUTPUT_COORDINATES, 33);
+    REFUSED(BAD_ARGUMENT, "4 or 8", gcompact_add_output, plan, GCOMPACT_OUTPUT_OFFSETS, 2);
+    REFUSED(BAD_TYPE, "not one real number", gcompact_add_table, plan, "t", "f32[2]");
+    REFUSED(BAD_TYPE, "convert it", gcompact_add_table, plan, "t", "f32be");
+    REFUSED(BAD_TYPE, "convert it", gcompact_add_scalar, plan, "t", "u64");
     REFUSED(BAD_TYPE, "i64, u64 or f64", gcompact_set_list, plan, "ids", "i32", input, 1);
     MUST(gcompact_set_float, plan, "t", 2);
 

@@ -19,6 +19,12 @@
 #define PARAMETERS_cuCtxCreate_v2 gc_handle *, unsigned, int
 #define PARAMETERS_cuCtxDestroy_v2 gc_handle
 #define PARAMETERS_cuDevicePrimaryCtxGetState int, unsigned *, int *
+#define PARAMETERS_cuDeviceGetDevResource int, void *, int
+#define PARAMETERS_cuDevSmResourceSplitByCount void *, unsigned *, const void *, void *, unsigned, unsigned
+#define PARAMETERS_cuDevResourceGenerateDesc gc_handle *, void *, unsigned
+#define PARAMETERS_cuGreenCtxCreate gc_handle *, gc_handle, int, unsigned
+#define PARAMETERS_cuGreenCtxStreamCreate gc_handle *, gc_handle, unsigned, int
+#define PARAMETERS_cuGreenCtxDestroy gc_handle
 #define DRIVER(name, ...) ck_assert_int_eq(mapping_gpu->driver.name(__VA_ARGS__), 0)
 
 enum { COUNT = 2000003, CAPTURE_MODE_GLOBAL = 0, SCHEDULE_BLOCKING_SYNC = 4 };
@@ -128,10 +134,13 @@ START_TEST(a_graph_replays_on_changed_data_with_the_parameters_that_it_had) {
         open_stream(&only, plan);
         // In this mode a call that allocates or waits would spoil the capture.
         CUDA(cuStreamBeginCapture_v2, only.batch.stream, CAPTURE_MODE_GLOBAL);
+        int mode = CAPTURE_MODE_GLOBAL; // the fixture's visit to the GPU has relaxed it
+        DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
         allocations = 0;
         enqueue(plan, &only);
         const int allocated = allocations;
         CUDA(cuStreamEndCapture, only.batch.stream, &graph);
+        DRIVER(cuThreadExchangeStreamCaptureMode, &mode);
         ck_assert_int_eq(allocated, 0);
         CUDA(cuGraphInstantiateWithFlags, &replay, graph, 0);
         MUST(gcompact_set_integer, plan, "limit", 5);
@@ -146,6 +155,109 @@ START_TEST(a_graph_replays_on_changed_data_with_the_parameters_that_it_had) {
         CUDA(cuGraphDestroy, graph);
         close_stream(&only);
     }
+}
+END_TEST
+
+// It holds part of a multiprocessor until the first word is not zero, or else for ten seconds. Then it sets
+// the second word.
+static const char waiting_kernel[] =
+    ".version 7.0\n.target sm_75\n.address_size 64\n"
+    ".visible .entry wait(.param .u64 words) {\n"
+    "  .reg .b64 at, word, now, end; .reg .pred goes_on;\n"
+    "  ld.param.u64 at, [words]; mov.u64 end, %globaltimer; add.u64 end, end, 10000000000;\n"
+    "again: ld.volatile.u64 word, [at]; mov.u64 now, %globaltimer;\n"
+    "  setp.eq.u64 goes_on, word, 0; setp.lt.and.u64 goes_on, now, end, goes_on; @goes_on bra again;\n"
+    "  st.volatile.u64 [at+8], 1;\n"
+    "}";
+
+START_TEST(nothing_waits_for_a_kernel_that_waits_for_us) {
+    const guarded signals = open_guarded(2 * sizeof(uint64_t));
+    volatile uint64_t *words = (uint64_t *)signals.bytes;
+    gc_handle module;
+    gc_launch waiter = {.blocks = 1, .threads = 1, .shared_bytes = 40 << 10};
+    DRIVER(cuModuleLoadData, &module, waiting_kernel);
+    DRIVER(cuModuleGetFunction, &waiter.function, module, "wait");
+    DRIVER(cuStreamCreate, &waiter.stream, GC_CU_STREAM_NON_BLOCKING);
+    for (size_t job = 0; job < GC_LENGTH(jobs); job++) {
+        gcompact_plan *plan = plan_for(_i, jobs[job].predicate);
+        stream_job only;
+        open_stream(&only, plan);
+        enqueue(plan, &only); // the driver may wait as it loads a kernel
+        DRIVER(cuStreamSynchronize, only.batch.stream);
+        fill_stream(&only, 1500);
+        words[0] = words[1] = 0;
+        ck_assert(gc_gpu_launch(mapping_gpu, waiter, (void *[]){&words}, &(gc_error){0}));
+        gcompact_plan_free(plan);
+        plan = plan_for(_i, jobs[job].predicate);
+        enqueue(plan, &only);
+        gcompact_plan_free(plan);
+        check_stream(&only, jobs[job].is_kept);
+        ck_assert_msg(words[1] == 0, "the other kernel had to give up first");
+        words[0] = 1;
+        DRIVER(cuStreamSynchronize, waiter.stream);
+        close_stream(&only);
+    }
+    DRIVER(cuStreamDestroy, waiter.stream);
+    DRIVER(cuModuleUnload, module);
+    close_guarded(signals);
+}
+END_TEST
+
+// It has far fewer multiprocessors than a launch has blocks.
+START_TEST(a_green_context_runs_a_plan) {
+    enum { MULTIPROCESSORS = 1, DEFAULT_STREAM = 1 };
+    uint64_t whole[128] = {0}, part[128] = {0}; // room for a CUdevResource
+    gc_handle description, context, stream;
+    CUDA(cuDeviceGetDevResource, mapping_gpu->device, whole, MULTIPROCESSORS);
+    CUDA(cuDevSmResourceSplitByCount, part, &(unsigned){1}, whole, NULL, 0, 8);
+    CUDA(cuDevResourceGenerateDesc, &description, part, 1);
+    CUDA(cuGreenCtxCreate, &context, description, mapping_gpu->device, DEFAULT_STREAM);
+    for (size_t job = 0; job < GC_LENGTH(jobs); job++) {
+        gcompact_plan *plan = plan_for(_i, jobs[job].predicate);
+        stream_job only;
+        open_stream(&only, plan);
+        CUDA(cuGreenCtxStreamCreate, &stream, context, GC_CU_STREAM_NON_BLOCKING, 0);
+        DRIVER(cuStreamSynchronize, only.batch.stream);
+        DRIVER(cuStreamDestroy, only.batch.stream);
+        only.batch.stream = stream;
+        fill_stream(&only, 1500);
+        enqueue(plan, &only);
+        check_stream(&only, jobs[job].is_kept);
+        gcompact_plan_free(plan);
+        close_stream(&only);
+    }
+    CUDA(cuGreenCtxDestroy, context);
+}
+END_TEST
+
+static void *make_run_and_free_a_plan(void *argument) {
+    stream_job *job = argument;
+    gcompact_plan *plan = plan_for(GC_BLELLOCH, jobs[1].predicate);
+    MUST(gcompact_run, plan, &job->batch, (size_t *)job->kept.bytes);
+    gcompact_plan_free(plan);
+    return NULL;
+}
+
+START_TEST(another_threads_capture_is_not_disturbed) {
+    gcompact_plan *plan = plan_for(_i, jobs[1].predicate),
+                  *other_plan = plan_for(GC_BLELLOCH, jobs[1].predicate);
+    stream_job captured, other;
+    gc_handle graph;
+    pthread_t thread;
+    open_stream(&captured, plan);
+    open_stream(&other, other_plan);
+    fill_stream(&other, 1500);
+    CUDA(cuStreamBeginCapture_v2, captured.batch.stream, CAPTURE_MODE_GLOBAL);
+    enqueue(plan, &captured);
+    ck_assert(pthread_create(&thread, NULL, make_run_and_free_a_plan, &other) == 0 &&
+              pthread_join(thread, NULL) == 0);
+    gcompact_plan_free(plan);
+    CUDA(cuStreamEndCapture, captured.batch.stream, &graph);
+    CUDA(cuGraphDestroy, graph);
+    check_stream(&other, jobs[1].is_kept);
+    gcompact_plan_free(other_plan);
+    close_stream(&captured);
+    close_stream(&other);
 }
 END_TEST
 
@@ -182,12 +294,17 @@ START_TEST(the_callers_context_and_flags_are_left_alone) {
 END_TEST
 
 Suite *library_stream_suite(gc_kernel kernel) {
-    Suite *suite = suite_create("library");
-    TCase *tcase = case_for_kernel(suite, kernel);
-    const TTest *tests[] = {two_streams_run_a_plan_at_once,
-                            a_graph_replays_on_changed_data_with_the_parameters_that_it_had,
-                            the_callers_context_and_flags_are_left_alone, NULL};
+    Suite *suite = suite_create("streams");
+    TCase *tcase = case_for_kernel(suite, kernel), *side_by_side = case_for_kernel(suite, kernel);
+    const TTest *tests[] = {
+        two_streams_run_a_plan_at_once, a_graph_replays_on_changed_data_with_the_parameters_that_it_had,
+        another_threads_capture_is_not_disturbed, the_callers_context_and_flags_are_left_alone, NULL};
     for (size_t k = 0; tests[k]; k++)
         tcase_add_loop_test(tcase, tests[k], (int)kernel, (int)kernel + 1);
+    // A sanitizer runs one kernel at a time.
+    tcase_set_tags(side_by_side, "slow");
+    tcase_add_loop_test(side_by_side, nothing_waits_for_a_kernel_that_waits_for_us, (int)kernel,
+                        (int)kernel + 1);
+    tcase_add_loop_test(side_by_side, a_green_context_runs_a_plan, (int)kernel, (int)kernel + 1);
     return suite;
 }
