@@ -8,12 +8,17 @@ from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 from . import _native, _results
-from ._compiling import outside_graphs
+from ._compiling import can_have_operators, traceable
+from ._elements import Axis
 from ._native import PredicateError
+from ._results import Selected
 from ._selection import Selection
 
-__all__ = ["PredicateError", "compact", "count", "index", "mask", "partition"]
+__all__ = ["PredicateError", "Selected", "compact", "count", "index", "mask", "partition", "select"]
 __version__ = _native.version
+
+if can_have_operators():
+    from . import operators  # noqa: F401
 
 _Data = TypeVar("_Data")
 
@@ -22,6 +27,7 @@ class _Options(TypedDict, total=False):
     mask: Any
     invert: bool
     rows: bool
+    axis: Axis
     names: str | Sequence[str] | None
     params: Mapping[str, Any] | None
     threads: int | None
@@ -35,7 +41,7 @@ def compact(data: _Data, predicate: str | None = None, *, size: None = None, **o
 def compact(
     data: _Data, predicate: str | None = None, *, size: int, **options: Unpack[_Options]
 ) -> tuple[_Data, Any]: ...
-@outside_graphs
+@traceable
 def compact(
     data: Any,
     predicate: str | None = None,
@@ -43,6 +49,7 @@ def compact(
     mask: Any = None,
     invert: bool = False,
     rows: bool = False,
+    axis: Axis = None,
     names: str | Sequence[str] | None = None,
     params: Mapping[str, Any] | None = None,
     threads: int | None = None,
@@ -58,14 +65,19 @@ def compact(
             predicate is about the first array. The same container comes back.
         predicate: Such as "0 <= x < 1 and isfinite(y)"; see PREDICATES in `man gcompact`. With neither a predicate nor
             a mask, it is "x != 0".
-        mask: A bool or uint8 array whose shape begins the data's, as in `a[mask]`. An element must pass both it and
-            the predicate.
+        mask: An array of bool or integers whose shape begins the data's, as in `a[mask]`. An element must be nonzero
+            in it, and pass the predicate too.
         invert: Keep just the elements that would be dropped.
-        rows: Take the rows along the first axis as the elements. `names`, or a column such as `$1`, implies it.
+        rows: Take the rows along the first axis as the elements. `names`, a column such as `$1`, a slice or a
+            reduction such as `norm` implies it.
+        axis: An axis, or a tuple of adjacent ones, of every array. The slices along it are the elements, and the result
+            keeps one axis in its place, as with `np.compress`. A mask has those axes' shape.
         names: The columns' names, as "x,y,z" or a sequence.
         params: Values for names in the predicate: numbers, or lists of them for `in`. Each acts as a constant written
             in its place, but a new value needs no new GPU kernel. A NumPy scalar or array keeps its type where the
             data's library would keep it, so np.float64(0.1) is not rounded to meet a NumPy array of float32.
+            A 0-d array on the data's GPU is read there. A 1-D array on the data's device can be indexed, as in
+            "alive[x]".
         threads: The most to use on the CPU. By default, one for each CPU.
         kernel: "scalar", "avx2", "avx512" or "neon" on the CPU; "fused" or "blelloch" on a GPU. None is the fastest.
         size: Return `(result, count)`: the first `size` kept, padded with `fill`, and a 0-d array with the number kept
@@ -75,17 +87,50 @@ def compact(
     Raises:
         PredicateError: The predicate's syntax, names or types are wrong.
         ValueError: Shapes or devices differ, or `fill` doesn't fit.
+        IndexError: An index is beyond the ends of its table. With `size`, the count is -1 instead.
         TypeError: An array or a parameter is of a type that can't be used.
     """
-    is_plain = mask is None and names is None and params is None and not invert
-    is_plain = is_plain and threads is None and kernel is None and size is None
-    if is_plain and type(predicate) is str and (result := _results.kept_of_short_vector(data, predicate)) is not None:
-        return result
-    selection = Selection(data, predicate, mask, invert, rows, names, params, threads, kernel)
+    selection = Selection(data, predicate, mask, invert, rows, names, params, threads, kernel, axis)
     return _results.kept(selection) if size is None else _results.kept_padded(selection, size, fill)
 
 
-@outside_graphs
+@traceable
+def select(
+    data: Any,
+    predicate: str | None = None,
+    *,
+    values: bool | str | Sequence[str] = True,
+    index: bool = False,
+    coords: bool = False,
+    offsets: Any = None,
+    mask: Any = None,
+    invert: bool = False,
+    rows: bool = False,
+    axis: Axis = None,
+    names: str | Sequence[str] | None = None,
+    params: Mapping[str, Any] | None = None,
+    threads: int | None = None,
+    kernel: str | None = None,
+    size: int | None = None,
+    fill: Any = 0,
+) -> Selected:
+    """The kept elements and where they were, in one pass: a named tuple `(values, index, coords, offsets, count)`.
+
+    Args:
+        values: Whether to return the kept elements; or, of a dict, the keys of those to return.
+        index: Return their flat positions.
+        coords: Return their coordinates, a row for each, as from `argwhere`.
+        offsets: A 1-D integer array of positions, such as CSR's `indptr`: return how many are kept before each, in
+            its type. True means the start of each slice along the first axis, and the end.
+        size: As in `compact`. `index` and `coords` are padded with -1, and `offsets` never pass `size`.
+
+    The other arguments are those of `compact`.
+    """
+    selection = Selection(data, predicate, mask, invert, rows, names, params, threads, kernel, axis)
+    return _results.selected(selection, values, index, coords, offsets, size, fill)
+
+
+@traceable
 def partition(
     data: _Data,
     predicate: str | None = None,
@@ -93,16 +138,19 @@ def partition(
     mask: Any = None,
     invert: bool = False,
     rows: bool = False,
+    axis: Axis = None,
     names: str | Sequence[str] | None = None,
     params: Mapping[str, Any] | None = None,
     threads: int | None = None,
     kernel: str | None = None,
 ) -> tuple[_Data, _Data]:
     """The kept elements and the others, each in order. The arguments are those of `compact`."""
-    return _results.kept_and_rejects(Selection(data, predicate, mask, invert, rows, names, params, threads, kernel))
+    return _results.kept_and_rejects(
+        Selection(data, predicate, mask, invert, rows, names, params, threads, kernel, axis)
+    )
 
 
-@outside_graphs
+@traceable
 def index(
     data: Any,
     predicate: str | None = None,
@@ -110,6 +158,7 @@ def index(
     mask: Any = None,
     invert: bool = False,
     rows: bool = False,
+    axis: Axis = None,
     names: str | Sequence[str] | None = None,
     params: Mapping[str, Any] | None = None,
     threads: int | None = None,
@@ -118,11 +167,11 @@ def index(
     fill: int = 0,
 ) -> Any:
     """The kept elements' flat positions, as int64 or JAX's default integer. The arguments are those of `compact`."""
-    selection = Selection(data, predicate, mask, invert, rows, names, params, threads, kernel)
-    return _results.indices(selection) if size is None else _results.indices_padded(selection, size, fill)
+    selection = Selection(data, predicate, mask, invert, rows, names, params, threads, kernel, axis)
+    return _results.indices(selection, size, fill)
 
 
-@outside_graphs
+@traceable
 def mask(
     data: Any,
     predicate: str | None = None,
@@ -130,16 +179,17 @@ def mask(
     mask: Any = None,
     invert: bool = False,
     rows: bool = False,
+    axis: Axis = None,
     names: str | Sequence[str] | None = None,
     params: Mapping[str, Any] | None = None,
     threads: int | None = None,
     kernel: str | None = None,
 ) -> Any:
     """Whether each element is kept, as bool in the elements' shape. The arguments are those of `compact`."""
-    return _results.flags(Selection(data, predicate, mask, invert, rows, names, params, threads, kernel))
+    return _results.flags(Selection(data, predicate, mask, invert, rows, names, params, threads, kernel, axis))
 
 
-@outside_graphs
+@traceable
 def count(
     data: Any,
     predicate: str | None = None,
@@ -147,10 +197,12 @@ def count(
     mask: Any = None,
     invert: bool = False,
     rows: bool = False,
+    axis: Axis = None,
     names: str | Sequence[str] | None = None,
     params: Mapping[str, Any] | None = None,
     threads: int | None = None,
     kernel: str | None = None,
 ) -> int:
     """How many elements are kept. The arguments are those of `compact`."""
-    return _results.number_kept(Selection(data, predicate, mask, invert, rows, names, params, threads, kernel))
+    kept: int = Selection(data, predicate, mask, invert, rows, names, params, threads, kernel, axis).run(())[1]
+    return kept

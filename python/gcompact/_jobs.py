@@ -1,26 +1,23 @@
 """All that follows from a call's arguments and its arrays' shapes. It is cached, for the sake of short calls."""
 
-import re
 from collections.abc import Sequence
 from functools import lru_cache
 from math import prod
-from typing import Any, TypeAlias
+from typing import Any
 
-from . import _parameters, _plans, _samples
-from ._libraries import Library, Shape
+from . import _plans, _samples
+from ._elements import Question, count_axes
+from ._fields import check_names
+from ._libraries import Form, Shape
 from ._native import HOST
-from ._parameters import Parameter
+from ._outputs import COORDINATES, KEPT, KNOWN_LENGTH, MASK, OFFSETS, REJECTS, Outputs, results_of
+from ._parameters import LIST, SCALAR, TABLE, Parameter
 
-# An array's library, GPU, type and shape.
-Form: TypeAlias = tuple[Library, int, Any, Shape]
-# The shape and type of a result's rows.
-Result: TypeAlias = tuple[Shape, Any]
-
-_QUOTED_NAME = re.compile("`[^`]*`")
 # Results that can't be larger than this together get room for every element.
-_SMALL_RESULTS = 16 << 20
+_SMALL_RESULTS = 32 << 20
 # Otherwise a sample is counted. But all are counted if the results' rows are this many times as wide as what is tested.
 _CHEAP_COUNT = 32
+LONG_LISTS = 16 << 10
 
 
 def _device_name(gpu: int) -> str:
@@ -39,41 +36,29 @@ def _check_same_home(forms: Sequence[Form]) -> None:
             raise TypeError("one array is from {} and another from {}; convert them to one library".format(*names))
 
 
-def _names_a_column(predicate: str | None, dtype: Any) -> bool:
-    """In a structured array, $k is a field."""
-    return "$" in _QUOTED_NAME.sub("", predicate or "") and not getattr(dtype, "names", None)
+def _namings(arrays: int, question: Question) -> Sequence[_plans.Naming]:
+    keys, names, planes = question.keys, question.names, question.planes
+    if keys is not None:
+        if names is not None:
+            raise ValueError("a dict's keys are its names; leave out `names`")
+        if not all(isinstance(key, str) for key in keys):
+            raise TypeError("a dict's keys are the names in the predicate, so they must be strings")
+        return keys
+    columns = tuple(name.strip() for name in names.split(",")) if isinstance(names, str) else names
+    if planes and columns is not None:
+        check_names(columns, planes)
+    seen: Sequence[_plans.Naming] = [""] * max(planes, 1) if columns is None else columns if planes else [columns]
+    return [*seen, *[None] * (arrays - len(seen))]
 
 
-def _shape_of_mask(mask: Form) -> Shape:
-    library, _, dtype, shape = mask
-    if dtype != library.bool and dtype != library.uint8:
-        raise TypeError(f"the mask must be bool or uint8, not {dtype}; compare it, as in mask != 0")
-    return tuple(shape)
-
-
-def _shape_of_elements(shape: Shape, by_rows: bool) -> Shape:
-    if by_rows and not shape:
-        raise ValueError("an array with no axes has no rows; give it one, as with reshape(1)")
-    return tuple(shape[:1] if by_rows else shape)
-
-
-def _namings(arrays: int, keys: tuple[str, ...] | None, names: str | tuple[str, ...] | None) -> Sequence[_plans.Naming]:
-    if keys is None:
-        columns = tuple(name.strip() for name in names.split(",")) if isinstance(names, str) else names
-        return ["" if columns is None else columns] + [None] * (arrays - 1)
-    if names is not None:
-        raise ValueError("a dict's keys are its names; leave out `names`")
-    if not all(isinstance(key, str) for key in keys):
-        raise TypeError("a dict's keys are the names in the predicate, so they must be strings")
-    return keys
-
-
-def _most_bytes_tested(arrays: tuple[_plans.Rows, ...], predicate: str | None, has_mask: bool) -> int:
+def _most_bytes_tested(described: _plans.Description) -> int:
     """Of each element. A wrong guess costs only time."""
-    if predicate is None and has_mask:
-        return 0
+    arrays, predicate = described.arrays, described.predicate
+    of_mask: int = 0 if described.mask_type is None else described.mask_type.itemsize
+    if predicate is None and of_mask:
+        return of_mask
     named = [rows for rows in arrays if isinstance(rows[2], str) and rows[2] in (predicate or "")]
-    return sum(items * dtype.itemsize for dtype, items, _ in named or arrays[:1])
+    return of_mask + sum(prod(shape) * dtype.itemsize for dtype, shape, _ in named or arrays[:1])
 
 
 class Job:
@@ -81,52 +66,64 @@ class Job:
 
     def __init__(
         self,
-        outputs: tuple[int, ...],
-        invert: bool,
+        asked: tuple[Any, ...],
+        outputs: Outputs,
         forms: tuple[Form, ...],
         mask: Form | None,
-        keys: tuple[str, ...] | None,
-        predicate: str | None,
-        rows: bool,
-        names: str | tuple[str, ...] | None,
+        boundaries: Form | None,
         parameters: tuple[Parameter, ...],
-        kernel: str | None,
     ) -> None:
-        _check_same_home(forms + (mask,) if mask else forms)
+        question = Question(*asked)
+        tables = [detail for _, kind, _, detail in parameters if kind in (SCALAR, TABLE)]
+        _check_same_home([*forms, *filter(None, [mask, boundaries]), *tables])
         self.library, self.gpu, dtype, shape = forms[0]
         if other := next((form[0].device for form in forms if form[0].device != self.library.device), None):
             raise ValueError(f"one array is on {self.library.device} and another on {other}; move them to one")
-        by_rows = rows or names is not None or _names_a_column(predicate, dtype)
-        self.shape = _shape_of_mask(mask) if mask else _shape_of_elements(shape, by_rows)
-        self.count = prod(self.shape)
-        self.rows = [(self._row_shape(tuple(shape), bool(mask)), dtype) for _, _, dtype, shape in forms]
-        # In a row of each array, and then of the mask.
-        self.items = [prod(shape) for shape, _ in self.rows] + ([1] if mask else [])
-
-        namings = _namings(len(forms), keys, names)
-        arrays = tuple((dtype, prod(shape), naming) for (shape, dtype), naming in zip(self.rows, namings, strict=True))
-        cached = _plans.cached_plan_with_long_lists if _parameters.has_long_lists(parameters) else _plans.cached_plan
-        self.plan = cached(arrays, outputs, predicate, bool(mask), invert, parameters, self.gpu, kernel)
+        self.threads = question.threads
         self.can_enqueue = self.gpu != HOST and self.library.orders_by_stream
 
-        positions: list[Result] = [((), self.library.position)]
-        self.of_kept = positions if _plans.INDICES in outputs else self.rows
-        self.of_rejects = self.rows if _plans.REJECTS in outputs else []
-        self.element_size = sum(prod(shape) * dtype.itemsize for shape, dtype in self.of_kept + self.of_rejects)
+        names = [name for name, *_ in parameters]
+        axes = count_axes(question, len(shape), bool(getattr(dtype, "names", None)), mask and len(mask[3]), names)
+        self.shape = tuple(mask[3] if mask else shape[:axes])
+        self.count = prod(self.shape)
+        rows = [(self._row_shape(tuple(shape), bool(mask)), dtype) for _, _, dtype, shape in forms]
+        self.results = results_of(
+            outputs, self.shape, rows, boundaries and (tuple(boundaries[3]), boundaries[2]), self.library
+        )
+        kinds = {result.kind for result in self.results}
+        self.has_rejects, self.has_positions = REJECTS in kinds, bool(kinds - {KEPT, REJECTS, MASK})
+        self.needs_extras = bool(tables or kinds & {COORDINATES, OFFSETS})
+
+        # An array that is neither seen nor copied is left out of the plan.
+        namings, copied = _namings(len(forms), question), {r.detail for r in self.results if r.kind in (KEPT, REJECTS)}
+        used = [k for k in range(len(forms)) if namings[k] is not None or k in copied]
+        # The number of each input that a run reads, and the items in its rows. The mask follows the arrays.
+        self.inputs = [(k, prod(rows[k][0])) for k in used] + ([(len(forms), 1)] if mask else [])
+        described = _plans.Description(
+            tuple((rows[k][1], rows[k][0], namings[k]) for k in used),
+            mask and mask[2],
+            tuple(
+                (kind, used.index(detail) if kind in (KEPT, REJECTS) else detail) for kind, detail, _, _ in self.results
+            ),
+            parameters,
+            question.predicate,
+            question.invert,
+            self.gpu,
+            question.kernel,
+        )
+        list_bytes = sum(len(detail[1]) for _, kind, _, detail in parameters if kind == LIST)
+        self.plans = (_plans.cached_pool_with_long_lists if list_bytes > LONG_LISTS else _plans.cached_pool)(described)
+
+        self.element_size = sum(prod(r.shape) * r.dtype.itemsize for r in self.results if r.kind not in KNOWN_LENGTH)
         self.is_small = self.count * self.element_size <= _SMALL_RESULTS
-        self.sampling_steps = self._sampling_steps(bool(mask) + _most_bytes_tested(arrays, predicate, bool(mask)))
+        is_worth_sampling = not self.is_small and _most_bytes_tested(described) * _CHEAP_COUNT > self.element_size
+        self.sampling_steps = _samples.steps_for(self.element_size) if is_worth_sampling else ()
 
     def _row_shape(self, shape: Shape, has_mask: bool) -> Shape:
         if shape[: len(self.shape)] != self.shape:
-            whose = "the mask's shape" if has_mask else "the first array's length"
+            whose = "the mask's shape" if has_mask else "that of the first array's elements"
             raise ValueError(f"an array has the shape {shape}, which must begin with {whose}, {self.shape}")
         return shape[len(self.shape) :]
-
-    def _sampling_steps(self, bytes_tested: int) -> tuple[int, ...]:
-        """Empty if no sample is to be taken."""
-        if self.is_small or self.plan.uses_position() or bytes_tested * _CHEAP_COUNT <= self.element_size:
-            return ()
-        return _samples.steps_for(self.element_size)
 
 
 cached_job = lru_cache(maxsize=256)(Job)

@@ -1,30 +1,42 @@
-"""Compiled plans, cached by all that they depend on. A cached plan never changes, so threads can share it."""
+"""Compiled plans, cached by all that they depend on but the values of their numbers."""
 
 import warnings
 from functools import lru_cache
-from typing import Any, TypeAlias
+from math import prod
+from typing import Any, NamedTuple, TypeAlias
 
 from . import _fields, _parameters
-from ._native import HOST, Plan
-from ._parameters import Parameter
-
-# The values of gcompact_output.
-KEPT, REJECTS, INDICES, MASK = range(4)
+from ._libraries import Shape
+from ._native import Plan
+from ._parameters import Number, Parameter
 
 # How the predicate sees the items of a row: by one name, by a name each, or not at all.
 Naming: TypeAlias = str | tuple[str, ...] | None
-# An array's type, the items in its rows, and their naming.
-Rows: TypeAlias = tuple[Any, int, Naming]
+# An array's type, the shape of its rows, and their naming.
+Rows: TypeAlias = tuple[Any, Shape, Naming]
+
+
+class Description(NamedTuple):
+    arrays: tuple[Rows, ...]
+    mask_type: Any  # or None; the mask comes after the arrays
+    outputs: tuple[tuple[int, int], ...]  # as gcompact_add_output takes them
+    parameters: tuple[Parameter, ...]
+    predicate: str | None
+    invert: bool
+    gpu: int
+    kernel: str | None
 
 
 def _add_rows(plan: Plan, rows: Rows, is_tested: bool) -> None:
-    dtype, items, naming = rows
+    dtype, shape, naming = rows
     _fields.check_copyable(dtype)
-    plan.add_rows(items * dtype.itemsize)
+    plan.add_rows(prod(shape) * dtype.itemsize)
     if naming is None:
         return
     fields = (
-        _fields.fields_of(naming, dtype, items) if isinstance(naming, str) else _fields.columns_of(naming, dtype, items)
+        _fields.fields_of(naming, dtype, shape)
+        if isinstance(naming, str)
+        else _fields.columns_of(naming, dtype, prod(shape))
     )
     if is_tested:
         _fields.check_testable(fields, dtype)
@@ -32,40 +44,46 @@ def _add_rows(plan: Plan, rows: Rows, is_tested: bool) -> None:
         plan.add_field(*field)
 
 
-def make_plan(
-    arrays: tuple[Rows, ...],
-    outputs: tuple[int, ...],
-    predicate: str | None,
-    has_mask: bool = False,
-    invert: bool = False,
-    parameters: tuple[Parameter, ...] = (),
-    gpu: int = HOST,
-    kernel: str | None = None,
-) -> Plan:
-    """KEPT and REJECTS each stand for an output of every array. The mask comes after the arrays."""
+def _make_plan(described: Description, numbers: dict[str, Number]) -> Plan:
     plan = Plan()
-    only_one_is_seen = sum(naming is not None for _, _, naming in arrays) == 1
-    is_tested = only_one_is_seen and (predicate is not None or not has_mask)
-    for rows in arrays:
+    only_one_is_seen = sum(naming is not None for _, _, naming in described.arrays) == 1
+    is_tested = only_one_is_seen and (described.predicate is not None or described.mask_type is None)
+    for rows in described.arrays:
         _add_rows(plan, rows, is_tested)
-    if has_mask:
-        plan.add_mask()
-    for kind in outputs:
-        for number in range(len(arrays) if kind in (KEPT, REJECTS) else 1):
-            plan.add_output(kind, number)
-    _parameters.declare(plan, parameters)
-    plan.compile(predicate, invert, gpu, kernel)
-    if kernel == "fused" and plan.kernel() != kernel:
-        warnings.warn("the driver can't compile the kernel fused, so blelloch runs", RuntimeWarning, stacklevel=7)
+    if described.mask_type is not None:
+        plan.add_mask(_fields.mask_type_name(described.mask_type))
+    for output in described.outputs:
+        plan.add_output(*output)
+    _parameters.declare(plan, described.parameters, numbers)
+    plan.compile(described.predicate, described.invert, described.gpu, described.kernel)
+    if described.kernel == "fused" and plan.kernel() != "fused":
+        warnings.warn("the driver can't compile the kernel fused, so blelloch runs", RuntimeWarning, stacklevel=8)
     return plan
 
 
-cached_plan = lru_cache(maxsize=256)(make_plan)
+class PlanPool:
+    """Setting a number changes a plan, so each call at work has one to itself. It appends that to `idle` afterwards."""
+
+    def __init__(self, described: Description) -> None:
+        self._described = described
+        self.idle: list[tuple[Plan, dict[str, Number]]] = []
+        # Set once the plan is known to need the values of its scalars.
+        self.needs_numbers = False
+
+    def take(self, numbers: dict[str, Number]) -> Plan:
+        try:
+            plan, held = self.idle.pop()
+        except IndexError:
+            plan = None
+        if plan is None:
+            return _make_plan(self._described, numbers)
+        for name, value in numbers.items():
+            # Zeros are equal whatever their signs.
+            if value is not held[name] and (value != held[name] or value == 0):
+                _parameters.set_number(plan, name, value)
+        return plan
+
+
+cached_pool = lru_cache(maxsize=256)(PlanPool)
 # Each of these holds much memory, so few are kept.
-cached_plan_with_long_lists = lru_cache(maxsize=2)(make_plan)
-
-
-@lru_cache(maxsize=256)
-def cached_plan_for_vector(dtype: Any, predicate: str, gpu: int) -> Plan:
-    """Its key is quicker to hash."""
-    return make_plan(((dtype, 1, ""),), (KEPT,), predicate, gpu=gpu)
+cached_pool_with_long_lists = lru_cache(maxsize=2)(PlanPool)

@@ -1,108 +1,101 @@
-"""Runs a job into results, which are allocated before their length is known."""
+"""Finds the job and a plan for a question about some arrays, and runs them."""
 
-from operator import index
+from collections.abc import Mapping
 from typing import Any
 
-from . import _samples
-from ._jobs import Job
-from ._libraries import Array, Buffer
-from ._native import HOST
-from ._selection import Selection
-from ._workspaces import Batch, run_and_wait
+from . import _elements
+from ._fields import type_name_of
+from ._fill import check_fill
+from ._jobs import LONG_LISTS, Job, cached_job
+from ._libraries import Array, Form, library_of
+from ._native import HOST, PredicateError
+from ._outputs import Outputs
+from ._parameters import SCALAR, Number, Parameters
+from ._runner import Runner
 
-# A call may hold 32 MiB beyond its result, so this much room is never too much.
-_SPARE_ROOM = 30 << 20
+__all__ = ["check_fill", "count_axes", "run"]
+
+_NO_NUMBERS: dict[str, Number] = {}
 
 
-class Runner:
-    def __init__(self, selection: Selection, job: Job) -> None:
-        library = self.library = job.library
-        self.job, self.threads = job, selection.threads
-        # The rows may be copies, which must last as long as the runs.
-        self.rows: list[Buffer] = []
-        self.places: list[object] = []
-        self.strides: list[int] = []
-        for k, array in enumerate(selection.inputs):
-            rows, stride = library.as_rows(array, job.count, job.items[k])
-            self.rows.append(rows)
-            self.places.append(library.place_of(rows))
-            self.strides.append(stride)
+def count_axes(question: tuple[Any, ...], *facts: Any) -> int:
+    return _elements.count_axes(_elements.Question(*question), *facts)
 
-    def _wait_for(self, batch: Batch) -> int:
-        job = self.job
-        return job.plan.run(*batch) if job.gpu == HOST else run_and_wait(job.plan, batch, self.library, job.gpu)
 
-    def run(self, buffers: list[Buffer], capacities: list[int]) -> int:
-        """The number kept."""
-        outputs = list(map(self.library.place_of, buffers))
-        return self._wait_for((self.job.count, self.places, self.strides, outputs, capacities, self.threads))
+def _form_of(array: Array) -> Form:
+    return library_of(array.__class__).form_of(array)
 
-    def _enqueue(self, buffers: list[Buffer], capacities: list[int]) -> Array:
-        """Leaves the run on the current stream, and returns the array in which it will put the number kept."""
-        job, library, place_of = self.job, self.library, self.library.place_of
-        workspace = library.empty((job.plan.workspace_size(job.count),), library.uint8, job.gpu)
-        kept = library.empty((), library.position, job.gpu)
-        batch = job.count, self.places, self.strides, list(map(place_of, buffers)), capacities, self.threads
-        job.plan.run(*batch, library.stream(job.gpu), place_of(workspace), place_of(kept))
-        return kept
 
-    def _allocate(self, kept: int, rejects: int) -> tuple[list[Buffer], list[int]]:
-        buffers, capacities = [], []
-        for room, results in (kept, self.job.of_kept), (rejects, self.job.of_rejects):
-            for shape, dtype in results:
-                buffers.append(self.library.empty((room, *shape), dtype, self.job.gpu))
-                capacities.append(room)
-        return buffers, capacities
+def _job_with(given: Parameters, key: tuple[Any, ...]) -> Job:
+    find: Any = Job if given.list_bytes > LONG_LISTS else cached_job
+    job: Job = find(*key, given.declared)
+    return job
 
-    def _exactly(self, kept: int) -> list[Array]:
-        buffers, capacities = self._allocate(kept, self.job.count - kept)
-        (self._enqueue if self.job.can_enqueue else self.run)(buffers, capacities)
-        return list(map(self.library.finish, buffers))
 
-    def _sample(self, step: int) -> tuple[int, int]:
-        """Numbers that the kept and the rejects are unlikely to pass, from every `step`th element."""
-        count = self.job.count
-        first = _samples.first_of(step)
-        taken = len(range(first, count, step))
-        places: list[object] = [
-            (place, first * stride) for place, stride in zip(self.places, self.strides, strict=True)
-        ]
-        kept = self._wait_for((taken, places, [stride * step for stride in self.strides], [], [], self.threads))
-        return min(_samples.upper_bound(kept, step), count), min(_samples.upper_bound(taken - kept, step), count)
+def _with_parameters(key: tuple[Any, ...], params: Mapping[str, Any], may_wait: bool) -> tuple[Job, Any, Parameters]:
+    """0-d arrays stay on the GPU, unless the predicate can't be compiled without their values."""
+    predicate, (library, gpu, _, _) = key[0][0], key[2][0]
+    given = Parameters(params, predicate, library, gpu)
+    job = _job_with(given, key)
+    try:
+        if not job.plans.needs_numbers:
+            return job, job.plans.take(given.numbers), given
+    except PredicateError:
+        if not any(kind == SCALAR for _, kind, _, _ in given.declared):
+            raise
+    given = Parameters(params, predicate, library, HOST)
+    other = _job_with(given, key)
+    plan = other.plans.take(given.numbers)
+    job.plans.needs_numbers = True
+    if not may_wait:
+        raise ValueError("with `size` a call can't wait for the values that this predicate needs; give Python numbers")
+    return other, plan, given
 
-    def _estimate(self) -> tuple[int, int]:
-        """Too little room costs only time. Too much breaks the bound on memory, so two samples must ask for it."""
-        step, other_step = _samples.pick_two(self.job.sampling_steps)
-        kept, rejects = self._sample(step)
-        if not self.job.of_rejects and kept * self.job.element_size > _SPARE_ROOM:
-            kept = min(kept, self._sample(other_step)[0])
-        return kept, rejects
 
-    def whole(self) -> list[Array]:
-        """Results of their own length. If an estimate falls short, it runs again with the true one."""
-        job = self.job
-        if not job.is_small and not job.sampling_steps:
-            return self._exactly(self.run([], []))
-        kept_room, rejects_room = (job.count, job.count) if job.is_small else self._estimate()
-        buffers, capacities = self._allocate(kept_room, rejects_room)
-        kept = self.run(buffers, capacities)
-        if kept > kept_room or (job.of_rejects and job.count - kept > rejects_room):
-            del buffers
-            return self._exactly(kept)
-        lengths = [kept] * len(job.of_kept) + [job.count - kept] * len(job.of_rejects)
-        # A buffer that is copied must be freed before the next one is.
-        return [self.library.shorten(buffers.pop(0), length) for length in lengths]
+def _as_taken_in_c(boundaries: Array) -> Array:
+    """Dense int32 or int64. An offset is no larger than its boundary, so it will fit in the type that was given."""
+    library, _, dtype, shape = _form_of(boundaries)
+    if not type_name_of(dtype).startswith(("int", "uint")):
+        raise TypeError(f"`offsets` must be integers, not {dtype}")
+    if len(shape) != 1:
+        raise ValueError(f"`offsets` has the shape {tuple(shape)}; give a 1-D array of positions, or True")
+    taken = library.convert(boundaries, dtype if dtype == library.type_named("int32") else library.type_named("int64"))
+    # Those above INT64_MAX have turned negative.
+    return taken if type_name_of(dtype) != "uint64" else (taken | taken >> 63) & (2**63 - 1)
 
-    def padded(self, size: int, fill: Any) -> tuple[list[Array], Array]:
-        """Results of `size` rows, and the number kept as an array. Where it can, it doesn't wait for the GPU."""
-        if index(size) < 0:
-            raise ValueError(f"`size` is {size}; give 0 or more")
-        job, library = self.job, self.library
-        library.check_positions(job.count)
-        buffers = [library.full((size, *shape), dtype, job.gpu, fill) for shape, dtype in job.of_kept]
-        capacities = [index(size)] * len(buffers)
-        if job.can_enqueue:
-            count = self._enqueue(buffers, capacities)
-        else:
-            count = library.full((), library.position, job.gpu, self.run(buffers, capacities))
-        return list(map(library.finish, buffers)), library.finish(count)
+
+def run(
+    question: tuple[Any, ...],
+    outputs: Outputs,
+    arrays: list[Array],
+    mask: Array | None,
+    params: Mapping[str, Any] | None,
+    size: int | None,
+    fills: tuple[Any, int],
+    boundaries: Array | None,
+) -> tuple[list[Array], Any]:
+    """As Selection.run. `question` has the members of a Question."""
+    taken = None if boundaries is None else _as_taken_in_c(boundaries)
+    key = (
+        question,
+        outputs,
+        tuple(map(_form_of, arrays)),
+        None if mask is None else _form_of(mask),
+        None if taken is None else _form_of(taken),
+    )
+    if params is None:
+        job = cached_job(*key, ())
+        plan, numbers, tables = job.plans.take(_NO_NUMBERS), _NO_NUMBERS, None
+    else:
+        job, plan, given = _with_parameters(key, params, size is None)
+        numbers, tables = given.numbers, given.arrays
+    try:
+        runner = Runner(job, plan, arrays if mask is None else [*arrays, mask])
+        if job.needs_extras:
+            runner.add_extras(tables or [], taken, size)
+        results, count = runner.whole() if size is None else runner.padded(size, fills)
+    finally:
+        job.plans.idle.append((plan, numbers))
+    if boundaries is not None:
+        results[-1] = job.library.convert(results[-1], boundaries.dtype)
+    return results, count

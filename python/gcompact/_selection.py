@@ -1,26 +1,27 @@
 """A call's arrays and arguments."""
 
 from collections.abc import Mapping, Sequence
+from math import prod
 from typing import Any
 
-from . import _parameters
-from ._jobs import Form, Job, cached_job
+from . import _runs
+from ._compiling import Traced
+from ._elements import Axis, as_axes, first_of
 from ._libraries import Array, library_of
+from ._outputs import Outputs
 
-
-def _form_of(array: Array) -> Form:
-    library, gpu = library_of(array.__class__).home_of(array)
-    return library, gpu, array.dtype, array.shape
+# An array with up to this many numbers in each element, all on axes before the elements', is tested where it lies.
+_MOST_PLANES = 16
 
 
 def _in_order(names: Sequence[str]) -> tuple[str, ...]:
-    if isinstance(names, set | frozenset):
+    if isinstance(names, (set, frozenset)):
         raise TypeError("a set has no order; give `names` as a list, or as 'x,y,z'")
     return tuple(names)
 
 
 class Selection:
-    """Which elements of some arrays are kept."""
+    """Which elements of some arrays are kept. PyTorch's compiler traces this, and _results.py, as they are."""
 
     def __init__(
         self,
@@ -33,45 +34,75 @@ class Selection:
         params: Mapping[str, Any] | None,
         threads: int | None,
         kernel: str | None,
+        axis: Axis,
     ) -> None:
         if predicate is not None and not isinstance(predicate, str):
             given = type(predicate).__name__
             raise TypeError(f"the predicate must be a string such as 'x > 0', not {given}; give an array as mask=")
         if threads is not None and threads < 1:
             raise ValueError(f"`threads` is {threads}; give 1 or more, or None for one for each CPU")
+        self.runs: Any = _runs
+        if type(data) is Traced:
+            data, self.runs = data.data, data.runs
         is_dict = isinstance(data, dict)
-        self.is_several = is_dict or isinstance(data, (tuple, list))
-        self.arrays: list[Array] = list(data.values() if is_dict else data) if self.is_several else [data]
-        if not self.arrays:
+        is_several = self.is_several = is_dict or isinstance(data, (tuple, list))
+        arrays = self.arrays = self.inputs = list(data.values() if is_dict else data) if is_several else [data]
+        if not arrays:
             raise ValueError(f"the {type(data).__name__} holds no arrays")
-        self.data, self.invert, self.threads = data, bool(invert), threads or 0
-        self.inputs = self.arrays if mask is None else [*self.arrays, mask]
+        self.data, self.mask, self.params = data, mask, params
+        self.library = library_of(arrays[0].__class__) if self.runs is _runs else self.runs.library
 
-        forms = self._forms = tuple(map(_form_of, self.arrays))
-        self.library = forms[0][0]
-        parameters = () if params is None else _parameters.freeze(params, self.library)
-        self._find_job = Job if parameters and _parameters.has_long_lists(parameters) else cached_job
-        self._arguments = (
-            forms,
-            None if mask is None else _form_of(mask),
-            tuple(data) if is_dict else None,
-            predicate,
-            self.is_several or bool(rows),
-            names if names is None or isinstance(names, str) else _in_order(names),
-            parameters,
-            kernel,
-        )
+        # Where the elements' axes start in each array, unless they come first in all.
+        self.starts: list[int] | None = None
+        axes, planes = (None, 0) if axis is None else self._move_to_front(as_axes(axis), is_dict)
+        names = names if names is None or isinstance(names, str) else _in_order(names)
+        keys, rows = tuple(data) if is_dict else None, is_several or bool(rows)
+        # The members of a Question, which would take too long to make.
+        self.question = predicate, bool(invert), keys, names, rows, axes, planes, kernel, threads or 0
 
-    def job(self, *outputs: int) -> Job:
-        return self._find_job(outputs, self.invert, *self._arguments)
+    def _move_to_front(self, axes: list[int], is_dict: bool) -> tuple[int, int]:
+        """Sets the inputs. Returns a Question's `axes` and `planes`."""
+        for array in self.arrays if self.runs is _runs else ():
+            library_of(array.__class__).form_of(array)
+        starts = [first_of(axes, array.ndim) for array in self.arrays]
+        if not any(starts):
+            return len(axes), 0
+        self.starts = starts
+        self.inputs = [self.library.move_to_front(self.arrays[k], starts[k], len(axes)) for k in range(len(starts))]
+        first, planes = self.arrays[0], prod(self.arrays[0].shape[: starts[0]])
+        if is_dict or self.runs is not _runs or first.ndim > starts[0] + len(axes) or not 1 < planes <= _MOST_PLANES:
+            return len(axes), 0
+        if getattr(first.dtype, "names", None):
+            return len(axes), 0
+        self.inputs[:1] = first.reshape(planes, *first.shape[starts[0] :])
+        return len(axes), planes
 
-    def in_container(self, results: list[Array]) -> Any:
-        """A result for each array, held as the arrays were."""
+    def run(
+        self,
+        outputs: Outputs,
+        size: int | None = None,
+        fills: tuple[Any, int] = (0, -1),
+        boundaries: Array | None = None,
+    ) -> tuple[list[Array], Any]:
+        """The results, and the number kept. With `size` that is an array, and the fills pad rows and positions."""
+        return self.runs.run(self.question, outputs, self.inputs, self.mask, self.params, size, fills, boundaries)  # type: ignore[no-any-return]
+
+    def count_axes(self) -> int:
+        first, mask = self.inputs[0], self.mask
+        facts = first.ndim, bool(getattr(first.dtype, "names", None)), None if mask is None else mask.ndim
+        return self.runs.count_axes(self.question, *facts, tuple(self.params or ()))  # type: ignore[no-any-return]
+
+    def in_container(self, results: list[Array], chosen: tuple[int, ...] | None = None) -> Any:
+        """A result for each array, or each of a dict's that is chosen, held as the arrays were."""
         if not self.is_several:
-            return self.library.in_own_class(results[0])
-        results = [form[0].in_own_class(result) for form, result in zip(self._forms, results, strict=True)]
-        if isinstance(self.data, dict):
-            container = self.data.copy()
-            container.update(zip(self.data, results, strict=True))
-            return container
-        return self.data._make(results) if hasattr(self.data, "_make") else type(self.data)(results)
+            return self.library.in_class_of(self.data, results[0])
+        numbers = range(len(results)) if chosen is None else chosen
+        results = [self.library.in_class_of(self.arrays[k], result) for k, result in zip(numbers, results, strict=True)]
+        if not isinstance(self.data, dict):
+            return self.data._make(results) if hasattr(self.data, "_make") else type(self.data)(results)
+        container, keys = self.data.copy(), list(self.data)
+        if chosen is not None:
+            container.clear()
+        for k, result in zip(numbers, results, strict=True):
+            container[keys[k]] = result
+        return container

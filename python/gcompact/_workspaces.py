@@ -1,16 +1,16 @@
 """Device memory for runs that are waited for. Once one has ended, its workspace can serve the next."""
 
 from collections import defaultdict, deque
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from ._libraries import Library
 from ._native import Memory, Plan
 
-# Plan.run's arguments, as far as the threads.
-Batch: TypeAlias = tuple[int, list[object], list[int], list[object], list[int], int]
+# Plan.run's arguments, as far as the extras.
+Batch: TypeAlias = tuple[int, list[object], list[int], list[object], list[int], int, Any]
 
 # Most runs need no more. Larger workspaces are not kept.
-_SPARE_SIZE = 64 << 10
+_SPARE_SIZE = 1 << 20
 _spares_by_gpu: defaultdict[int, deque[Memory]] = defaultdict(deque)
 
 

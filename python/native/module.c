@@ -8,6 +8,7 @@ static PyObject *exception_for(gcompact_status status) {
     case GCOMPACT_BAD_ARGUMENT: return PyExc_ValueError;
     case GCOMPACT_BAD_TYPE: return PyExc_TypeError;
     case GCOMPACT_BAD_PREDICATE: return predicate_error;
+    case GCOMPACT_BAD_INDEX: return PyExc_IndexError;
     case GCOMPACT_NO_MEMORY: return PyExc_MemoryError;
     default: return PyExc_RuntimeError;
     }

@@ -42,17 +42,36 @@ static PyObject *add_field(PyObject *self, PyObject *arguments) {
     return none_or_raise(gcompact_add_field(plan_of(self), name, type, (size_t)offset, &error), &error);
 }
 
-static PyObject *add_mask(PyObject *self, PyObject *Py_UNUSED(arguments)) {
+static PyObject *add_mask(PyObject *self, PyObject *arguments) {
+    const char *type;
     gcompact_error error;
-    return none_or_raise(gcompact_add_mask(plan_of(self), &error), &error);
+    if (!PyArg_ParseTuple(arguments, "s", &type)) return NULL;
+    return none_or_raise(gcompact_add_typed_mask(plan_of(self), type, &error), &error);
+}
+
+typedef gcompact_status name_and_type_call(gcompact_plan *, const char *, const char *, gcompact_error *);
+
+static PyObject *call_with_name_and_type(name_and_type_call *call, PyObject *self, PyObject *arguments) {
+    const char *name, *type;
+    gcompact_error error;
+    if (!PyArg_ParseTuple(arguments, "ss", &name, &type)) return NULL;
+    return none_or_raise(call(plan_of(self), name, type, &error), &error);
+}
+
+static PyObject *add_table(PyObject *self, PyObject *arguments) {
+    return call_with_name_and_type(gcompact_add_table, self, arguments);
+}
+
+static PyObject *add_scalar(PyObject *self, PyObject *arguments) {
+    return call_with_name_and_type(gcompact_add_scalar, self, arguments);
 }
 
 static PyObject *add_output(PyObject *self, PyObject *arguments) {
     int kind;
-    Py_ssize_t array;
+    Py_ssize_t detail;
     gcompact_error error;
-    if (!PyArg_ParseTuple(arguments, "in", &kind, &array)) return NULL;
-    return none_or_raise(gcompact_add_output(plan_of(self), (gcompact_output)kind, (size_t)array, &error),
+    if (!PyArg_ParseTuple(arguments, "in", &kind, &detail)) return NULL;
+    return none_or_raise(gcompact_add_output(plan_of(self), (gcompact_output)kind, (size_t)detail, &error),
                          &error);
 }
 
@@ -91,10 +110,7 @@ static PyObject *set_list(PyObject *self, PyObject *arguments) {
 }
 
 static PyObject *set_precision(PyObject *self, PyObject *arguments) {
-    const char *name, *type;
-    gcompact_error error;
-    if (!PyArg_ParseTuple(arguments, "ss", &name, &type)) return NULL;
-    return none_or_raise(gcompact_set_precision(plan_of(self), name, type, &error), &error);
+    return call_with_name_and_type(gcompact_set_precision, self, arguments);
 }
 
 static PyObject *compile(PyObject *self, PyObject *arguments) {
@@ -132,7 +148,9 @@ static PyObject *run(PyObject *self, PyObject *const *arguments, Py_ssize_t coun
 static PyMethodDef methods[] = {
     {"add_rows", add_rows, METH_VARARGS, NULL},
     {"add_field", add_field, METH_VARARGS, NULL},
-    {"add_mask", add_mask, METH_NOARGS, NULL},
+    {"add_mask", add_mask, METH_VARARGS, NULL},
+    {"add_table", add_table, METH_VARARGS, NULL},
+    {"add_scalar", add_scalar, METH_VARARGS, NULL},
     {"add_output", add_output, METH_VARARGS, NULL},
     {"set_integer", set_integer, METH_VARARGS, NULL},
     {"set_unsigned", set_unsigned, METH_VARARGS, NULL},

@@ -2,33 +2,69 @@
 #include "module.h"
 
 // The positions of the arguments. Those from STREAM on are for a GPU.
-enum { COUNT, ARRAYS, STRIDES, OUTPUTS, CAPACITIES, THREADS, STREAM, WORKSPACE, KEPT, ARGUMENTS };
+enum { COUNT, ARRAYS, STRIDES, OUTPUTS, CAPACITIES, THREADS, EXTRAS, STREAM, WORKSPACE, KEPT, ARGUMENTS };
 
-// The arrays and then the outputs. Each is given as an address, or as an object with a buffer, and may be
-// paired with an offset in bytes.
+enum { MOST_TABLES = 16, MOST_AXES = 32 };
+
+// A batch, and what it points to.
 typedef struct {
-    size_t count;
-    Py_buffer *views; // `obj` is NULL for an address
-    void **addresses;
+    gcompact_batch batch;
+    size_t view_count;
+    Py_buffer *views; // of the places that have buffers
+    void **addresses; // of the arrays, and then the outputs
     ptrdiff_t *sizes; // the arrays' strides, and the outputs' capacities
-} operands;
+    gcompact_table tables[MOST_TABLES];
+    uint64_t shape[MOST_AXES];
+} call;
 
 // No format is asked for, since NumPy has none for some types.
-static bool add_operands(operands *all, PyObject *places, PyObject *sizes, int flags) {
+static bool find_address(call *c, PyObject *place, int flags, void **address) {
+    Py_ssize_t offset = 0;
+    if (PyTuple_CheckExact(place) && !PyArg_ParseTuple(place, "On", &place, &offset)) return false;
+    if (PyLong_CheckExact(place))
+        *address = PyLong_AsVoidPtr(place);
+    else if (PyObject_GetBuffer(place, &c->views[c->view_count], flags) == 0)
+        *address = c->views[c->view_count++].buf;
+    else
+        return false;
+    if (offset) *address = (char *)*address + offset;
+    return true;
+}
+
+static bool read_operands(call *c, size_t first, PyObject *places, PyObject *sizes, int flags) {
     for (Py_ssize_t k = 0; k < PyList_Size(places); k++) {
-        PyObject *place = PyList_GetItem(places, k), *size = PyList_GetItem(sizes, k);
-        Py_buffer *view = &all->views[all->count];
-        Py_ssize_t offset = 0;
-        if (!size || (PyTuple_CheckExact(place) && !PyArg_ParseTuple(place, "On", &place, &offset)))
+        PyObject *size = PyList_GetItem(sizes, k);
+        if (!size || !find_address(c, PyList_GetItem(places, k), flags, &c->addresses[first + (size_t)k]))
             return false;
-        if (PyLong_CheckExact(place))
-            *view = (Py_buffer){.buf = PyLong_AsVoidPtr(place)};
-        else if (PyObject_GetBuffer(place, view, flags) != 0)
-            return false;
-        all->addresses[all->count] = offset ? (char *)view->buf + offset : view->buf;
-        all->sizes[all->count++] = PyLong_AsSsize_t(size);
+        c->sizes[first + (size_t)k] = PyLong_AsSsize_t(size);
     }
     return !PyErr_Occurred();
+}
+
+// The plan refuses more tables or axes than there is room for here.
+static bool read_extras(call *c, PyObject *extras) {
+    PyObject *tables, *shape, *boundaries, *place;
+    unsigned long long step, below;
+    void *address;
+    if (!PyArg_ParseTuple(extras, "O!O!OKK", &PyList_Type, &tables, &PyTuple_Type, &shape, &boundaries, &step,
+                          &below) ||
+        !find_address(c, boundaries, PyBUF_STRIDES, &address))
+        return false;
+    c->batch.tables = c->tables;
+    c->batch.shape = c->shape;
+    c->batch.boundaries = address;
+    c->batch.boundary_step = step;
+    c->batch.offsets_below = below;
+    for (Py_ssize_t axis = 0; axis < PyTuple_Size(shape) && axis < MOST_AXES; axis++)
+        c->shape[axis] = PyLong_AsSize_t(PyTuple_GetItem(shape, axis));
+    for (Py_ssize_t k = 0; k < PyList_Size(tables) && k < MOST_TABLES; k++) {
+        Py_ssize_t length, stride;
+        if (!PyArg_ParseTuple(PyList_GetItem(tables, k), "Onn", &place, &length, &stride) ||
+            !find_address(c, place, PyBUF_STRIDES, &address))
+            return false;
+        c->tables[k] = (gcompact_table){address, (size_t)length, stride};
+    }
+    return true;
 }
 
 // With an address for the count, the run is only enqueued.
@@ -42,40 +78,43 @@ static PyObject *run_batch(const gcompact_plan *plan, const gcompact_batch *batc
     return status == GCOMPACT_OK ? PyLong_FromSize_t(kept) : raise_error(&error);
 }
 
-static PyObject *run_on_operands(const gcompact_plan *plan, PyObject *const *arguments, bool on_gpu,
-                                 operands *all) {
-    if (!add_operands(all, arguments[ARRAYS], arguments[STRIDES], PyBUF_STRIDES)) return NULL;
-    const size_t arrays = all->count;
-    if (!add_operands(all, arguments[OUTPUTS], arguments[CAPACITIES], PyBUF_WRITABLE)) return NULL;
-    gcompact_batch batch = {.struct_size = sizeof batch,
-                            .count = PyLong_AsSize_t(arguments[COUNT]),
-                            .arrays = (const void *const *)all->addresses,
-                            .strides = all->sizes,
-                            .outputs = all->count > arrays ? all->addresses + arrays : NULL,
-                            .capacities = (const size_t *)all->sizes + arrays,
-                            .threads = PyLong_AsSize_t(arguments[THREADS])};
+static PyObject *read_and_run(const gcompact_plan *plan, PyObject *const *arguments, bool on_gpu, call *c) {
+    const size_t arrays = (size_t)PyList_Size(arguments[ARRAYS]);
+    c->batch = (gcompact_batch){.struct_size = sizeof c->batch,
+                                .count = PyLong_AsSize_t(arguments[COUNT]),
+                                .arrays = (const void *const *)c->addresses,
+                                .strides = c->sizes,
+                                .outputs = PyList_Size(arguments[OUTPUTS]) ? c->addresses + arrays : NULL,
+                                .capacities = (const size_t *)c->sizes + arrays,
+                                .threads = PyLong_AsSize_t(arguments[THREADS])};
+    if (PyErr_Occurred() || !read_operands(c, 0, arguments[ARRAYS], arguments[STRIDES], PyBUF_STRIDES) ||
+        !read_operands(c, arrays, arguments[OUTPUTS], arguments[CAPACITIES], PyBUF_WRITABLE) ||
+        (arguments[EXTRAS] != Py_None && !read_extras(c, arguments[EXTRAS])))
+        return NULL;
     if (on_gpu) {
-        batch.stream = PyLong_AsVoidPtr(arguments[STREAM]);
-        batch.workspace = PyLong_AsVoidPtr(arguments[WORKSPACE]);
-        batch.workspace_size = gcompact_workspace_size(plan, batch.count);
+        c->batch.stream = PyLong_AsVoidPtr(arguments[STREAM]);
+        c->batch.workspace = PyLong_AsVoidPtr(arguments[WORKSPACE]);
+        c->batch.workspace_size = gcompact_workspace_size(plan, c->batch.count);
     }
     uint64_t *kept_on_gpu = on_gpu ? PyLong_AsVoidPtr(arguments[KEPT]) : NULL;
-    return PyErr_Occurred() ? NULL : run_batch(plan, &batch, kept_on_gpu);
+    return PyErr_Occurred() ? NULL : run_batch(plan, &c->batch, kept_on_gpu);
 }
 
 PyObject *run_plan(const gcompact_plan *plan, PyObject *const *arguments, Py_ssize_t count) {
     if ((count != STREAM && count != ARGUMENTS) || !PyList_CheckExact(arguments[ARRAYS]) ||
         !PyList_CheckExact(arguments[OUTPUTS]))
         return PyErr_Format(PyExc_TypeError, "wrong arguments for Plan.run");
-    const size_t most = (size_t)(PyList_Size(arguments[ARRAYS]) + PyList_Size(arguments[OUTPUTS]));
-    operands all = {0, PyMem_New(Py_buffer, most), PyMem_New(void *, most), PyMem_New(ptrdiff_t, most)};
-    PyObject *kept = all.views && all.addresses && all.sizes
-                         ? run_on_operands(plan, arguments, count == ARGUMENTS, &all)
-                         : PyErr_NoMemory();
-    while (all.count > 0)
-        PyBuffer_Release(&all.views[--all.count]);
-    PyMem_Free(all.views);
-    PyMem_Free(all.addresses);
-    PyMem_Free(all.sizes);
+    const size_t operands = (size_t)(PyList_Size(arguments[ARRAYS]) + PyList_Size(arguments[OUTPUTS]));
+    const size_t places = operands + (arguments[EXTRAS] == Py_None ? 0 : MOST_TABLES + 1);
+    call c = {.views = PyMem_New(Py_buffer, places),
+              .addresses = PyMem_New(void *, operands),
+              .sizes = PyMem_New(ptrdiff_t, operands)};
+    PyObject *kept = c.views && c.addresses && c.sizes ? read_and_run(plan, arguments, count == ARGUMENTS, &c)
+                                                       : PyErr_NoMemory();
+    while (c.view_count > 0)
+        PyBuffer_Release(&c.views[--c.view_count]);
+    PyMem_Free(c.views);
+    PyMem_Free(c.addresses);
+    PyMem_Free(c.sizes);
     return kept;
 }

@@ -87,7 +87,7 @@ class Errors(InHome):
             (TypeError, "gcompact.index", lambda: gcompact.compact(x.astype(object), mask=x > 0)),
             (TypeError, "give a mask", lambda: gcompact.compact(x.astype("U3"), "> 0")),
             (TypeError, "masked array", lambda: gcompact.compact(np.ma.array(x), "> 0")),
-            (TypeError, "bool or uint8", lambda: gcompact.compact(x, mask=x)),
+            (TypeError, "bool or integers", lambda: gcompact.compact(x, mask=x)),
             (TypeError, "a number or a list", lambda: gcompact.compact(x, "x > t", params={"t": "1"})),
             (TypeError, "no order", lambda: gcompact.compact(x.reshape(3, 2), "a > 0", names={"a", "b"})),
             (ValueError, "must begin with", lambda: gcompact.compact((x, x[1:]), "> 0")),

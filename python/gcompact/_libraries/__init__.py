@@ -3,13 +3,13 @@
 import sys
 from functools import lru_cache
 
-from .base import Array, Buffer, Library, Shape
+from .base import Array, Buffer, Form, Library, Shape
 from .cupy import CuPy
 from .jax import Jax
 from .numpy import NumPy
 from .torch import Torch
 
-__all__ = ["Array", "Buffer", "Library", "Shape", "Torch", "library_of"]
+__all__ = ["Array", "Buffer", "Form", "Library", "Shape", "Torch", "library_of"]
 
 # Each library's module, its class of arrays, and our adapter.
 _KNOWN: list[tuple[str, str, type[Library]]] = [

@@ -7,6 +7,8 @@ Array: TypeAlias = Any
 # Memory for a result or a workspace. In most libraries it is just an array.
 Buffer: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
+# The adapter that makes an array's results, and the array's GPU, type and shape.
+Form: TypeAlias = tuple["Library", int, Any, Shape]
 
 
 class Library(ABC):
@@ -31,8 +33,8 @@ class Library(ABC):
         return self.module.dtype(name)
 
     @abstractmethod
-    def home_of(self, array: Array) -> tuple["Library", int]:
-        """The adapter that makes the array's results, and its GPU. Raises TypeError if it can't be read."""
+    def form_of(self, array: Array) -> Form:
+        """Raises TypeError if the array can't be read."""
 
     @abstractmethod
     def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
@@ -56,9 +58,24 @@ class Library(ABC):
         """The result, which is the whole buffer."""
         return buffer
 
-    def in_own_class(self, result: Array) -> Array:
-        """Kept rows, in the class of the array that they came from."""
+    def in_class_of(self, array: Array, result: Array) -> Array:
         return result
+
+    def move_to_front(self, array: Array, start: int, axes: int) -> Array:
+        """A view with those axes first."""
+        return array.transpose(*range(start, start + axes), *range(start), *range(start + axes, array.ndim))
+
+    @abstractmethod
+    def gather(self, array: Array, axis: int, positions: Array, fill: Any) -> Array:
+        """The slices at those positions. Unless `fill` is None, it stands for the position -1."""
+
+    @abstractmethod
+    def convert(self, array: Array, dtype: Any) -> Array:
+        """A dense array of that type: the same one, if it is already."""
+
+    def is_scalar_on(self, gpu: int, value: Any) -> bool:
+        """Whether a kernel can read it, as a parameter."""
+        return False
 
     def final_type(self, dtype: Any) -> Any:
         """The type of the result that a buffer of `dtype` becomes."""
@@ -74,8 +91,18 @@ class Library(ABC):
     def check_positions(self, count: int) -> None:  # noqa: B027
         """Raises OverflowError if the library's integers can't count that many elements."""
 
-    def needs_gradient(self, arrays: list[Array]) -> bool:
+    def needs_gradient(self, arrays: list[Array], fill: Any = 0) -> bool:
         return False
+
+
+def take_or_fill(module: Any, array: Array, axis: int, positions: Array, filling: Array | None) -> Array:
+    """Library.gather, for a module with NumPy's functions. The filling is a 0-d array."""
+    if filling is None:
+        return module.take(array, positions, axis)
+    if array.shape[axis] == 0:
+        return module.tile(filling, (*array.shape[:axis], len(positions), *array.shape[axis + 1 :]))
+    is_padding = (positions < 0).reshape(len(positions), *[1] * (array.ndim - axis - 1))
+    return module.where(is_padding, filling, module.take(array, positions, axis))
 
 
 def is_worth_copying(used: int, allocated: int) -> bool:

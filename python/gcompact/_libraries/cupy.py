@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .base import Array, Buffer, Library, Shape, is_worth_copying
+from .base import Array, Buffer, Form, Library, Shape, is_worth_copying, take_or_fill
 
 
 class CuPy(Library):
@@ -14,8 +14,8 @@ class CuPy(Library):
             )
         super().__init__(module, array_class)
 
-    def home_of(self, array: Array) -> tuple[Library, int]:
-        return self, array.device.id
+    def form_of(self, array: Array) -> Form:
+        return self, array.device.id, array.dtype, array.shape
 
     def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
         if array.flags.c_contiguous:
@@ -43,6 +43,24 @@ class CuPy(Library):
             return result
         with buffer.device:
             return result.copy()
+
+    def gather(self, array: Array, axis: int, positions: Array, fill: Any) -> Array:
+        with array.device:
+            filling = None if fill is None else self.module.full((), fill, array.dtype)
+            return take_or_fill(self.module, array, axis, positions, filling)
+
+    def convert(self, array: Array, dtype: Any) -> Array:
+        with array.device:
+            return self.module.ascontiguousarray(array, dtype)
+
+    def is_scalar_on(self, gpu: int, value: Any) -> bool:
+        return (
+            isinstance(value, self.module.ndarray)
+            and value.ndim == 0
+            and value.device.id == gpu
+            and value.dtype != "uint64"
+            and value.dtype.kind != "c"
+        )
 
     def stream(self, gpu: int) -> int:
         return int(self.module.cuda.get_current_stream(gpu).ptr)

@@ -9,7 +9,7 @@ from math import prod
 from typing import Any
 
 from .._native import HOST, Memory, Plan, read_dlpack
-from .base import Array, Buffer, Library, Shape, is_worth_copying
+from .base import Array, Buffer, Form, Library, Shape, is_worth_copying, take_or_fill
 
 _DLPACK_CPU, _DLPACK_CUDA = 1, 2
 # By a type's name without its width.
@@ -62,7 +62,7 @@ class Jax(Library):
         with self.module.ensure_compile_time_eval(), self.module.enable_x64(x64):
             yield
 
-    def home_of(self, array: Array) -> tuple[Library, int]:
+    def form_of(self, array: Array) -> Form:
         if isinstance(array, self.module.core.Tracer):
             raise TypeError("a traced JAX array has no values yet; call gcompact outside jit, grad and vmap")
         if not self._has_whole_bytes(array.dtype):
@@ -73,7 +73,7 @@ class Jax(Library):
         kind, number = array.__dlpack_device__()
         if kind not in (_DLPACK_CPU, _DLPACK_CUDA):
             raise TypeError(f"an array on {device} can't be read; move it to the CPU or a CUDA device")
-        return self._for_device(device), HOST if kind == _DLPACK_CPU else int(number)
+        return self._for_device(device), HOST if kind == _DLPACK_CPU else int(number), array.dtype, array.shape
 
     def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
         _, is_in_c_order = read_dlpack(array.block_until_ready().__dlpack__())
@@ -100,7 +100,9 @@ class Jax(Library):
         plan.compile("true", False, gpu, None)
         workspace = Memory(plan.workspace_size(count), gpu)
         on_gpu = () if gpu == HOST else (0, workspace.address(), 0)
-        plan.run(count, [self.place_of(item.block_until_ready())], [0], [self.place_of(result)], [count], 0, *on_gpu)
+        plan.run(
+            count, [self.place_of(item.block_until_ready())], [0], [self.place_of(result)], [count], 0, None, *on_gpu
+        )
         return result
 
     def shorten(self, buffer: Buffer, length: int) -> Array:
@@ -119,6 +121,19 @@ class Jax(Library):
                 return self.module.numpy.empty(buffer.shape, dtype, device=self.device)
             result = self.module.dlpack.from_dlpack(buffer)
             return result if result.dtype == dtype else result.view(dtype)
+
+    def move_to_front(self, array: Array, start: int, axes: int) -> Array:
+        with self._at_once():
+            return super().move_to_front(array, start, axes)
+
+    def gather(self, array: Array, axis: int, positions: Array, fill: Any) -> Array:
+        with self._at_once():
+            filling = None if fill is None else self.module.numpy.full((), fill, array.dtype, device=array.device)
+            return take_or_fill(self.module.numpy, array, axis, positions, filling)
+
+    def convert(self, array: Array, dtype: Any) -> Array:
+        with self._at_once():
+            return array.astype(dtype)
 
     def final_type(self, dtype: Any) -> Any:
         return self.module.dtypes.canonicalize_dtype(int) if dtype is self.position else dtype

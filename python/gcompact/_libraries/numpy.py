@@ -3,7 +3,7 @@
 from typing import Any
 
 from .._native import HOST
-from .base import Array, Buffer, Library, Shape
+from .base import Array, Buffer, Form, Library, Shape, take_or_fill
 
 
 class NumPy(Library):
@@ -14,10 +14,9 @@ class NumPy(Library):
                 "and pass np.asarray(a). A masked array's mask can go in mask=~np.ma.getmaskarray(a)"
             )
         super().__init__(module, array_class)
-        self._has_attributes = array_class is module.recarray
 
-    def home_of(self, array: Array) -> tuple[Library, int]:
-        return self, HOST
+    def form_of(self, array: Array) -> Form:
+        return self, HOST, array.dtype, array.shape
 
     def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
         if array.flags.c_contiguous:
@@ -43,5 +42,13 @@ class NumPy(Library):
         buffer.resize(length if buffer.ndim == 1 else (length, *buffer.shape[1:]), refcheck=False)
         return buffer
 
-    def in_own_class(self, result: Array) -> Array:
-        return result.view(self.module.recarray) if self._has_attributes else result
+    def in_class_of(self, array: Array, result: Array) -> Array:
+        return result.view(self.module.recarray) if type(array) is self.module.recarray else result
+
+    def gather(self, array: Array, axis: int, positions: Array, fill: Any) -> Array:
+        filling = None if fill is None else self.full((), array.dtype, HOST, fill)
+        taken = take_or_fill(self.module, self.module.asarray(array), axis, positions, filling)
+        return taken.astype(array.dtype, copy=False)
+
+    def convert(self, array: Array, dtype: Any) -> Array:
+        return self.module.require(array, dtype, ["C", "A"])

@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from .._native import HOST
-from .base import Array, Buffer, Library, Shape, is_worth_copying
+from .base import Array, Buffer, Form, Library, Shape, is_worth_copying
 
 _requires_grad = attrgetter("requires_grad")
 # Other modes, such as a counter of FLOPs, only watch.
@@ -54,7 +54,7 @@ class Torch(Library):
                 return True
         return bool(core._dispatch_tls_is_dispatch_key_included(self._pre_dispatch))
 
-    def home_of(self, array: Array) -> tuple[Library, int]:
+    def form_of(self, array: Array) -> Form:
         if self._is_traced():
             raise TypeError("a call can't be traced; make it outside make_fx, jit.trace, torch.func and fake mode")
         if array.layout is not self.module.strided or array.is_quantized or array.is_nested:
@@ -64,7 +64,7 @@ class Torch(Library):
             raise TypeError(f"a tensor on {array.device} can't be read; move it to the CPU or a CUDA device")
         if not _has_its_memory(array):
             raise TypeError("the tensor's memory has been freed, or was never allocated; pass one that has its values")
-        return self, array.get_device() if is_cuda else HOST
+        return self, array.get_device() if is_cuda else HOST, array.dtype, array.shape
 
     def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
         # Memory holds other values than such a tensor has.
@@ -99,17 +99,34 @@ class Torch(Library):
         # As Triton and torch.compile ask. The public way makes an object, and takes longer than a small run.
         return int(self.module._C._cuda_getCurrentRawStream(gpu))
 
-    def needs_gradient(self, arrays: list[Array]) -> bool:
+    def move_to_front(self, array: Array, start: int, axes: int) -> Array:
+        return array.movedim(tuple(range(start, start + axes)), tuple(range(axes)))
+
+    def convert(self, array: Array, dtype: Any) -> Array:
+        return array.to(dtype).contiguous()
+
+    def is_scalar_on(self, gpu: int, value: Any) -> bool:
+        if not isinstance(value, self.module.Tensor) or value.ndim or not value.is_cuda or value.get_device() != gpu:
+            return False
+        return not value.is_complex() and str(value.dtype) != "torch.uint64"
+
+    def needs_gradient(self, arrays: list[Array], fill: Any = 0) -> bool:
+        if type(fill) is not int and isinstance(fill, self.module.Tensor):
+            arrays = [*arrays, fill]
         if any(map(_requires_grad, arrays)) and self.module.is_grad_enabled():
             return True
         forward = self._forward_ad
         return forward._current_level >= 0 and any(forward.unpack_dual(array).tangent is not None for array in arrays)
 
-    def gather(self, rows: Array, indices: Array, count: Array | None, fill: Any) -> Array:
-        """Those rows, by operations that have gradients. With a count, rows from there on are `fill`."""
-        if count is None:
-            return rows.index_select(0, indices)
-        if len(rows) == 0:
-            return self.module.cat([rows, rows.new_full((len(indices), *rows.shape[1:]), fill)])
-        is_padding = self.module.arange(len(indices), device=rows.device) >= count
-        return rows.index_select(0, indices).masked_fill_(is_padding.view(-1, *[1] * (rows.ndim - 1)), fill)
+    def gather(self, array: Array, axis: int, positions: Array, fill: Any) -> Array:
+        """By operations that have gradients."""
+        if fill is None:
+            return array.index_select(axis, positions)
+        filling = (
+            fill.to(array.device, array.dtype) if isinstance(fill, self.module.Tensor) else array.new_full((), fill)
+        )
+        if array.shape[axis] == 0:
+            shape = *array.shape[:axis], positions.shape[0], *array.shape[axis + 1 :]
+            return self.module.cat([array, filling.expand(shape)], axis)
+        is_padding = (positions < 0).view(positions.shape[0], *[1] * (array.ndim - axis - 1))
+        return self.module.where(is_padding, filling, array.index_select(axis, positions.clamp(min=0)))
