@@ -66,7 +66,8 @@ def on_cpu() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
     random = np.random.default_rng(1)
     floats = random.standard_normal(64 * MIB, np.float32)
-    cpu_vector("f32, 256 MiB", floats)
+    for power in range(10, 27, 2):
+        cpu_vector(f"2^{power} f32", floats[: 1 << power], max(1, 1 << 22 >> power))
     cpu_vector("i8, 256 MiB", random.integers(-127, 129, 256 * MIB, np.int16).astype(np.int8))
     points = (floats * 25).reshape(-1, 4)
     calls = {
@@ -74,7 +75,13 @@ def on_cpu() -> None:
         "NumPy": lambda: in_box(points),
     }
     cpu_job("Box crop of N x 4, 256 MiB", calls)
-    cpu_vector("1,000 f32", floats[:1000].copy(), 5000)
+    embeddings = floats[: 131_072 * 384].reshape(-1, 384).copy()
+    embeddings[::10, 77] = np.nan
+    calls = {
+        "gcompact": lambda: gcompact.compact(embeddings, "all(isfinite)"),
+        "NumPy": lambda: embeddings[np.isfinite(embeddings).all(1)],
+    }
+    cpu_job("Finite rows of 131,072 x 384", calls)
 
 
 def as_list(result: Any) -> list[Any]:
@@ -122,7 +129,7 @@ def on_gpu() -> None:
     points, wide = (x * 50).view(-1, 4), x.view(-1, 2048)
     widths = {"opacity": 1, "xyz": 3, "colour": 3, "harmonics": 45, "scale": 3, "rotation": 4}
     splats = {name: torch.rand(4 * MIB, width) for name, width in widths.items()}
-    short, halves = x[:1024].clone(), torch.randn(GIB // 2, dtype=torch.bfloat16)
+    halves = torch.randn(GIB // 2, dtype=torch.bfloat16)
     masked, masked_rows = ({"a": a, "mask": torch.rand(len(a)) < 0.5} for a in (x, wide))
     torch.set_default_device(None)
 
@@ -143,7 +150,7 @@ def on_gpu() -> None:
     )
     gpu_job("Six arrays, 4M rows, 90% kept", splats, lambda d: compact(d, "opacity > 0.1"), pruned)
     by_mask("Rows of 8 KiB by a mask", masked_rows)
-    gpu_job("1,024 f32", short, lambda a: compact(a, "> 0"), lambda _, a: a[a > 0], 200)
 
 
-{"cpu": on_cpu, "gpu": on_gpu}[sys.argv[1]]()
+if __name__ == "__main__":
+    {"cpu": on_cpu, "gpu": on_gpu}[sys.argv[1]]()

@@ -6,12 +6,14 @@
 #include <chrono>
 #include <cub/device/device_partition.cuh>
 #include <cub/device/device_reduce.cuh>
+#include <cub/device/device_segmented_reduce.cuh>
 #include <cub/device/device_select.cuh>
 #include <functional>
 #include <thrust/iterator/counting_iterator.h>
+#include <thrust/iterator/transform_iterator.h>
 #include <thrust/reverse.h>
 
-static std::string wanted;
+static std::string wanted, group = "jobs";
 static uint8_t *input, *mask, *output, *expected, *scratch;
 static int64_t *peer_kept, *peer_indices;
 static size_t scratch_size = GIB / 4;
@@ -97,10 +99,10 @@ static void run(const Job &job) {
     double compile_seconds, unused;
     const double fused = time_ours(job, GC_ONE_PASS, kept, &compile_seconds),
                  blelloch = time_ours(job, GC_THREE_STEPS, kept, &unused);
-    printf("{\"group\": \"jobs\", \"label\": \"%s\", \"gpu\": \"%s\", \"cub_version\": %d, \"kept_share\": "
+    printf("{\"group\": \"%s\", \"label\": \"%s\", \"gpu\": \"%s\", \"cub_version\": %d, \"kept_share\": "
            "%.3f, \"floor\": %.5f, \"cub\": %.5f, "
            "\"blelloch\": %.5f, \"fused\": %.5f, \"compile_seconds\": %.3f}\n",
-           job.label.c_str(), gpu->name, CUB_VERSION, double(kept) / job.count,
+           group.c_str(), job.label.c_str(), gpu->name, CUB_VERSION, double(kept) / job.count,
            copy_ms_per_byte * job.bytes_moved(kept), cub, blelloch, fused, compile_seconds);
     fflush(stdout);
 }
@@ -294,6 +296,54 @@ static void run_gathers() {
          [=](double kept) { return wide_rows + 2 * 8192 * kept; }});
 }
 
+// The peer reduces each row, selects the rows by those results, and gathers them in units of that type.
+template <typename Item, unsigned ITEMS, typename Unit, typename Value, typename Map, typename Join,
+          typename Keep>
+static void run_reduction(const char *label, const char *type, const char *predicate, Map map, Join join,
+                          Value first, Keep keep) {
+    constexpr size_t ROW = ITEMS * sizeof(Item), COUNT = GIB / ROW;
+    const auto values = thrust::make_transform_iterator(as<Item>(input), map);
+    Value *reduced = as<Value>(mask);
+    run({label,
+         COUNT,
+         {{"", type, input}},
+         predicate,
+         {{GC_OUT_KEPT}},
+         [=] {
+             CUDA(cub::DeviceSegmentedReduce::Reduce(scratch, scratch_size, values, reduced, COUNT, ITEMS,
+                                                     join, first));
+             CUDA(cub::DeviceSelect::FlaggedIf(scratch, scratch_size, thrust::counting_iterator<int64_t>(0),
+                                               reduced, peer_indices, peer_kept, COUNT, keep));
+             gather_at<Unit, ROW / sizeof(Unit)>(0);
+         },
+         [=](double kept) { return (COUNT + kept) * ROW; }});
+}
+
+// About half of the rows are kept.
+static void run_rows() {
+    group = "rows";
+    const auto is_set = [] __host__ __device__(int flag) -> bool { return flag; };
+    fill_floats();
+    run_reduction<float, 80, float4>("`max > t` on 80 f32", "f32[80]", "max > 98.25", cuda::std::identity(),
+                                     cuda::maximum<>(), -INFINITY,
+                                     [] __host__ __device__(float most) -> bool { return most > 98.25F; });
+    run_reduction<float, 3, float>(
+        "`norm < t` on 3 f32", "f32[3]", "norm < 100",
+        [] __host__ __device__(float x) -> double { return double(x) * x; }, cuda::std::plus<>(), 0.0,
+        [] __host__ __device__(double sum) -> bool { return sqrt(sum) < 100; });
+    fill<float>(input, GIB / 4, [] __device__(size_t k) { return mix(~k) % 1108 ? fraction(k) : NAN; });
+    run_reduction<float, 768, float4>(
+        "`all(isfinite)` on 768 f32", "f32[768]", "all(isfinite)",
+        [] __host__ __device__(float x) -> int { return fabsf(x) < INFINITY; }, cuda::std::bit_and<>(), 1,
+        is_set);
+    fill<uint16_t>(input, GIB / 2,
+                   [] __device__(size_t k) { return uint16_t(mix(k / 4096) & 1 ? mix(k) : 0); });
+    run_reduction<uint16_t, 4096, float4>(
+        "`any(!= 0)` on 4,096 bf16", "bf16[4096]", "any(!= 0)",
+        [] __host__ __device__(uint16_t x) -> int { return (x & 0x7FFF) != 0; }, cuda::std::bit_or<>(), 0,
+        is_set);
+}
+
 int main(int argc, char **argv) {
     const gc_gpu_options options = {};
     wanted = argc > 1 ? argv[1] : "";
@@ -302,7 +352,7 @@ int main(int argc, char **argv) {
     for (uint8_t **buffer : {&input, &mask, &output, &expected, &scratch})
         CUDA(cudaMalloc(buffer, 2 * GIB));
     CUDA(cudaMalloc(&peer_kept, sizeof *peer_kept));
-    CUDA(cudaMalloc(&peer_indices, GIB / 8));
+    CUDA(cudaMalloc(&peer_indices, GIB));
     fill_floats();
     copy_ms_per_byte =
         median_ms(nullptr, GIB, [] { CUDA(cudaMemcpyAsync(output, input, GIB, cudaMemcpyDeviceToDevice)); }) /
@@ -311,4 +361,5 @@ int main(int argc, char **argv) {
     run_masks();
     run_other_outputs();
     run_gathers();
+    run_rows();
 }
