@@ -192,8 +192,10 @@ GC_INLINE float widened(gc_type type, uint32_t bits) {
         const int unit =                                                                                     \
             type == GC_BF16 ? (int)gc_max((Unsigned)(below_smallest + 1) >> fraction_bits, 1) : 1;           \
         const int top = (int)gc_max(least & magnitudes, greatest & magnitudes) >> fraction_bits;             \
+        const bool has_inner_nan =                                                                           \
+            gc_float_encoding_of(type) == GC_FNUZ && (Unsigned)lowest_signed == GC_FNUZ_NAN;                 \
         const float ends[] = {widened(type, least), widened(type, greatest)};                                \
-        if (!isfinite(ends[0]) || !isfinite(ends[1]) || isnan(widened(type, (Unsigned)lowest_signed)) ||     \
+        if (!isfinite(ends[0]) || !isfinite(ends[1]) || has_inner_nan ||                                     \
             top - unit + fraction_bits + 1 + BLOCK_BITS > GC_UNIT_SUM_BITS)                                  \
             return false;                                                                                    \
         gc_exact_sum_add_scaled(&s->sum, gc_sum_in_units(values, count * sizeof ones, type, unit),           \
