@@ -4,7 +4,7 @@ import re
 
 import numpy as np
 from support import KERNELS, Case
-from test_select import saved
+from test_chosen_fields import saved
 
 ROW = re.compile(r"(position|input|selection|\w+-sweep \d|clear root|offsets|goes to|output)( .*|)")
 

@@ -7,8 +7,8 @@ from fractions import Fraction
 import numpy as np
 from numpy import inf, nan
 from support import KERNELS, Case
+from test_chosen_fields import DTYPE, TYPE, saved
 from test_oracle import COUNT, TYPES, records, values
-from test_select import DTYPE, TYPE, saved
 
 WAYS = [[], ["-j", 3, "--chunk-size", 4000], ["-j", 2, "--chunk-size", 100]]
 
