@@ -185,7 +185,7 @@ static bool write_report(const gc_output *output, gc_error *error) {
 bool gc_output_end(gc_output *output, gc_error *error) {
     const gc_sink *sink = output->sink;
     if (output->report) return write_report(output, error);
-    if (output->entry) return gc_entry_end(output->entry, output, error);
+    if (output->entry) return gc_entry_end(output->entry, output, output->count, error);
     const gc_writer *writer = output->format->writer;
     if (writer->write_trailer && !writer->write_trailer(output, error)) return false;
     if (!writer->states_count) return true;

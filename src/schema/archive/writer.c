@@ -2,7 +2,6 @@
 
 #include "base/bits.h"
 #include "io/spool.h"
-#include "schema/output.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -57,10 +56,11 @@ static bool put(gc_entry *entry, const void *bytes, size_t size, gc_error *error
                             : gc_spool_write(entry->spool, bytes, size, error);
 }
 
-static bool write_header(const gc_output *output, size_t *size, gc_error *error) {
+static bool write_header(const gc_archive *archive, const gc_output *output, uint64_t count, size_t *size,
+                         gc_error *error) {
     gc_buffer header = {0};
-    const bool ok = output->format->writer->format_header(output, output->count, &header, error) &&
-                    gc_sink_write(output->sink, header.data, header.size, error);
+    const bool ok = archive->format->writer->format_header(output, count, &header, error) &&
+                    gc_sink_write(archive->sink, header.data, header.size, error);
     *size = header.size;
     gc_buffer_release(&header);
     return ok;
@@ -69,8 +69,9 @@ static bool write_header(const gc_output *output, size_t *size, gc_error *error)
 bool gc_entry_begin(gc_entry *entry, const gc_output *output, gc_error *error) {
     const gc_archive_writer *writer = writer_of(entry->archive);
     if (writer->begin_member && !writer->begin_member(entry, error)) return false;
-    entry->header_offset = writer->is_sequential && !entry->waits ? gc_sink_tell(output->sink) : -1;
-    return entry->header_offset >= 0 ? write_header(output, &(size_t){0}, error) : open_spool(entry, error);
+    entry->header_offset = writer->is_sequential && !entry->waits ? gc_sink_tell(entry->archive->sink) : -1;
+    return entry->header_offset >= 0 ? write_header(entry->archive, output, 0, &(size_t){0}, error)
+                                     : open_spool(entry, error);
 }
 
 static bool pack_and_put(gc_entry *entry, gc_string bytes, bool is_last, gc_error *error) {
@@ -87,26 +88,26 @@ static bool seek(const gc_sink *sink, uint64_t offset, gc_error *error) {
     return lseek(sink->fd, (off_t)offset, SEEK_SET) >= 0 || gc_sink_fail(sink, error);
 }
 
-static bool put_in_place(gc_entry *entry, const gc_output *output, gc_error *error) {
+static bool put_in_place(gc_entry *entry, const gc_output *output, uint64_t count, gc_error *error) {
     gc_archive *archive = entry->archive;
     const uint64_t start = (uint64_t)entry->header_offset;
     size_t header_size = 0;
-    const bool ok = entry->spool >= 0
-                        ? write_header(output, &header_size, error) &&
-                              gc_spool_copy(entry->spool, 0, entry->size, archive->sink, error)
-                        : seek(archive->sink, start, error) && write_header(output, &header_size, error) &&
-                              seek(archive->sink, start + header_size + entry->size, error);
+    const bool ok = entry->spool >= 0 ? write_header(archive, output, count, &header_size, error) &&
+                                            gc_spool_copy(entry->spool, 0, entry->size, archive->sink, error)
+                                      : seek(archive->sink, start, error) &&
+                                            write_header(archive, output, count, &header_size, error) &&
+                                            seek(archive->sink, start + header_size + entry->size, error);
     close_spool(entry);
     entry->offset = archive->size;
     archive->size += header_size + entry->size;
     return ok;
 }
 
-bool gc_entry_end(gc_entry *entry, const gc_output *output, gc_error *error) {
+bool gc_entry_end(gc_entry *entry, const gc_output *output, uint64_t count, gc_error *error) {
     gc_archive *archive = entry->archive;
     const gc_archive_writer *writer = writer_of(archive);
     const bool ok = pack_and_put(entry, (gc_string){"", 0}, true, error) &&
-                    (!writer->is_sequential || put_in_place(entry, output, error)) &&
+                    (!writer->is_sequential || put_in_place(entry, output, count, error)) &&
                     writer->end_member(entry, output, error);
     if (!writer->is_sequential && !entry->waits) archive->size += entry->size;
     close_state(entry);

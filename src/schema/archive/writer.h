@@ -51,7 +51,7 @@ void gc_archive_release(gc_archive *archive);
 // For gc_output.
 bool gc_entry_begin(gc_entry *entry, const gc_output *output, gc_error *error);
 bool gc_entry_write(gc_entry *entry, const uint8_t *bytes, size_t size, gc_error *error);
-bool gc_entry_end(gc_entry *entry, const gc_output *output, gc_error *error);
+bool gc_entry_end(gc_entry *entry, const gc_output *output, uint64_t count, gc_error *error);
 
 // For formats: makes a whole entry of this header and these stored bytes.
 bool gc_entry_copy(gc_entry *entry, const gc_buffer *header, const gc_reader *from, gc_extent extent,
