@@ -29,7 +29,7 @@ for goal; do
         # The linters read the headers and types of what the tests and benchmarks use.
         system="$system check python3-dev clang-format clang-tidy shellcheck" python="$python ruff mypy types-setuptools ml_dtypes numpy safetensors polars matplotlib" ;;
     bench | bench-gpu)
-        system="$system python3-dev libhwy-dev mawk time zstd" python="$python duckdb laspy ml_dtypes plyfile numpy safetensors polars matplotlib" ;;
+        system="$system python3-dev clang libhwy-dev mawk time zstd" python="$python duckdb laspy ml_dtypes plyfile numpy safetensors polars matplotlib" ;;
     python)
         system="$system python3-dev" ;;
     dist)

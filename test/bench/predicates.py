@@ -1,6 +1,6 @@
 """Tests of text and long lists, on two threads, beside mawk, Polars and DuckDB. Outputs are compared first.
 
-predicates.py GCOMPACT [strings|lists|earlier]...   `earlier` needs EARLIER to name another build of gcompact
+predicates.py GCOMPACT [strings|lists]...
 """
 
 import os
@@ -12,10 +12,9 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
-from timing import GIB, Command, checksum, peak_mib, race, record, require_same
+from timing import GIB, Command, peak_mib, race, record, require_same
 
-OPTIONS = ["-b", "cpu", "-j", "2"]
-GCOMPACT = [sys.argv[1], *OPTIONS]
+GCOMPACT = [sys.argv[1], "-b", "cpu", "-j", "2"]
 RANDOM = np.random.default_rng(1)
 os.environ["POLARS_MAX_THREADS"] = "2"
 
@@ -107,31 +106,10 @@ def lists(folder: Path) -> None:
         record("lists", label, {"seconds": race({"gcompact": command, "cat": ["cat", array]}, 15)})
 
 
-def earlier(folder: Path) -> None:
-    path = folder / "text.csv"
-    fractions = RANDOM.normal(0.37, 1, 10**6).tolist()
-    rows = (f"{k},site{k % 97},{c:.6f},{c * 31:.3f},{k * 7919 % 1000}\n" for k, c in enumerate(fractions))
-    table = "a,b,c,d,e\n" + "".join(rows) * 3
-    for label, text, predicate in [
-        ("10M lines of %.6f", "".join(f"{value:.6f}\n" for value in fractions) * 10, "x > 0.37"),
-        ("3M CSV rows, one column tested", table, "c > 0.37"),
-        ("3M CSV rows, four columns tested", table, "a > 9 and c > 0.37 and d < 60 and e != 5"),
-    ]:
-        path.write_text(text)
-        os.sync()
-        builds = {"gcompact": sys.argv[1], "earlier": os.environ["EARLIER"]}
-        commands: dict[str, Command] = {
-            name: [build, *OPTIONS, "-p", predicate, path] for name, build in builds.items()
-        }
-        require_same(label, *map(checksum, commands.values()))
-        record("earlier", label, {"seconds": race(commands, 41)})
-
-
 def main() -> None:
-    wanted = sys.argv[2:] or ["strings", "lists", *(["earlier"] if "EARLIER" in os.environ else [])]
     with tempfile.TemporaryDirectory() as folder:
-        for group in [strings, lists, earlier]:
-            if group.__name__ in wanted:
+        for group in [strings, lists]:
+            if group.__name__ in sys.argv[2:] or not sys.argv[2:]:
                 group(Path(folder))
 
 

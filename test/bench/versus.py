@@ -1,6 +1,6 @@
 """One build beside an earlier one, taking turns on the same inputs, to find what has slowed or grown.
 
-versus.py GCOMPACT EARLIER [start|raw|text]...   needs 2 GiB of cache and of room in TMPDIR
+versus.py GCOMPACT EARLIER [start|raw|text|strings]...   needs 2 GiB of cache and of room in TMPDIR
 """
 
 import os
@@ -61,12 +61,29 @@ def text(path: Path) -> None:
         compare(label, [*TWO_THREADS, "-p", f"{column} > 0.37", path])
 
 
+def strings(path: Path) -> None:
+    days = (np.datetime64("2020-01-01") + RANDOM.integers(0, 2000, 10**6)).astype(str)
+    rows = "".join(f"rs{k * 7919},{k % 23},{day},{k % 1000 / 7:.3f},{k % 89}\n" for k, day in enumerate(days))
+    path.write_text("id,chr,day,p,n\n" + rows * 5)
+    ids = path.with_name("ids")
+    ids.write_text("".join(f"rs{k * 7919}\n" for k in range(0, 10**6, 10)))
+    os.sync()
+    for label, predicate in [
+        ("equal text", 'chr == "7"'),
+        ("contained text", 'contains(id, "77")'),
+        ("a list of names", f"id in @{ids}"),
+        ("an order of dates", 'day >= "2023-01-01"'),
+        ("three columns", "chr > 3 and p < 99 and n != 5"),
+    ]:
+        compare(label, [*TWO_THREADS, "-p", predicate, path])
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         # Both run as installed copies: a file that the linker has just written is slower to map.
         for name, program in [("gcompact", sys.argv[1]), ("earlier", sys.argv[2])]:
             BUILDS[name] = Path(shutil.copy(program, Path(folder) / name))
-        for group in [start, raw, text]:
+        for group in [start, raw, text, strings]:
             if group.__name__ in sys.argv[3:] or not sys.argv[3:]:
                 group(Path(folder) / "input")
 
