@@ -9,12 +9,19 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
 
+def constant(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
+    """As torch.compiler.assume_constant_result: the compiler calls the function, and doesn't trace it.
+
+    It stores the result among the compiled function's globals, under the function's name, which so must be no one's.
+    """
+    function.__code__ = function.__code__.replace(co_name=f"gcompact_constant_{function.__name__}")
+    function._dynamo_marked_constant = True  # type: ignore[attr-defined]
+    return function
+
+
+@constant
 def _is_imported(name: str) -> bool:
     return name in sys.modules
-
-
-# As torch.compiler.assume_constant_result would: the compiler then calls it, where it would fail to trace it.
-_is_imported._dynamo_marked_constant = True  # type: ignore[attr-defined]
 
 
 class Traced:
@@ -24,12 +31,10 @@ class Traced:
         self.data, self.runs = data, runs
 
 
+@constant
 def can_have_operators() -> bool:
     # This is compared as a version, not as a string.
-    return _is_imported("torch") and bool(sys.modules["torch"].__version__ >= "2.7")
-
-
-can_have_operators._dynamo_marked_constant = True  # type: ignore[attr-defined]
+    return _is_imported("torch") and bool(sys.modules["torch"].__version__ >= "2.8")
 
 
 def _trace(function: Callable[..., Any], data: Any, *arguments: Any, **options: Any) -> Any:
@@ -43,6 +48,7 @@ def _trace(function: Callable[..., Any], data: Any, *arguments: Any, **options: 
 
         if options.get("size") is not None or _tracing.allows_unknown_lengths():
             return function(Traced(data, _tracing), *arguments, **options)
+        _tracing.run_calls_untraced()
     return torch._dynamo.disable(function)(data, *arguments, **options)
 
 

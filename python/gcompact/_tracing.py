@@ -1,15 +1,17 @@
 """What _runs.py offers, as calls of our operators, for PyTorch's compiler to trace."""
 
 import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from operator import index
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch._dynamo.eval_frame import FrameAction, FrameExecStrategy, set_code_exec_strategy
 from torch.fx.experimental.symbolic_shapes import has_static_value
 
 from . import _fill, _runs, operators  # noqa: F401
+from ._compiling import constant, traceable
 from ._libraries import Torch
 from ._outputs import KEPT, REJECTS, Outputs
 
@@ -21,29 +23,34 @@ class _TracedTorch(Torch):
 
 
 library = _TracedTorch(torch, Tensor)
-# The compiler calls such a function, and doesn't trace it.
-_constant: Callable[[Any], Any] = torch.compiler.assume_constant_result
 
 
-@_constant
+@constant
 def allows_unknown_lengths() -> bool:
-    """Export and fullgraph=True do, and otherwise the setting capture_dynamic_output_shape_ops."""
+    """Export does, and the setting capture_dynamic_output_shape_ops, and in later versions fullgraph=True."""
     context = torch._guards.TracingContext.try_get()
     shapes = context and context.fake_mode and context.fake_mode.shape_env
     return not shapes or bool(shapes.allow_dynamic_output_shape_ops)
 
 
-@_constant
+@constant
+def run_calls_untraced() -> bool:
+    """For calls that end a graph. They all start in the same code, which would be compiled anew for each."""
+    set_code_exec_strategy(traceable(print).__code__, FrameExecStrategy(FrameAction.SKIP, FrameAction.SKIP))
+    return True
+
+
+@constant
 def _encode(*parts: Any) -> str:
     return json.dumps(parts)
 
 
-@_constant
+@constant
 def count_axes(question: tuple[Any, ...], *facts: Any) -> int:
     return _runs.count_axes(question, *facts)
 
 
-@_constant
+@constant
 def _check_number(fill: complex, dtype: torch.dtype) -> bool:
     _fill.check_fill(fill, dtype)
     return True

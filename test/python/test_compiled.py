@@ -24,7 +24,10 @@ def every_function(x, t, alive, starts):
     )
     kept, rest = gcompact.partition((x, keys), "norm > t + n", params={"t": 0.5, "n": 1})
     return (
-        *hit[:4],
+        hit.values,
+        hit.index,
+        hit.coords,
+        hit.offsets,
         hit.values.new_full((), hit.count),
         ragged.values["x"],
         ragged.offsets,
@@ -42,10 +45,12 @@ class Compiled:
     def setUp(self):
         super().setUp()
         self.torch = self.home.module
-        if self.torch.__version__ < "2.7":
+        if self.torch.__version__ < "2.8":
             raise unittest.SkipTest("this PyTorch is too old for operators")
         self.enterContext(warnings.catch_warnings(action="ignore"))
         self.torch.compiler.reset()
+        if self.torch.__version__ < "2.10":
+            self.enterContext(self.torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True))
         # On the CPU, the default would spend its time in the C++ compiler.
         self.backend = "inductor" if self.home.on_gpu else "aot_eager"
 
@@ -82,6 +87,26 @@ class Compiled:
         compiled, x = self.torch.compile(step, fullgraph=True, backend=self.backend), self.arguments(20)[0]
         for k in range(12):
             self.assert_all_equal(compiled(x, k / 7, k, k + 2), step(x, k / 7, k, k + 2))
+
+    def test_calls_that_end_a_graph_are_not_compiled(self):
+        def totals(x):
+            return (
+                gcompact.compact(x + 1, "> 1").sum(),
+                gcompact.index(x, "< 0").sum(),
+                gcompact.compact(x, "> 1").sum(),
+            )
+
+        x = self.arguments(20)[0]
+        with self.torch._dynamo.config.patch(error_on_recompile=True, capture_dynamic_output_shape_ops=False):
+            self.assert_all_equal(self.torch.compile(totals, backend="aot_eager")(x), totals(x))
+        self.test_numbers_may_change()
+
+    def test_the_callers_globals_are_left_alone(self):
+        own = {"gcompact": gcompact, "count_axes": 1, "_encode": 2, "_is_imported": 3, "can_have_operators": 4}
+        scope = dict(own)
+        step = eval("lambda x: gcompact.compact(x, '> 0', size=3)", scope)
+        self.torch.compile(step, fullgraph=True, backend="eager")(self.arguments(5, True)[0])
+        self.assertEqual({name: scope[name] for name in own}, own)
 
     def test_a_program_is_exported_and_loaded(self):
         torch, arguments = self.torch, self.arguments(30)
@@ -138,6 +163,7 @@ class Compiled:
 import sys, gcompact
 assert not {"torch", "numpy"} & set(sys.modules)
 import torch
+torch._dynamo.config.capture_dynamic_output_shape_ops = True
 print(torch.compile(lambda x: gcompact.compact(x, "> 1"), fullgraph=True, backend="eager")(torch.arange(4)).tolist())
 """
         self.assertEqual(subprocess.check_output([sys.executable, "-c", code], text=True), "[2, 3]\n")
