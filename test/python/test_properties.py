@@ -128,7 +128,7 @@ class Properties:
         for dtype, held, refused in [
             ("u1", [255, True, 3.0, np.int64(4)], [-1, 256, 0.5, np.nan, np.int64(-1), None, "1"]),
             ("?", [True, 1], [-1, 2]),
-            ("i8", [-(2**63)], [2**63, np.inf]),
+            ("i8", [-(2**63)], [2.0**63, np.inf]),
             ("f2", [0.1, np.nan, -np.inf, 65504], [1e5, 1j]),
             ("f4", [-1e38], [1e39]),
         ]:
