@@ -4,6 +4,7 @@
 
 #include "base/bits.h"
 #include "base/host.h"
+#include "engine/turns.h"
 #include "io/file.h"
 #include "run/choose.h"
 #include "run/folder.h"
@@ -235,9 +236,9 @@ bool gc_run_separately(gc_arrays *arrays, gc_resources *resources, gc_run_stats 
     const gc_config *config = arrays->config;
     run r = {.arrays = arrays,
              .resources = resources,
-             .results = {.run_totals = &r.run_totals, .lock = PTHREAD_MUTEX_INITIALIZER},
+             .results = {.run_totals = &r.run_totals, .lock = GC_BRIEF_LOCK},
              .turn = {.run = take_turn, .context = &r},
-             .lock = PTHREAD_MUTEX_INITIALIZER};
+             .lock = GC_BRIEF_LOCK};
     gc_run_totals_start(&r.run_totals, config, stats);
     if (!check_request(config, error) || !check_overwrites(&r, error)) return false;
     const char *path = config->output_paths[GC_MAIN_OUTPUT];

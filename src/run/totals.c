@@ -1,6 +1,7 @@
 #include "run/totals.h"
 
 #include "base/bits.h"
+#include "engine/turns.h"
 #include "io/file.h"
 
 // GC_UNLIMITED if one is a stream.
@@ -17,7 +18,7 @@ static uint64_t size_of_files(const gc_config *config) {
 
 void gc_run_totals_start(gc_run_totals *run_totals, const gc_config *config, gc_run_stats *stats) {
     *run_totals =
-        (gc_run_totals){config, stats, PTHREAD_MUTEX_INITIALIZER,
+        (gc_run_totals){config, stats, GC_BRIEF_LOCK,
                         .shown.total_bytes = config->on_progress ? size_of_files(config) : GC_UNLIMITED};
 }
 

@@ -10,6 +10,9 @@ const char *gc_position_name(const gc_layout *layout) {
 bool gc_append_escaped(gc_buffer *label, const char *name, gc_error *error) {
     for (size_t left = strlen(name), length; left > 0; name += length, left -= length) {
         length = gc_max(gc_utf8_length(name, left), 1);
+        // Few enough that they are not cut short, even if each is escaped.
+        while (length < gc_min(left, 15) && (unsigned char)name[length] < 0x80)
+            length++;
         const gc_shown shown = gc_show(name, length);
         if (!gc_buffer_append(label, shown.text, strlen(shown.text), error)) return false;
     }
