@@ -1,4 +1,4 @@
-"""One build beside an earlier one, taking turns on the same inputs, to find what has slowed or grown.
+"""One build beside an earlier one, taking turns on the same inputs, to find what has slowed or grown. Times are minima.
 
 versus.py GCOMPACT EARLIER [start|raw|text|strings]...   needs 2 GiB of cache and of room in TMPDIR
 """
@@ -22,7 +22,7 @@ RANDOM = np.random.default_rng(1)
 def compare(label: str, arguments: Command, rounds: int = 41) -> None:
     commands: dict[str, Command] = {name: [program, *arguments] for name, program in BUILDS.items()}
     require_same(label, *map(checksum, commands.values()))
-    times = race(commands, rounds, 4)
+    times = race(commands, rounds, 4, min)
     peaks = {name: statistics.median(peak_mib(command) for _ in range(5)) for name, command in commands.items()}
     record("versus", label, {"seconds": times, "mib": peaks})
 
