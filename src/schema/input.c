@@ -108,8 +108,10 @@ bool gc_input_take_rows(gc_input *input, size_t axes, uint64_t limit, gc_error *
         if (__builtin_mul_overflow(*product, lengths[axis], product)) *product = UINT64_MAX;
     }
     if (row == 0 || row > GC_MAX_RECORD / input->layout.size)
-        return gc_fail(error, GC_BAD_DATA, "%s: a row is %s; test single elements with x",
-                       gc_input_name(input), row ? "larger than the limit of 16 MiB" : "empty");
+        return gc_fail(
+            error, GC_BAD_DATA,
+            "%s: a row is %s; test single elements with x, or under --together leave this array out",
+            gc_input_name(input), row ? "larger than the limit of 16 MiB" : "empty");
     input->layout.row = row;
     input->promised = count;
     input->shape.axes = axes;

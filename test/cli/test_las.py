@@ -352,7 +352,7 @@ class Options(LasCase):
 
     def test_what_can_not_be_written(self):
         self.refusal("-o", "a.las", stdin="1", status=2, naming=["only LAS"])
-        self.refusal(*JOB, self.path, "-o", "a.laz", status=2, naming=["LAZ"])
+        self.refusal(*JOB, self.path, "-o", "a.laz", status=2, naming=["LAZ", "laszip -stdin"])
         for options in [["-s", "x,y"], ["-e", "index", "--to", "las"]]:
             self.refusal(*JOB, self.path, *options, status=2, naming=["whole points"])
 

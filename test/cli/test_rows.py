@@ -259,6 +259,11 @@ class Rules(Oracle):
             self.expect(np.concatenate(samples), "-f", "raw", "-t", "i32", "-p", f"{call} < 0.1", path, path, path)
         self.check()
 
+    def test_a_sub_array_of_one_item_is_a_vector(self):
+        self.write("one.npy", saved(np.array([([1], 0), ([-2], 0), ([3], 0)], [("a", "f4", (1,)), ("k", "u1")])))
+        for test in ["norm(a) > 1", "norm(a[:4]) > 1", "abs(a) > 1"]:
+            self.assertEqual(self.output("-p", test, "one.npy", "-e", "index", "--to", "text"), b"1\n2\n")
+
     def test_a_table_leaves_out_an_unnamed_index(self):
         table = ",a,b\nfirst,1,2\nsecond,3,\nthird,4,5\n"
         self.expect(b",a,b\nthird,4,5\n", "-p", "sum($0) > 3", stdin=table)

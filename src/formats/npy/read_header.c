@@ -167,9 +167,10 @@ static bool add_opaque(parser *r, literal type, uint64_t item_size, uint64_t ite
 }
 
 // A type string is a byte order, a kind and a size: '<f4', '|S8', '<M8[ns]'.
-static bool add_simple(parser *r, literal type, uint64_t items, bool is_whole, bool is_unnamed) {
+static bool add_simple(parser *r, literal type, gc_field field, bool is_whole, bool is_unnamed) {
     const char *at = type.text, *end = at + type.length;
-    gc_field field = {.big_endian = at < end && *at == '>', .items = items};
+    const size_t items = field.items;
+    field.big_endian = at < end && *at == '>';
     at += at < end && strchr("<>|=", *at);
     const char *unit = end > at && end[-1] == ']' ? memchr(at, '[', (size_t)(end - at)) : NULL;
     if (unit) end = unit;
@@ -236,11 +237,12 @@ static bool extend_name(parser *r, literal part) {
 }
 
 // Closes a field's tuple, and those of any sub-arrays within its type. Each may end with a shape.
-static bool read_items(parser *r, size_t tuples, uint64_t *items) {
-    for (*items = 1; tuples > 0; tuples--) {
+static bool read_items(parser *r, size_t tuples, gc_field *field) {
+    for (*field = (gc_field){.items = 1}; tuples > 0; tuples--) {
         gc_npy sub_array = {0};
         if (accept(r, ",") && next(r) == '(' && !read_shape(r, &sub_array)) return false;
-        *items = times(*items, gc_npy_count(&sub_array, 0));
+        field->items = times(field->items, gc_npy_count(&sub_array, 0));
+        field->is_vector |= sub_array.axes > 0;
         accept(r, ",");
         if (!expect(r, ")")) return false;
     }
@@ -285,13 +287,13 @@ static bool read_field(parser *r, int depth) {
     size_t tuples = 1;
     while (accept(r, "("))
         tuples++;
-    uint64_t items;
+    gc_field field;
     if (next(r) != '[')
-        return read_string(r, &type) && read_items(r, tuples, &items) &&
-               add_simple(r, type, items, false, name.length == 0);
+        return read_string(r, &type) && read_items(r, tuples, &field) &&
+               add_simple(r, type, field, false, name.length == 0);
     const size_t first_field = GC_COUNT(r->layout->fields, gc_field), start = r->layout->size;
-    return read_fields(r, depth + 1) && read_items(r, tuples, &items) &&
-           repeat_record(r, first_field, start, items);
+    return read_fields(r, depth + 1) && read_items(r, tuples, &field) &&
+           repeat_record(r, first_field, start, field.items);
 }
 
 static bool read_fields(parser *r, int depth) {
@@ -308,8 +310,9 @@ static bool read_descr(parser *r, gc_npy *npy) {
     const bool is_structured = next(r) == '[';
     const char *start = r->at;
     literal type;
-    return (is_structured ? read_fields(r, 0)
-                          : read_string(r, &type) && add_simple(r, type, 1, true, true)) &&
+    return (is_structured
+                ? read_fields(r, 0)
+                : read_string(r, &type) && add_simple(r, type, (gc_field){.items = 1}, true, true)) &&
            gc_buffer_append(&npy->descr, start, (size_t)(r->at - start), r->error);
 }
 

@@ -60,7 +60,7 @@ static const foreign_format formats[] = {
     {"HDF5", {"h5", "hdf5"}, {"\x89HDF\r\n"}, .remedy = "take a dataset out with 'h5dump -b LE -d NAME -o FILE'"},
     {"Parquet", {"parquet"}, {"PAR1"}, .remedy = "export it as CSV, with duckdb for instance"},
     {"Arrow", {"arrow", "feather"}, {"ARROW1"}, .remedy = "export it as CSV, with pyarrow for instance"},
-    {"LAZ", .extensions = {"laz"}},
+    {"LAZ (for that, pipe LAS to 'laszip -stdin -o FILE')", .extensions = {"laz"}},
     {"GGUF", {"gguf"}, {"GGUF"}, .remedy = "save a tensor as npy with Python's gguf package"},
     {"netCDF", {"nc"}, {"CDF\1", "CDF\2", "CDF\5"}, .remedy = "save a variable as npy with Python's netCDF4 or xarray"},
     {"FITS", {"fits"}, {"SIMPLE  ="}, .remedy = "save its data as npy with astropy.io.fits", .starts_as_text = true},
