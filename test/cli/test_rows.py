@@ -279,10 +279,13 @@ class Rules(Oracle):
             ("any(a > prev(k))", "can't hold prev"),
             ("sum(a[2:2]) > 0", "empty"),
             ("sum(k) > 0", "no vector"),
+            ("norm(k[:3]) > 0", "$0["),
             ("a > 0", "reduce them"),
             ("random(k) < 0.5", "seed"),
         ]:
             self.refusal("-t", "k:u8,a:f32[3],b:f32[4]", "-p", predicate, status=2, naming=[words])
+        self.refusal("-p", "norm(x[:2]) > 4", stdin="x,y\n3,4\n", status=2, naming=["$0["])
+        self.assertEqual(self.output("-p", "norm($0[:2]) > 4", "-c", stdin="x,y\n3,4\n"), b"1\n")
         self.refusal("-p", "x > mean", "flat.npy", status=2, naming=["whole array"])
         self.refusal("-p", "x > mean(x)", stdin="1\n2\n", status=2, naming=["whole array"])
         self.refusal("-p", "max > 1", stdin="a,b\n1,2\n", status=2, naming=["max"])

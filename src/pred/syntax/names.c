@@ -96,8 +96,14 @@ static bool parse_items(gc_parser *p, gc_vector *items) {
     if (!p->layout) add_reference(p, token, is_whole);
     *items = !p->layout ? (gc_vector){0} : is_whole ? whole_element(p, token) : find_field(p, token);
     const bool has_subscript = gc_token_is(p->token, "[");
+    const bool is_number = p->layout && !failed(p) && !is_whole && items->items == 1 &&
+                           !gc_layout_item(p->layout, items->first).is_vector;
     const bool is_vector =
         gc_parse_subscript(p, token, items) || (!has_subscript && (is_whole || items->items > 1));
+    // In a point cloud, x[:3] would else be the coordinate x alone.
+    if (is_vector && is_number)
+        REFUSE(p, token,
+               "this field is a single number, and has no slices; to slice the whole element, write $0[a:b]");
     if (is_vector && p->layout && !p->reduction)
         REFUSE(p, token,
                "this has %zu items; choose one with [0] to [%zu], or reduce them with any, all, sum, mean, "
