@@ -14,6 +14,19 @@ struct SelectedSlice {
     bool shares_words; // of flags, with other slices; they have been cleared
 };
 
+constexpr gc_output_facts ANY_OUTPUT = {~0U, true, false, true, ~0U, 0};
+constexpr unsigned ROW_KINDS = 1 << GC_OUT_KEPT | 1 << GC_OUT_REJECTS,
+                   LISTED_KINDS = ROW_KINDS | 1 << GC_OUT_INDEX | 1 << GC_OUT_COORDINATES;
+
+// `kinds` has a bit for each. The output is looked at only if the facts leave it open.
+__device__ inline bool is_of(const gc_launch_output &output, const gc_output_facts &facts, unsigned kinds) {
+    return (facts.kinds & ~kinds) == 0 || (facts.kinds & kinds) >> output.kind & 1;
+}
+
+__device__ inline unsigned row_size_of(const gc_launch_output &output, const gc_output_facts &facts) {
+    return facts.row_size ? facts.row_size : output.row_size;
+}
+
 __device__ inline unsigned listed(SharedAddress list, unsigned rank) {
     return shared_at<uint16_t>(list + rank * sizeof(uint16_t));
 }
@@ -39,15 +52,16 @@ __device__ inline void list_many_positions(SharedAddress list, uint32_t flags, u
                                            unsigned run_length) {
     SharedAddress at = list + before * sizeof(uint16_t);
     __syncwarp();
-#pragma unroll 1
-    for (unsigned done = 0, position = lane_index() * run_length; done < run_length;
-         done += 8, position += 8, flags >>= 8)
 #pragma unroll
-        for (int k = 0; k < 8; k++) {
+    for (unsigned done = 0; done < GC_PROGRAM_MAX_RUN; done += 4) {
+        if (done >= run_length) break;
+#pragma unroll
+        for (unsigned k = done; k < done + 4; k++) {
             if (!(flags >> k & 1)) continue;
-            shared_at<uint16_t>(at) = uint16_t(position + k);
+            shared_at<uint16_t>(at) = uint16_t(lane_index() * run_length + k);
             at += sizeof(uint16_t);
         }
+    }
     __syncwarp();
 }
 
@@ -131,10 +145,10 @@ __device__ inline void copy_units(Unit *to, unsigned count, Load load) {
 }
 
 template <typename Unit, typename Rows>
-__device__ inline void copy_listed_rows(const gc_launch_output &output, Unit *to, Rows rows,
+__device__ inline void copy_listed_rows(Unit *to, unsigned row_size, unsigned reciprocal, Rows rows,
                                         SharedAddress list, unsigned count) {
     constexpr int DEPTH = Rows::template DEPTH<Unit>;
-    const unsigned width = output.row_size / sizeof(Unit), reciprocal = output.reciprocal;
+    const unsigned width = row_size / sizeof(Unit);
     if (width == 1)
         return copy_units<DEPTH>(
             to, count, [&](unsigned unit) { return rows.template load<Unit>(listed(list, unit), 0); });
@@ -147,13 +161,12 @@ __device__ inline void copy_listed_rows(const gc_launch_output &output, Unit *to
         });
 }
 
-// Writes `count` listed rows from item `offset` on.
 template <typename Rows>
-__device__ inline void write_rows(const gc_launch_output &output, uint64_t offset, Rows rows,
-                                  SharedAddress list, unsigned count) {
-    uint8_t *to = output.buffer.data + offset * output.row_size;
-    with_unit(output.unit, [&](auto unit) {
-        copy_listed_rows(output, reinterpret_cast<decltype(unit) *>(to), rows, list, count);
+__device__ inline void write_rows(const gc_launch_output &output, const gc_output_facts &facts, uint8_t *to,
+                                  Rows rows, SharedAddress list, unsigned count) {
+    with_unit(output.unit, facts.units, [&](auto unit) {
+        copy_listed_rows(reinterpret_cast<decltype(unit) *>(to), row_size_of(output, facts),
+                         output.reciprocal, rows, list, count);
     });
 }
 
@@ -261,12 +274,12 @@ __device__ inline void write_for_each_element(const gc_launch_output &output, co
 // Which positions the list holds. Outputs that follow one another share it.
 enum class Listed { NOTHING, KEPT, REJECTS };
 
-__device__ inline void emit_slice(const gc_launch_output &output, const SelectedSlice &slice,
-                                  SharedAddress stage, SharedAddress list, Listed &in_list) {
-    if (output.kind > GC_OUT_INDEX && output.kind != GC_OUT_COORDINATES)
-        return output.kind == GC_OUT_OFFSETS ? write_mark(output, slice)
-                                             : write_for_each_element(output, slice);
-    const bool rejects = output.rejects;
+__device__ inline void emit_slice(const gc_launch_output &output, const gc_output_facts &facts,
+                                  const SelectedSlice &slice, SharedAddress stage, SharedAddress list,
+                                  Listed &in_list) {
+    if (is_of(output, facts, 1 << GC_OUT_OFFSETS)) return write_mark(output, slice);
+    if (!is_of(output, facts, LISTED_KINDS)) return write_for_each_element(output, slice);
+    const bool rejects = facts.has_rejects && output.rejects;
     uint64_t offset = slice.kept_before;
     uint32_t flags = slice.selection.flags;
     unsigned before = slice.selection.before, picked = slice.selection.warp_total;
@@ -280,23 +293,25 @@ __device__ inline void emit_slice(const gc_launch_output &output, const Selected
     const int64_t room = int64_t(output.buffer.capacity - offset);
     if (room <= 0 || picked == 0) return;
     const unsigned count = room < picked ? unsigned(room) : picked;
-    if (const int start = output.has_dense_words ? start_of_adjacent(flags, picked, slice.run_length) : -1;
+    const unsigned row_size = row_size_of(output, facts);
+    uint8_t *const to = output.buffer.data + offset * row_size;
+    if (const int start = facts.has_global_rows && output.has_dense_words
+                              ? start_of_adjacent(flags, picked, slice.run_length)
+                              : -1;
         start >= 0)
-        return copy_words(output.buffer.data + offset * output.row_size,
-                          output.rows + (slice.first + start) * output.row_size,
-                          int64_t{count} * output.row_size);
+        return copy_words(to, output.rows + (slice.first + start) * row_size, int64_t{count} * row_size);
 
     const Listed wanted = rejects ? Listed::REJECTS : Listed::KEPT;
     if (in_list != wanted) list_picked(list, flags, before, picked, slice.run_length);
     in_list = wanted;
-    if (output.kind == GC_OUT_INDEX)
+    if (is_of(output, facts, 1 << GC_OUT_INDEX))
         write_indices(output.buffer.data, offset, slice.index, list, count);
-    else if (output.kind == GC_OUT_COORDINATES)
+    else if (is_of(output, facts, 1 << GC_OUT_COORDINATES))
         write_coordinates(output, slice, list, count);
-    else if (output.staged_at >= 0)
-        write_rows(output, offset, StagedRows{stage + output.staged_at, output.row_size}, list, count);
-    else
-        write_rows(output, offset,
+    else if (facts.has_staged_rows && (!facts.has_global_rows || output.staged_at >= 0))
+        write_rows(output, facts, to, StagedRows{stage + output.staged_at, row_size}, list, count);
+    else if (facts.has_global_rows)
+        write_rows(output, facts, to,
                    GlobalRows{output.rows + int64_t(slice.first) * output.stride, output.stride}, list,
                    count);
 }

@@ -13,7 +13,7 @@ template <typename Test, typename Emitter>
 __device__ inline void fused(Test test, const Emitter &emitter, const gc_tiles &tiles) {
     extern __shared__ __align__(128) uint8_t memory[];
     // The shuffle keeps the compiler from working this address out again in every round.
-    const SharedAddress start = __shfl_sync(ALL_LANES, address_of(memory), 0);
+    const SharedAddress start = uniform(address_of(memory));
     Rounds &rounds = shared_at<Rounds>(start);
     const unsigned warp = warp_in_block(), workers = blockDim.x / 32 - 1;
     if (warp == workers) return lead(tiles, emitter.room(), rounds, test.delay(), workers);
@@ -37,7 +37,7 @@ __device__ inline void fused(Test test, const Emitter &emitter, const gc_tiles &
         if (lane_index() == 0) rounds.count(round, warp) = uint16_t(count);
         block_barrier();
 
-        const Order order = rounds.order(round, warp);
+        const Order order = rounds.order(round, warp).made_uniform();
         const uint32_t due = rounds.tile(round - GC_FUSED_AHEAD - test.delay()) * workers + warp;
         emitter.emit(emitting, scratch + test.scratch_bytes(), due, test.flags_due(scratch, round), order);
         if (order.is_last) return;

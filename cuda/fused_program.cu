@@ -1,8 +1,11 @@
 // The fused kernel for any predicate and any outputs. This is compiled only as far as PTX. At run time
-// backends/gpu/ptx.c writes the test where the marker stands, and the driver compiles the whole.
+// backends/gpu/ptx.c writes the facts and the test where the markers stand, and the driver compiles the
+// whole.
 #include "emit.cuh"
 #include "fused.cuh"
 #include "pred/operations.h"
+
+#include <utility>
 
 // Generated code calls these.
 extern "C" __device__ __noinline__ __attribute__((used)) uint64_t gc_lookup(const uint64_t *table,
@@ -12,6 +15,19 @@ extern "C" __device__ __noinline__ __attribute__((used)) uint64_t gc_lookup(cons
 
 extern "C" __device__ __noinline__ __attribute__((used)) double gc_modulo(double a, double b) {
     return gc_float_modulo(a, b);
+}
+
+template <size_t... K> __device__ inline gc_program_facts read_facts(std::index_sequence<K...>) {
+    asm volatile(".reg .b32 fact<%0>;\n// GC_GENERATED_FACTS" ::"n"(sizeof...(K)));
+    const auto read = [](auto k) {
+        uint32_t value;
+        asm volatile("mov.b32 %0, fact%1;" : "=r"(value) : "n"(k.value));
+        return value;
+    };
+    const uint32_t words[] = {read(std::integral_constant<size_t, K>{})...};
+    gc_program_facts facts;
+    memcpy(&facts, words, sizeof facts);
+    return facts;
 }
 
 // Any stride and alignment, a unit at a time.
@@ -76,6 +92,7 @@ __device__ inline void load_window(const gc_program_params &params, const gc_lau
 
 struct GeneratedTest {
     const gc_program_params &params;
+    const gc_program_facts facts;
 
     __device__ unsigned delay() const {
         return params.delay;
@@ -87,15 +104,17 @@ struct GeneratedTest {
         return GC_PROGRAM_FLAG_BYTES;
     }
     __device__ unsigned stage_bytes() const {
-        return params.stage_bytes;
+        return facts.stage_bytes;
     }
 
     __device__ void start_loading(SharedAddress stage, uint32_t slice) const {
         __syncwarp(); // every lane has done with the stage
-        // The first window's description needs no indexing, which makes it several times quicker to read.
-        if (params.window_count) load_window(params, params.windows[0], stage, slice);
+        gc_launch_window first = params.windows[0];
+        first.size = uint16_t(facts.first_window_size);
+        first.staged_at = first.lead = uint16_t(facts.first_window_lead);
+        if (facts.window_count) load_window(params, first, stage, slice);
 #pragma unroll 1
-        for (unsigned k = 1; k < params.window_count; k++)
+        for (unsigned k = 1; k < facts.window_count; k++)
             load_window(params, params.windows[k], stage, slice);
         __pipeline_commit();
     }
@@ -111,8 +130,8 @@ struct GeneratedTest {
         const uint64_t first = uint64_t{slice} * params.slice_length;
         const unsigned length = length_of(params, slice);
         if (length == 0) return 0;
-        const unsigned run = lane_index() >> highest_bit(params.lanes_per_row),
-                       run_start = run * params.run_length;
+        const unsigned run = lane_index() >> highest_bit(facts.lanes_per_row),
+                       run_start = run * facts.run_length;
         const unsigned is_first = first + run_start == 0 && !params.has_previous;
         uint32_t flags, bad_indices;
         asm volatile("{\n"
@@ -127,9 +146,9 @@ struct GeneratedTest {
                      : "r"(stage), "r"(run), "r"(is_first), "l"(params.first_index + first + run_start)
                      : "memory");
         if (bad_indices & low_bits_32(int(length - run_start))) *params.out_of_range = 1;
-        if (params.lanes_per_row > 1)
-            flags = __shfl_sync(ALL_LANES, flags, lane_index() * params.lanes_per_row);
-        flags &= low_bits_32(int(length - lane_index() * params.run_length));
+        if (facts.lanes_per_row > 1)
+            flags = __shfl_sync(ALL_LANES, flags, lane_index() * facts.lanes_per_row);
+        flags &= low_bits_32(int(length - lane_index() * facts.run_length));
         lane_flags(scratch, round) = flags;
 
         return warp_sum(__popc(flags));
@@ -142,9 +161,10 @@ struct GeneratedTest {
 
 struct AnyEmitter {
     const gc_program_params &params;
+    const gc_program_facts facts;
 
     __device__ unsigned scratch_bytes() const {
-        return gc_list_bytes(params.run_length);
+        return gc_list_bytes(facts.run_length);
     }
 
     // Each output has its own.
@@ -154,23 +174,27 @@ struct AnyEmitter {
 
     __device__ void emit(SharedAddress stage, SharedAddress list, uint32_t number, uint32_t flags,
                          Order order) const {
-        if (order.count == 0 && (params.writes_only_kept || length_of(params, number) == 0)) return;
+        const bool writes_only_kept =
+            !facts.outputs.has_rejects && (facts.outputs.kinds & ~LISTED_KINDS) == 0;
+        if (order.count == 0 && (writes_only_kept || length_of(params, number) == 0)) return;
         const uint64_t first = uint64_t{number} * params.slice_length;
         const unsigned length = length_of(params, number), own = __popc(flags);
         const SelectedSlice slice = {number,
                                      first,
                                      params.first_index + first,
                                      length,
-                                     params.run_length,
+                                     facts.run_length,
                                      {flags, warp_inclusive_sum(own) - own, order.count},
                                      order.offset,
                                      params.shape,
                                      first + params.slice_length >= params.count,
                                      params.slice_length < 32};
         Listed in_list = Listed::NOTHING;
+        if (facts.most_outputs == 1 && params.output_count)
+            emit_slice(params.outputs[0], facts.outputs, slice, stage, list, in_list);
 #pragma unroll 1
-        for (unsigned k = 0; k < params.output_count; k++)
-            emit_slice(params.outputs[k], slice, stage, list, in_list);
+        for (unsigned k = 0; facts.most_outputs > 1 && k < params.output_count; k++)
+            emit_slice(params.outputs[k], facts.outputs, slice, stage, list, in_list);
     }
 };
 
@@ -178,5 +202,6 @@ static_assert(sizeof(gc_program_params) <= 4096);
 
 extern "C" __global__ void __launch_bounds__(32 * (GC_PROGRAM_MAX_WARPS + 1), 1)
     gc_fused_program(const __grid_constant__ gc_program_params params) {
-    fused(GeneratedTest{params}, AnyEmitter{params}, params.tiles);
+    const gc_program_facts facts = read_facts(std::make_index_sequence<sizeof facts / sizeof(uint32_t)>{});
+    fused(GeneratedTest{params, facts}, AnyEmitter{params, facts}, params.tiles);
 }

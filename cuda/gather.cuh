@@ -25,5 +25,5 @@ template <typename Unit> __device__ inline void gather_units(const gc_gather_par
 }
 
 __device__ inline void gather_rows(const gc_gather_params &params) {
-    with_unit(params.output.unit, [&](auto unit) { gather_units<decltype(unit)>(params); });
+    with_unit(params.output.unit, ~0U, [&](auto unit) { gather_units<decltype(unit)>(params); });
 }

@@ -23,6 +23,11 @@
 // A block that has a multiprocessor to itself may use all of its registers.
 #define LONE_BLOCKS __launch_bounds__(32 * (GC_FUSED_MAX_WARPS + 1), 1)
 
+// Loading the module clears them.
+extern "C" {
+__device__ uint4 gc_loans[GC_LOANS][GC_LOAN_BYTES / sizeof(uint4)];
+}
+
 __device__ inline void store_words(const gc_store_params &params) {
     for (unsigned word = threadIdx.x; word < params.count; word += blockDim.x)
         params.to[word] = params.words[word];

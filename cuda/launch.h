@@ -29,6 +29,8 @@ enum {
     GC_FUSED_BLOCK_BYTES = 1664,
     GC_FUSED_MAX_WARPS = ((227 << 10) - GC_FUSED_BLOCK_BYTES) / GC_FUSED_WARP_BYTES, // what Hopper holds
     GC_MOST_TILES = UINT32_MAX / 32, // so that a slice's number fits in 32 bits
+    GC_LOANS = 16,
+    GC_LOAN_BYTES = 16 << 10, // for the tiles of about 300 MB
 
     // The fused kernel with a generated test. Its parameters must fit in 4 KiB.
     GC_PROGRAM_MAX_WARPS = 31,
@@ -61,6 +63,9 @@ typedef struct {
     uint32_t *drawn;
     uint16_t *published;        // for each tile, one more than it keeps
     uint64_t *kept, *kept_copy; // the caller's may be across the bus, so later kernels read the copy
+    // If the memory is on loan, the last block to leave clears it, and then the flag. Else that is null.
+    uint32_t *have_left;
+    uint64_t *is_on_loan;
     uint32_t count;
 } gc_tiles;
 
@@ -133,12 +138,30 @@ typedef struct {
     bool rejects;         // the rows or the indices are those of the dropped elements
 } gc_launch_output;
 
+// What the outputs of a kernel can be.
+typedef struct {
+    uint32_t kinds; // a bit for each
+    uint32_t has_rejects, has_staged_rows, has_global_rows;
+    uint32_t units;    // a bit for each
+    uint32_t row_size; // that all rows have, or else 0
+} gc_output_facts;
+
 typedef struct {
     gc_launch_output output;
     uint64_t count, first_index;
     gc_selection_array selection;
     uint64_t shape[GC_MAX_COORDINATES];
 } gc_scatter_params;
+
+// What holds for every run of a generated kernel. The driver gets these as constants, and so drops the code
+// for all else.
+typedef struct {
+    uint32_t run_length;    // in elements; a slice has at most 32 runs
+    uint32_t lanes_per_row; // more than 1 if lanes share the items of a reduction; a run is then one element
+    uint32_t stage_bytes, window_count, first_window_size, first_window_lead;
+    uint32_t most_outputs;
+    gc_output_facts outputs;
+} gc_program_facts;
 
 // The part of each row of a column that a generated test reads. A stage holds these parts densely.
 typedef struct {
@@ -157,12 +180,10 @@ typedef struct {
     gc_tiles tiles;
     const uint8_t *tables;
     uint32_t *out_of_range;
-    uint32_t run_length, slice_length;  // in elements; a slice has at most 32 runs
+    uint32_t slice_length;              // in elements
     uint32_t whole_slices, last_length; // the second is of a shorter slice after them, and may be 0
-    uint32_t lanes_per_row; // more than 1 if lanes share the items of a reduction; a run is then one element
-    uint32_t stage_bytes, stages_held, delay, window_count, output_count;
+    uint32_t stages_held, delay, output_count;
     bool has_previous;
-    bool writes_only_kept; // so a slice that keeps nothing writes nothing
     gc_launch_window windows[GC_PROGRAM_MAX_WINDOWS];
     gc_launch_output outputs[GC_PROGRAM_MAX_OUTPUTS];
     uint64_t shape[GC_MAX_COORDINATES];

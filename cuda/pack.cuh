@@ -3,27 +3,64 @@
 #pragma once
 #include "range.cuh"
 
-// Moves the element of the last flag, if there is one, and clears that. In C++ the test would become a
-// branch.
-template <int WIDTH> __device__ inline void move_last(SharedAddress to, SharedAddress run, uint32_t &flags) {
-    const unsigned last = highest_bit(flags);
-    asm volatile("{ .reg .pred p; .reg .b64 element; setp.ne.u32 p, %0, 0;\n"
-                 "@p ld.shared.u%3 element, [%1]; @p st.shared.u%3 [%2], element; }" ::"r"(flags),
-                 "r"(run ^ last * WIDTH), "r"(to), "n"(8 * WIDTH)
-                 : "memory");
-    flags &= ~__funnelshift_lc(0, 1, last);
+// The element of the last flag, if there is one; that is cleared. In C++ the tests would become branches.
+template <int WIDTH> class LastKept {
+    uint32_t flags_before, low, high;
+
+  public:
+    __device__ LastKept(SharedAddress run, uint32_t &flags) : flags_before(flags) {
+        const unsigned last = highest_bit(flags);
+        if constexpr (WIDTH == 8)
+            asm volatile("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p ld.shared.v2.u32 {%0, %1}, [%3]; }"
+                         : "=r"(low), "=r"(high)
+                         : "r"(flags), "r"(run ^ last * WIDTH)
+                         : "memory");
+        else
+            asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0; @p ld.shared.u%3 %0, [%2]; }"
+                         : "=r"(low)
+                         : "r"(flags), "r"(run ^ last * WIDTH), "n"(8 * WIDTH)
+                         : "memory");
+        asm("{ .reg .b32 bit; shl.b32 bit, 1, %1; xor.b32 %0, %0, bit; }" : "+r"(flags) : "r"(last));
+    }
+
+    __device__ void store(SharedAddress to) const {
+        if constexpr (WIDTH == 8)
+            asm volatile("{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.v2.u32 [%1], {%2, %3}; }" ::"r"(
+                             flags_before),
+                         "r"(to), "r"(low), "r"(high)
+                         : "memory");
+        else
+            asm volatile(
+                "{ .reg .pred p; setp.ne.u32 p, %0, 0; @p st.shared.u%3 [%1], %2; }" ::"r"(flags_before),
+                "r"(to), "r"(low), "n"(8 * WIDTH)
+                : "memory");
+    }
+};
+
+// Few are kept: visit only those. Several loads go out before the first is stored.
+template <int WIDTH>
+__device__ inline void stage_sparse(SharedAddress front, SharedAddress run, uint32_t flags) {
+#pragma unroll 1
+    for (SharedAddress back = front + __popc(flags) * WIDTH; flags; back -= 2 * WIDTH) {
+        const LastKept<WIDTH> last(run, flags), before(run, flags);
+        last.store(back - WIDTH);
+        before.store(back - 2 * WIDTH);
+    }
 }
 
-// Few are kept: visit only those. Returns the end of what it staged.
+// The two halves of a run of bytes go side by side.
 template <int WIDTH>
-__device__ inline SharedAddress stage_sparse(SharedAddress front, SharedAddress run, uint32_t flags) {
-    const SharedAddress end = front + __popc(flags) * WIDTH;
+__device__ inline void stage_sparse(SharedAddress front, SharedAddress run, uint64_t flags) {
+    uint32_t low = uint32_t(flags), high = flags >> 32;
 #pragma unroll 1
-    for (SharedAddress back = end; flags; back -= 2 * WIDTH) {
-        move_last<WIDTH>(back - WIDTH, run, flags);
-        move_last<WIDTH>(back - 2 * WIDTH, run, flags);
+    for (SharedAddress middle = front + __popc(low), back = middle + __popc(high); low | high;
+         middle -= 2, back -= 2) {
+        const LastKept<1> kept[] = {{run, low}, {run ^ 32, high}, {run, low}, {run ^ 32, high}};
+        kept[0].store(middle - 1);
+        kept[1].store(back - 1);
+        kept[2].store(middle - 2);
+        kept[3].store(back - 2);
     }
-    return end;
 }
 
 template <unsigned PATTERN, int WIDTH>
@@ -111,8 +148,7 @@ __device__ inline void pack_slice(uint8_t *output, unsigned count, SharedAddress
     const SharedAddress at = staging + begin + (warp_inclusive_sum(own) - own) * WIDTH;
     unsigned pattern = UNSWIZZLED;
     if (__all_sync(ALL_LANES, own <= MOST_FOR_SPARSE)) {
-        const SharedAddress middle = stage_sparse<WIDTH>(at, run_address(slice), uint32_t(flags));
-        if constexpr (WIDTH == 1) stage_sparse<WIDTH>(middle, run_address(slice) ^ 32, flags >> 32);
+        stage_sparse<WIDTH>(at, run_address(slice), flags);
     } else if (const Run run(slice); starts_in_few_banks(at)) {
         stage_dense<SWIZZLED, WIDTH>(at, run, flags);
         pattern = SWIZZLED;

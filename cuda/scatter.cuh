@@ -48,7 +48,7 @@ __device__ inline void scatter_any(const gc_scatter_params &params) {
                                      params.shape,
                                      first + SLICE_LENGTH >= params.count};
         Listed in_list = Listed::NOTHING;
-        emit_slice(output, slice, 0, list, in_list);
+        emit_slice(output, gc_output_facts(ANY_OUTPUT), slice, 0, list, in_list);
         kept_before += slice.selection.warp_total;
     }
 }

@@ -24,6 +24,11 @@ struct alignas(16) Order {
     uint16_t count;  // of that slice's kept, as far as there is room
     bool is_last;
     uint32_t slice_to_load;
+
+    // Tells the compiler that the lanes agree, so that it knows they never part on these.
+    __device__ Order made_uniform() const {
+        return {offset, uint16_t(uniform(count)), bool(__any_sync(ALL_LANES, is_last)), slice_to_load};
+    }
 };
 
 // What the leader and the workers tell each other. Each ring is long enough for one barrier a round.
@@ -106,6 +111,22 @@ __device__ inline uint64_t wait_for_tiles(const volatile uint16_t *published, ui
     return kept;
 }
 
+__device__ inline void return_loan(const gc_tiles &tiles) {
+    __threadfence();
+    if (gridDim.x > 1 &&
+        !__any_sync(ALL_LANES,
+                    lane_index() == 0 && atomicInc(tiles.have_left, gridDim.x - 1) == gridDim.x - 1))
+        return;
+    __threadfence();
+    *tiles.drawn = 0;
+#pragma unroll 1
+    for (unsigned word = lane_index(); 8 * word < tiles.count; word += 32)
+        reinterpret_cast<uint4 *>(tiles.published)[word] = {};
+    __threadfence_system();
+    __syncwarp();
+    if (lane_index() == 0) *static_cast<volatile uint64_t *>(tiles.is_on_loan) = false;
+}
+
 // `room` is for the kept.
 __device__ inline void lead(const gc_tiles &tiles, uint64_t room, Rounds &rounds, unsigned delay,
                             unsigned workers) {
@@ -127,17 +148,19 @@ __device__ inline void lead(const gc_tiles &tiles, uint64_t room, Rounds &rounds
             order.count = uint16_t(part_below(order.offset, count, room));
             kept += __shfl_sync(ALL_LANES, through, 31);
             summed = due + 1;
-            if (summed == tiles.count && lane_index() == 0) *tiles.kept = *tiles.kept_copy = kept;
+            if (summed == tiles.count && lane_index() == 0)
+                *static_cast<volatile uint64_t *>(tiles.kept) = *tiles.kept_copy = kept;
         }
         order.slice_to_load = drawn * workers + lane_index();
         rounds.order(round, lane_index()) = order;
         if (lane_index() == 0) rounds.tile(round) = drawn;
         block_barrier();
 
-        if (order.is_last) return;
+        if (order.is_last) break;
         const uint32_t counted = rounds.tile(round - GC_FUSED_AHEAD);
         const unsigned total = warp_sum(own_count(round));
         if (counted != NO_TILE && lane_index() == 0)
             static_cast<volatile uint16_t *>(tiles.published)[counted] = uint16_t(total + 1);
     }
+    if (tiles.is_on_loan) return_loan(tiles);
 }

@@ -11,9 +11,13 @@ __device__ inline unsigned lane_index() {
     return threadIdx.x % 32;
 }
 
-// The shuffle tells the compiler that all lanes agree, so what follows from it is computed once a warp.
+// Tells the compiler that all lanes agree, so what follows from it is computed once a warp.
+__device__ inline unsigned uniform(unsigned value) {
+    return __shfl_sync(ALL_LANES, value, 0);
+}
+
 __device__ inline unsigned warp_in_block() {
-    return __shfl_sync(ALL_LANES, threadIdx.x / 32, 0);
+    return uniform(threadIdx.x / 32);
 }
 
 __device__ inline uint64_t warp_in_grid() {
@@ -78,13 +82,12 @@ __device__ inline Selection rank_flags(uint32_t flags) {
     return {flags, through - count, __shfl_sync(ALL_LANES, through, 31)};
 }
 
-// Calls `work` with a value of a type that has this size.
-template <typename Work> __device__ inline void with_unit(unsigned size, Work work) {
-    switch (size) {
-    case 16: return work(uint4{});
-    case 8: return work(uint2{});
-    case 4: return work(uint32_t{});
-    case 2: return work(uint16_t{});
-    default: return work(uint8_t{});
-    }
+// Calls `work` with a value of a type that has this size, a power of two. `possible` has a bit for each that
+// it can be.
+template <typename Work> __device__ inline void with_unit(unsigned size, unsigned possible, Work work) {
+    if (possible & size & 16) return work(uint4{});
+    if (possible & size & 8) return work(uint2{});
+    if (possible & size & 4) return work(uint32_t{});
+    if (possible & size & 2) return work(uint16_t{});
+    work(uint8_t{});
 }

@@ -217,6 +217,10 @@ typedef struct gcompact_batch {
     const void *boundaries; // aligned, and where the arrays are; or NULL, for 0 and the multiples of:
     uint64_t boundary_step;
     uint64_t offsets_below; // unless this is 0, larger offsets become one less than it
+
+    // Unless this is 0, gcompact_run on a GPU may return once the count is known. The workspace is then free,
+    // but the arrays and outputs are in use until the stream has done.
+    uint64_t waits_only_for_count;
 } gcompact_batch;
 
 // Returns when the outputs are written; on a GPU, it waits for the stream. *kept, in host memory, counts all

@@ -1,6 +1,7 @@
 // The public functions that run a plan.
 #include "api/batch.h"
 #include "api/plan.h"
+#include "backends/gpu/counts.h"
 #include "base/float_mode.h"
 #include "engine/offsets.h"
 
@@ -18,16 +19,12 @@ static bool refuse_index(gc_error *error) {
                            "the index with min and max");
 }
 
-static bool enqueue_and_wait(const gc_device_task *task, gc_device_run run, size_t *kept, gc_error *error) {
-    const gc_gpu *gpu = task->gpu;
-    const size_t slot = gc_gpu_take_count_slot(gpu);
-    run.kept = gpu->counts->on_device + slot;
-    const bool is_enqueued = gc_device_task_enqueue(task, run, error);
-    // Even after a failure, some of the work may be under way.
-    const bool ok = GC_CALL(&gpu->driver, error, cuStreamSynchronize, run.stream) && is_enqueued &&
-                    (gpu->counts->on_host[slot] != UINT64_MAX || refuse_index(error));
-    if (ok) *kept = gpu->counts->on_host[slot];
-    gc_gpu_give_count_slot_back(gpu, slot);
+static bool enqueue_and_wait(const gc_device_task *task, gc_device_run run, bool only_for_count, size_t *kept,
+                             gc_error *error) {
+    uint64_t count;
+    const bool ok = gc_run_and_wait(task, run, only_for_count, &count, error) &&
+                    (count != UINT64_MAX || refuse_index(error));
+    if (ok) *kept = count;
     return ok;
 }
 
@@ -43,8 +40,9 @@ static bool run_on_gpu(const gcompact_plan *plan, const gcompact_batch *given, c
         !gc_gpu_enter(task->gpu, error))
         return false;
     const gc_device_run run = {batch, given->workspace, kept.on_device, .stream = given->stream};
-    const bool ok = kept.on_host ? enqueue_and_wait(task, run, kept.on_host, error)
-                                 : gc_device_task_enqueue(task, run, error);
+    const bool ok = kept.on_host
+                        ? enqueue_and_wait(task, run, given->waits_only_for_count, kept.on_host, error)
+                        : gc_device_task_enqueue(task, run, error);
     gc_gpu_leave(task->gpu);
     return ok;
 }

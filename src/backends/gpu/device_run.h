@@ -6,6 +6,14 @@
 // Where a benchmark reads the clock between the three steps.
 enum { GC_AFTER_PREDICATE, GC_AFTER_PRESCAN, GC_STEP_EVENTS };
 
+// Cleared memory for the tiles. A run that is one launch of the fused kernel takes it in place of the
+// workspace, and so needs no clearing first. The kernel clears it again, and then `is_out`.
+typedef struct {
+    uint8_t *memory;
+    uint64_t *is_out;
+    bool is_taken;
+} gc_loan;
+
 // The batch's columns and outputs, the workspace and the count are all in device memory.
 typedef struct {
     const gc_batch *batch;
@@ -15,4 +23,5 @@ typedef struct {
     const uint8_t *tables;        // the program's, if it has any
     uint32_t *out_of_range;       // in place of the batch's
     const gc_handle *step_events; // or NULL
+    gc_loan *loan;                // or NULL
 } gc_device_run;

@@ -53,6 +53,7 @@ bool gc_device_task_enqueue(const gc_device_task *self, gc_device_run run, gc_er
     uint8_t *room_for_tables = run.workspace + TABLES_START;
     run.out_of_range = (uint32_t *)(void *)run.workspace;
     run.workspace = room_for_tables + tables_size;
+    if (self->task->checks_indices) run.loan = NULL;
     if (tables_size == 0) return enqueue_method(self, &run, error);
 
     // A graph may outlive the task's tables, so a run that is being captured writes its own to its workspace.

@@ -27,6 +27,7 @@ typedef void *gc_handle; // a context, module, function, stream or event
     X(cuModuleLoadData,             ,    (gc_handle *, const void *))                      \
     X(cuModuleUnload,               ,    (gc_handle))                                      \
     X(cuModuleGetFunction,          ,    (gc_handle *, gc_handle, const char *))           \
+    X(cuModuleGetGlobal,            _v2, (uint8_t **, size_t *, gc_handle, const char *))  \
     X(cuFuncSetAttribute,           ,    (gc_handle, int, int))                            \
     X(cuMemGetInfo,                 _v2, (size_t *, size_t *))                             \
     X(cuMemAlloc,                   _v2, (uint8_t **, size_t))                             \

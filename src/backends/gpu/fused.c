@@ -11,6 +11,7 @@ enum {
     LEAST_SLICE_BYTES = 2048,
     // Rows this wide are listed by the fused kernel, and copied by the gather kernel.
     WIDE_ROW = 1024,
+    MOST_UNSTAGED_PER_STAGED = 2,
     MOST_GATHER_BLOCKS = 32768,
 };
 
@@ -26,27 +27,79 @@ bool gc_fused_is_built_in(const gc_task *task) {
            task->outputs->column == test->column;
 }
 
-bool gc_fused_prepare(gc_fused *fused, const gc_gpu *gpu, const gc_task *task, gc_error *error) {
-    fused->generated = NULL;
-    if (gc_fused_is_built_in(task) && !task->is_strided) return true;
-    gc_buffer test = {0};
-    if (gc_staging_plan(&task->fixed_shape, task->row_sizes, &fused->staging, error) &&
-        gc_ptx_write_test(&task->fixed_shape, &fused->staging, &test, error))
-        fused->generated = gc_jit_function(gpu, (const char *)test.data, error);
-    gc_buffer_release(&test);
-    return fused->generated != NULL;
-}
-
-// The window that holds all of the rows that an output copies, or NULL.
-static const gc_row_window *staged_rows(const gc_staging *staging, const gc_task *task, size_t output) {
+static const gc_row_window *whole_rows(const gc_staging *staging, const gc_task *task, size_t output) {
     const gc_output_spec spec = task->outputs[output];
     return gc_output_has_rows(spec.kind)
                ? gc_staging_find(staging, spec.column, 0, task->row_sizes[spec.column])
                : NULL;
 }
 
-static bool is_wide(const gc_staging *staging, const gc_task *task, size_t output) {
-    return gc_output_item_size(task, output) >= WIDE_ROW && !staged_rows(staging, task, output);
+// Holding the stages until they are due halves the warps, and copying from global memory needs many. So
+// rows that are a small part of the output are read again.
+static bool holds_stages(const gc_staging *staging, const gc_task *task) {
+    size_t staged = 0, others = 0;
+    for (size_t k = 0; k < task->output_count; k++) {
+        const size_t size = gc_output_has_rows(task->outputs[k].kind) ? gc_output_item_size(task, k) : 0;
+        if (whole_rows(staging, task, k))
+            staged += size;
+        else if (size < WIDE_ROW)
+            others += size;
+    }
+    return staged * MOST_UNSTAGED_PER_STAGED >= others;
+}
+
+// The window that an output copies its rows from, or NULL.
+static const gc_row_window *staged_rows(const gc_fused *fused, const gc_task *task, size_t output) {
+    return fused->holds_stages ? whole_rows(&fused->staging, task, output) : NULL;
+}
+
+static bool is_wide(const gc_fused *fused, const gc_task *task, size_t output) {
+    return gc_output_item_size(task, output) >= WIDE_ROW && !staged_rows(fused, task, output);
+}
+
+static gc_output_facts output_facts(const gc_fused *fused, const gc_task *task) {
+    gc_output_facts facts = {0};
+    for (size_t k = 0; k < task->output_count; k++) {
+        const gc_output_kind kind = is_wide(fused, task, k) ? GC_OUT_INDEX : task->outputs[k].kind;
+        facts.kinds |= 1U << kind;
+        facts.has_rejects |= task->outputs[k].kind == GC_OUT_REJECTS;
+        if (!gc_output_has_rows(kind)) continue;
+        const uint32_t size = (uint32_t)gc_output_item_size(task, k);
+        facts.row_size = !facts.units || size == facts.row_size ? size : 0;
+        facts.units |= (2U << gc_lowest_bit(size | 16)) - 1;
+        if (staged_rows(fused, task, k))
+            facts.has_staged_rows = true;
+        else
+            facts.has_global_rows = true;
+    }
+    return facts;
+}
+
+static bool generate(gc_fused *fused, const gc_task *task, gc_buffer *text, gc_error *error) {
+    const gc_staging *staging = &fused->staging;
+    if (!gc_staging_plan(&task->fixed_shape, task->row_sizes, &fused->staging, error)) return false;
+    fused->holds_stages = holds_stages(staging, task);
+    const gc_program_facts facts = {.run_length = staging->run_length,
+                                    .lanes_per_row = staging->lanes_per_row,
+                                    .stage_bytes = staging->stage_bytes,
+                                    .window_count = staging->window_count,
+                                    .first_window_size = staging->windows->size,
+                                    .first_window_lead = staging->windows->lead,
+                                    .most_outputs =
+                                        (uint32_t)gc_min(task->output_count, GC_PROGRAM_MAX_OUTPUTS),
+                                    .outputs = output_facts(fused, task)};
+    return gc_ptx_write_facts(&facts, text, error) &&
+           gc_ptx_write_test(&task->fixed_shape, staging, text, error);
+}
+
+bool gc_fused_prepare(gc_fused *fused, const gc_gpu *gpu, const gc_task *task, gc_error *error) {
+    fused->generated = NULL;
+    if (gc_fused_is_built_in(task) && !task->is_strided) return true;
+    gc_buffer text = {0};
+    if (generate(fused, task, &text, error))
+        fused->generated = gc_jit_function(gpu, (const char *)text.data, error);
+    gc_buffer_release(&text);
+    return fused->generated != NULL;
 }
 
 static size_t longest_slice(const gc_staging *staging) {
@@ -70,7 +123,7 @@ static workspace_map map_workspace(const gc_fused *fused, const gc_gpu *gpu, con
     workspace_map map = {.marks = gc_tiles_workspace_size(slices)};
     map.end = map.indices = map.marks + gc_marks_size(task, slices);
     for (size_t k = 0; k < task->output_count; k++)
-        if (is_wide(&fused->staging, task, k))
+        if (is_wide(fused, task, k))
             map.end = gc_max(map.end, map.indices + (task->outputs[k].kind == GC_OUT_REJECTS ? 2 : 1) *
                                                         count * sizeof(uint64_t));
     return map;
@@ -98,23 +151,23 @@ static bool enqueue_built_in(const gc_gpu *gpu, const gc_task *task, const gc_de
 typedef struct {
     const gc_gpu *gpu;
     const gc_task *task;
-    const gc_staging *staging;
+    const gc_fused *fused;
     const gc_device_run *run;
     workspace_map map;
 } generated_run;
 
 // About the most that the kernel moves for an element.
 static size_t element_bytes(const generated_run *g) {
-    size_t bytes = g->staging->stage_bytes / longest_slice(g->staging) + 1;
+    size_t bytes = g->fused->staging.stage_bytes / longest_slice(&g->fused->staging) + 1;
     for (size_t k = 0; k < g->task->output_count; k++)
-        bytes += is_wide(g->staging, g->task, k) ? sizeof(uint64_t) : gc_output_item_size(g->task, k);
+        bytes += is_wide(g->fused, g->task, k) ? sizeof(uint64_t) : gc_output_item_size(g->task, k);
     return bytes;
 }
 
 // The shortest slices that need no more rounds than the longest would, so that the last round is as full as
 // the others.
 static uint32_t choose_slice_length(const generated_run *g, size_t all_workers) {
-    const size_t count = g->run->batch->count, longest = longest_slice(g->staging),
+    const size_t count = g->run->batch->count, longest = longest_slice(&g->fused->staging),
                  rounds = gc_divide_up(count, all_workers * longest);
     const size_t even =
         gc_max(gc_divide_up(count, all_workers * rounds), LEAST_SLICE_BYTES / element_bytes(g));
@@ -150,11 +203,11 @@ static uint8_t *indices_for(const generated_run *g, size_t output) {
 }
 
 static gc_launch_output describe_output(const generated_run *g, size_t output) {
-    const gc_row_window *whole = staged_rows(g->staging, g->task, output);
+    const gc_row_window *whole = staged_rows(g->fused, g->task, output);
     gc_launch_output described =
         gc_launch_output_for(g->task, g->run->batch, output, whole ? (int32_t)whole->staged_at : -1);
     if (described.kind == GC_OUT_OFFSETS) described.buffer.data = g->run->workspace + g->map.marks;
-    if (is_wide(g->staging, g->task, output)) {
+    if (is_wide(g->fused, g->task, output)) {
         described.kind = GC_OUT_INDEX;
         described.buffer = (gc_output_buffer){indices_for(g, output), g->run->batch->count};
     }
@@ -177,15 +230,12 @@ static bool enqueue_gather(const generated_run *g, size_t output, gc_error *erro
 
 static bool emits_from_stage(const generated_run *g) {
     for (size_t k = 0; k < g->task->output_count; k++)
-        if (g->run->batch->outputs[k].capacity && staged_rows(g->staging, g->task, k)) return true;
+        if (g->run->batch->outputs[k].capacity && staged_rows(g->fused, g->task, k)) return true;
     return false;
 }
 
-static bool writes_only_kept(const gc_task *task) {
-    for (const gc_output_spec *spec = task->outputs; spec < task->outputs + task->output_count; spec++)
-        if (spec->kind != GC_OUT_KEPT && spec->kind != GC_OUT_INDEX && spec->kind != GC_OUT_COORDINATES)
-            return false;
-    return true;
+static bool is_one_launch(const generated_run *g) {
+    return g->task->output_count <= GC_PROGRAM_MAX_OUTPUTS && g->map.end == g->map.marks;
 }
 
 // Slices that share words of flags only set bits in them.
@@ -202,31 +252,26 @@ static bool clear_flags(const generated_run *g, gc_error *error) {
 
 // Sets what doesn't depend on the outputs, or on how the work is cut up.
 static void describe_test(const generated_run *g, gc_program_params *params) {
-    const gc_staging *staging = g->staging;
     const gc_batch *batch = g->run->batch;
-    *params = (gc_program_params){.writes_only_kept = writes_only_kept(g->task),
-                                  .tables = g->run->tables,
+    *params = (gc_program_params){.tables = g->run->tables,
                                   .out_of_range = g->run->out_of_range,
                                   .count = batch->count,
                                   .first_index = batch->first_index,
-                                  .run_length = staging->run_length,
-                                  .lanes_per_row = staging->lanes_per_row,
-                                  .stage_bytes = staging->stage_bytes,
-                                  .window_count = staging->window_count,
                                   .has_previous = batch->has_previous};
     gc_copy_shape(g->task, batch, params->shape);
     gc_ptx_collect_constants(&g->task->fixed_shape, batch->indexed, params->constants);
 }
 
-static bool enqueue_generated(const generated_run *g, gc_handle function, gc_error *error) {
+static bool enqueue_generated(const generated_run *g, gc_error *error) {
+    const gc_staging *staging = &g->fused->staging;
     const gc_task *task = g->task;
     const gc_batch *batch = g->run->batch;
     gc_program_params params;
     describe_test(g, &params);
     // A long delay costs nothing where no stage must be held for it.
     params.stages_held = emits_from_stage(g) ? GC_FUSED_LEAST_DELAY : 0;
-    const size_t warp_bytes = (GC_FUSED_AHEAD + params.stages_held) * params.stage_bytes +
-                              GC_PROGRAM_FLAG_BYTES + gc_list_bytes(params.run_length);
+    const size_t warp_bytes = (GC_FUSED_AHEAD + params.stages_held) * staging->stage_bytes +
+                              GC_PROGRAM_FLAG_BYTES + gc_list_bytes(staging->run_length);
     const size_t most_workers = gc_min(g->gpu->fused_shared_bytes / warp_bytes, GC_PROGRAM_MAX_WARPS);
     params.slice_length = choose_slice_length(g, g->gpu->fused_blocks * most_workers);
     const gc_grid grid = gc_grid_for(g->gpu, gc_divide_up(batch->count, params.slice_length), most_workers,
@@ -237,8 +282,8 @@ static bool enqueue_generated(const generated_run *g, gc_handle function, gc_err
             : (uint32_t)gc_min(gc_max(grid.tiles / grid.blocks, GC_FUSED_LEAST_DELAY), GC_FUSED_MOST_DELAY);
     params.whole_slices = (uint32_t)(batch->count / params.slice_length);
     params.last_length = (uint32_t)(batch->count % params.slice_length);
-    for (size_t k = 0; k < params.window_count; k++)
-        params.windows[k] = describe_window(&g->staging->windows[k], batch, params.slice_length);
+    for (size_t k = 0; k < staging->window_count; k++)
+        params.windows[k] = describe_window(&staging->windows[k], batch, params.slice_length);
     if (params.slice_length < 32 && !clear_flags(g, error)) return false;
 
     // Outputs that don't fit in the parameters get a further pass. Those with no room need none.
@@ -248,14 +293,15 @@ static bool enqueue_generated(const generated_run *g, gc_handle function, gc_err
              done < task->output_count && params.output_count < GC_PROGRAM_MAX_OUTPUTS; done++)
             if (batch->outputs[done].capacity)
                 params.outputs[params.output_count++] = describe_output(g, done);
-        if (!gc_tiles_launch(g->gpu, function, grid, warp_bytes, g->run, &params, &params.tiles, error))
+        if (!gc_tiles_launch(g->gpu, g->fused->generated, grid, warp_bytes, g->run, &params, &params.tiles,
+                             error))
             return false;
     } while (done < task->output_count);
     for (size_t k = 0; k < task->output_count; k++)
-        if (is_wide(g->staging, task, k) && batch->outputs[k].capacity && !enqueue_gather(g, k, error))
+        if (is_wide(g->fused, task, k) && batch->outputs[k].capacity && !enqueue_gather(g, k, error))
             return false;
     const gc_marks marks = {(gc_slice_mark *)(void *)(g->run->workspace + g->map.marks), params.slice_length,
-                            params.run_length};
+                            staging->run_length};
     return gc_offsets_enqueue(g->gpu, task, g->run, marks, error);
 }
 
@@ -265,7 +311,8 @@ bool gc_fused_enqueue(const gc_fused *fused, const gc_gpu *gpu, const gc_task *t
     const bool can_use_built_in = gc_fused_is_built_in(task) &&
                                   run->batch->columns[column].stride == (ptrdiff_t)task->row_sizes[column];
     if (can_use_built_in) return enqueue_built_in(gpu, task, run, error);
-    const generated_run g = {gpu, task, &fused->staging, run,
-                             map_workspace(fused, gpu, task, run->batch->count)};
-    return enqueue_generated(&g, fused->generated, error);
+    gc_device_run own = *run;
+    const generated_run g = {gpu, task, fused, &own, map_workspace(fused, gpu, task, run->batch->count)};
+    if (!is_one_launch(&g)) own.loan = NULL;
+    return enqueue_generated(&g, error);
 }

@@ -5,7 +5,6 @@
 #include "base/bits.h"
 #include "launch.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -33,12 +32,6 @@ bool gc_gpu_launch(const gc_gpu *gpu, gc_launch launch, void **arguments, gc_err
     return GC_CALL(&gpu->driver, error, cuLaunchKernel, launch.function, (unsigned)launch.blocks, 1, 1,
                    (unsigned)launch.threads, 1, 1, (unsigned)launch.shared_bytes, launch.stream, arguments,
                    NULL);
-}
-
-size_t gc_gpu_take_count_slot(const gc_gpu *gpu) {
-    for (;; sched_yield())
-        for (size_t slot = 0; slot < GC_COUNT_SLOTS; slot++)
-            if (!__atomic_test_and_set(&gpu->counts->is_taken[slot], __ATOMIC_ACQUIRE)) return slot;
 }
 
 // The driver holds one lock while it pins. Registering huge pages that we have touched takes a twentieth as
@@ -154,6 +147,15 @@ static bool fit_fused(gc_gpu *gpu, const gc_image *image, int most_shared_bytes,
     return true;
 }
 
+static bool open_count_slots(gc_gpu *gpu, gc_error *error) {
+    gc_count_slots *slots = gpu->counts;
+    slots->on_host = allocate_pinned(&gpu->pinned, (GC_COUNT_SLOTS + GC_LOANS) * sizeof(uint64_t), error);
+    if (!slots->on_host) return false;
+    memset(slots->on_host + GC_COUNT_SLOTS, 0, GC_LOANS * sizeof(uint64_t));
+    return GC_CALL(&gpu->driver, error, cuMemHostGetDevicePointer, &slots->on_device, slots->on_host, 0) &&
+           GC_CALL(&gpu->driver, error, cuModuleGetGlobal, &slots->loans, NULL, gpu->module, "gc_loans");
+}
+
 gc_gpu *gc_gpu_open(const gc_gpu_options *options, gc_error *error) {
     const gc_image *image = options->image ? options->image : gc_built_in_image();
     if (!image) {
@@ -171,12 +173,8 @@ gc_gpu *gc_gpu_open(const gc_gpu_options *options, gc_error *error) {
     gpu->number = options->number;
     const bool has_started = (options->driver || gc_driver_load(&gpu->driver, error)) &&
                              start_device(gpu, image, options->yields, error);
-    const bool ok =
-        has_started && load_functions(gpu, image, error) &&
-        fit_fused(gpu, image, options->most_shared_bytes, error) &&
-        (gpu->counts->on_host = allocate_pinned(&gpu->pinned, GC_COUNT_SLOTS * sizeof(uint64_t), error)) &&
-        GC_CALL(&gpu->driver, error, cuMemHostGetDevicePointer, &gpu->counts->on_device, gpu->counts->on_host,
-                0);
+    const bool ok = has_started && load_functions(gpu, image, error) &&
+                    fit_fused(gpu, image, options->most_shared_bytes, error) && open_count_slots(gpu, error);
     if (has_started) gc_gpu_leave(gpu);
     if (ok) return gpu;
     gc_gpu_close(gpu);

@@ -49,9 +49,9 @@ typedef struct {
 
 enum { GC_COUNT_SLOTS = 64 << 10 };
 
-// Pinned memory for counts. A kernel that writes one there saves the time of a copy.
 typedef struct {
-    uint64_t *on_host, *on_device;
+    uint64_t *on_host, *on_device; // pinned: a count for each slot, and then whether each loan is out
+    uint8_t *loans;                // on the device, one for each of the first slots
     bool is_taken[GC_COUNT_SLOTS]; // atomically
 } gc_count_slots;
 
@@ -83,12 +83,6 @@ typedef struct {
 } gc_launch;
 
 bool gc_gpu_launch(const gc_gpu *gpu, gc_launch launch, void **arguments, gc_error *error);
-
-size_t gc_gpu_take_count_slot(const gc_gpu *gpu);
-
-static inline void gc_gpu_give_count_slot_back(const gc_gpu *gpu, size_t slot) {
-    __atomic_clear(&gpu->counts->is_taken[slot], __ATOMIC_RELEASE);
-}
 
 typedef struct {
     uint8_t *data;

@@ -577,9 +577,24 @@ bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_
     return error->code == GC_OK;
 }
 
-bool gc_ptx_splice(const char *kernel, const char *test, gc_buffer *module, gc_error *error) {
-    static const char marker[] = "// GC_GENERATED_TEST";
-    for (const char *found; (found = strstr(kernel, marker)); kernel = found + strlen(marker))
-        if (!gc_buffer_printf(module, error, "%.*s%s", (int)(found - kernel), kernel, test)) return false;
-    return gc_buffer_printf(module, error, "%s", kernel);
+static const char FACTS_MARKER[] = "// GC_GENERATED_FACTS", TEST_MARKER[] = "// GC_GENERATED_TEST";
+
+bool gc_ptx_write_facts(const gc_program_facts *facts, gc_buffer *text, gc_error *error) {
+    uint32_t words[sizeof *facts / sizeof(uint32_t)];
+    memcpy(words, facts, sizeof words);
+    for (size_t k = 0; k < GC_LENGTH(words); k++)
+        gc_buffer_printf(text, error, "mov.b32 fact%zu, %u; ", k, words[k]);
+    return gc_buffer_printf(text, error, "\n") && error->code == GC_OK;
+}
+
+bool gc_ptx_splice(const char *kernel, const char *generated, gc_buffer *module, gc_error *error) {
+    const char *test = strchr(generated, '\n') + 1, *found = strstr(kernel, FACTS_MARKER);
+    if (found) {
+        gc_buffer_printf(module, error, "%.*s%.*s", (int)(found - kernel), kernel, (int)(test - generated),
+                         generated);
+        kernel = found + strlen(FACTS_MARKER);
+    }
+    for (; (found = strstr(kernel, TEST_MARKER)); kernel = found + strlen(TEST_MARKER))
+        gc_buffer_printf(module, error, "%.*s%s", (int)(found - kernel), kernel, test);
+    return gc_buffer_printf(module, error, "%s", kernel) && error->code == GC_OK;
 }

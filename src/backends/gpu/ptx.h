@@ -1,12 +1,13 @@
-// Writes a program as PTX, for the marker in cuda/fused_program.cu. Constants are read from the kernel's
+// Writes a program as PTX, for the markers in cuda/fused_program.cu. Constants are read from the kernel's
 // parameters, so programs of one shape give the same text.
 #pragma once
 #include "backends/gpu/staging.h"
 
-// Both append, and leave a NUL after the text.
+// Each appends, and leaves a NUL after the text. What is generated is one line of facts, and then the test.
+bool gc_ptx_write_facts(const gc_program_facts *facts, gc_buffer *text, gc_error *error);
 bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_buffer *test,
                        gc_error *error);
-bool gc_ptx_splice(const char *kernel, const char *test, gc_buffer *module, gc_error *error);
+bool gc_ptx_splice(const char *kernel, const char *generated, gc_buffer *module, gc_error *error);
 
 // Whether two programs for the same columns surely give the same text. It is much quicker than writing that.
 bool gc_ptx_is_same(const gc_program *a, const gc_program *b);

@@ -1,8 +1,10 @@
 #include "backends/gpu/queue.h"
 
+#include "backends/gpu/counts.h"
+
 bool gc_queue_open(gc_queue *queue, const gc_gpu *gpu, const gc_task *task, gc_gpu_method method,
                    gc_error *error) {
-    const size_t slot = gc_gpu_take_count_slot(gpu);
+    const size_t slot = gc_take_count_slot(gpu);
     *queue = (gc_queue){.kept = gpu->counts->on_host + slot, .kept_on_device = gpu->counts->on_device + slot};
     gc_handle stream;
     if (!gc_device_task_open(&queue->task, gpu, task, method, NULL, error) ||
@@ -20,7 +22,7 @@ void gc_queue_close(gc_queue *queue) {
     }
     gc_device_buffer_release(gpu, &queue->workspace);
     gc_device_task_close(&queue->task);
-    gc_gpu_give_count_slot_back(gpu, (size_t)(queue->kept - gpu->counts->on_host));
+    gc_give_count_slot_back(gpu, (size_t)(queue->kept - gpu->counts->on_host));
 }
 
 bool gc_queue_compact(gc_queue *queue, const gc_batch *batch, gc_error *error) {

@@ -11,7 +11,7 @@ enum {
 
 // What is polled lies in other lines of the cache than the counter.
 typedef struct {
-    uint32_t drawn;
+    uint32_t drawn, have_left;
     uint64_t kept, padding[14];
     uint16_t published[];
 } workspace;
@@ -43,11 +43,20 @@ bool gc_tiles_launch(const gc_gpu *gpu, gc_handle function, gc_grid grid, size_t
         return gc_fail(error, GC_BAD_REQUEST,
                        "%zu elements are too many for one run on a GPU; take fewer at a time",
                        run->batch->count);
-    workspace *memory = workspace_of(run);
-    *tiles = (gc_tiles){&memory->drawn, memory->published, run->kept, &memory->kept, (uint32_t)grid.tiles};
+    const size_t size = gc_tiles_workspace_size(grid.tiles);
+    const bool borrows = run->loan && size <= GC_LOAN_BYTES;
+    workspace *memory = borrows ? (workspace *)(void *)run->loan->memory : workspace_of(run);
+    *tiles = (gc_tiles){.drawn = &memory->drawn,
+                        .published = memory->published,
+                        .kept = run->kept,
+                        .kept_copy = &memory->kept,
+                        .have_left = &memory->have_left,
+                        .is_on_loan = borrows ? run->loan->is_out : NULL,
+                        .count = (uint32_t)grid.tiles};
+    if (borrows) run->loan->is_taken = true;
     const gc_launch launch = {function, run->stream, grid.blocks, 32 * (grid.workers + 1),
                               GC_FUSED_BLOCK_BYTES + grid.workers * warp_bytes};
-    return (grid.blocks == 1 || GC_CALL(&gpu->driver, error, cuMemsetD8Async, memory, 0,
-                                        gc_tiles_workspace_size(grid.tiles), run->stream)) &&
+    return (borrows || grid.blocks == 1 ||
+            GC_CALL(&gpu->driver, error, cuMemsetD8Async, memory, 0, size, run->stream)) &&
            gc_gpu_launch(gpu, launch, &params, error);
 }

@@ -59,6 +59,7 @@ static void open_indexing_trial(trial *t, gc_type type) {
 // a new type.
 START_TEST(ptxas_accepts_every_operation) {
     gc_buffer tests = {0};
+    ASSERT_OK(gc_ptx_write_facts(&(gc_program_facts){0}, &tests, &error), error);
     bool seen[256][GC_OPAQUE] = {{false}};
     seed_random(15);
     for (int round = 0; round < 20000; round++) {

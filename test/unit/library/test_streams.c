@@ -126,6 +126,37 @@ START_TEST(two_streams_run_a_plan_at_once) {
 }
 END_TEST
 
+// The streams share a workspace, and more runs follow one another than there are loans.
+START_TEST(runs_that_wait_only_for_the_count_free_their_workspace) {
+    for (size_t job = 0; job < GC_LENGTH(jobs); job++) {
+        gcompact_plan *plan = plan_for(_i, jobs[job].predicate);
+        stream_job streams[2];
+        for (size_t k = 0; k < 2; k++) {
+            open_stream(&streams[k], plan);
+            fill_stream(&streams[k], 1500 << k);
+            DRIVER(cuStreamSynchronize, streams[k].batch.stream);
+        }
+        for (size_t round = 0; round < 40; round++) {
+            stream_job *own = &streams[round % 2];
+            gcompact_batch batch = own->batch;
+            batch.workspace = streams[0].batch.workspace;
+            batch.count = round < 38 ? random_below(COUNT) >> round % 9 : COUNT;
+            batch.waits_only_for_count = true;
+            size_t expected = 0, *kept = (size_t *)own->kept.bytes;
+            MUST(gcompact_run, plan, &batch, kept);
+            for (size_t k = 0; k < batch.count; k++)
+                expected += jobs[job].is_kept(((const int32_t *)own->array)[k]);
+            ck_assert_uint_eq(*kept, expected);
+        }
+        gcompact_plan_free(plan);
+        for (size_t k = 0; k < 2; k++)
+            check_stream(&streams[k], jobs[job].is_kept);
+        for (size_t k = 0; k < 2; k++)
+            close_stream(&streams[k]);
+    }
+}
+END_TEST
+
 START_TEST(a_graph_replays_on_changed_data_with_the_parameters_that_it_had) {
     for (size_t job = 0; job < GC_LENGTH(jobs); job++) {
         gcompact_plan *plan = plan_for(_i, jobs[job].predicate);
@@ -296,9 +327,12 @@ END_TEST
 Suite *library_stream_suite(gc_kernel kernel) {
     Suite *suite = suite_create("streams");
     TCase *tcase = case_for_kernel(suite, kernel), *side_by_side = case_for_kernel(suite, kernel);
-    const TTest *tests[] = {
-        two_streams_run_a_plan_at_once, a_graph_replays_on_changed_data_with_the_parameters_that_it_had,
-        another_threads_capture_is_not_disturbed, the_callers_context_and_flags_are_left_alone, NULL};
+    const TTest *tests[] = {two_streams_run_a_plan_at_once,
+                            runs_that_wait_only_for_the_count_free_their_workspace,
+                            a_graph_replays_on_changed_data_with_the_parameters_that_it_had,
+                            another_threads_capture_is_not_disturbed,
+                            the_callers_context_and_flags_are_left_alone,
+                            NULL};
     for (size_t k = 0; tests[k]; k++)
         tcase_add_loop_test(tcase, tests[k], (int)kernel, (int)kernel + 1);
     // A sanitizer runs one kernel at a time.
