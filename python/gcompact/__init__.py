@@ -7,8 +7,8 @@ have their library, device and type. `compact` describes the arguments that all 
 from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
-from . import _native, _results
-from ._compiling import can_have_operators, traceable
+from . import _native, _results, _shortcut
+from ._compiling import Traced, can_have_operators, traceable
 from ._elements import Axis
 from ._native import PredicateError
 from ._results import Selected
@@ -90,6 +90,10 @@ def compact(
         IndexError: An index is beyond the ends of its table. With `size`, the count is -1 instead.
         TypeError: An array or a parameter is of a type that can't be used.
     """
+    if axis is None and type(data) is not Traced and (type(fill) is int or type(fill) is float):
+        result = _shortcut.compact(data, mask, params, size, fill, (predicate, invert, rows, names, threads, kernel))
+        if result is not None:
+            return result
     selection = Selection(data, predicate, mask, invert, rows, names, params, threads, kernel, axis)
     return _results.kept(selection) if size is None else _results.kept_padded(selection, size, fill)
 

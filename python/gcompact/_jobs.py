@@ -1,21 +1,19 @@
-"""All that follows from a call's arguments and its arrays' shapes. It is cached, for the sake of short calls."""
+"""All that follows from a call's arguments and its arrays' forms, whatever their length along the first axis."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 from math import prod
 from typing import Any
 
 from . import _plans, _samples
 from ._elements import Question, count_axes
 from ._fields import check_names
+from ._forecast import Forecast
 from ._libraries import Form, Shape
 from ._native import HOST
 from ._outputs import COORDINATES, KEPT, KNOWN_LENGTH, MASK, OFFSETS, REJECTS, Outputs, results_of
 from ._parameters import LIST, SCALAR, TABLE, Parameter
 
-# Results that can't be larger than this together get room for every element.
-_SMALL_RESULTS = 32 << 20
-# Otherwise a sample is counted. But all are counted if the results' rows are this many times as wide as what is tested.
+# All elements are counted, and not a sample, if the results' rows are this many times as wide as what is tested.
 _CHEAP_COUNT = 32
 LONG_LISTS = 16 << 10
 
@@ -61,14 +59,21 @@ def _most_bytes_tested(described: _plans.Description) -> int:
     return of_mask + sum(prod(shape) * dtype.itemsize for dtype, shape, _ in named or arrays[:1])
 
 
+def _row_shape(shape: Shape, elements: Shape, has_mask: bool) -> Shape:
+    if shape[: len(elements)] != elements:
+        whose = "the mask's shape" if has_mask else "that of the first array's elements"
+        raise ValueError(f"an array has the shape {shape}, which must begin with {whose}, {elements}")
+    return shape[len(elements) :]
+
+
 class Job:
-    """It never changes, so threads can share it."""
+    """Threads can share it."""
 
     def __init__(
         self,
         asked: tuple[Any, ...],
         outputs: Outputs,
-        forms: tuple[Form, ...],
+        forms: Sequence[Form],
         mask: Form | None,
         boundaries: Form | None,
         parameters: tuple[Parameter, ...],
@@ -84,11 +89,12 @@ class Job:
 
         names = [name for name, *_ in parameters]
         axes = count_axes(question, len(shape), bool(getattr(dtype, "names", None)), mask and len(mask[3]), names)
-        self.shape = tuple(mask[3] if mask else shape[:axes])
-        self.count = prod(self.shape)
-        rows = [(self._row_shape(tuple(shape), bool(mask)), dtype) for _, _, dtype, shape in forms]
+        elements = tuple(mask[3] if mask else shape[:axes])
+        # The elements' shape after its first axis, and how many that holds. With no axes, there is one element.
+        self.has_length, self.slice_shape, self.slice_count = bool(elements), elements[1:], prod(elements[1:])
+        rows = [(_row_shape(tuple(shape), elements, bool(mask)), dtype) for _, _, dtype, shape in forms]
         self.results = results_of(
-            outputs, self.shape, rows, boundaries and (tuple(boundaries[3]), boundaries[2]), self.library
+            outputs, elements, rows, boundaries and (tuple(boundaries[3]), boundaries[2]), self.library
         )
         kinds = {result.kind for result in self.results}
         self.has_rejects, self.has_positions = REJECTS in kinds, bool(kinds - {KEPT, REJECTS, MASK})
@@ -96,6 +102,8 @@ class Job:
 
         # An array that is neither seen nor copied is left out of the plan.
         namings, copied = _namings(len(forms), question), {r.detail for r in self.results if r.kind in (KEPT, REJECTS)}
+        if mask and question.predicate is None:
+            namings = [None] * len(forms)
         used = [k for k in range(len(forms)) if namings[k] is not None or k in copied]
         # The number of each input that a run reads, and the items in its rows. The mask follows the arrays.
         self.inputs = [(k, prod(rows[k][0])) for k in used] + ([(len(forms), 1)] if mask else [])
@@ -115,15 +123,6 @@ class Job:
         self.plans = (_plans.cached_pool_with_long_lists if list_bytes > LONG_LISTS else _plans.cached_pool)(described)
 
         self.element_size = sum(prod(r.shape) * r.dtype.itemsize for r in self.results if r.kind not in KNOWN_LENGTH)
-        self.is_small = self.count * self.element_size <= _SMALL_RESULTS
-        is_worth_sampling = not self.is_small and _most_bytes_tested(described) * _CHEAP_COUNT > self.element_size
+        is_worth_sampling = _most_bytes_tested(described) * _CHEAP_COUNT > self.element_size > 0
         self.sampling_steps = _samples.steps_for(self.element_size) if is_worth_sampling else ()
-
-    def _row_shape(self, shape: Shape, has_mask: bool) -> Shape:
-        if shape[: len(self.shape)] != self.shape:
-            whose = "the mask's shape" if has_mask else "that of the first array's elements"
-            raise ValueError(f"an array has the shape {shape}, which must begin with {whose}, {self.shape}")
-        return shape[len(self.shape) :]
-
-
-cached_job = lru_cache(maxsize=256)(Job)
+        self.forecast = Forecast(self.element_size)

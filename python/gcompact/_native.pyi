@@ -1,6 +1,9 @@
 """The C library, as include/gcompact.h describes it."""
 
+from typing import Any
+
 HOST: int  # in place of a GPU's number
+SPARE_WORKSPACE: int  # in bytes
 version: str
 
 class PredicateError(ValueError): ...
@@ -25,7 +28,7 @@ class Plan:
         self,
         count: int,
         arrays: list[object],
-        strides: list[int],
+        strides: list[int] | None,
         outputs: list[object],
         capacities: list[int],
         threads: int,
@@ -33,14 +36,24 @@ class Plan:
         stream: int = ...,
         workspace: object = ...,
         kept: object = ...,
+        waits_only_for_count: bool = ...,
         /,
     ) -> int:
         """Returns the number kept. Memory is given by its place: an address, or an object with a buffer.
 
-        A place may be paired with an offset in bytes.
+        A place may be paired with an offset in bytes. Without strides, the arrays are dense.
         The extras are each table's place, length and stride; the shape; the boundaries' place or 0; boundary_step; and
         offsets_below.
-        The last three are addresses, for a GPU. Unless `kept` is 0, the run is only enqueued, and the count goes there.
+        The last four are for a GPU. With an address for `kept`, the run is only enqueued, and the count goes there.
+        With None for the workspace, a run that is waited for borrows a spare one.
+        """
+
+    def keep(
+        self, count: int, arrays: list[object], room: int, recipe: tuple[Any, ...], /
+    ) -> tuple[list[Any], int] | None:
+        """Makes results of `room` rows by a recipe, runs on dense arrays, and trims the results if they were too long.
+
+        Returns those and the number kept, or None if the spare workspace is too small.
         """
 
 class Memory:

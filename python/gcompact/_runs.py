@@ -1,21 +1,26 @@
 """Finds the job and a plan for a question about some arrays, and runs them."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeAlias
 
 from . import _elements
 from ._fields import type_name_of
 from ._fill import check_fill
-from ._jobs import LONG_LISTS, Job, cached_job
+from ._jobs import LONG_LISTS, Job
 from ._libraries import Array, Form, library_of
-from ._native import HOST, PredicateError
+from ._native import HOST, Plan, PredicateError
 from ._outputs import Outputs
-from ._parameters import SCALAR, Number, Parameters
+from ._parameters import SCALAR, Number, Parameter, Parameters
 from ._runner import Runner
 
-__all__ = ["check_fill", "count_axes", "run"]
+__all__ = ["check_fill", "count_axes", "job_for", "run"]
+
+# A Question's members, the outputs, the arrays' forms, whether the last is a mask's, and the form of the boundaries.
+Request: TypeAlias = tuple[tuple[Any, ...], Outputs, list[Form], bool, Form | None]
 
 _NO_NUMBERS: dict[str, Number] = {}
+_MOST_JOBS = 256
+_jobs: dict[tuple[Any, ...], Job] = {}
 
 
 def count_axes(question: tuple[Any, ...], *facts: Any) -> int:
@@ -26,17 +31,29 @@ def _form_of(array: Array) -> Form:
     return library_of(array.__class__).form_of(array)
 
 
-def _job_with(given: Parameters, key: tuple[Any, ...]) -> Job:
-    find: Any = Job if given.list_bytes > LONG_LISTS else cached_job
-    job: Job = find(*key, given.declared)
+def job_for(request: Request, declared: tuple[Parameter, ...], is_cached: bool = True) -> Job:
+    question, outputs, forms, has_mask, boundaries = request
+    key, first = [question, outputs, has_mask, declared, boundaries and boundaries[:3]], forms[0][3]
+    for library, gpu, dtype, shape in forms:
+        key += library, gpu, dtype, shape[1:]
+        # Lengths that differ are an error, or else the mask has no axes.
+        is_cached = is_cached and len(shape) > 0 and shape[0] == first[0]
+    job = _jobs.get(tuple(key)) if is_cached else None
+    if job is None:
+        arrays, mask = (forms[:-1], forms[-1]) if has_mask else (forms, None)
+        job = Job(question, outputs, arrays, mask, boundaries, declared)
+        if len(_jobs) >= _MOST_JOBS:
+            _jobs.clear()
+        if is_cached:
+            _jobs[tuple(key)] = job
     return job
 
 
-def _with_parameters(key: tuple[Any, ...], params: Mapping[str, Any], may_wait: bool) -> tuple[Job, Any, Parameters]:
+def _with_parameters(request: Request, params: Mapping[str, Any], may_wait: bool) -> tuple[Job, Plan, Parameters]:
     """0-d arrays stay on the GPU, unless the predicate can't be compiled without their values."""
-    predicate, (library, gpu, _, _) = key[0][0], key[2][0]
+    predicate, (library, gpu, _, _) = request[0][0], request[2][0]
     given = Parameters(params, predicate, library, gpu)
-    job = _job_with(given, key)
+    job = job_for(request, given.declared, given.list_bytes <= LONG_LISTS)
     try:
         if not job.plans.needs_numbers:
             return job, job.plans.take(given.numbers), given
@@ -44,7 +61,7 @@ def _with_parameters(key: tuple[Any, ...], params: Mapping[str, Any], may_wait: 
         if not any(kind == SCALAR for _, kind, _, _ in given.declared):
             raise
     given = Parameters(params, predicate, library, HOST)
-    other = _job_with(given, key)
+    other = job_for(request, given.declared, given.list_bytes <= LONG_LISTS)
     plan = other.plans.take(given.numbers)
     job.plans.needs_numbers = True
     if not may_wait:
@@ -75,22 +92,19 @@ def run(
     boundaries: Array | None,
 ) -> tuple[list[Array], Any]:
     """As Selection.run. `question` has the members of a Question."""
+    library_of(arrays[0].__class__).check_untraced()
     taken = None if boundaries is None else _as_taken_in_c(boundaries)
-    key = (
-        question,
-        outputs,
-        tuple(map(_form_of, arrays)),
-        None if mask is None else _form_of(mask),
-        None if taken is None else _form_of(taken),
-    )
+    inputs = arrays if mask is None else [*arrays, mask]
+    forms = list(map(_form_of, inputs))
+    request = question, outputs, forms, mask is not None, None if taken is None else _form_of(taken)
     if params is None:
-        job = cached_job(*key, ())
+        job = job_for(request, ())
         plan, numbers, tables = job.plans.take(_NO_NUMBERS), _NO_NUMBERS, None
     else:
-        job, plan, given = _with_parameters(key, params, size is None)
+        job, plan, given = _with_parameters(request, params, size is None)
         numbers, tables = given.numbers, given.arrays
     try:
-        runner = Runner(job, plan, arrays if mask is None else [*arrays, mask])
+        runner = Runner(job, plan, inputs, forms[0][3][0] if job.has_length else 1)
         if job.needs_extras:
             runner.add_extras(tables or [], taken, size)
         results, count = runner.whole() if size is None else runner.padded(size, fills)

@@ -38,8 +38,8 @@ static bool add_members(PyObject *module) {
         NULL);
     return PyModule_AddObjectRef(module, "PredicateError", predicate_error) == 0 &&
            PyModule_AddStringConstant(module, "version", gcompact_version()) == 0 &&
-           PyModule_AddIntMacro(module, HOST) == 0 && add_type(module, &plan_spec) &&
-           add_type(module, &memory_spec);
+           PyModule_AddIntMacro(module, HOST) == 0 && PyModule_AddIntMacro(module, SPARE_WORKSPACE) == 0 &&
+           add_type(module, &plan_spec) && add_type(module, &memory_spec);
 }
 
 PyMODINIT_FUNC PyInit__native(void) {

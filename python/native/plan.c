@@ -1,11 +1,6 @@
 // The type Plan: a method for each of the C library's functions on plans.
 #include "module.h"
 
-typedef struct {
-    PyObject head;
-    gcompact_plan *plan;
-} plan_object;
-
 static gcompact_plan *plan_of(PyObject *self) {
     return ((plan_object *)self)->plan;
 }
@@ -118,6 +113,7 @@ static PyObject *compile(PyObject *self, PyObject *arguments) {
     const char *predicate;
     int gpu;
     if (!PyArg_ParseTuple(arguments, "zpiz", &predicate, &options.invert, &gpu, &options.kernel)) return NULL;
+    ((plan_object *)self)->gpu = gpu;
     options.on_gpu = gpu != HOST;
     options.gpu = options.on_gpu ? (size_t)gpu : 0;
 
@@ -141,10 +137,6 @@ static PyObject *workspace_size(PyObject *self, PyObject *argument) {
     return PyErr_Occurred() ? NULL : PyLong_FromSize_t(gcompact_workspace_size(plan_of(self), count));
 }
 
-static PyObject *run(PyObject *self, PyObject *const *arguments, Py_ssize_t count) {
-    return run_plan(plan_of(self), arguments, count);
-}
-
 static PyMethodDef methods[] = {
     {"add_rows", add_rows, METH_VARARGS, NULL},
     {"add_field", add_field, METH_VARARGS, NULL},
@@ -161,7 +153,8 @@ static PyMethodDef methods[] = {
     {"kernel", kernel, METH_NOARGS, NULL},
     {"uses_position", uses_position, METH_NOARGS, NULL},
     {"workspace_size", workspace_size, METH_O, NULL},
-    {"run", (PyCFunction)(void (*)(void))run, METH_FASTCALL, NULL},
+    {"run", (PyCFunction)(void (*)(void))run_plan, METH_FASTCALL, NULL},
+    {"keep", (PyCFunction)(void (*)(void))keep_rows, METH_FASTCALL, NULL},
     {0},
 };
 

@@ -2,7 +2,8 @@
 #include "module.h"
 
 // The positions of the arguments. Those from STREAM on are for a GPU.
-enum { COUNT, ARRAYS, STRIDES, OUTPUTS, CAPACITIES, THREADS, EXTRAS, STREAM, WORKSPACE, KEPT, ARGUMENTS };
+enum { COUNT, ARRAYS, STRIDES, OUTPUTS, CAPACITIES, THREADS, EXTRAS, STREAM, WORKSPACE, KEPT, ONLY_FOR_COUNT };
+_Static_assert(STREAM == (int)HOST_RUN_ARGUMENTS && ONLY_FOR_COUNT + 1 == GPU_RUN_ARGUMENTS, "the counts agree");
 
 enum { MOST_TABLES = 16, MOST_AXES = 32 };
 
@@ -33,9 +34,11 @@ static bool find_address(call *c, PyObject *place, int flags, void **address) {
 
 static bool read_operands(call *c, size_t first, PyObject *places, PyObject *sizes, int flags) {
     for (Py_ssize_t k = 0; k < PyList_Size(places); k++) {
-        PyObject *size = PyList_GetItem(sizes, k);
-        if (!size || !find_address(c, PyList_GetItem(places, k), flags, &c->addresses[first + (size_t)k]))
+        if (!find_address(c, PyList_GetItem(places, k), flags, &c->addresses[first + (size_t)k]))
             return false;
+        if (sizes == Py_None) continue;
+        PyObject *size = PyList_GetItem(sizes, k);
+        if (!size) return false;
         c->sizes[first + (size_t)k] = PyLong_AsSsize_t(size);
     }
     return !PyErr_Occurred();
@@ -78,12 +81,30 @@ static PyObject *run_batch(const gcompact_plan *plan, const gcompact_batch *batc
     return status == GCOMPACT_OK ? PyLong_FromSize_t(kept) : raise_error(&error);
 }
 
-static PyObject *read_and_run(const gcompact_plan *plan, PyObject *const *arguments, bool on_gpu, call *c) {
+static PyObject *run_on_gpu(const plan_object *self, PyObject *const *arguments, gcompact_batch *batch) {
+    uint64_t *kept_on_gpu = arguments[KEPT] == Py_None ? NULL : PyLong_AsVoidPtr(arguments[KEPT]);
+    batch->stream = PyLong_AsVoidPtr(arguments[STREAM]);
+    batch->waits_only_for_count = arguments[ONLY_FOR_COUNT] == Py_True;
+    if (arguments[WORKSPACE] != Py_None) {
+        batch->workspace = PyLong_AsVoidPtr(arguments[WORKSPACE]);
+        batch->workspace_size = gcompact_workspace_size(self->plan, batch->count);
+        return PyErr_Occurred() ? NULL : run_batch(self->plan, batch, kept_on_gpu);
+    }
+    spare_workspace *spare = PyErr_Occurred() ? NULL : take_spare(self->gpu);
+    if (!spare) return NULL;
+    batch->workspace = spare->memory;
+    batch->workspace_size = SPARE_WORKSPACE;
+    PyObject *kept = run_batch(self->plan, batch, NULL);
+    give_spare_back(spare);
+    return kept;
+}
+
+static PyObject *read_and_run(const plan_object *self, PyObject *const *arguments, bool on_gpu, call *c) {
     const size_t arrays = (size_t)PyList_Size(arguments[ARRAYS]);
     c->batch = (gcompact_batch){.struct_size = sizeof c->batch,
                                 .count = PyLong_AsSize_t(arguments[COUNT]),
                                 .arrays = (const void *const *)c->addresses,
-                                .strides = c->sizes,
+                                .strides = arguments[STRIDES] == Py_None ? NULL : c->sizes,
                                 .outputs = PyList_Size(arguments[OUTPUTS]) ? c->addresses + arrays : NULL,
                                 .capacities = (const size_t *)c->sizes + arrays,
                                 .threads = PyLong_AsSize_t(arguments[THREADS])};
@@ -91,26 +112,21 @@ static PyObject *read_and_run(const gcompact_plan *plan, PyObject *const *argume
         !read_operands(c, arrays, arguments[OUTPUTS], arguments[CAPACITIES], PyBUF_WRITABLE) ||
         (arguments[EXTRAS] != Py_None && !read_extras(c, arguments[EXTRAS])))
         return NULL;
-    if (on_gpu) {
-        c->batch.stream = PyLong_AsVoidPtr(arguments[STREAM]);
-        c->batch.workspace = PyLong_AsVoidPtr(arguments[WORKSPACE]);
-        c->batch.workspace_size = gcompact_workspace_size(plan, c->batch.count);
-    }
-    uint64_t *kept_on_gpu = on_gpu ? PyLong_AsVoidPtr(arguments[KEPT]) : NULL;
-    return PyErr_Occurred() ? NULL : run_batch(plan, &c->batch, kept_on_gpu);
+    return on_gpu ? run_on_gpu(self, arguments, &c->batch) : run_batch(self->plan, &c->batch, NULL);
 }
 
-PyObject *run_plan(const gcompact_plan *plan, PyObject *const *arguments, Py_ssize_t count) {
-    if ((count != STREAM && count != ARGUMENTS) || !PyList_CheckExact(arguments[ARRAYS]) ||
-        !PyList_CheckExact(arguments[OUTPUTS]))
+PyObject *run_plan(plan_object *self, PyObject *const *arguments, Py_ssize_t count) {
+    if ((count != HOST_RUN_ARGUMENTS && count != GPU_RUN_ARGUMENTS) ||
+        !PyList_CheckExact(arguments[ARRAYS]) || !PyList_CheckExact(arguments[OUTPUTS]))
         return PyErr_Format(PyExc_TypeError, "wrong arguments for Plan.run");
     const size_t operands = (size_t)(PyList_Size(arguments[ARRAYS]) + PyList_Size(arguments[OUTPUTS]));
     const size_t places = operands + (arguments[EXTRAS] == Py_None ? 0 : MOST_TABLES + 1);
     call c = {.views = PyMem_New(Py_buffer, places),
               .addresses = PyMem_New(void *, operands),
               .sizes = PyMem_New(ptrdiff_t, operands)};
-    PyObject *kept = c.views && c.addresses && c.sizes ? read_and_run(plan, arguments, count == ARGUMENTS, &c)
-                                                       : PyErr_NoMemory();
+    PyObject *kept = c.views && c.addresses && c.sizes
+                         ? read_and_run(self, arguments, count == GPU_RUN_ARGUMENTS, &c)
+                         : PyErr_NoMemory();
     while (c.view_count > 0)
         PyBuffer_Release(&c.views[--c.view_count]);
     PyMem_Free(c.views);

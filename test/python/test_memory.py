@@ -14,9 +14,9 @@ class Peak(InHome):
         shorten = adapter.shorten
 
         # NumPy 2.5 reports an array twice while it shrinks in place, so that moment is left out.
-        def shorten_unseen(buffer, length):
+        def shorten_unseen(buffer, shape):
             peaks.append(tracemalloc.get_traced_memory()[1])
-            result = shorten(buffer, length)
+            result = shorten(buffer, shape)
             tracemalloc.reset_peak()
             return result
 
@@ -43,6 +43,12 @@ class Peak(InHome):
     def test_a_large_result(self):
         array = np.tile(np.float32([1, 1, 1, 0, 0, 0]), 4_000_000)
         self.check(array[::-1], len(array) // 2, calls=3)
+
+    def test_a_run_of_large_results_does_not_mislead_the_next_call(self):
+        array = np.ones(20_000_000, "f4")
+        for kept in len(array), 7_000_000, 100_000, 0:
+            array[kept:] = 0
+            self.check(array, kept, calls=4)
 
     def test_sampling_leaves_the_callers_random_numbers_alone(self):
         state = random.getstate()

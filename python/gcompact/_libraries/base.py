@@ -1,7 +1,8 @@
 """What gcompact needs of an array library."""
 
 from abc import ABC, abstractmethod
-from typing import Any, TypeAlias
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeAlias
 
 Array: TypeAlias = Any
 # Memory for a result or a workspace. In most libraries it is just an array.
@@ -9,6 +10,20 @@ Buffer: TypeAlias = Any
 Shape: TypeAlias = tuple[int, ...]
 # The adapter that makes an array's results, and the array's GPU, type and shape.
 Form: TypeAlias = tuple["Library", int, Any, Shape]
+
+SLIGHT_WASTE = 16 << 10
+
+
+class Steps(NamedTuple):
+    """A library's `empty` for each of some types, `place_of`, `shorten` and `stream`, in their quickest form.
+
+    A shape is given length by length.
+    """
+
+    makers: tuple[Callable[..., Buffer], ...]
+    place_of: Callable[[Buffer], object]
+    trim: Callable[..., Array]
+    stream: Callable[[int], int]
 
 
 class Library(ABC):
@@ -22,6 +37,9 @@ class Library(ABC):
 
     # Where results go, in a library that has several devices for one `gpu`.
     device: Any = None
+
+    # Arrays of just this class may have `dense_places`.
+    plain_class: Any = None
 
     def __init__(self, module: Any, array_class: type) -> None:
         """Raises TypeError for a class whose values may not be those in its memory."""
@@ -47,12 +65,33 @@ class Library(ABC):
     @abstractmethod
     def empty(self, shape: Shape, dtype: Any, gpu: int) -> Buffer: ...
 
+    def steps(self, dtypes: list[Any], gpu: int) -> Steps:
+        def maker(dtype: Any) -> Callable[..., Buffer]:
+            return lambda *shape: self.empty(shape, dtype, gpu)
+
+        return Steps(
+            tuple(map(maker, dtypes)), self.place_of, lambda buffer, *shape: self.shorten(buffer, shape), self.stream
+        )
+
+    def dense_places(self, arrays: list[Array], forms: list[Any]) -> list[object] | None:
+        """None unless the arrays are plain, dense, and of one length. Appends their forms but for that length."""
+        places = []
+        for array in arrays:
+            if type(array) is not self.plain_class or not array.flags.c_contiguous:
+                return None
+            _, gpu, dtype, shape = self.form_of(array)
+            if not shape or shape[0] != len(arrays[0]):
+                return None
+            forms += self, gpu, dtype, shape[1:]
+            places.append(self.place_of(array))
+        return places
+
     @abstractmethod
     def full(self, shape: Shape, dtype: Any, gpu: int, fill: Any) -> Buffer: ...
 
     @abstractmethod
-    def shorten(self, buffer: Buffer, length: int) -> Array:
-        """The result, which is the first `length` rows of the buffer."""
+    def shorten(self, buffer: Buffer, shape: Shape) -> Array:
+        """The result, which is the first rows of the buffer."""
 
     def finish(self, buffer: Buffer) -> Array:
         """The result, which is the whole buffer."""
@@ -88,6 +127,9 @@ class Library(ABC):
     def stream(self, gpu: int) -> int:
         return 0
 
+    def check_untraced(self) -> None:  # noqa: B027
+        """Raises TypeError if a tracer would miss what the call writes."""
+
     def check_positions(self, count: int) -> None:  # noqa: B027
         """Raises OverflowError if the library's integers can't count that many elements."""
 
@@ -110,4 +152,5 @@ def is_worth_copying(used: int, allocated: int) -> bool:
 
     The copy must fit beside it within the 32 MiB that a call may hold beyond its result.
     """
-    return allocated - used > max(used // 4, 16 << 10) and used <= 12 << 20
+    spare = allocated - used
+    return spare > SLIGHT_WASTE and spare > used // 4 and used <= 12 << 20

@@ -13,6 +13,7 @@ class CuPy(Library):
                 "a.view(type=cupy.ndarray)"
             )
         super().__init__(module, array_class)
+        self.plain_class = module.ndarray
 
     def form_of(self, array: Array) -> Form:
         return self, array.device.id, array.dtype, array.shape
@@ -37,8 +38,8 @@ class CuPy(Library):
         with self.module.cuda.Device(gpu):
             return self.module.full(shape, fill, dtype)
 
-    def shorten(self, buffer: Buffer, length: int) -> Array:
-        result = buffer[:length]
+    def shorten(self, buffer: Buffer, shape: Shape) -> Array:
+        result = buffer[: shape[0]]
         if not is_worth_copying(result.nbytes, buffer.nbytes):
             return result
         with buffer.device:

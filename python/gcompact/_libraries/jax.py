@@ -99,15 +99,15 @@ class Jax(Library):
         plan.add_output(0, 0)
         plan.compile("true", False, gpu, None)
         workspace = Memory(plan.workspace_size(count), gpu)
-        on_gpu = () if gpu == HOST else (0, workspace.address(), 0)
+        on_gpu = () if gpu == HOST else (0, workspace.address(), None, False)
         plan.run(
             count, [self.place_of(item.block_until_ready())], [0], [self.place_of(result)], [count], 0, None, *on_gpu
         )
         return result
 
-    def shorten(self, buffer: Buffer, length: int) -> Array:
+    def shorten(self, buffer: Buffer, shape: Shape) -> Array:
         allocated = prod(buffer.shape) * buffer.dtype.itemsize
-        buffer.shape = (length, *buffer.shape[1:])
+        buffer.shape = shape
         result = self.finish(buffer)
         if not is_worth_copying(result.nbytes, allocated):
             return result

@@ -14,6 +14,7 @@ class NumPy(Library):
                 "and pass np.asarray(a). A masked array's mask can go in mask=~np.ma.getmaskarray(a)"
             )
         super().__init__(module, array_class)
+        self.plain_class = module.ndarray
 
     def form_of(self, array: Array) -> Form:
         return self, HOST, array.dtype, array.shape
@@ -38,8 +39,8 @@ class NumPy(Library):
             return self.module.zeros(shape, dtype)
         return self.module.full(shape, fill, dtype)
 
-    def shorten(self, buffer: Buffer, length: int) -> Array:
-        buffer.resize(length if buffer.ndim == 1 else (length, *buffer.shape[1:]), refcheck=False)
+    def shorten(self, buffer: Buffer, shape: Shape) -> Array:
+        buffer.resize(shape, refcheck=False)
         return buffer
 
     def in_class_of(self, array: Array, result: Array) -> Array:

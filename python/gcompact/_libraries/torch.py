@@ -5,7 +5,7 @@ from operator import attrgetter
 from typing import Any
 
 from .._native import HOST
-from .base import Array, Buffer, Form, Library, Shape, is_worth_copying
+from .base import Array, Buffer, Form, Library, Shape, Steps, is_worth_copying
 
 _requires_grad = attrgetter("requires_grad")
 # Other modes, such as a counter of FLOPs, only watch.
@@ -13,15 +13,14 @@ _TRACING_MODES = {"ProxyTorchDispatchMode", "FakeTensorMode", "FunctionalTensorM
 
 
 def _has_its_memory(tensor: Array) -> bool:
-    """A storage can be freed or shrunk under its views, as sharded training does, and a lazy zero has none."""
-    size = tensor.nbytes
-    if size == 0:
-        return True
-    if not tensor.is_contiguous():
-        last = sum([(length - 1) * stride for length, stride in zip(tensor.shape, tensor.stride(), strict=True)])
-        size = (last + 1) * tensor.itemsize
+    """A storage can be freed or shrunk under its views, as sharded training does. A sparse tensor has none."""
     try:
-        storage = tensor.untyped_storage()
+        storage, size = tensor.untyped_storage(), tensor.nbytes
+        if size == 0 or tensor.is_nested:
+            return not tensor.is_nested
+        if not tensor.is_contiguous():
+            last = sum([(length - 1) * stride for length, stride in zip(tensor.shape, tensor.stride(), strict=True)])
+            size = (last + 1) * tensor.itemsize
         return bool(tensor.storage_offset() * tensor.itemsize + size <= storage.nbytes() and storage.data_ptr())
     except RuntimeError:
         return False
@@ -37,9 +36,12 @@ class Torch(Library):
                 "wait() or to_local() gives, and call gcompact outside any tracing"
             )
         super().__init__(module, array_class)
+        self.plain_class = module.Tensor
         self._core, self._forward_ad = module._C, module.autograd.forward_ad
         self._pre_dispatch = module._C.DispatchKey.PreDispatch
         self._device = cache(lambda gpu: module.device("cpu") if gpu == HOST else module.device("cuda", gpu))
+        # Making a tensor like another takes half the time of naming its type and device.
+        self._model = cache(lambda dtype, gpu: module.empty(0, dtype=dtype, device=self._device(gpu)))
 
     def type_named(self, name: str) -> Any:
         return getattr(self.module, name)
@@ -49,22 +51,30 @@ class Torch(Library):
         core = self._core
         if core._are_functorch_transforms_active() or core._is_tracing():
             return True
-        for level in range(core._len_torch_dispatch_stack()):
+        level = core._len_torch_dispatch_stack()
+        while level:
+            level -= 1
             if any(base.__name__ in _TRACING_MODES for base in type(core._get_dispatch_stack_at(level)).__mro__):
                 return True
         return bool(core._dispatch_tls_is_dispatch_key_included(self._pre_dispatch))
 
-    def form_of(self, array: Array) -> Form:
+    def check_untraced(self) -> None:
         if self._is_traced():
             raise TypeError("a call can't be traced; make it outside make_fx, jit.trace, torch.func and fake mode")
-        if array.layout is not self.module.strided or array.is_quantized or array.is_nested:
-            raise TypeError("a sparse, quantized or nested tensor can't be read; pass its values as a plain tensor")
-        is_cuda = array.is_cuda
-        if not is_cuda and not array.is_cpu:
-            raise TypeError(f"a tensor on {array.device} can't be read; move it to the CPU or a CUDA device")
-        if not _has_its_memory(array):
-            raise TypeError("the tensor's memory has been freed, or was never allocated; pass one that has its values")
-        return self, array.get_device() if is_cuda else HOST, array.dtype, array.shape
+
+    def form_of(self, array: Array) -> Form:
+        if array.is_quantized or not _has_its_memory(array):
+            if array.layout is not self.module.strided or array.is_quantized or array.is_nested:
+                raise TypeError("a sparse, quantized or nested tensor can't be read; pass its values as a plain tensor")
+            if array.is_cuda or array.is_cpu:
+                raise TypeError(
+                    "the tensor's memory has been freed, or was never allocated; pass one that has its values"
+                )
+        elif array.is_cuda:
+            return self, array.get_device(), array.dtype, array.shape
+        elif array.is_cpu:
+            return self, HOST, array.dtype, array.shape
+        raise TypeError(f"a tensor on {array.device} can't be read; move it to the CPU or a CUDA device")
 
     def as_rows(self, array: Array, count: int, items: int) -> tuple[Buffer, int]:
         # Memory holds other values than such a tensor has.
@@ -81,15 +91,51 @@ class Torch(Library):
         return buffer.data_ptr()
 
     def empty(self, shape: Shape, dtype: Any, gpu: int) -> Buffer:
-        sizes = shape or [shape]  # they are parsed faster one by one
-        return self.module.empty(*sizes, dtype=dtype, device=self._device(gpu))
+        return self._model(dtype, gpu).new_empty(*shape or [shape])
+
+    def steps(self, dtypes: list[Any], gpu: int) -> Steps:
+        makers, tensor = tuple(self._model(dtype, gpu).new_empty for dtype in dtypes), self.module.Tensor
+        return Steps(
+            makers,
+            tensor.data_ptr,
+            tensor.resize_,
+            self.stream if gpu == HOST else self._core._cuda_getCurrentRawStream,
+        )
+
+    def dense_places(self, arrays: list[Array], forms: list[Any]) -> list[object] | None:
+        if self._forward_ad._current_level >= 0 or self._is_traced():
+            return None
+        places: list[object] = []
+        length = None
+        try:
+            for array in arrays:
+                if (
+                    type(array) is not self.plain_class
+                    or array.is_neg()
+                    or array.is_conj()
+                    or not array.is_contiguous()
+                ):
+                    return None
+                first, *row_shape = array.shape
+                place, storage = array.data_ptr(), array.untyped_storage()
+                start = storage.data_ptr()
+                if not start or place - start + array.nbytes > storage.nbytes() or (places and first != length):
+                    return None
+                if array.requires_grad and self.module.is_grad_enabled():
+                    return None
+                forms += array.device, array.dtype, *row_shape
+                places.append(place)
+                length = first
+        except (RuntimeError, ValueError):  # it has no storage, or no axes
+            return None
+        return places
 
     def full(self, shape: Shape, dtype: Any, gpu: int, fill: Any) -> Buffer:
-        return self.module.full(shape, fill, dtype=dtype, device=self._device(gpu))
+        return self._model(dtype, gpu).new_full(shape, fill)
 
-    def shorten(self, buffer: Buffer, length: int) -> Array:
-        allocated, (_, *row_shape) = buffer.nbytes, buffer.shape
-        buffer.resize_(length, *row_shape)
+    def shorten(self, buffer: Buffer, shape: Shape) -> Array:
+        allocated = buffer.nbytes
+        buffer.resize_(*shape)
         return buffer.clone() if is_worth_copying(buffer.nbytes, allocated) else buffer
 
     def float_size_for(self, dtype: Any) -> int:
@@ -97,7 +143,7 @@ class Torch(Library):
 
     def stream(self, gpu: int) -> int:
         # As Triton and torch.compile ask. The public way makes an object, and takes longer than a small run.
-        return int(self.module._C._cuda_getCurrentRawStream(gpu))
+        return int(self._core._cuda_getCurrentRawStream(gpu))
 
     def move_to_front(self, array: Array, start: int, axes: int) -> Array:
         return array.movedim(tuple(range(start, start + axes)), tuple(range(axes)))
