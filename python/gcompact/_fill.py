@@ -34,6 +34,8 @@ def _integers_of(type_name: str) -> range | None:
 
 def _holds(dtype: Any, fill: Any) -> bool:
     """A float may be rounded."""
+    if fill is None:
+        return False
     if names := getattr(dtype, "names", None):
         is_record = isinstance(fill, tuple) or getattr(getattr(fill, "dtype", None), "names", None)
         if is_record and len(fill) != len(names):

@@ -1,6 +1,6 @@
 """What each public function makes of a selection."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from math import prod
 from typing import Any, NamedTuple
 
@@ -77,8 +77,8 @@ def _choose(s: Selection, values: bool | str | Sequence[str]) -> tuple[int, ...]
     """The numbers of the arrays that are wanted, or None for all."""
     if isinstance(values, bool):
         return None if values else ()
-    if not isinstance(s.data, dict):
-        raise TypeError("only a dict's arrays can be chosen by name; give `values` as True or False")
+    if not isinstance(s.data, dict) or not isinstance(values, Iterable):
+        raise TypeError("give `values` as True or False, or for a dict as the keys that are wanted")
     keys, wanted = list(s.data), [values] if isinstance(values, str) else list(values)
     for key in wanted:
         if key not in keys:

@@ -1,13 +1,15 @@
 """A call's arrays and arguments."""
 
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
 from math import prod
 from typing import Any
 
 from . import _runs
 from ._compiling import Traced
 from ._elements import Axis, as_axes, first_of
-from ._libraries import Array, library_of
+from ._fields import type_name_of
+from ._libraries import Array, Library, library_of
 from ._outputs import Outputs
 
 # An array with up to this many numbers in each element, all on axes before the elements', is tested where it lies.
@@ -18,6 +20,15 @@ def _in_order(names: Sequence[str]) -> tuple[str, ...]:
     if isinstance(names, (set, frozenset)):
         raise TypeError("a set has no order; give `names` as a list, or as 'x,y,z'")
     return tuple(names)
+
+
+@lru_cache(maxsize=64)
+def _is_complex(dtype: Any) -> bool:
+    return type_name_of(dtype).startswith("complex")
+
+
+def _library_of_readable(array: Array) -> Library:
+    return library_of(array.__class__).form_of(array)[0]
 
 
 class Selection:
@@ -62,17 +73,18 @@ class Selection:
 
     def _move_to_front(self, axes: list[int], is_dict: bool) -> tuple[int, int]:
         """Sets the inputs. Returns a Question's `axes` and `planes`."""
-        for array in self.arrays if self.runs is _runs else ():
-            library_of(array.__class__).form_of(array)
+        is_traced = self.runs is not _runs
+        libraries = [self.library if is_traced else _library_of_readable(array) for array in self.arrays]
         starts = [first_of(axes, array.ndim) for array in self.arrays]
         if not any(starts):
             return len(axes), 0
         self.starts = starts
-        self.inputs = [self.library.move_to_front(self.arrays[k], starts[k], len(axes)) for k in range(len(starts))]
+        self.inputs = [libraries[k].move_to_front(self.arrays[k], starts[k], len(axes)) for k in range(len(starts))]
         first, planes = self.arrays[0], prod(self.arrays[0].shape[: starts[0]])
-        if is_dict or self.runs is not _runs or first.ndim > starts[0] + len(axes) or not 1 < planes <= _MOST_PLANES:
+        if is_dict or is_traced or first.ndim > starts[0] + len(axes) or not 1 < planes <= _MOST_PLANES:
             return len(axes), 0
-        if getattr(first.dtype, "names", None):
+        # Several arrays with fields of their own would not read as one row.
+        if getattr(first.dtype, "names", None) or _is_complex(first.dtype):
             return len(axes), 0
         self.inputs[:1] = first.reshape(planes, *first.shape[starts[0] :])
         return len(axes), planes

@@ -8,18 +8,35 @@ from typing import Any
 import torch
 from torch import Tensor
 from torch._dynamo.eval_frame import FrameAction, FrameExecStrategy, set_code_exec_strategy
-from torch.fx.experimental.symbolic_shapes import has_static_value
+from torch.fx.experimental.symbolic_shapes import guard_scalar, has_static_value, statically_known_true
 
 from . import _fill, _runs, operators  # noqa: F401
 from ._compiling import constant, traceable
 from ._libraries import Torch
-from ._outputs import KEPT, REJECTS, Outputs
+from ._outputs import EVERY_ARRAY, KEPT, REJECTS, Outputs
+
+_REAL = int, float, torch.SymInt, torch.SymFloat
+
+
+def _is_array(value: Any) -> bool:
+    """The compiler takes a NumPy scalar for one too."""
+    return not isinstance(value, _REAL) and hasattr(value, "shape")
 
 
 class _TracedTorch(Torch):
     def needs_gradient(self, arrays: list[Tensor], fill: Any = 0) -> bool:
         """An operator's fill is a number, so PyTorch must pad with a tensor."""
-        return isinstance(fill, Tensor) or (torch.is_grad_enabled() and any([array.requires_grad for array in arrays]))  # noqa: C419
+        return _is_array(fill) or (torch.is_grad_enabled() and any([array.requires_grad for array in arrays]))
+
+    def gather(self, array: Tensor, axis: int, positions: Tensor, fill: Any) -> Tensor:
+        if fill is None:
+            return array.index_select(axis, positions)
+        filling = torch.as_tensor(fill).to(array.device, array.dtype) if _is_array(fill) else array.new_full((), fill)
+        if statically_known_true(array.shape[axis] > 0):
+            return super().gather(array, axis, positions, filling)
+        # The length may depend on data, and be 0. So the padding is taken from a slice that is added.
+        extended = torch.cat([array, filling.expand(*array.shape[:axis], 1, *array.shape[axis + 1 :])], axis)
+        return extended.index_select(axis, torch.where(positions < 0, array.shape[axis], positions))
 
 
 library = _TracedTorch(torch, Tensor)
@@ -58,8 +75,8 @@ def _check_number(fill: complex, dtype: torch.dtype) -> bool:
 
 def check_fill(fill: Any, dtype: torch.dtype) -> None:
     """A tensor's value is not known yet."""
-    if not isinstance(fill, Tensor):
-        _check_number(fill, dtype)
+    if not _is_array(fill):
+        _check_number(guard_scalar(fill) if isinstance(fill, _REAL) else fill, dtype)
 
 
 def _as_argument(value: Any) -> tuple[str, Any]:
@@ -92,9 +109,10 @@ def run(
             letters += letter
         declared.append((name, letters, is_list))
     call = _encode((*question[:-1], index(question[-1])), outputs, tuple(declared))
-    if not any([kind in (KEPT, REJECTS) for kind, _ in outputs]):  # noqa: C419
-        arrays = [array.detach() for array in arrays]
-    inputs = call, list(arrays), mask, boundaries, by_letter["t"], by_letter["i"], by_letter["f"]
+    # A copied array stays attached, so that an exported program can't lose its gradient unnoticed.
+    copied = [number for kind, number in outputs if kind in (KEPT, REJECTS)]
+    arrays = [array if EVERY_ARRAY in copied or k in copied else array.detach() for k, array in enumerate(arrays)]
+    inputs = call, arrays, mask, boundaries, by_letter["t"], by_letter["i"], by_letter["f"]
     if size is None:
         results = torch.ops.gcompact.select(*inputs)
         return list(results[:-1]), results[-1].shape[0]

@@ -80,6 +80,20 @@ class Compiled:
                     totals = [sum((k + 1) * one.sum() for k, one in enumerate(results)) for results in both]
                     self.assert_all_equal(*(self.torch.autograd.grad(total, arguments[0]) for total in totals))
 
+    def test_calls_follow_each_other(self):
+        def step(x, t, fill):
+            kept = gcompact.compact(x, "$1 > t", params={"t": t})
+            others = gcompact.select({"x": x, "y": x.detach()}, "x[0] > 0", values="y").values["y"]
+            padded = gcompact.compact(kept, "$2 > 0", size=30, fill=fill)
+            return *padded, others, gcompact.compact(others, "> 1", size=30, fill=np.float32(2))[0]
+
+        compiled = self.torch.compile(step, fullgraph=True, backend=self.backend)
+        x, t, _, _ = self.arguments(20, needs_gradient=True)
+        for bound, fill in (t, 1), (t + 99, 1), (t, 2):
+            both = compiled(x, bound, fill), step(x, bound, fill)
+            self.assert_all_equal(*both)
+            self.assert_all_equal(*(self.torch.autograd.grad(results[0].square().sum(), x) for results in both))
+
     def test_numbers_may_change(self):
         def step(x, t, n, size):
             return gcompact.compact(x, "x > t and i > n", params={"t": t, "n": n}, size=size)

@@ -16,6 +16,8 @@ class Examples(unittest.TestCase):
     def run_example(self, code):
         for library in re.findall(r"^>>> import (\w+)", code, re.MULTILINE):
             installed(library)
+        if "torch.compile" in code and installed("torch").__version__ < "2.8":
+            self.skipTest("this PyTorch is too old for operators")
         if "cuda" in code:
             Home("torch-gpu")
         example = doctest.DocTestParser().get_doctest(code, {}, "example", None, None)

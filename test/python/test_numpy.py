@@ -62,10 +62,16 @@ class Layouts(InHome):
     def test_a_fill_for_records_strings_and_dates(self):
         records = np.zeros(1, [("n", "u1"), ("v", "f4")])
         self.assertEqual(gcompact.compact(records, "n > 0", size=1, fill=7)[0].tolist(), [(7, 7)])
+        for size in 1, 2, 3:
+            self.assertEqual(gcompact.compact(records, "n", size=size, fill=(7, 8))[0].tolist(), [(7, 8)] * size)
+        across = gcompact.compact(records[None], "n", axis=1, size=2, fill=(7, 8))[0]
+        self.assertEqual(across.tolist(), [[(7, 8), (7, 8)]])
         days, nothing = np.zeros(1, "M8[D]"), np.zeros(1, bool)
         self.assertTrue(np.isnat(gcompact.compact(days, mask=nothing, size=1, fill=np.datetime64("NaT"))[0][0]))
         for array, fill in (records, np.nan), (records, (-1, 0)), (np.array(["ab"]), "none"), (np.zeros(1), days[0]):
             self.assertRaisesRegex(ValueError, "can't hold", gcompact.compact, array, mask=nothing, size=1, fill=fill)
+        options = {"mask": nothing, "axis": 1, "size": 1, "fill": None}
+        self.assertRaisesRegex(ValueError, "can't hold", gcompact.compact, days[None], **options)
 
     def test_a_parameter_acts_as_a_constant(self):
         arrays = np.array([0.1, 0.2, -0.0], "f4"), np.array([2**64 - 1, 2**63, 2**53 + 1, 0], "u8")
@@ -84,6 +90,7 @@ class Errors(InHome):
             (gcompact.PredicateError, r"\^", lambda: gcompact.count(x, "x in @ids.txt")),
             (TypeError, "mask=", lambda: gcompact.compact(x, x > 0)),
             (TypeError, "numpy.asarray", lambda: gcompact.compact([1, 2], "> 0")),
+            (TypeError, "flat dict", lambda: gcompact.compact({"a": x, "b": {"c": x}}, "a > 0")),
             (TypeError, "gcompact.index", lambda: gcompact.compact(x.astype(object), mask=x > 0)),
             (TypeError, "give a mask", lambda: gcompact.compact(x.astype("U3"), "> 0")),
             (TypeError, "masked array", lambda: gcompact.compact(np.ma.array(x), "> 0")),

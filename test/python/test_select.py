@@ -101,6 +101,13 @@ class Select:
         got = gcompact.compact({"e": self.put(edges), "w": self.put(weights)}, "e[0] < e[1] and w > 0.5", axis=-1)
         self.same(got["e"], edges[:, keep & (weights > 0.5)])
 
+    def test_columns_read_as_rows_do(self):
+        for dtype, height in itertools.product(["?", "i2", "f2", "c8"], [2, 5, 20]):
+            rows = self.random.integers(-1, 3, (300, height)).astype(dtype)
+            for predicate in "norm > 1.5", "prev(sum) > 1", "abs(x[-1]) > 0", "$2 != 0", "max(abs(x[1:] - x[:-1])) > 0":
+                expected = gcompact.mask(rows, predicate)
+                self.same(gcompact.mask(self.put(rows.T.copy()), predicate, axis=1), expected, (dtype, predicate))
+
     def test_a_mask_of_any_integers(self):
         array = self.random.standard_normal((3001, 2))
         for dtype, invert in itertools.product(["i1", "i2", "i4", "i8"], [False, True]):
@@ -185,6 +192,9 @@ class Select:
         ]:
             with self.subTest(words):
                 self.assertRaisesRegex(kind, words, gcompact.select, array, **options)
+        self.assertRaisesRegex(TypeError, "True or False", gcompact.select, {"a": array}, "all(a)", values=None)
+        if self.home.name != "numpy":
+            self.assertRaisesRegex(Exception, "to one", gcompact.compact, (array, np.ones((4, 3))), "$1", axis=1)
         self.assertRaisesRegex(ValueError, "keys are", gcompact.select, {"a": array}, "all(a)", values="b")
 
 

@@ -1,6 +1,7 @@
 """The array libraries. None is imported here: whoever has one of its arrays has imported it."""
 
 import sys
+from collections.abc import Mapping
 from functools import lru_cache
 
 from .base import Array, Buffer, Form, Library, Shape
@@ -31,4 +32,5 @@ def library_of(array_class: type) -> Library:
             return adapter(module, array_class)
     if any(base.__name__ == "Tracer" for base in array_class.__mro__):
         raise TypeError("a traced JAX array has no values yet; call gcompact outside jit, grad and vmap")
-    raise TypeError(f"expected an array of NumPy, PyTorch, CuPy or JAX, not {array_class.__name__}; try numpy.asarray")
+    remedy = "give several arrays in one flat dict" if issubclass(array_class, Mapping) else "try numpy.asarray"
+    raise TypeError(f"expected an array of NumPy, PyTorch, CuPy or JAX, not {array_class.__name__}; {remedy}")

@@ -37,7 +37,10 @@ class NumPy(Library):
         # In a string, the default fill must give "" and not "0".
         if type(fill) is int and fill == 0:
             return self.module.zeros(shape, dtype)
-        return self.module.full(shape, fill, dtype)
+        # np.full would spread a record's fields over the rows.
+        buffer = self.module.empty(shape, dtype)
+        buffer[...] = fill
+        return buffer
 
     def shorten(self, buffer: Buffer, shape: Shape) -> Array:
         buffer.resize(shape, refcheck=False)
