@@ -104,7 +104,7 @@ struct StagedRows {
 };
 
 struct GlobalRows {
-    template <typename Unit> static constexpr int DEPTH = sizeof(Unit) == 16 ? 4 : 8;
+    template <typename Unit> static constexpr int DEPTH = sizeof(Unit) >= 4 ? 64 / sizeof(Unit) : 8;
     const uint8_t *first;
     int64_t stride;
 
@@ -134,14 +134,17 @@ __device__ inline void copy_units(Unit *to, unsigned count, Load load) {
         for (int k = 0; k < DEPTH; k++)
             to[32 * k] = units[k];
     }
-    if (left == 0) return;
-        // A lane past the end loads the last unit again: that is cheaper than a branch.
+    // A lane past the end loads the last unit again: that is cheaper than a branch.
+    constexpr int REST = DEPTH > 8 ? 8 : DEPTH;
+#pragma unroll 1
+    for (int rest = left; rest > 0; rest -= 32 * REST, own += 32 * REST, to += 32 * REST) {
 #pragma unroll
-    for (int k = 0; k < DEPTH; k++)
-        units[k] = load(min(own + 32 * k, count - 1));
+        for (int k = 0; k < REST; k++)
+            units[k] = load(min(own + 32 * k, count - 1));
 #pragma unroll
-    for (int k = 0; k < DEPTH; k++)
-        if (own + 32 * k < count) to[32 * k] = units[k];
+        for (int k = 0; k < REST; k++)
+            if (own + 32 * k < count) to[32 * k] = units[k];
+    }
 }
 
 template <typename Unit, typename Rows>
@@ -172,7 +175,7 @@ __device__ inline void write_rows(const gc_launch_output &output, const gc_outpu
 
 // Rows that follow one another need no list, which leaves registers for more loads at once.
 __device__ inline void copy_words(uint8_t *to, const uint8_t *from, int64_t size) {
-    constexpr int DEPTH = 16;
+    constexpr int DEPTH = 32;
     const uint32_t *in = reinterpret_cast<const uint32_t *>(from) + lane_index();
     uint32_t *out = reinterpret_cast<uint32_t *>(to) + lane_index();
 #pragma unroll 1
