@@ -7,11 +7,12 @@ $(BUILD)/gpu-%: test/bench/gpu_%.cu test/bench/gpu_timing.cuh $(LIBRARY)
 		-arch=$(or $(PEER_ARCH),native) $< $(LIBRARY) $(LDLIBS) -o $@
 
 # Highway uses the best instruction set that its flags allow, and holds gcompact to the same.
+# g++ copies its tables to the stack for each vector, which makes it several times slower than clang does.
 HIGHWAY_FLAGS_native := -march=native
 HIGHWAY_FLAGS_avx2 := -march=haswell -maes
 HIGHWAY := $(BUILD)/highway-native $(if $(shell grep -sm1 avx512vl /proc/cpuinfo),$(BUILD)/highway-avx2)
 $(BUILD)/highway-%: test/bench/highway.cpp $(BUILD)/libgcompact.a
-	$(CXX) -std=c++17 -O2 -pthread -ffp-contract=off -fno-strict-aliasing $(HIGHWAY_FLAGS_$*) -Iinclude $(CPPFLAGS) $^ \
+	clang++ -std=c++17 -O2 -pthread -ffp-contract=off -fno-strict-aliasing $(HIGHWAY_FLAGS_$*) -Iinclude $(CPPFLAGS) $^ \
 		$(LDFLAGS) -lhwy $(LDLIBS) -o $@
 
 # Both leave JSON in $(BUILD), print the tables of docs/performance.md, and redraw its charts.
@@ -25,13 +26,15 @@ bench: all python $(HIGHWAY)
 	PYTHONPATH=$(BUILD)/python $(PYTHON) -B test/bench/arrays.py cpu >>$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/report.py docs $(BUILD)/cpu.jsonl
 
-# A Python with PyTorch and CuPy, which are too large for `setup` to install unasked.
+# A Python with PyTorch, CuPy and cuda.compute, which are too large for `setup` to install unasked.
 ARRAY_PYTHON ?= python3
 bench-gpu: all python $(BUILD)/gpu-peers $(BUILD)/gpu-jobs
 	$(BUILD)/gpu-peers >$(BUILD)/gpu.jsonl
 	CUDA_CACHE_DISABLE=1 $(BUILD)/gpu-jobs >>$(BUILD)/gpu.jsonl
 	$(PYTHON) -B test/bench/whole_runs.py $(BUILD)/gcompact >>$(BUILD)/gpu.jsonl
 	PYTHONPATH=$(BUILD)/python $(ARRAY_PYTHON) -B test/bench/arrays.py gpu >>$(BUILD)/gpu.jsonl
+	PYTHONPATH=$(BUILD)/python $(ARRAY_PYTHON) -B test/bench/gpu_calls.py >>$(BUILD)/gpu.jsonl
+	PYTHONPATH=$(BUILD)/python $(ARRAY_PYTHON) -B test/bench/gpu_compute.py >>$(BUILD)/gpu.jsonl
 	$(PYTHON) -B test/bench/report.py docs $(BUILD)/gpu.jsonl
 
 .PHONY: bench bench-gpu

@@ -532,7 +532,7 @@ static void write_reduction(writer w, const gc_instruction *step) {
     const unsigned turns = step->items / count,
                    at_once =
                        (unsigned)gc_min(gc_max(MOST_UNROLLED / (step->body_end - step->body), 1), turns);
-    for (unsigned turn = 0; turn < at_once + turns % at_once; turn++) {
+    for (unsigned turn = 0; turns > 0 && turn < at_once + turns % at_once; turn++) {
         if (turn == 0) LINE(&w, "%s", "turn:");
         write_turn(w, step, false);
         LINE(&w, "add.u32 first_item, first_item, %u;", count);

@@ -242,8 +242,9 @@ START_TEST(a_changed_constant_compiles_nothing) {
     gc_gpu *own = gc_gpu_open(&(gc_gpu_options){0}, &error);
     gc_backend *backend = gc_gpu_open_backend(own, GC_ONE_PASS, &error);
     check_fused(backend, "f32,i16", "$1 * 2 > 1 and $2 in (1, 2)", 100000, true);
+    const size_t compiled = own->compiled->count;
     check_fused(backend, "f32,i16", "$1 * -3 > 0.5 and $2 in (0, 70000)", 100000, true);
-    ck_assert_uint_eq(own->compiled->count, 1);
+    ck_assert(compiled > 0 && own->compiled->count == compiled);
     backend->close(backend);
     gc_gpu_close(own);
 }
