@@ -9,6 +9,7 @@ import sys
 import time
 import tracemalloc
 from collections.abc import Callable, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from typing import Any
 
@@ -62,12 +63,18 @@ def cpu_vector(label: str, x: Any, repeats: int = 1) -> None:
     cpu_job(label, calls, repeats)
 
 
+def cpu_floats(power: int) -> None:
+    floats = np.random.default_rng(1).standard_normal(1 << power, np.float32)
+    cpu_vector(f"2^{power} f32", floats, max(3, 1 << 22 >> power))
+
+
 def on_cpu() -> None:
     os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    # Each size has a fresh process, since what an allocator has seen decides whether it reuses memory.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        list(pool.map(cpu_floats, range(10, 27)))
     random = np.random.default_rng(1)
     floats = random.standard_normal(64 * MIB, np.float32)
-    for power in range(10, 27, 2):
-        cpu_vector(f"2^{power} f32", floats[: 1 << power], max(1, 1 << 22 >> power))
     cpu_vector("i8, 256 MiB", random.integers(-127, 129, 256 * MIB, np.int16).astype(np.int8))
     points = (floats * 25).reshape(-1, 4)
     calls = {

@@ -3,10 +3,15 @@
 from typing import Any
 
 from .._native import HOST
-from .base import Array, Buffer, Form, Library, Shape, take_or_fill
+from .base import Array, Buffer, Form, Library, Shape, Steps, take_or_fill
+
+# From 32 MiB on, glibc always maps a block anew.
+_MOST_REUSED = 31 << 20
 
 
 class NumPy(Library):
+    _most_given_back = 0
+
     def __init__(self, module: Any, array_class: type) -> None:
         if array_class not in (module.ndarray, module.memmap, module.recarray):
             raise TypeError(
@@ -31,7 +36,23 @@ class NumPy(Library):
         return buffer
 
     def empty(self, shape: Shape, dtype: Any, gpu: int) -> Buffer:
+        """glibc maps fresh pages for each block that is larger than any it has had back, and ours come back shortened.
+
+        Clearing those takes longer than a run, so one block of each new size is given back whole.
+        """
+        buffer = self.module.empty(shape, dtype)
+        if not self._most_given_back < buffer.nbytes <= _MOST_REUSED:
+            return buffer
+        self._most_given_back = buffer.nbytes
+        del buffer
         return self.module.empty(shape, dtype)
+
+    def steps(self, dtypes: list[Any], gpu: int) -> Steps:
+        def trim(buffer: Buffer, *shape: int) -> Array:
+            buffer.resize(shape, refcheck=False)
+            return buffer
+
+        return super().steps(dtypes, gpu)._replace(place_of=self.module.asanyarray, trim=trim)
 
     def full(self, shape: Shape, dtype: Any, gpu: int, fill: Any) -> Buffer:
         # In a string, the default fill must give "" and not "0".
