@@ -30,13 +30,12 @@ class _TracedTorch(Torch):
 
     def gather(self, array: Tensor, axis: int, positions: Tensor, fill: Any) -> Tensor:
         if fill is None:
-            return array.index_select(axis, positions)
+            return torch.ops.gcompact.gather(array, axis, positions, False)
         filling = torch.as_tensor(fill).to(array.device, array.dtype) if _is_array(fill) else array.new_full((), fill)
         if statically_known_true(array.shape[axis] > 0):
             return super().gather(array, axis, positions, filling)
-        # The length may depend on data, and be 0. So the padding is taken from a slice that is added.
-        extended = torch.cat([array, filling.expand(*array.shape[:axis], 1, *array.shape[axis + 1 :])], axis)
-        return extended.index_select(axis, torch.where(positions < 0, array.shape[axis], positions))
+        taken = torch.ops.gcompact.gather(array, axis, positions, True)
+        return torch.where(self.is_padding(array, axis, positions), filling, taken)
 
 
 library = _TracedTorch(torch, Tensor)

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from . import _elements, _runs
+from . import _elements, _gathering, _runs  # noqa: F401
 from ._elements import Question
 from ._libraries import Torch
 from ._outputs import KNOWN_LENGTH, REJECTS, Outputs, results_of

@@ -1,6 +1,7 @@
 """Calls inside torch.compile and torch.export give what they give outside."""
 
 import io
+import os
 import subprocess
 import sys
 import unittest
@@ -52,7 +53,7 @@ class Compiled:
         if self.torch.__version__ < "2.10":
             self.enterContext(self.torch._dynamo.config.patch(capture_dynamic_output_shape_ops=True))
         # On the CPU, the default would spend its time in the C++ compiler.
-        self.backend = "inductor" if self.home.on_gpu else "aot_eager"
+        self.backend = os.environ.get("TEST_BACKEND", "inductor" if self.home.on_gpu else "aot_eager")
 
     def arguments(self, rows, needs_gradient=False):
         x = self.put(self.random.standard_normal((rows, 3), "f4")).requires_grad_(needs_gradient)
@@ -147,9 +148,12 @@ class Compiled:
         exported = torch.export.export(module, self.arguments(9)).module()
         with Recorder():
             exported(*self.arguments(9))
-        self.assertEqual(len({operator for operator, _ in calls}), 2)
+        self.assertEqual(len({operator for operator, _ in calls}), 3)
         for operator, arguments in calls[:3]:
             torch.library.opcheck(operator, arguments)
+        x, positions = self.arguments(9, True)[0], self.put(np.array([0, 2, -1]))
+        torch.library.opcheck(torch.ops.gcompact.gather.default, (x, 0, positions, True))
+        torch.library.opcheck(torch.ops.gcompact.scatter.default, (x, 1, positions, True, 5))
 
     def test_a_gradient_is_never_lost(self):
         module = type("Module", (self.torch.nn.Module,), {"forward": lambda _, x: gcompact.compact(x, "> 0")})()

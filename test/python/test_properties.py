@@ -145,10 +145,11 @@ class Properties:
         self.same(gcompact.compact(self.put(array), "abs > 4.2"), array[abs(array) > 4.2])
         self.same(gcompact.index({"z": self.put(array)}, "abs(z) > 4.2"), np.flatnonzero(abs(array) > 4.2))
         positive = abs(array) + 1
+        self.same(gcompact.compact(self.put(positive), "log(x) > 1"), positive[np.log(positive) > 1])
         if self.home.on_gpu:
-            self.assertRaisesRegex(Exception, "CPU", gcompact.count, self.put(positive), "log(x) > 1")
+            self.assertRaisesRegex(Exception, "CPU", gcompact.count, self.put(positive), "log(x) + x > 5")
         else:
-            self.same(gcompact.compact(self.put(positive), "log(x) > 1"), positive[np.log(positive) > 1])
+            self.same(gcompact.mask(self.put(positive), "log(x) + x > 5"), np.log(positive) + positive > 5)
 
     def test_threads_call_at_once(self):
         array = self.random.integers(0, 1000, 700_000).astype("i4")

@@ -174,5 +174,9 @@ class Torch(Library):
         if array.shape[axis] == 0:
             shape = *array.shape[:axis], positions.shape[0], *array.shape[axis + 1 :]
             return self.module.cat([array, filling.expand(shape)], axis)
-        is_padding = (positions < 0).view(positions.shape[0], *[1] * (array.ndim - axis - 1))
-        return self.module.where(is_padding, filling, array.index_select(axis, positions.clamp(min=0)))
+        taken = array.index_select(axis, positions.clamp(min=0))
+        return self.module.where(self.is_padding(array, axis, positions), filling, taken)
+
+    def is_padding(self, array: Array, axis: int, positions: Array) -> Array:
+        """It broadcasts to the gathered slices."""
+        return (positions < 0).view(positions.shape[0], *[1] * (array.ndim - axis - 1))
