@@ -198,7 +198,7 @@ typedef struct {
     uint32_t slice_length, run_length, item_size;
 } gc_offsets_params;
 
-// Copies the rows at the positions that the fused kernel has listed.
+// Copies the rows at the positions that an earlier kernel has listed.
 typedef struct {
     gc_launch_output output;
     const uint64_t *indices, *kept; // the indices count from first_index

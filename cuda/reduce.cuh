@@ -45,7 +45,8 @@ __device__ inline uint64_t reduce_piece(const gc_interpreter_params &params, con
 __device__ inline void reduce_rows(const gc_interpreter_params &params) {
     extern __shared__ uint64_t register_file[];
     __shared__ uint64_t of_pieces[GC_WARPS_PER_BLOCK];
-    uint64_t *registers = register_file + warp_in_block() * params.registers * BATCH * 32 + lane_index();
+    const unsigned own_warp = warp_in_block();
+    uint64_t *registers = register_file + own_warp * params.registers * BATCH * 32 + lane_index();
     const gc_instruction reduction = params.program[params.reduction];
     uint64_t *results = params.reduced + reduction.constant * params.count;
     const unsigned lanes = gc_partial_count(reduction.items) / BATCH, warps = blockDim.x / 32;
@@ -57,9 +58,9 @@ __device__ inline void reduce_rows(const gc_interpreter_params &params) {
     }
     uint64_t result = gc_identity(gc_op(reduction.combine), gc_type(reduction.type));
     for (unsigned start = 0; start < reduction.items; start += warps * GC_PIECE_ITEMS) {
-        const uint64_t piece = reduce_piece(params, reduction, registers, blockIdx.x,
-                                            start + warp_in_block() * GC_PIECE_ITEMS, lanes);
-        if (lane_index() == 0) of_pieces[warp_in_block()] = piece;
+        const uint64_t piece =
+            reduce_piece(params, reduction, registers, blockIdx.x, start + own_warp * GC_PIECE_ITEMS, lanes);
+        if (lane_index() == 0) of_pieces[own_warp] = piece;
         __syncthreads();
         for (unsigned warp = 0; warp < warps; warp++)
             result = join(reduction, result, of_pieces[warp]);

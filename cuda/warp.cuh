@@ -11,7 +11,8 @@ __device__ inline unsigned lane_index() {
     return threadIdx.x % 32;
 }
 
-// Tells the compiler that all lanes agree, so what follows from it is computed once a warp.
+// Tells the compiler that all lanes agree, so what follows from it is computed once a warp. All lanes must
+// call this, and so the two below.
 __device__ inline unsigned uniform(unsigned value) {
     return __shfl_sync(ALL_LANES, value, 0);
 }

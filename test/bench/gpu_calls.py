@@ -1,6 +1,6 @@
 """Calls as PyTorch programs make them, beside PyTorch's own ways. Results are compared, and times include the wait.
 
-gpu_calls.py [filters|small|padded|sparse|sharing]...
+gpu_calls.py [filters|small|padded|sparse|long_rows|sharing]...
 """
 
 import sys
@@ -181,6 +181,16 @@ def sparse() -> None:
     compare("torch_calls", "Dense to CSR, 16,384 squared, 5% kept", {"gcompact": ours, "PyTorch": theirs}, 3)
 
 
+def long_rows() -> None:
+    images = uniform(1024, 3, 224, 224)
+    images[::10, 1, 2, 3] = torch.nan
+    calls = {
+        "gcompact": lambda: compact(images, "all(isfinite)"),
+        "PyTorch": lambda: images[images.isfinite().flatten(1).all(1)],
+    }
+    compare("torch_calls", "Finite images, 1,024 x 3 x 224 x 224", calls, 3)
+
+
 def sharing() -> None:
     x, own, other = sixteenths(1 << 24), torch.cuda.Stream(), torch.cuda.Stream()
     calls = {"gcompact": lambda: compact(x, "> 0"), "PyTorch": lambda: x[x > 0]}
@@ -196,6 +206,6 @@ def sharing() -> None:
 
 if __name__ == "__main__":
     torch.manual_seed(1)
-    for section in filters, small, padded, sparse, sharing:
+    for section in filters, small, padded, sparse, long_rows, sharing:
         if section.__name__ in (sys.argv[1:] or [section.__name__]):
             section()

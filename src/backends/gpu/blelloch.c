@@ -1,5 +1,6 @@
 #include "backends/gpu/blelloch.h"
 
+#include "backends/gpu/gather.h"
 #include "backends/gpu/launch_output.h"
 #include "backends/gpu/offsets.h"
 #include "backends/gpu/scalars.h"
@@ -19,7 +20,7 @@ typedef struct {
 
 // Where each part of the workspace begins; the flags are first.
 typedef struct {
-    size_t offsets, program, columns, reduced, marks, end;
+    size_t offsets, program, columns, reduced, marks, kept, indices, end;
 } workspace_map;
 
 // Groups are slices of the first column, if that holds scalars.
@@ -35,7 +36,10 @@ static workspace_map map_workspace(const gc_task *task, size_t count) {
     map.columns = map.program + task->program.length * sizeof(gc_instruction);
     map.reduced = map.columns + task->column_count * sizeof(gc_column);
     map.marks = map.reduced + task->program.reductions * count * sizeof(uint64_t);
-    map.end = map.marks + gc_marks_size(task, gc_divide_up(count, GC_SMALLEST_GROUP));
+    map.kept = map.marks + gc_marks_size(task, gc_divide_up(count, GC_SMALLEST_GROUP));
+    map.end = map.indices = map.kept + sizeof(uint64_t);
+    for (size_t k = 0; k < task->output_count; k++)
+        if (gc_output_item_size(task, k) >= GC_WIDE_ROW) map.end = map.indices + count * sizeof(uint64_t);
     return map;
 }
 
@@ -130,6 +134,17 @@ static bool enqueue_predicate(const steps *s, gc_error *error) {
                         error);
 }
 
+static bool enqueue_wide_rows(const steps *s, size_t output, gc_scatter_params *params, gc_error *error) {
+    const workspace_map map = map_workspace(s->task, params->count);
+    uint8_t *indices = s->run->workspace + map.indices;
+    uint64_t *kept = (uint64_t *)(void *)(s->run->workspace + map.kept);
+    gc_list_rows(&params->output, indices, params->count);
+    return launch_warps(s, s->gpu->functions.scatter_any, s->groups, params, error) &&
+           GC_CALL(&s->gpu->driver, error, cuMemcpyDtoDAsync, kept, s->run->kept, sizeof *kept,
+                   s->run->stream) &&
+           gc_gather_enqueue(s->gpu, s->task, s->run, output, indices, kept, error);
+}
+
 static bool enqueue_scatter(const steps *s, size_t output, gc_error *error) {
     const gc_batch *batch = s->run->batch;
     const gc_output_spec spec = s->task->outputs[output];
@@ -143,6 +158,8 @@ static bool enqueue_scatter(const steps *s, size_t output, gc_error *error) {
     }
     gc_scatter_params params = {gc_launch_output_for(s->task, batch, output, -1), batch->count,
                                 batch->first_index, .selection = s->selection};
+    if (gc_output_item_size(s->task, output) >= GC_WIDE_ROW)
+        return enqueue_wide_rows(s, output, &params, error);
     gc_copy_shape(s->task, batch, params.shape);
     if (spec.kind != GC_OUT_OFFSETS)
         return launch_warps(s, s->gpu->functions.scatter_any, s->groups, &params, error);

@@ -1,5 +1,6 @@
 #include "backends/gpu/fused.h"
 
+#include "backends/gpu/gather.h"
 #include "backends/gpu/jit.h"
 #include "backends/gpu/launch_output.h"
 #include "backends/gpu/offsets.h"
@@ -9,10 +10,7 @@
 
 enum {
     LEAST_SLICE_BYTES = 2048,
-    // Rows this wide are listed by the fused kernel, and copied by the gather kernel.
-    WIDE_ROW = 1024,
     MOST_UNSTAGED_PER_STAGED = 2,
-    MOST_GATHER_BLOCKS = 32768,
 };
 
 // Where each part of the workspace begins; that of the tiles is first. The indices of wide rows that are
@@ -42,7 +40,7 @@ static bool holds_stages(const gc_staging *staging, const gc_task *task) {
         const size_t size = gc_output_has_rows(task->outputs[k].kind) ? gc_output_item_size(task, k) : 0;
         if (whole_rows(staging, task, k))
             staged += size;
-        else if (size < WIDE_ROW)
+        else if (size < GC_WIDE_ROW)
             others += size;
     }
     return staged * MOST_UNSTAGED_PER_STAGED >= others;
@@ -54,7 +52,7 @@ static const gc_row_window *staged_rows(const gc_fused *fused, const gc_task *ta
 }
 
 static bool is_wide(const gc_fused *fused, const gc_task *task, size_t output) {
-    return gc_output_item_size(task, output) >= WIDE_ROW && !staged_rows(fused, task, output);
+    return gc_output_item_size(task, output) >= GC_WIDE_ROW && !staged_rows(fused, task, output);
 }
 
 static gc_output_facts output_facts(const gc_fused *fused, const gc_task *task) {
@@ -207,25 +205,9 @@ static gc_launch_output describe_output(const generated_run *g, size_t output) {
     gc_launch_output described =
         gc_launch_output_for(g->task, g->run->batch, output, whole ? (int32_t)whole->staged_at : -1);
     if (described.kind == GC_OUT_OFFSETS) described.buffer.data = g->run->workspace + g->map.marks;
-    if (is_wide(g->fused, g->task, output)) {
-        described.kind = GC_OUT_INDEX;
-        described.buffer = (gc_output_buffer){indices_for(g, output), g->run->batch->count};
-    }
+    if (is_wide(g->fused, g->task, output))
+        gc_list_rows(&described, indices_for(g, output), g->run->batch->count);
     return described;
-}
-
-static bool enqueue_gather(const generated_run *g, size_t output, gc_error *error) {
-    const gc_batch *batch = g->run->batch;
-    gc_gather_params params = {gc_launch_output_for(g->task, batch, output, -1),
-                               (const uint64_t *)(void *)indices_for(g, output), gc_tiles_kept(g->run),
-                               batch->count, batch->first_index};
-    const size_t pieces = params.output.buffer.capacity *
-                          gc_divide_up(params.output.row_size / params.output.unit, GC_GATHER_PIECE);
-    const size_t blocks = gc_min(gc_divide_up(pieces, GC_WARPS_PER_BLOCK), MOST_GATHER_BLOCKS);
-    return gc_gpu_launch(
-        g->gpu,
-        (gc_launch){g->gpu->functions.gather_rows, g->run->stream, blocks, .threads = GC_BLOCK_THREADS},
-        (void *[]){&params}, error);
 }
 
 static bool emits_from_stage(const generated_run *g) {
@@ -298,7 +280,8 @@ static bool enqueue_generated(const generated_run *g, gc_error *error) {
             return false;
     } while (done < task->output_count);
     for (size_t k = 0; k < task->output_count; k++)
-        if (is_wide(g->fused, task, k) && batch->outputs[k].capacity && !enqueue_gather(g, k, error))
+        if (is_wide(g->fused, task, k) && batch->outputs[k].capacity &&
+            !gc_gather_enqueue(g->gpu, task, g->run, k, indices_for(g, k), gc_tiles_kept(g->run), error))
             return false;
     const gc_marks marks = {(gc_slice_mark *)(void *)(g->run->workspace + g->map.marks), params.slice_length,
                             staging->run_length};

@@ -95,9 +95,9 @@ static void check_outputs(gc_kernel kernel, const gc_task *task, gc_batch batch,
 
 static void check_random_plans(gc_kernel kernel) {
     static const char *const types[] = {
-        "u8",          "i16be",       "f16",        "f32",         "f32",          "i64",
-        "f64",         "u8,pad[2]",   "pad[1],i32", "f32,pad[8]",  "pad[9],u32",   "f64,pad[8]",
-        "i16,pad[18]", "pad[28],f32", "u8,pad[32]", "pad[299],i8", "i32,pad[1036]"};
+        "u8",          "i16be",       "f16",        "f32",         "f32",           "i64",
+        "f64",         "u8,pad[2]",   "pad[1],i32", "f32,pad[8]",  "pad[9],u32",    "f64,pad[8]",
+        "i16,pad[18]", "pad[28],f32", "u8,pad[32]", "pad[299],i8", "i32,pad[1036]", "f32,pad[1024]"};
     static const char *const names[MOST_COLUMNS] = {"a", "b", "c", "d"};
     static const char *const predicates[][4] = {
         {"a > 0", "a != 77", "a != prev(a)", "a * 2 > 1 or i % 3 == 0"},
@@ -142,6 +142,35 @@ static void check_random_plans(gc_kernel kernel) {
         gc_plan_release(&plan);
     }
 }
+
+// A GPU copies adjacent rows of words in one piece, and wide rows by their positions.
+START_TEST(adjacent_wide_rows_of_words) {
+    enum { COUNT = 700, FIRST = 40, END = 650 };
+    static uint32_t words[COUNT * 257];
+    static const char *const types[] = {"u32[257]", "u32[3]"};
+    for (size_t k = 0; k < GC_LENGTH(words); k++)
+        words[k] = (uint32_t)k;
+    uint8_t selected[COUNT] = {0};
+    memset(selected + FIRST, 1, END - FIRST);
+    gc_column columns[2];
+    gc_plan plan = {0};
+    for (size_t k = 0; k < 2; k++) {
+        gc_layout layout = {0};
+        ASSERT_OK(gc_layout_parse(types[k], &layout, &error) &&
+                      gc_plan_add_column(&plan, k ? "b" : "a", &layout, layout.size, &error) &&
+                      gc_plan_add_output(&plan, GC_OUT_KEPT, k, &error) &&
+                      gc_plan_add_output(&plan, GC_OUT_REJECTS, k, &error),
+                  error);
+        columns[k] = (gc_column){(const uint8_t *)words, (ptrdiff_t)layout.size};
+        gc_layout_release(&layout);
+    }
+    const char *predicate = "40 <= i < 650";
+    ASSERT_OK(gc_plan_parse(&plan, (gc_predicates){&predicate, 1}, &error) && gc_plan_compile(&plan, &error),
+              error);
+    check_outputs(_i, &plan.task, (gc_batch){columns, NULL, COUNT}, selected, predicate);
+    gc_plan_release(&plan);
+}
+END_TEST
 
 START_TEST(nothing_outside_is_touched) {
     check_random_plans(_i);
@@ -214,6 +243,7 @@ Suite *column_suite(gc_kernel kernel) {
     Suite *suite = suite_create("columns");
     TCase *tcase = tcase_create(gc_kernel_name(kernel));
     tcase_add_loop_test(tcase, nothing_outside_is_touched, (int)kernel, (int)kernel + 1);
+    tcase_add_loop_test(tcase, adjacent_wide_rows_of_words, (int)kernel, (int)kernel + 1);
     tcase_add_loop_test(tcase, names_lead_to_their_columns, (int)kernel, (int)kernel + 1);
     if (gc_kernel_is_on_gpu(kernel))
         tcase_add_loop_test(tcase, nor_when_the_device_is_given_the_memory_itself, (int)kernel,
