@@ -66,6 +66,22 @@ def _run(job: Job, recipe: tuple[Any, ...], plan: Plan, inputs: list[Array], pla
     return Runner(job, plan, inputs, length).exactly(found)[0]
 
 
+def _run_padded(
+    job: Job, recipe: tuple[Any, ...], plan: Plan, inputs: list[Array], places: list[object], size: int, fill: Any
+) -> tuple[list[Array], Array]:
+    length = inputs[0].shape[0]
+    if not (job.can_enqueue and type(size) is int and size >= 0 and type(fill) is int and fill == 0):
+        return Runner(job, plan, inputs, length).padded(size, (fill, -1))
+    _, place_of, _, stream_of, _, gpu, threads = recipe
+    library, count = job.library, length * job.slice_count
+    results = [library.full((size, *row_shape), dtype, gpu, 0) for _, _, row_shape, dtype in job.results]
+    workspace = library.empty((plan.workspace_size(count),), library.uint8, gpu)
+    kept = library.empty((), library.position, gpu)
+    batch = count, places, None, list(map(place_of, results)), [size] * len(results), threads, None
+    plan.run(*batch, stream_of(gpu), place_of(workspace), place_of(kept), False)
+    return results, kept
+
+
 def compact(data: Any, mask: Array | None, params: Any, size: int | None, fill: Any, question: tuple[Any, ...]) -> Any:
     """None if the call is not of that kind. `question` is the predicate, invert, rows, names, threads and kernel."""
     container = type(data)
@@ -96,7 +112,7 @@ def compact(data: Any, mask: Array | None, params: Any, size: int | None, fill: 
         if size is None:
             results = _run(job, recipe, plan, inputs, places)
         else:
-            results, count = Runner(job, plan, inputs, inputs[0].shape[0]).padded(size, (fill, -1))
+            results, count = _run_padded(job, recipe, plan, inputs, places, size, fill)
     finally:
         job.plans.idle.append((plan, numbers))
     kept = (

@@ -42,7 +42,7 @@ static bool run_on_gpu(const gcompact_plan *plan, const gcompact_batch *given, c
     const gc_device_run run = {batch, given->workspace, kept.on_device, .stream = given->stream};
     const bool ok = kept.on_host
                         ? enqueue_and_wait(task, run, given->waits_only_for_count, kept.on_host, error)
-                        : gc_device_task_enqueue(task, run, error);
+                        : gc_run_later(task, run, error);
     gc_gpu_leave(task->gpu);
     return ok;
 }

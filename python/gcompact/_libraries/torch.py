@@ -131,7 +131,8 @@ class Torch(Library):
         return places
 
     def full(self, shape: Shape, dtype: Any, gpu: int, fill: Any) -> Buffer:
-        return self._model(dtype, gpu).new_full(shape, fill)
+        model = self._model(dtype, gpu)
+        return model.new_zeros(shape) if type(fill) is int and fill == 0 else model.new_full(shape, fill)
 
     def shorten(self, buffer: Buffer, shape: Shape) -> Array:
         allocated = buffer.nbytes

@@ -9,3 +9,5 @@ void gc_give_count_slot_back(const gc_gpu *gpu, size_t slot);
 // soon as the count is known, but the workspace is free by then.
 bool gc_run_and_wait(const gc_device_task *task, gc_device_run run, bool only_for_count, uint64_t *kept,
                      gc_error *error);
+// Only enqueues the run, with a loan if one is free.
+bool gc_run_later(const gc_device_task *task, gc_device_run run, gc_error *error);

@@ -53,10 +53,11 @@ bool gc_tiles_launch(const gc_gpu *gpu, gc_handle function, gc_grid grid, size_t
                         .have_left = &memory->have_left,
                         .is_on_loan = borrows ? run->loan->is_out : NULL,
                         .count = (uint32_t)grid.tiles};
-    if (borrows) run->loan->is_taken = true;
     const gc_launch launch = {function, run->stream, grid.blocks, 32 * (grid.workers + 1),
                               GC_FUSED_BLOCK_BYTES + grid.workers * warp_bytes};
-    return (borrows || grid.blocks == 1 ||
-            GC_CALL(&gpu->driver, error, cuMemsetD8Async, memory, 0, size, run->stream)) &&
-           gc_gpu_launch(gpu, launch, &params, error);
+    const bool ok = (borrows || grid.blocks == 1 ||
+                     GC_CALL(&gpu->driver, error, cuMemsetD8Async, memory, 0, size, run->stream)) &&
+                    gc_gpu_launch(gpu, launch, &params, error);
+    if (borrows) run->loan->is_taken = ok;
+    return ok;
 }
