@@ -27,6 +27,13 @@ def mask_type_name(dtype: Any) -> str:
     return _number_type_name(dtype)
 
 
+def table_type_name(name: str, dtype: Any) -> str:
+    type_name = type_name_of(dtype)
+    if type_name not in _TESTABLE or type_name.startswith("complex"):
+        raise TypeError(f"the parameter {name!r} is of {dtype}; convert it to real numbers of at most 64 bits")
+    return type_name
+
+
 def _fields(name: str, dtype: Any, shape: tuple[int, ...], offset: int) -> Iterator[Field]:
     items = prod(shape)
     if items == 0 or dtype.itemsize == 0:

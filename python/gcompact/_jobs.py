@@ -98,6 +98,7 @@ class Job:
         )
         kinds = {result.kind for result in self.results}
         self.has_rejects, self.has_positions = REJECTS in kinds, bool(kinds - {KEPT, REJECTS, MASK})
+        self.has_known_lengths = kinds <= KNOWN_LENGTH
         self.needs_extras = bool(tables or kinds & {COORDINATES, OFFSETS})
 
         # An array that is neither seen nor copied is left out of the plan.

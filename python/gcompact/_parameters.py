@@ -8,7 +8,7 @@ from functools import lru_cache
 from numbers import Integral, Real
 from typing import Any, TypeAlias
 
-from ._fields import type_name_of
+from ._fields import table_type_name
 from ._libraries import Array, Form, Library, library_of
 from ._native import HOST, Plan
 
@@ -130,7 +130,7 @@ def declare(plan: Plan, declared: tuple[Parameter, ...], numbers: dict[str, Numb
         if kind == LIST:
             plan.set_list(name, *detail)
         elif kind in (SCALAR, TABLE):
-            (plan.add_scalar if kind == SCALAR else plan.add_table)(name, type_name_of(detail[2]))
+            (plan.add_scalar if kind == SCALAR else plan.add_table)(name, table_type_name(name, detail[2]))
         else:
             set_number(plan, name, numbers[name])
         if size >= 4:

@@ -110,9 +110,8 @@ class Runner:
     def _sample(self, step: int) -> tuple[int, int]:
         """Numbers that the kept and the rejects are unlikely to pass."""
         kept, taken = self._count(_samples.first_of(step), step)
-        return min(_samples.upper_bound(kept, step), self.count), min(
-            _samples.upper_bound(taken - kept, step), self.count
-        )
+        most_kept, most_rejects = _samples.upper_bound(kept, step), _samples.upper_bound(taken - kept, step)
+        return min(most_kept, self.count), min(most_rejects, self.count)
 
     def _estimate(self, guess: int | None) -> tuple[int, int]:
         """Too little room costs only time. Too much breaks the bound on memory, so two witnesses must ask for it."""
@@ -125,6 +124,10 @@ class Runner:
     def whole(self) -> tuple[list[Array], int]:
         """Results of their own length, and the number kept. If an estimate falls short, it runs again."""
         job, count, library = self.job, self.count, self.library
+        if job.has_known_lengths:
+            buffers, batch = self._allocate(count, count)
+            kept = self._wait_for(batch)
+            return buffers and list(map(library.finish, buffers)), kept
         guess = None if job.has_rejects else job.forecast.room(count)
         if guess is not None and guess * job.element_size <= SPARE_ROOM:
             kept_room = rejects_room = guess

@@ -25,6 +25,7 @@ class Layouts(InHome):
         names, days = np.array(["a", "bb", "ccc"]), np.arange(3).astype("M8[D]")
         for got, array in zip(gcompact.compact((names, days), mask=names != "bb"), [names, days], strict=True):
             self.same(got, array[::2])
+        self.same(gcompact.index(names.astype(object), mask=names != "bb"), [0, 2])
         self.same(gcompact.compact(names, mask=names == "bb", size=2)[0], np.array(["bb", ""], names.dtype))
 
     def test_mapped_broadcast_and_without_axes(self):
@@ -90,6 +91,7 @@ class Errors(InHome):
             (gcompact.PredicateError, r"\^", lambda: gcompact.count(x, "x in @ids.txt")),
             (TypeError, "mask=", lambda: gcompact.compact(x, x > 0)),
             (TypeError, "numpy.asarray", lambda: gcompact.compact([1, 2], "> 0")),
+            (TypeError, "real numbers", lambda: gcompact.count(x, "t[i]", params={"t": x.astype("M8[D]")})),
             (TypeError, "flat dict", lambda: gcompact.compact({"a": x, "b": {"c": x}}, "a > 0")),
             (TypeError, "gcompact.index", lambda: gcompact.compact(x.astype(object), mask=x > 0)),
             (TypeError, "give a mask", lambda: gcompact.compact(x.astype("U3"), "> 0")),

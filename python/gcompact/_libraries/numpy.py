@@ -54,6 +54,15 @@ class NumPy(Library):
 
         return super().steps(dtypes, gpu)._replace(place_of=self.module.asanyarray, trim=trim)
 
+    def dense_places(self, arrays: list[Array], forms: list[Any]) -> list[object] | None:
+        for array in arrays:
+            if type(array) is not self.plain_class or not array.flags.c_contiguous:
+                return None
+            if not (shape := array.shape) or shape[0] != len(arrays[0]):
+                return None
+            forms += self, array.dtype, shape[1:]
+        return arrays
+
     def full(self, shape: Shape, dtype: Any, gpu: int, fill: Any) -> Buffer:
         # In a string, the default fill must give "" and not "0".
         if type(fill) is int and fill == 0:
