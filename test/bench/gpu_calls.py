@@ -206,6 +206,7 @@ def sharing() -> None:
 
 if __name__ == "__main__":
     torch.manual_seed(1)
+    torch._dynamo.config.capture_dynamic_output_shape_ops = True
     for section in filters, small, padded, sparse, long_rows, sharing:
         if section.__name__ in (sys.argv[1:] or [section.__name__]):
             section()
