@@ -90,6 +90,11 @@ class Dealer {
     }
 };
 
+// The input has pushed the cleared counts out of the cache, and a poll that missed would outlast a round.
+__device__ inline void prefetch(const uint16_t *published) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(published));
+}
+
 __device__ inline uint64_t wait_for_tiles(const volatile uint16_t *published, uint32_t first, uint32_t end) {
     constexpr unsigned DEPTH = 9;
     uint64_t kept = 0;
@@ -140,6 +145,7 @@ __device__ inline void lead(const gc_tiles &tiles, uint64_t room, Rounds &rounds
     uint64_t kept = 0;
     for (unsigned round = 0, summed = 0;; round++) {
         const uint32_t drawn = dealer.next(tiles, round);
+        if (drawn != NO_TILE) prefetch(tiles.published + min(drawn + gridDim.x, tiles.count - 1));
         Order order = {.is_last = round + 1 >= lag && rounds.tile(round + 1 - lag) == NO_TILE};
         if (const uint32_t due = rounds.tile(round - lag); due != NO_TILE) {
             const unsigned count = own_count(round - delay), through = warp_inclusive_sum(count);

@@ -52,8 +52,8 @@ def usual_filters() -> Iterator[Filter]:
     yield (
         "Detections, 8,400 x 84 f16",
         [uniform(8400, 84, dtype=torch.float16)],
-        lambda p: p[:, 4:].amax(1) > 0.998,
-        lambda p: compact(p, "max(x[4:]) > t", params={"t": 0.998}),
+        lambda p: p[:, 4:].amax(1) > 255 / 256,
+        lambda p: compact(p, "max(x[4:]) > t", params={"t": 255 / 256}),
     )
     yield (
         "Best class, 500,000 x 21",
