@@ -2,8 +2,21 @@
 #include "module.h"
 
 // The positions of the arguments. Those from STREAM on are for a GPU.
-enum { COUNT, ARRAYS, STRIDES, OUTPUTS, CAPACITIES, THREADS, EXTRAS, STREAM, WORKSPACE, KEPT, ONLY_FOR_COUNT };
-_Static_assert(STREAM == (int)HOST_RUN_ARGUMENTS && ONLY_FOR_COUNT + 1 == GPU_RUN_ARGUMENTS, "the counts agree");
+enum {
+    COUNT,
+    ARRAYS,
+    STRIDES,
+    OUTPUTS,
+    CAPACITIES,
+    THREADS,
+    EXTRAS,
+    STREAM,
+    WORKSPACE,
+    KEPT,
+    ONLY_FOR_COUNT
+};
+_Static_assert(STREAM == (int)HOST_RUN_ARGUMENTS && ONLY_FOR_COUNT + 1 == GPU_RUN_ARGUMENTS,
+               "the counts agree");
 
 enum { MOST_TABLES = 16, MOST_AXES = 32 };
 

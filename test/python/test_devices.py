@@ -137,6 +137,9 @@ class JaxOnTheCpu:
                         gcompact.mask(at_home, "< 3"),
                         *gcompact.partition(at_home, "< 3"),
                         *gcompact.compact(at_home, "< 3", size=5),
+                        *gcompact.partition(jax.device_put(array[None], second), "< 99", axis=1),
+                        *gcompact.compact(jax.device_put(array[None], second), "< 3", axis=1, size=5),
+                        *gcompact.select(at_home, "< 0", coords=True, offsets=True)[2:4],
                     ]
                 self.assertEqual({result.device for result in results}, {second})
                 self.assertEqual([result.tolist() for result in results[:3]], [array[:3].tolist()] * 3)

@@ -129,7 +129,10 @@ class Jax(Library):
     def gather(self, array: Array, axis: int, positions: Array, fill: Any) -> Array:
         with self._at_once():
             filling = None if fill is None else self.module.numpy.full((), fill, array.dtype, device=array.device)
-            return take_or_fill(self.module.numpy, array, axis, positions, filling)
+            # JAX puts an empty result on its default device.
+            return self.module.device_put(
+                take_or_fill(self.module.numpy, array, axis, positions, filling), positions.device
+            )
 
     def convert(self, array: Array, dtype: Any) -> Array:
         with self._at_once():
