@@ -43,7 +43,10 @@ unsigned gc_host_cpus(void) {
     cpu_set_t allowed;
     const long cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
                                                                           : sysconf(_SC_NPROCESSORS_ONLN);
-    return (unsigned)gc_min((uint64_t)cpus, gc_cgroup_cpus(""));
+    // Reading the quota takes as long as filtering a MiB does.
+    static _Atomic uint64_t quota;
+    if (!quota) quota = gc_cgroup_cpus("");
+    return (unsigned)gc_min((uint64_t)cpus, quota);
 }
 
 uint64_t gc_host_free_memory(void) {
