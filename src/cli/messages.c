@@ -4,7 +4,7 @@
 static const char *remedy_for(const gc_error *error) {
     switch (error->cause) {
     case GC_NEEDS_CPU: return ", or use --backend cpu";
-    case GC_NO_DEFAULT_TEST: return "; give the test with --pred";
+    case GC_NO_DEFAULT_TEST: return "; give the test with --pred, or -p true to keep all";
     case GC_UNTYPED_TEXT: return "; read the text as such with --from text --type i64";
     default: return error->code == GC_NO_MEMORY ? "; lower --threads or --chunk-size" : "";
     }

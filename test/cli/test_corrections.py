@@ -166,6 +166,13 @@ class Slips(TextCase):
         self.keeps([0], text, "isnan(x) or isnan(y)")
         self.keeps([1], "x\n1\nnan\n", "isnan")
 
+    def test_no_test_at_all_where_x_is_one_field_among_others(self):
+        text = b"x,y\n0,1\n2,3\n"
+        self.refusal(stdin=text, status=2, naming=["-p true"])
+        self.refusal("-t", "x:f32,y:f32", stdin=bytes(8), status=2, naming=["-p true"])
+        self.assertEqual(self.output("-p", "true", stdin=text), text)
+        self.assertEqual(self.output(stdin=b"x\n0\n2\n"), b"x\n2\n")
+
     def test_an_order_against_a_quoted_number(self):
         text = "P\n0.5\n9e-9\n"
         for predicate in ['P < "5e-8"', '"5e-8" >= P', 'P > "9"', 'P > "-1"', 'P > "1000.5"']:

@@ -56,6 +56,12 @@ def before(array):
     return np.r_[np.array([nan], array.dtype), array[:-1]]
 
 
+ROWS_TOO_LONG_TO_FUSE = (
+    b"gcompact: warning: the fused kernel takes three steps, not one: "
+    b"the tested fields are too many or too long to hold in the GPU's shared memory\n"
+)
+
+
 class Oracle(Case):
     def setUp(self):
         super().setUp()
@@ -92,7 +98,7 @@ class Oracle(Case):
         for (number, kernel), (run, rejects_path) in zip(runs, results, strict=True):
             expected, rejects, arguments, _ = self.jobs[number]
             with self.subTest(" ".join(map(str, arguments)), kernel=kernel):
-                self.assertEqual((run.returncode, run.stderr), (0, b""))
+                self.assertEqual((run.returncode, run.stderr.removeprefix(ROWS_TOO_LONG_TO_FUSE)), (0, b""))
                 self.assertTrue(run.stdout == expected, f"{len(run.stdout)} bytes differ from NumPy's {len(expected)}")
                 if rejects is not None:
                     self.assertTrue(rejects_path.read_bytes() == rejects.tobytes(), "the rejects differ")

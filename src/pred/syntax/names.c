@@ -208,7 +208,9 @@ gc_node_id gc_build_x(gc_parser *p, gc_token at) {
     // A short form is about the whole element, even where a field is called x.
     if (p->reduction) return gc_build_vector(p, at, whole_element(p, at));
     if (find_complex(p, x_name, parts)) return refuse_complex(p, at, x_name);
-    if (gc_layout_find(p->layout, "x", 1, &item, &items) > 1 || items != 1)
+    // Someone who gives no test for a point cloud doesn't mean to lose the points whose x is 0.
+    if ((p->predicates.is_implied && items > 1) || gc_layout_find(p->layout, "x", 1, &item, &items) > 1 ||
+        items != 1)
         return refuse_listing_fields(p, at,
                                      "an element holds several values, so it is unclear which to test");
     if (!gc_token_is(at, "x") && p->last_item != SIZE_MAX && p->last_item != item)
