@@ -321,7 +321,7 @@ static void run_reduction(const char *label, const char *type, const char *predi
 
 // About half of the rows are kept.
 static void run_rows() {
-    group = "rows";
+    group = "reductions";
     const auto is_set = [] __host__ __device__(int flag) -> bool { return flag; };
     fill_floats();
     run_reduction<float, 80, float4>("`max > t` on 80 f32", "f32[80]", "max > 98.25", cuda::std::identity(),

@@ -1,4 +1,4 @@
-"""Prints the tables of docs/performance.md from a benchmark's lines of JSON, and draws its charts.
+"""Prints the tables of docs/performance.md from a benchmark's lines of JSON, and draws its chart.
 
 report.py CHART_FOLDER RESULTS.jsonl
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
 
-from charts import draw_bars, draw_cells
+from charts import draw_cells
 
 Case = dict[str, Any]
 CHARTS = Path(sys.argv[1])
@@ -30,13 +30,13 @@ def on_device(cases: list[Case]) -> None:
         for c in cases
     ]
     table(["Case", *(names[name] for name in timed), "Speed over CUB", "Of floor"], rows)
+    for name in timed[1:]:
+        over_cub, of_floor = (geometric_mean(c[base] / c[name] for c in cases) for base in ["cub", "floor"])
+        print(f"{name}: {over_cub:.2f} times CUB's speed, {of_floor:.1%} of the floor")
 
 
 def cells(cases: list[Case]) -> None:
     on_device(cases)
-    for name in ["cub", "thrust", "blelloch", "fused"]:
-        over_cub, of_floor = (geometric_mean(c[base] / c[name] for c in cases) for base in ["cub", "floor"])
-        print(f"{name}: {over_cub:.2f} times CUB's speed, {of_floor:.1%} of the floor")
     names = {"fused": "gcompact fused", "blelloch": "gcompact blelloch", "cub": "CUB"}
     rates = {c["label"]: {label: c["bytes"] / c[name] / 1e6 for name, label in names.items()} for c in cases}
     draw_cells(CHARTS / "gpu.svg", f"Compacting 1 GiB on the device ({cases[0]['gpu']})", rates)
@@ -45,9 +45,6 @@ def cells(cases: list[Case]) -> None:
 def jobs(cases: list[Case]) -> None:
     on_device(cases)
     print("Seconds to compile:", *sorted(c["compile_seconds"] for c in cases))
-    names = {"fused": "gcompact fused", "floor": "floor", "cub": "CUB"}
-    times = {c["label"]: {label: c[name] for name, label in names.items()} for c in cases}
-    draw_bars(CHARTS / "jobs.svg", f"About 1 GiB on the device ({cases[0]['gpu']})", "milliseconds", times)
 
 
 def sizes(cases: list[Case]) -> None:
@@ -67,11 +64,6 @@ def beside_peers(cases: list[Case]) -> None:
         return [c["label"], f"{ours:.3g}", *others, f"{c['mib']:.1f}"]
 
     table(["Job", "gcompact", *peers, "MiB"], map(row, cases))
-
-
-def text(cases: list[Case]) -> None:
-    beside_peers(cases)
-    draw_bars(CHARTS / "text.svg", "Filtering text, two threads", "seconds", {c["label"]: c["seconds"] for c in cases})
 
 
 def milliseconds(case: Case) -> dict[str, float]:
@@ -97,10 +89,14 @@ def calls(cases: list[Case]) -> None:
 
 def gpu_arrays(cases: list[Case]) -> None:
     calls(cases)
-    large = [c for c in cases if c["result_mib"] > 1]
-    print(f"Large jobs: {geometric_mean(map(lead, large)):.2f} times the faster's speed")
-    times = {c["label"]: milliseconds(c) for c in large}
-    draw_bars(CHARTS / "python.svg", f"A whole call from Python ({cases[0]['host']})", "milliseconds", times)
+    print(f"Geometric mean: {geometric_mean(map(lead, cases)):.2f}")
+
+
+def short_calls(cases: list[Case]) -> None:
+    names = list(cases[0]["seconds"])
+    rows = ([c["label"], *(f"{1e6 * time:.0f}" for time in c["seconds"].values()), f"{lead(c):.2f}"] for c in cases)
+    table(["Microseconds", *names, "Speed over the fastest other"], rows)
+    print(f"Geometric mean: {geometric_mean(map(lead, cases)):.2f}")
 
 
 def plain_times(cases: list[Case]) -> None:
@@ -141,8 +137,10 @@ def auto(cases: list[Case]) -> None:
 
 
 def main() -> None:
-    views: list[Callable[[list[Case]], None]] = [cells, jobs, sizes, text, gpu_arrays, highway, growth, bus, auto]
-    by_name = {view.__name__: view for view in views} | {"patterns": on_device, "bytes": on_device, "cpu_arrays": calls}
+    views: list[Callable[[list[Case]], None]] = [cells, jobs, sizes, gpu_arrays, highway, growth, bus, auto]
+    by_name = {view.__name__: view for view in views} | {"cpu_arrays": calls}
+    by_name |= dict.fromkeys(["patterns", "bytes", "reductions"], on_device)
+    by_name |= dict.fromkeys(["filters", "small_calls", "padded", "torch_calls", "cuda_compute"], short_calls)
     groups: dict[str, list[Case]] = defaultdict(list)
     for case in map(json.loads, Path(sys.argv[2]).read_text().splitlines()):
         groups[case["group"]].append(case)

@@ -15,7 +15,7 @@ $(BUILD)/highway-%: test/bench/highway.cpp $(BUILD)/libgcompact.a
 	clang++ -std=c++17 -O2 -pthread -ffp-contract=off -fno-strict-aliasing $(HIGHWAY_FLAGS_$*) -Iinclude $(CPPFLAGS) $^ \
 		$(LDFLAGS) -lhwy $(LDLIBS) -o $@
 
-# Both leave JSON in $(BUILD), print the tables of docs/performance.md, and redraw its charts.
+# Both leave JSON in $(BUILD) and print the figures for docs/performance.md; the second redraws its chart.
 bench: all python $(HIGHWAY)
 	$(PYTHON) -B test/bench/cpu_peers.py $(BUILD)/gcompact >$(BUILD)/cpu.jsonl
 	$(PYTHON) -B test/bench/predicates.py $(BUILD)/gcompact >>$(BUILD)/cpu.jsonl

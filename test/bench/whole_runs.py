@@ -79,7 +79,7 @@ def auto(arrays: dict[str, Path]) -> None:
     for weight, predicate in [("one comparison", LIGHT), ("heavy", HEAVY)]:
         require_same(weight, *(checksum(job(arrays["1 GiB"], predicate, "-b", backend)) for backend in ["cpu", "gpu"]))
         for size, array in arrays.items():
-            for cores in sorted({1, 2, CORES}):
+            for cores in sorted({2, CORES}):
                 commands = {b: on_cores(cores, job(array, predicate, "-b", b)) for b in ["cpu", "gpu", "auto"]}
                 times = race(commands, 15, 0.5 if size == "1 MiB" else 1.2)
                 record("auto", f"{size}, {weight}", {"cores": cores, "seconds": times})
