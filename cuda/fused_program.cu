@@ -167,7 +167,7 @@ struct AnyEmitter {
         return gc_list_bytes(facts.run_length);
     }
 
-    // Each output has its own.
+    // Each output checks its own capacity.
     __device__ uint64_t room() const {
         return UINT64_MAX;
     }

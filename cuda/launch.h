@@ -29,6 +29,7 @@ enum {
     GC_FUSED_BLOCK_BYTES = 1664,
     GC_FUSED_MAX_WARPS = ((227 << 10) - GC_FUSED_BLOCK_BYTES) / GC_FUSED_WARP_BYTES, // what Hopper holds
     GC_MOST_TILES = UINT32_MAX / 32, // so that a slice's number fits in 32 bits
+    // A loan is memory for a launch's gc_tiles that is already zero, and that the kernel leaves so.
     GC_LOANS = 16,
     GC_LOAN_BYTES = 16 << 10, // for the tiles of about 300 MB
 
@@ -62,8 +63,8 @@ typedef struct {
 typedef struct {
     uint32_t *drawn;
     uint16_t *published;        // for each tile, one more than it keeps
-    uint64_t *kept, *kept_copy; // the caller's may be across the bus, so later kernels read the copy
-    // If the memory is on loan, the last block to leave clears it, and then the flag. Else that is null.
+    uint64_t *kept, *kept_copy; // the first may be in host memory, so later kernels read the copy
+    // If the memory is on loan, the last block to leave clears it, and then `is_on_loan`, which else is null.
     uint32_t *have_left;
     uint64_t *is_on_loan;
     uint32_t count;
@@ -170,8 +171,8 @@ typedef struct {
     uint16_t size, staged_at;
     uint16_t unit; // 4 if that divides every address and size; else 1
     uint16_t lead; // the bytes before `staged_at`, which end with the row before; 0 if that isn't read
-    uint32_t first_aligned,
-        aligned_slices;  // those that are whole, with their lead, and are dense 16-byte words
+    // The range of slices that can be loaded, with their lead, as dense 16-byte words.
+    uint32_t first_aligned, aligned_slices;
     uint32_t reciprocal; // 2^31 over the units in a part, rounded up
 } gc_launch_window;
 

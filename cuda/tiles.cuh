@@ -39,14 +39,14 @@ class Rounds {
     static_assert(GC_FUSED_AHEAD + GC_FUSED_MOST_DELAY + 2 <= 16);
 
   public:
-    // The one that starts to load. A round before the first has none.
+    // The tile that starts to load. A round before the first has none.
     __device__ uint32_t &tile(unsigned round) {
         return tiles[round % 16];
     }
     __device__ Order &order(unsigned round, unsigned worker) {
         return orders[round % 2][worker];
     }
-    // Of the slice that is counted.
+    // How many are kept of the slice that the worker counts.
     __device__ uint16_t &count(unsigned round, unsigned worker) {
         return counts[round % (GC_FUSED_MOST_DELAY + 1)][worker];
     }
@@ -132,7 +132,7 @@ __device__ inline void return_loan(const gc_tiles &tiles) {
     if (lane_index() == 0) *static_cast<volatile uint64_t *>(tiles.is_on_loan) = false;
 }
 
-// `room` is for the kept.
+// `room` is the output's capacity.
 __device__ inline void lead(const gc_tiles &tiles, uint64_t room, Rounds &rounds, unsigned delay,
                             unsigned workers) {
     const auto own_count = [&](unsigned round) {

@@ -91,7 +91,9 @@ def compact(
         TypeError: An array or a parameter is of a type that can't be used.
     """
     if axis is None and type(data) is not Traced and (type(fill) is int or type(fill) is float):
-        result = _shortcut.compact(data, mask, params, size, fill, (predicate, invert, rows, names, threads, kernel))
+        result = _shortcut.compact(
+            data, mask, params, size, fill, (predicate, bool(invert), bool(rows), names, threads, kernel)
+        )
         if result is not None:
             return result
     selection = Selection(data, predicate, mask, invert, rows, names, params, threads, kernel, axis)

@@ -16,7 +16,7 @@ Batch: TypeAlias = tuple[int, list[object], list[int], list[object], list[int], 
 
 # A call may hold this much beyond its result, so results that can't be larger together need no sample.
 _SMALL_RESULTS = 32 << 20
-# This much room is never too much, even with a workspace.
+# Room for this much stays within that bound, even with a workspace.
 SPARE_ROOM = 30 << 20
 
 
@@ -114,7 +114,7 @@ class Runner:
         return min(most_kept, self.count), min(most_rejects, self.count)
 
     def _estimate(self, guess: int | None) -> tuple[int, int]:
-        """Too little room costs only time. Too much breaks the bound on memory, so two witnesses must ask for it."""
+        """Too little room costs only time. Too much breaks the bound, so a guess or a second sample must agree."""
         step, other_step = _samples.pick_two(self.job.sampling_steps)
         kept, rejects = self._sample(step)
         if self.job.has_rejects or kept * self.job.element_size <= SPARE_ROOM:

@@ -35,8 +35,8 @@ def job_for(request: Request, declared: tuple[Parameter, ...], is_cached: bool =
     question, outputs, forms, has_mask, boundaries = request
     key, first = [question, outputs, has_mask, declared, boundaries and boundaries[:3]], forms[0][3]
     for library, gpu, dtype, shape in forms:
-        key += library, gpu, dtype, shape[1:]
-        # Lengths that differ are an error, or else the mask has no axes.
+        key += library, gpu, dtype, not getattr(dtype, "metadata", None), shape[1:]  # equality ignores metadata
+        # Only a new Job checks the lengths, and with no axes it depends on them.
         is_cached = is_cached and len(shape) > 0 and shape[0] == first[0]
     job = _jobs.get(tuple(key)) if is_cached else None
     if job is None:

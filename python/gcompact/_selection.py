@@ -50,6 +50,8 @@ class Selection:
         if predicate is not None and not isinstance(predicate, str):
             given = type(predicate).__name__
             raise TypeError(f"the predicate must be a string such as 'x > 0', not {given}; give an array as mask=")
+        if isinstance(threads, float):
+            raise TypeError(f"`threads` is {threads}; give an integer")
         if threads is not None and threads < 1:
             raise ValueError(f"`threads` is {threads}; give 1 or more, or None for one for each CPU")
         self.runs: Any = _runs

@@ -1,6 +1,6 @@
 """The commonest call, by the shortest way: the kept rows of plain, dense arrays, with numbers for parameters.
 
-It gives what _results.py would. On a GPU, the layers of that would take as long as the kernel's launch and wait.
+It gives what _results.py would. On a GPU, the general path's calls take as long as the kernel's launch and wait.
 """
 
 from functools import lru_cache

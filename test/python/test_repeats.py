@@ -39,6 +39,24 @@ class Repeats:
         self.assertRaisesRegex(ValueError, "must begin", gcompact.compact, (ours, ours[1:]), "> t", params={"t": 1})
 
 
+class NumPyRepeats:
+    def test_each_result_has_its_own_arrays_type(self):
+        for metadata in [{"enum": {"A": 1}}, None, {"enum": {"B": 1}}, None]:
+            array = np.array([0, 1, 2], np.dtype("i1", metadata=metadata) if metadata else "i1")
+            self.assertEqual(gcompact.compact(array, "> -7").dtype.metadata, metadata)
+        first, second = (np.ones(3, [("u", "i4")]) for _ in range(2))
+        gcompact.compact(first, "u > 0")
+        gcompact.compact(second, "u > 0").dtype.names = ("v",)
+        self.assertEqual(first.dtype.names, ("u",))
+
+    def test_a_slip_leaves_no_trace(self):
+        array, invert = np.arange(-2, 3), np.array(False)
+        self.assertRaisesRegex(TypeError, "threads", gcompact.compact, array, "> -1", threads=2.0)
+        self.same(gcompact.compact(array, "> -1", threads=2, invert=invert), array[2:])
+        invert[()] = True
+        self.same(gcompact.compact(array, "> -1", threads=2, invert=invert), array[:2])
+
+
 class TorchRepeats:
     def warm(self):
         tensor = self.put(np.arange(-50_000, 50_000, dtype="f4"))
@@ -67,3 +85,4 @@ class TorchRepeats:
 
 globals().update(in_homes(Repeats, [name for name in HOMES if "jax" not in name]))
 globals().update(in_homes(TorchRepeats, ["torch", "torch-gpu"]))
+globals().update(in_homes(NumPyRepeats, ["numpy"]))

@@ -9,6 +9,11 @@ from .base import Array, Buffer, Form, Library, Shape, Steps, take_or_fill
 _MOST_REUSED = 31 << 20
 
 
+def _is_one_of_a_kind(dtype: Any) -> bool:
+    """An equal type won't do: it may have other metadata, or belong to an array whose fields are then renamed."""
+    return bool(dtype.names or dtype.metadata)
+
+
 class NumPy(Library):
     _most_given_back = 0
 
@@ -58,7 +63,7 @@ class NumPy(Library):
         for array in arrays:
             if type(array) is not self.plain_class or not array.flags.c_contiguous:
                 return None
-            if not (shape := array.shape) or shape[0] != len(arrays[0]):
+            if not (shape := array.shape) or shape[0] != len(arrays[0]) or _is_one_of_a_kind(array.dtype):
                 return None
             forms += self, array.dtype, shape[1:]
         return arrays
@@ -77,6 +82,8 @@ class NumPy(Library):
         return buffer
 
     def in_class_of(self, array: Array, result: Array) -> Array:
+        if result.dtype is not array.dtype and _is_one_of_a_kind(array.dtype):
+            result = result.view(array.dtype)
         return result.view(self.module.recarray) if type(array) is self.module.recarray else result
 
     def gather(self, array: Array, axis: int, positions: Array, fill: Any) -> Array:

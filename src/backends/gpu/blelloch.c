@@ -33,9 +33,12 @@ static workspace_map map_workspace(const gc_task *task, size_t count) {
     const size_t groups = gc_divide_up(count, group_size(task));
     workspace_map map = {.offsets = groups * group_size(task) / 8};
     map.program = map.offsets + gc_prescan_room(groups) * sizeof(uint64_t);
-    map.columns = map.program + task->program.length * sizeof(gc_instruction);
+    // A new constant may lengthen the program, but not beyond its fixed shape.
+    map.columns =
+        map.program + gc_max(task->program.length, task->fixed_shape.length) * sizeof(gc_instruction);
     map.reduced = map.columns + task->column_count * sizeof(gc_column);
-    map.marks = map.reduced + task->program.reductions * count * sizeof(uint64_t);
+    map.marks = map.reduced +
+                gc_max(task->program.reductions, task->fixed_shape.reductions) * count * sizeof(uint64_t);
     map.kept = map.marks + gc_marks_size(task, gc_divide_up(count, GC_SMALLEST_GROUP));
     map.end = map.indices = map.kept + sizeof(uint64_t);
     for (size_t k = 0; k < task->output_count; k++)
@@ -116,8 +119,8 @@ static bool enqueue_interpreter(const steps *s, gc_error *error) {
     const size_t warps = gc_min(PLAIN_SHARED_BYTES / warp_bytes, GC_WARPS_PER_BLOCK);
     const gc_launch launch = {s->gpu->functions.select_program, s->run->stream,
                               gc_divide_up(s->groups, warps), 32 * warps, warps * warp_bytes};
-    return gc_store_enqueue(s->gpu, instructions, program->instructions, map.columns - map.program,
-                            s->run->stream, error) &&
+    return gc_store_enqueue(s->gpu, instructions, program->instructions,
+                            program->length * sizeof(gc_instruction), s->run->stream, error) &&
            gc_store_enqueue(s->gpu, columns, batch->columns, map.reduced - map.columns, s->run->stream,
                             error) &&
            enqueue_reductions(s, params, warps, warp_bytes, error) &&

@@ -104,12 +104,13 @@ static size_t longest_slice(const gc_staging *staging) {
     return (size_t)32 / staging->lanes_per_row * staging->run_length;
 }
 
-// It never shrinks as the count grows. Slices are cut shorter only to fill the last round, and not below 32
+// An upper bound that never shrinks as the count grows, and holds for any constants: a new one may make the
+// task fit the built-in kernel. Slices are cut shorter only to fill the last round, and not below 32
 // elements.
 static size_t most_slices(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task, size_t count) {
-    const size_t built_in = gc_fused_is_built_in(task)
-                                ? gc_divide_up(count * gc_task_lone_test(task)->range.width, GC_SLICE_BYTES)
-                                : 0;
+    const size_t width =
+        task->output_count == 1 && task->outputs->kind == GC_OUT_KEPT ? gc_output_item_size(task, 0) : 0;
+    const size_t built_in = width <= sizeof(uint64_t) ? gc_divide_up(count * width, GC_SLICE_BYTES) : 0;
     if (!fused->generated) return built_in;
     return gc_max(built_in, gc_divide_up(count, longest_slice(&fused->staging)) +
                                 gc_min(count / 32, (size_t)gpu->fused_blocks * GC_PROGRAM_MAX_WARPS));

@@ -13,7 +13,7 @@ typedef struct {
     gc_row_window windows[GC_PROGRAM_MAX_WINDOWS];
     uint32_t window_count;
     uint32_t run_length, stage_bytes;
-    uint32_t lanes_per_row; // as in gc_program_params
+    uint32_t lanes_per_row; // as in gc_program_facts
     bool has_reductions;    // then fields are read where they lie, since a run is too long for registers
 } gc_staging;
 

@@ -178,6 +178,27 @@ START_TEST(the_library_checks_every_call) {
 }
 END_TEST
 
+// With the second bound, the two comparisons become one.
+START_TEST(a_new_number_needs_no_more_workspace) {
+    const gcompact_options options = {sizeof options, gc_kernel_name(_i ? GC_FUSED : GC_BLELLOCH),
+                                      .on_gpu = 1};
+    is_real = false;
+    failing_call = 0;
+    version = 12000;
+    gc_shared_gpus_reset(&(gc_gpu_options){.driver = &intercepted, .image = &no_kernels});
+    gcompact_plan *plan = NULL;
+    ck_assert(!gcompact_plan_new(&plan, NULL) && !gcompact_add_array(plan, NULL, "i64", NULL) &&
+              !gcompact_add_output(plan, GCOMPACT_OUTPUT_KEPT, 0, NULL) &&
+              !gcompact_set_integer(plan, "bound", 0, NULL) &&
+              !gcompact_compile(plan, "x > bound and x != 5", &options, NULL));
+    const size_t size = gcompact_workspace_size(plan, 100000000);
+    ck_assert(!gcompact_set_integer(plan, "bound", 7, NULL));
+    ck_assert_uint_eq(gcompact_workspace_size(plan, 100000000), size);
+    gcompact_plan_free(plan);
+    gc_shared_gpus_reset(&(gc_gpu_options){0});
+}
+END_TEST
+
 START_TEST(an_old_driver_is_named) {
     gc_error error = {0};
     is_real = false;
@@ -195,6 +216,7 @@ Suite *driver_fault_suite(bool on_real_gpu) {
     tcase_set_tags(tcase, "faults");
     tcase_add_loop_test(tcase, every_call_is_checked, 2 * on_real_gpu, 2 * on_real_gpu + 2);
     tcase_add_loop_test(tcase, the_library_checks_every_call, 2 * on_real_gpu, 2 * on_real_gpu + 2);
+    if (!on_real_gpu) tcase_add_loop_test(tcase, a_new_number_needs_no_more_workspace, 0, 2);
     if (!on_real_gpu) tcase_add_test(tcase, an_old_driver_is_named);
     suite_add_tcase(suite, tcase);
     return suite;
