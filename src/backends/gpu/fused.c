@@ -104,23 +104,43 @@ static size_t longest_slice(const gc_staging *staging) {
     return (size_t)32 / staging->lanes_per_row * staging->run_length;
 }
 
-// An upper bound that never shrinks as the count grows, and holds for any constants: a new one may make the
-// task fit the built-in kernel. Slices are cut shorter only to fill the last round, and not below 32
-// elements.
-static size_t most_slices(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task, size_t count) {
+// Slices are cut shorter only to fill the last round, and not below 32 elements.
+static size_t most_generated_slices(const gc_fused *fused, const gc_gpu *gpu, size_t count) {
+    return gc_divide_up(count, longest_slice(&fused->staging)) +
+           gc_min(count / 32, (size_t)gpu->fused_blocks * GC_PROGRAM_MAX_WARPS);
+}
+
+static size_t generated_warp_bytes(const gc_staging *staging, size_t stages_held) {
+    return (GC_FUSED_AHEAD + stages_held) * staging->stage_bytes + GC_PROGRAM_FLAG_BYTES +
+           gc_list_bytes(staging->run_length);
+}
+
+static size_t generated_workers(const gc_gpu *gpu, size_t warp_bytes) {
+    return gc_min(gpu->fused_shared_bytes / warp_bytes, GC_PROGRAM_MAX_WARPS);
+}
+
+static size_t built_in_workers(const gc_gpu *gpu) {
+    return gc_min(gpu->fused_shared_bytes / GC_FUSED_WARP_BYTES, GC_FUSED_MAX_WARPS);
+}
+
+// It never shrinks as the count grows, and holds for any constants: a new one may make the task fit the
+// built-in kernel.
+static size_t most_tiles(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task, size_t count) {
     const size_t width =
         task->output_count == 1 && task->outputs->kind == GC_OUT_KEPT ? gc_output_item_size(task, 0) : 0;
-    const size_t built_in = width <= sizeof(uint64_t) ? gc_divide_up(count * width, GC_SLICE_BYTES) : 0;
+    const size_t slices = width <= sizeof(uint64_t) ? gc_divide_up(count * width, GC_SLICE_BYTES) : 0;
+    const size_t built_in = gc_most_tiles(gpu, slices, built_in_workers(gpu));
     if (!fused->generated) return built_in;
-    return gc_max(built_in, gc_divide_up(count, longest_slice(&fused->staging)) +
-                                gc_min(count / 32, (size_t)gpu->fused_blocks * GC_PROGRAM_MAX_WARPS));
+    const size_t workers =
+        generated_workers(gpu, generated_warp_bytes(&fused->staging, GC_FUSED_LEAST_DELAY));
+    return gc_max(built_in, gc_most_tiles(gpu, most_generated_slices(fused, gpu, count), workers));
 }
 
 static workspace_map map_workspace(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task,
                                    size_t count) {
-    const size_t slices = most_slices(fused, gpu, task, count);
-    workspace_map map = {.marks = gc_tiles_workspace_size(slices)};
-    map.end = map.indices = map.marks + gc_marks_size(task, slices);
+    workspace_map map = {.marks = gc_tiles_workspace_size(most_tiles(fused, gpu, task, count))};
+    map.end = map.indices =
+        map.marks + (fused->generated ? gc_marks_size(task, most_generated_slices(fused, gpu, count)) : 0);
     for (size_t k = 0; k < task->output_count; k++)
         if (is_wide(fused, task, k))
             map.end = gc_max(map.end, map.indices + (task->outputs[k].kind == GC_OUT_REJECTS ? 2 : 1) *
@@ -138,9 +158,8 @@ static bool enqueue_built_in(const gc_gpu *gpu, const gc_task *task, const gc_de
     gc_scalar_params params = gc_describe_scalars(task, run->batch, test->column);
     params.test = gc_describe_test(&test->range);
     params.output = run->batch->outputs[0];
-    const gc_grid grid = gc_grid_for(
-        gpu, gc_divide_up(params.size, GC_SLICE_BYTES),
-        gc_min(gpu->fused_shared_bytes / GC_FUSED_WARP_BYTES, GC_FUSED_MAX_WARPS), 2 * params.size);
+    const gc_grid grid =
+        gc_grid_for(gpu, gc_divide_up(params.size, GC_SLICE_BYTES), built_in_workers(gpu), 2 * params.size);
     return gc_tiles_launch(gpu, gpu->functions.fused[gc_lowest_bit(test->range.width)], grid,
                            GC_FUSED_WARP_BYTES, run, &params, &params.tiles, error);
 }
@@ -253,9 +272,8 @@ static bool enqueue_generated(const generated_run *g, gc_error *error) {
     describe_test(g, &params);
     // A long delay costs nothing where no stage must be held for it.
     params.stages_held = emits_from_stage(g) ? GC_FUSED_LEAST_DELAY : 0;
-    const size_t warp_bytes = (GC_FUSED_AHEAD + params.stages_held) * staging->stage_bytes +
-                              GC_PROGRAM_FLAG_BYTES + gc_list_bytes(staging->run_length);
-    const size_t most_workers = gc_min(g->gpu->fused_shared_bytes / warp_bytes, GC_PROGRAM_MAX_WARPS);
+    const size_t warp_bytes = generated_warp_bytes(staging, params.stages_held),
+                 most_workers = generated_workers(g->gpu, warp_bytes);
     params.slice_length = choose_slice_length(g, g->gpu->fused_blocks * most_workers);
     const gc_grid grid = gc_grid_for(g->gpu, gc_divide_up(batch->count, params.slice_length), most_workers,
                                      batch->count * element_bytes(g));

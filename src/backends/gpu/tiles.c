@@ -29,8 +29,12 @@ gc_grid gc_grid_for(const gc_gpu *gpu, size_t slices, size_t most_workers, size_
     return (gc_grid){gc_min(tiles, most_blocks), workers, tiles};
 }
 
-size_t gc_tiles_workspace_size(size_t slices) {
-    return sizeof(workspace) + gc_round_up(slices * sizeof(uint16_t), 16);
+size_t gc_most_tiles(const gc_gpu *gpu, size_t slices, size_t workers) {
+    return gc_min(slices, slices / workers + gpu->fused_blocks);
+}
+
+size_t gc_tiles_workspace_size(size_t tiles) {
+    return sizeof(workspace) + gc_round_up(tiles * sizeof(uint16_t), 16);
 }
 
 const uint64_t *gc_tiles_kept(const gc_device_run *run) {

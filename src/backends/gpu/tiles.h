@@ -9,8 +9,10 @@ typedef struct {
 
 // `bytes` is about the most that the run moves.
 gc_grid gc_grid_for(const gc_gpu *gpu, size_t slices, size_t most_workers, size_t bytes);
-// What a launch uses of the workspace, from its start, for up to that many slices. A multiple of 16.
-size_t gc_tiles_workspace_size(size_t slices);
+// Of any grid for up to that many slices, with room for at least that many workers.
+size_t gc_most_tiles(const gc_gpu *gpu, size_t slices, size_t workers);
+// What a launch uses of the workspace, from its start. A multiple of 16.
+size_t gc_tiles_workspace_size(size_t tiles);
 // The number kept, for later kernels to read.
 const uint64_t *gc_tiles_kept(const gc_device_run *run);
 // Fills in `tiles`, which is part of the parameters.
