@@ -8,7 +8,7 @@ $(BUILD)/gpu-%: test/bench/gpu_%.cu test/bench/gpu_timing.cuh $(LIBRARY)
 
 # Highway uses the best instruction set that its flags allow, and holds gcompact to the same.
 # g++ copies its tables to the stack for each vector, which makes it several times slower than clang does.
-HIGHWAY_FLAGS_native := -march=native
+HIGHWAY_FLAGS_native := -march=native -DHWY_WANT_AVX3_DL
 HIGHWAY_FLAGS_avx2 := -march=haswell -maes
 HIGHWAY := $(BUILD)/highway-native $(if $(shell grep -sm1 avx512vl /proc/cpuinfo),$(BUILD)/highway-avx2)
 $(BUILD)/highway-%: test/bench/highway.cpp $(BUILD)/libgcompact.a
