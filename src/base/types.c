@@ -59,7 +59,7 @@ static uint64_t round_to_short_float(gc_type type, long double value) {
     const uint64_t overflow = encoding == GC_USUAL ? magnitudes & ~gc_low_bits((size_t)fraction_bits)
                               : encoding == GC_FN  ? magnitudes
                                                    : GC_FNUZ_NAN;
-    if (isnan(value)) return encoding == GC_USUAL ? overflow | 1U << (fraction_bits - 1) : overflow;
+    if (isnan(value)) return encoding == GC_USUAL ? overflow | UINT64_C(1) << fraction_bits >> 1 : overflow;
     uint64_t magnitude = overflow;
     if (!isinf(value)) {
         const int exponent = value == 0 || ilogbl(value) < least_exponent ? least_exponent : ilogbl(value);

@@ -98,9 +98,9 @@ GC_SHARED bool gc_is_float_with_sign(gc_type type) {
 
 // Of the exponent of a float of 8 or 16 bits.
 GC_SHARED int gc_exponent_bias(gc_type type) {
-    const int exponent_bits =
-        (gc_is_f8(type) ? 8 : 16) - gc_is_float_with_sign(type) - gc_type_fraction_bits(type);
-    return (1 << (exponent_bits - 1)) - (gc_float_encoding_of(type) != GC_FNUZ);
+    const uint64_t top_bit = gc_is_f8(type) ? 0x80 : 0x8000;
+    return (int)(top_bit >> gc_is_float_with_sign(type) >> gc_type_fraction_bits(type)) -
+           (gc_float_encoding_of(type) != GC_FNUZ);
 }
 
 enum { GC_FNUZ_NAN = 0x80, GC_F32_NAN = 0x7FC00000 };

@@ -71,16 +71,16 @@ bool gc_is_read(const gc_config *config, const char *path) {
 static const char *find_loss(const gc_config *config, size_t which, const gc_format *format,
                              const gc_input *input, gc_error *error) {
     const gc_input_options *options = &config->input;
-    const gc_container *archive = options->member ? options->container : NULL;
-    if (archive && format != archive->format) return "its other contents";
+    const gc_container *container = options->container;
+    if (options->member && format != container->format) return "its other contents";
     if (which == GC_MAIN_OUTPUT && config->emit != GC_EMIT_VALUES) return "its values";
     if (gc_lists_choose_only_positions(config->fields, &input->layout, error)) return "its values";
     const gc_codec *codec = gc_codec_for_name(config->output_paths[which]);
-    const char *compression = (archive ? &archive->reader : &input->reader)->source->compression;
-    if ((!archive && format != input->format) || config->with_name ||
+    const char *compression = (options->member ? &container->reader : &input->reader)->source->compression;
+    if ((!options->member && format != input->format) || config->with_name ||
         (compression && (!codec || strcmp(codec->name, compression) != 0)))
         return "its format";
-    if (options->skip_bytes || options->container->starts_within ||
+    if (options->skip_bytes || container->starts_within ||
         (options->skip_lines && !format->takes_text_options))
         return "what is skipped";
     if (config->shard.parts > 1) return "the other parts";

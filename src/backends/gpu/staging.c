@@ -74,7 +74,7 @@ bool gc_staging_plan(const gc_program *program, const size_t *row_sizes, gc_stag
     }
     // Wide rows get more lanes than their reductions need, so that there is room for several warps.
     while (staging->has_reductions && staging->lanes_per_row < 32 &&
-           bytes * 32 / staging->lanes_per_row > 2 * 32 * (size_t)RUN_BYTES)
+           bytes * 32 / staging->lanes_per_row > (size_t)RUN_BYTES * 2 * 32)
         staging->lanes_per_row *= 2;
     const uint32_t runs = 32 / staging->lanes_per_row;
     if (!fits || runs * bytes + (staging->has_reductions ? leads : 0) > MOST_SLICE_BYTES)
