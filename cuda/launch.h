@@ -31,7 +31,7 @@ enum {
     GC_MOST_TILES = UINT32_MAX / 32, // so that a slice's number fits in 32 bits
     // A loan is memory for a launch's gc_tiles that is already zero, and that the kernel leaves so.
     GC_LOANS = 16,
-    GC_LOAN_BYTES = 16 << 10, // for the tiles of about 300 MB
+    GC_LOAN_BYTES = 64 << 10, // for the tiles of about 90 MB
 
     // The fused kernel with a generated test. Its parameters must fit in 4 KiB.
     GC_PROGRAM_MAX_WARPS = 31,
@@ -58,12 +58,17 @@ typedef struct {
     uint32_t group_size;
 } gc_selection_array;
 
+// Each has a sector of the cache to itself: stores are slow to one that many blocks write and poll.
+typedef struct {
+    uint16_t kept_plus_one, padding[15];
+} gc_published_count;
+
 // How the blocks of the fused kernel share out the tiles. A lone block reads neither `drawn` nor `published`;
 // for more, both start at zero.
 typedef struct {
     uint32_t *drawn;
-    uint16_t *published;        // for each tile, one more than it keeps
-    uint64_t *kept, *kept_copy; // the first may be in host memory, so later kernels read the copy
+    gc_published_count *published; // for each tile
+    uint64_t *kept, *kept_copy;    // the first may be in host memory, so later kernels read the copy
     // If the memory is on loan, the last block to leave clears it, and then `is_on_loan`, which else is null.
     uint32_t *have_left;
     uint64_t *is_on_loan;

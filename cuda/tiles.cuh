@@ -90,22 +90,18 @@ class Dealer {
     }
 };
 
-// The input has pushed the cleared counts out of the cache, and a poll that missed would outlast a round.
-__device__ inline void prefetch(const uint16_t *published) {
-    asm volatile("prefetch.global.L2 [%0];" ::"l"(published));
-}
-
-__device__ inline uint64_t wait_for_tiles(const volatile uint16_t *published, uint32_t first, uint32_t end) {
+__device__ inline uint64_t wait_for_tiles(const volatile gc_published_count *published, uint32_t first,
+                                          uint32_t end) {
     constexpr unsigned DEPTH = 9;
     uint64_t kept = 0;
     while (first < end) {
         // All the loads go out before any is looked at: one trip to memory, not several.
-        const volatile uint16_t *own = published + first + lane_index();
+        const volatile gc_published_count *own = published + first + lane_index();
         const int left = int(end - first - lane_index());
         unsigned words[DEPTH], least = 1, sum = 0;
 #pragma unroll
         for (int k = 0; k < DEPTH; k++)
-            words[k] = 32 * k < left ? own[32 * k] : 1;
+            words[k] = 32 * k < left ? own[32 * k].kept_plus_one : 1;
 #pragma unroll
         for (int k = 0; k < DEPTH; k++)
             least = min(least, words[k]), sum += words[k];
@@ -125,7 +121,8 @@ __device__ inline void return_loan(const gc_tiles &tiles) {
     __threadfence();
     *tiles.drawn = 0;
 #pragma unroll 1
-    for (unsigned word = lane_index(); 8 * word < tiles.count; word += 32)
+    for (unsigned word = lane_index(); word < tiles.count * (sizeof *tiles.published / sizeof(uint4));
+         word += 32)
         reinterpret_cast<uint4 *>(tiles.published)[word] = {};
     __threadfence_system();
     __syncwarp();
@@ -145,6 +142,8 @@ __device__ inline void lead(const gc_tiles &tiles, uint64_t room, Rounds &rounds
     uint64_t kept = 0;
     for (unsigned round = 0, summed = 0;; round++) {
         const uint32_t drawn = dealer.next(tiles, round);
+        // The input has pushed the cleared counts out of the cache, and a poll that missed would outlast a
+        // round.
         if (drawn != NO_TILE) prefetch(tiles.published + min(drawn + gridDim.x, tiles.count - 1));
         Order order = {.is_last = round + 1 >= lag && rounds.tile(round + 1 - lag) == NO_TILE};
         if (const uint32_t due = rounds.tile(round - lag); due != NO_TILE) {
@@ -166,7 +165,8 @@ __device__ inline void lead(const gc_tiles &tiles, uint64_t room, Rounds &rounds
         const uint32_t counted = rounds.tile(round - GC_FUSED_AHEAD);
         const unsigned total = warp_sum(own_count(round));
         if (counted != NO_TILE && lane_index() == 0)
-            static_cast<volatile uint16_t *>(tiles.published)[counted] = uint16_t(total + 1);
+            static_cast<volatile gc_published_count *>(tiles.published)[counted].kept_plus_one =
+                uint16_t(total + 1);
     }
     if (tiles.is_on_loan) return_loan(tiles);
 }

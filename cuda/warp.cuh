@@ -40,6 +40,10 @@ __device__ inline unsigned highest_bit(uint32_t bits) {
     return position;
 }
 
+__device__ inline void prefetch(const void *address) {
+    asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+}
+
 // How much of [start, start + size) lies below `end`.
 __device__ inline unsigned part_below(uint64_t start, unsigned size, uint64_t end) {
     return start >= end ? 0 : unsigned(min(end - start, uint64_t{size}));

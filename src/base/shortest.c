@@ -32,7 +32,7 @@ static gc_decimal without_zeros(gc_decimal decimal) {
 
 gc_decimal gc_shortest_decimal(gc_type type, uint32_t bits) {
     const int fraction_bits = gc_type_fraction_bits(type), bias = gc_exponent_bias(type);
-    const uint32_t one = 1U << fraction_bits, fraction = bits & (one - 1);
+    const uint32_t one = (uint32_t)(UINT64_C(1) << fraction_bits), fraction = bits & (one - 1);
     const int biased = (int)((bits & 0x7FFF) >> fraction_bits);
     const int step_exponent = (biased ? biased : 1) - bias - fraction_bits;
     const double step = two_to(step_exponent), value = (biased ? one + fraction : fraction) * step;

@@ -13,7 +13,7 @@ enum {
 typedef struct {
     uint32_t drawn, have_left;
     uint64_t kept, padding[14];
-    uint16_t published[];
+    gc_published_count published[];
 } workspace;
 
 static workspace *workspace_of(const gc_device_run *run) {
@@ -34,7 +34,7 @@ size_t gc_most_tiles(const gc_gpu *gpu, size_t slices, size_t workers) {
 }
 
 size_t gc_tiles_workspace_size(size_t tiles) {
-    return sizeof(workspace) + gc_round_up(tiles * sizeof(uint16_t), 16);
+    return sizeof(workspace) + tiles * sizeof(gc_published_count);
 }
 
 const uint64_t *gc_tiles_kept(const gc_device_run *run) {
