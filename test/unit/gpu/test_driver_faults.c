@@ -28,7 +28,7 @@ static int stand_in(const char *name, word first, word second) {
     if (is_one_of(name, " cuMemAlloc cuMemAllocAsync ")) *(void **)first = calloc(1, second);
     if (is_one_of(name, " cuMemFree cuMemFreeAsync ")) free((void *)first);
     if (is_one_of(name, " cuDevicePrimaryCtxRetain cuModuleLoadData cuModuleGetFunction cuStreamCreate "
-                        "cuMemHostGetDevicePointer "))
+                        "cuMemHostGetDevicePointer cuModuleGetGlobal "))
         *(word *)first = 1;
     // The count kept, which a kernel would write; the calls that follow depend on it.
     if (is_one_of(name, " cuMemHostGetDevicePointer ")) *(uint64_t *)second = 1;
