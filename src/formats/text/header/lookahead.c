@@ -169,9 +169,11 @@ bool gc_lookahead_row_under(gc_lookahead *h, const gc_line *model, uint64_t plac
 
 bool gc_first_cell(const gc_lookahead *h, const gc_line *l, gc_cell_iterator *w) {
     w->dialect = gc_lookahead_dialect(h, l->delimiter, false);
+    // A line that doesn't exist has no place in what is still ahead.
+    const uint64_t here = h->reader->position;
     w->cursor = (gc_cursor){.dialect = &w->dialect,
-                            .at = gc_lookahead_at(h, l->fields_start),
-                            .end = gc_lookahead_at(h, l->next)};
+                            .at = gc_lookahead_at(h, l->exists ? l->fields_start : here),
+                            .end = gc_lookahead_at(h, l->exists ? l->next : here)};
     w->column = 0;
     return l->exists && gc_next_cell(&w->cursor, &w->cell);
 }
