@@ -1,6 +1,6 @@
 # The benchmarks; included by the Makefile.
 
-# The peer is the newest CUB, from `make setup bench-gpu`, or else the toolkit's own.
+# The peer is the newest CUB, from `make setup bench-gpu`. The toolkit's own may be too old.
 CCCL ?= $(wildcard $(VENV)/lib/python*/site-packages/cuda/cccl/headers/include)
 $(BUILD)/gpu-%: test/bench/gpu_%.cu test/bench/gpu_timing.cuh $(LIBRARY)
 	$(NVCC) $(NVCC_HOST) -std=c++17 -O2 --extended-lambda $(CCCL:%=-I%) -Isrc -Icuda $(NVCCFLAGS) \
