@@ -157,7 +157,7 @@ typedef struct gcompact_options {
 // A NULL predicate leaves the choice to the mask, or with no mask is "x != 0". `options` may be NULL.
 // Names are checked here. There are no tests on text or lists from files, and libm's functions, such as log,
 // need host memory, unless they are only compared with constants, as in "sigmoid(x) > 0.9". On a GPU, the
-// driver takes about half a second over a predicate of a shape that is not in its cache, and loading the
+// driver takes about 0.3 s over a predicate of a shape that is not in its cache, and loading the
 // kernel may wait for all other work on the device.
 gcompact_status gcompact_compile(gcompact_plan *plan, const char *predicate, const gcompact_options *options,
                                  gcompact_error *error);

@@ -140,7 +140,7 @@ def main() -> None:
     views: list[Callable[[list[Case]], None]] = [cells, jobs, sizes, gpu_arrays, highway, growth, bus, auto]
     by_name = {view.__name__: view for view in views} | {"cpu_arrays": calls}
     by_name |= dict.fromkeys(["patterns", "bytes", "reductions"], on_device)
-    by_name |= dict.fromkeys(["filters", "small_calls", "padded", "torch_calls", "cuda_compute"], short_calls)
+    by_name |= dict.fromkeys(["filters", "padded", "torch_calls", "cuda_compute"], short_calls)
     groups: dict[str, list[Case]] = defaultdict(list)
     for case in map(json.loads, Path(sys.argv[2]).read_text().splitlines()):
         groups[case["group"]].append(case)
