@@ -29,7 +29,7 @@ static int stand_in(const char *name, word first, word second) {
     if (is_one_of(name, " cuMemFree cuMemFreeAsync ")) free((void *)first);
     if (is_one_of(name, " cuDevicePrimaryCtxRetain cuModuleLoadData cuModuleGetFunction cuStreamCreate "
                         "cuMemHostGetDevicePointer cuModuleGetGlobal "))
-        *(word *)first = 1;
+        *(word *)first = 4096; // aligned, as an address would be
     // The count kept, which a kernel would write; the calls that follow depend on it.
     if (is_one_of(name, " cuMemHostGetDevicePointer ")) *(uint64_t *)second = 1;
     if (is_one_of(name, " cuDriverGetVersion ")) *(int *)first = version;
