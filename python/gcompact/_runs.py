@@ -42,9 +42,9 @@ def job_for(request: Request, declared: tuple[Parameter, ...], is_cached: bool =
     if job is None:
         arrays, mask = (forms[:-1], forms[-1]) if has_mask else (forms, None)
         job = Job(question, outputs, arrays, mask, boundaries, declared)
-        if len(_jobs) >= _MOST_JOBS:
-            _jobs.clear()
         if is_cached:
+            if len(_jobs) >= _MOST_JOBS:
+                _jobs.clear()
             _jobs[tuple(key)] = job
     return job
 

@@ -24,9 +24,7 @@ static void write_offsets(const gc_batch *batch, gc_output_buffer output, size_t
 
 bool gc_run_with_offsets(const gc_backend *backend, const gc_task *task, const gc_batch *batch,
                          size_t threads, size_t *kept, gc_error *error) {
-    size_t which = 0;
-    while (which < task->output_count && task->outputs[which].kind != GC_OUT_OFFSETS)
-        which++;
+    const size_t which = gc_task_find_output(task, GC_OUT_OFFSETS);
     if (which == task->output_count || batch->outputs[which].capacity == 0)
         return gc_run_on_threads(backend, task, batch, threads, kept, error);
     const size_t words = batch->count / 64 + 1;

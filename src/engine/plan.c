@@ -30,7 +30,7 @@ bool gc_plan_parse_for_layout(gc_plan *plan, gc_predicates predicates, const gc_
                               gc_error *error) {
     for (const gc_parameter *given = predicates.parameters;
          predicates.parameter_count && given < predicates.parameters + predicates.parameter_count; given++) {
-        plan->task.indexed_count += given->kind == GC_SCALAR_PARAMETER || given->kind == GC_TABLE_PARAMETER;
+        plan->task.indexed_count += gc_is_indexed(given->kind);
         plan->task.checks_indices |= given->kind == GC_TABLE_PARAMETER;
     }
     return gc_parse_predicates(predicates, layout, &plan->tree, error) &&

@@ -2,10 +2,15 @@
 
 #include "base/bits.h"
 
+size_t gc_task_find_output(const gc_task *task, gc_output_kind kind) {
+    size_t which = 0;
+    while (which < task->output_count && task->outputs[which].kind != kind)
+        which++;
+    return which;
+}
+
 bool gc_task_has_output(const gc_task *task, gc_output_kind kind) {
-    for (size_t k = 0; k < task->output_count; k++)
-        if (task->outputs[k].kind == kind) return true;
-    return false;
+    return gc_task_find_output(task, kind) < task->output_count;
 }
 
 size_t gc_task_element_size(const gc_task *task) {

@@ -120,6 +120,8 @@ static inline bool gc_output_has_rows(gc_output_kind kind) {
     return kind == GC_OUT_KEPT || kind == GC_OUT_REJECTS;
 }
 
+// The number of the first of that kind, or else the count of outputs.
+size_t gc_task_find_output(const gc_task *task, gc_output_kind kind);
 bool gc_task_has_output(const gc_task *task, gc_output_kind kind);
 // The bytes of one element in all of the columns; at least 1.
 size_t gc_task_element_size(const gc_task *task);

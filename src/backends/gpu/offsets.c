@@ -9,9 +9,7 @@ size_t gc_marks_size(const gc_task *task, size_t slices) {
 bool gc_offsets_enqueue(const gc_gpu *gpu, const gc_task *task, const gc_device_run *run, gc_marks marks,
                         gc_error *error) {
     const gc_batch *batch = run->batch;
-    size_t which = 0;
-    while (which < task->output_count && task->outputs[which].kind != GC_OUT_OFFSETS)
-        which++;
+    const size_t which = gc_task_find_output(task, GC_OUT_OFFSETS);
     if (which == task->output_count || batch->outputs[which].capacity == 0) return true;
     gc_offsets_params params = {marks.marks,      batch->boundaries,        batch->outputs[which],
                                 batch->count,     batch->first_index,       marks.slice_length,

@@ -107,14 +107,19 @@ static gcompact_plan *plan_for(gc_kernel kernel, const char *predicate) {
     return plan;
 }
 
+// Each keeps another share.
+static void open_two_streams(stream_job streams[2], const gcompact_plan *plan) {
+    for (size_t k = 0; k < 2; k++) {
+        open_stream(&streams[k], plan);
+        fill_stream(&streams[k], 1500 << k);
+    }
+}
+
 START_TEST(two_streams_run_a_plan_at_once) {
     for (size_t job = 0; job < GC_LENGTH(jobs); job++) {
         gcompact_plan *plan = plan_for(_i, jobs[job].predicate);
         stream_job streams[2];
-        for (size_t k = 0; k < 2; k++) {
-            open_stream(&streams[k], plan);
-            fill_stream(&streams[k], 1500 << k);
-        }
+        open_two_streams(streams, plan);
         for (size_t round = 0; round < 6; round++)
             enqueue(plan, &streams[round % 2]);
         gcompact_plan_free(plan);
@@ -131,11 +136,9 @@ START_TEST(runs_that_wait_only_for_the_count_free_their_workspace) {
     for (size_t job = 0; job < GC_LENGTH(jobs); job++) {
         gcompact_plan *plan = plan_for(_i, jobs[job].predicate);
         stream_job streams[2];
-        for (size_t k = 0; k < 2; k++) {
-            open_stream(&streams[k], plan);
-            fill_stream(&streams[k], 1500 << k);
+        open_two_streams(streams, plan);
+        for (size_t k = 0; k < 2; k++)
             DRIVER(cuStreamSynchronize, streams[k].batch.stream);
-        }
         for (size_t round = 0; round < 40; round++) {
             stream_job *own = &streams[round % 2];
             gcompact_batch batch = own->batch;
