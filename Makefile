@@ -99,13 +99,15 @@ CUDA_SOURCES := cuda/kernels.cu $(wildcard cuda/*.cuh cuda/*.h src/pred/*.h) src
 $(BUILD)/kernels.fatbin: $(CUDA_SOURCES) $(BUILD)/cuda-settings
 	$(call say,NVCC,$@) $(CUDA_COMPILE) $(CUDA_TARGETS) --threads 0 -fatbin $< -o $@
 
-# The kernel that the driver compiles at run time. A driver refuses PTX of a later version than its own, so
+# The kernels that the driver compiles at run time. A driver refuses PTX of a later version than its own, so
 # PTX_VERSION may name an earlier one than nvcc's. A hint from PTX 8.3 is then dropped, and ptxas checks the rest.
-$(BUILD)/program_%.ptx: cuda/fused_program.cu $(CUDA_SOURCES) $(BUILD)/cuda-settings
-	$(call say,NVCC,$@) $(CUDA_COMPILE) -arch=compute_$* -ptx $< -o $@
+TEMPLATES := $(addprefix $(BUILD)/,fused_program.75.ptx fused_program.80.ptx reduce_program.75.ptx)
+$(TEMPLATES): SM = $(subst .,,$(suffix $*))
+$(TEMPLATES): $(BUILD)/%.ptx: $(wildcard cuda/*_program.cu) $(CUDA_SOURCES) $(BUILD)/cuda-settings
+	$(call say,NVCC,$@) $(CUDA_COMPILE) -arch=compute_$(SM) -ptx cuda/$(basename $*).cu -o $@
 ifdef PTX_VERSION
 	$(QUIET)sed -i -e 's/^\.version .*/.version $(PTX_VERSION)/' -e '/\.pragma "used_bytes_mask/d' $@
-	$(QUIET)$(dir $(NVCC))ptxas -O0 -arch=sm_$* $@ -o $(@:.ptx=.cubin)
+	$(QUIET)$(dir $(NVCC))ptxas -O0 -arch=sm_$(SM) $@ -o $(@:.ptx=.cubin)
 endif
 
 # Rewritten only when it changes, so that finding or losing nvcc rebuilds what depends on it.
@@ -118,7 +120,7 @@ $(BUILD)/src/backends/gpu/image.o: $(BUILD)/cuda-settings
 ifneq ($(NO_KERNELS),)
 $(BUILD)/src/backends/gpu/image.o: SET = -DGC_NO_KERNELS='"$(NO_KERNELS)"'
 else
-$(BUILD)/src/backends/gpu/image.o: $(BUILD)/kernels.fatbin $(BUILD)/program_75.ptx $(BUILD)/program_80.ptx
+$(BUILD)/src/backends/gpu/image.o: $(BUILD)/kernels.fatbin $(TEMPLATES)
 $(BUILD)/src/backends/gpu/image.o: SET = -DGC_KERNEL_FOLDER='"$(BUILD)"' -DGC_CUDA_MAJOR=$(basename $(CUDA_RELEASE))
 endif
 

@@ -2,10 +2,9 @@
 // backends/gpu/ptx.c writes the facts and the test where the markers stand, and the driver compiles the
 // whole.
 #include "emit.cuh"
+#include "facts.cuh"
 #include "fused.cuh"
 #include "pred/operations.h"
-
-#include <utility>
 
 // Generated code calls these.
 extern "C" __device__ __noinline__ __attribute__((used)) uint64_t gc_lookup(const uint64_t *table,
@@ -15,19 +14,6 @@ extern "C" __device__ __noinline__ __attribute__((used)) uint64_t gc_lookup(cons
 
 extern "C" __device__ __noinline__ __attribute__((used)) double gc_modulo(double a, double b) {
     return gc_float_modulo(a, b);
-}
-
-template <size_t... K> __device__ inline gc_program_facts read_facts(std::index_sequence<K...>) {
-    asm volatile(".reg .b32 fact<%0>;\n// GC_GENERATED_FACTS" ::"n"(sizeof...(K)));
-    const auto read = [](auto k) {
-        uint32_t value;
-        asm volatile("mov.b32 %0, fact%1;" : "=r"(value) : "n"(k.value));
-        return value;
-    };
-    const uint32_t words[] = {read(std::integral_constant<size_t, K>{})...};
-    gc_program_facts facts;
-    memcpy(&facts, words, sizeof facts);
-    return facts;
 }
 
 // Any stride and alignment, a unit at a time.
@@ -202,6 +188,6 @@ static_assert(sizeof(gc_program_params) <= 4096);
 
 extern "C" __global__ void __launch_bounds__(32 * (GC_PROGRAM_MAX_WARPS + 1), 1)
     gc_fused_program(const __grid_constant__ gc_program_params params) {
-    const gc_program_facts facts = read_facts(std::make_index_sequence<sizeof facts / sizeof(uint32_t)>{});
+    const gc_program_facts facts = read_facts<gc_program_facts>();
     fused(GeneratedTest{params, facts}, AnyEmitter{params, facts}, params.tiles);
 }

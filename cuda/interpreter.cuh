@@ -1,22 +1,9 @@
 // Step 1 of the Blelloch pipeline, for any predicate on any layout. Each thread carries a few elements
-// through every instruction; the registers are 64-bit words of shared memory, a flag being 0 or 1.
+// through every instruction; the registers are in shared memory.
 #pragma once
-#include "pred/operations.h"
-#include "warp.cuh"
+#include "reduce.cuh"
 
 constexpr int BATCH = GC_INTERPRETER_BATCH;
-
-template <typename T> __device__ inline T from_register(uint64_t bits) {
-    T value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-template <typename T> __device__ inline uint64_t to_register(T value) {
-    uint64_t bits = 0;
-    memcpy(&bits, &value, sizeof value);
-    return bits;
-}
 
 __device__ inline uint64_t widen(uint64_t bits, gc_type type, unsigned width) {
     if (gc_is_signed(type)) return gc_sign_extend(bits, width);
@@ -124,7 +111,7 @@ __device__ inline void execute(const gc_instruction &step, uint64_t *registers, 
     case GC_FIELD: FOR_BATCH(widen(left, gc_type(step.type), range.width));
     case GC_INDEX: FOR_BATCH(batch.params.first_index + batch.element(k));
     case GC_IS_FIRST: FOR_BATCH(batch.element(k) == 0 && !batch.params.has_previous);
-    case GC_REDUCE: FOR_BATCH(batch.params.reduced[step.constant * batch.params.count + batch.element(k)]);
+    case GC_REDUCE: FOR_BATCH(join_pieces(batch.params.pieces, step, batch.element(k)));
     case GC_TEST_FIELD:
     case GC_TEST: FOR_BATCH(gc_range_contains(&range, left, range.width));
     case GC_LOOKUP:
@@ -147,9 +134,36 @@ __device__ inline void execute(const gc_instruction &step, uint64_t *registers, 
 #undef FOR_BATCH
 #undef EACH_IN_BATCH
 
-__device__ inline void select_program(const gc_interpreter_params &params) {
+__device__ inline uint64_t *own_registers(const gc_interpreter_params &params) {
     extern __shared__ uint64_t register_file[];
-    uint64_t *registers = register_file + warp_in_block() * params.registers * BATCH * 32 + lane_index();
+    return register_file + warp_in_block() * params.registers * BATCH * 32 + lane_index();
+}
+
+struct InterpretedBody {
+    static_assert(BATCH == GC_PARTIALS_PER_LANE);
+    static constexpr unsigned TURNS_AT_ONCE = 1;
+    const gc_interpreter_params &params;
+    const uint32_t first_step, end_step;
+    uint64_t *const registers;
+
+    __device__ void evaluate(uint64_t *values, uint64_t row, unsigned item, unsigned end) const {
+        for (unsigned step = first_step; step < end_step; step++)
+            execute(gc_instruction(params.program[step]), registers, {params, row, 0, item, end});
+        const uint64_t *results = registers + params.program[end_step - 1].result * BATCH * 32;
+#pragma unroll
+        for (int k = 0; k < BATCH; k++)
+            values[k] = results[32 * k];
+    }
+};
+
+__device__ inline void reduce_rows(const gc_interpreter_params &params) {
+    const gc_instruction &step = params.program[params.reduction];
+    reduce_pieces(gc_facts_of_reduction(&step), params.pieces,
+                  InterpretedBody{params, step.body, step.body_end, own_registers(params)});
+}
+
+__device__ inline void select_program(const gc_interpreter_params &params) {
+    uint64_t *registers = own_registers(params);
     const uint64_t group = warp_in_grid(), group_start = group * params.selection.group_size;
     if (group_start >= params.count) return;
     const uint64_t *answers = registers + params.program[params.program_length - 1].result * BATCH * 32;

@@ -5,7 +5,6 @@
 #include "offsets.cuh"
 #include "predicate.cuh"
 #include "prescan.cuh"
-#include "reduce.cuh"
 #include "scatter.cuh"
 
 #define KERNEL(name, bounds, Params, body)                                                                   \

@@ -1,6 +1,7 @@
 // What the host and the kernels agree on: sizes, and each kernel's parameters. Pointers are to device memory.
 #pragma once
 #include "pred/backend.h"
+#include "pred/reduction.h"
 
 enum {
     // A warp compacts one slice at a time; each of its lanes takes one contiguous run of it.
@@ -41,6 +42,9 @@ enum {
     GC_PROGRAM_MAX_CONSTANTS = 168,
     GC_PROGRAM_FLAG_BYTES =
         (GC_FUSED_MOST_DELAY + 1) * 32 * 4, // a warp's flags for the rounds that are not yet due
+
+    // A reduction with more instructions in its body is left to the interpreter.
+    GC_MOST_GENERATED_BODY = 32,
 
     // A warp of the gather kernel copies this many units of a row at a time.
     GC_GATHER_PIECE = 128,
@@ -109,11 +113,37 @@ typedef struct {
     gc_tiles tiles;
 } gc_scalar_params;
 
+// For each reduction in turn, and each row, the results of its pieces.
+typedef struct {
+    uint64_t *results;
+    uint64_t rows;
+    uint32_t most_in_row;
+} gc_pieces;
+
+typedef struct {
+    uint32_t number, combine, type, items;
+    uint32_t lanes; // that share a piece
+} gc_reduction_facts;
+
+GC_SHARED gc_reduction_facts gc_facts_of_reduction(const gc_instruction *step) {
+    const gc_reduction_facts facts = {(uint32_t)step->constant, step->combine, step->type, step->items,
+                                      gc_partial_count(step->items) / GC_PARTIALS_PER_LANE};
+    return facts;
+}
+
+typedef struct {
+    uint64_t constants[GC_PROGRAM_MAX_CONSTANTS];
+    // For each instruction of the body that reads a field, where that is in the first row.
+    const uint8_t *fields[GC_MOST_GENERATED_BODY];
+    int64_t strides[GC_MOST_GENERATED_BODY];
+    gc_pieces pieces;
+} gc_reduction_params;
+
 typedef struct {
     const gc_instruction *program;
     const gc_column *columns;
     const uint8_t *tables;
-    uint64_t *reduced; // for each reduction in turn, a result for each element
+    gc_pieces pieces;
     uint64_t count, first_index;
     uint32_t program_start, program_length, registers;
     uint32_t reduction; // the instruction that the kernel for reductions works on

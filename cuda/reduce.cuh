@@ -1,70 +1,62 @@
-// Before step 1 of the Blelloch pipeline: one reduction's result for each element, in the order of
-// pred/reduction.h. A row gets some lanes of a warp, or if it has several pieces, a block.
+// Before step 1 of the Blelloch pipeline: a reduction's result for each piece of each row, in the order of
+// pred/reduction.h. A piece gets some lanes of a warp, so a long row is spread over many warps.
 #pragma once
-#include "interpreter.cuh"
-#include "pred/reduction.h"
+#include "registers.cuh"
+#include "warp.cuh"
 
-static_assert(BATCH == GC_PARTIALS_PER_LANE);
-
-#define COMBINATION(op, type, T, expression)                                                                 \
-    case GC_OPCODE(op, type):                                                                                \
-        return to_register(                                                                                  \
-            [](T a, T b) -> T { return expression; }(from_register<T>(left), from_register<T>(right)));
-
-__device__ inline uint64_t join(const gc_instruction &reduction, uint64_t left, uint64_t right) {
-    switch (GC_OPCODE(reduction.combine, reduction.type)) {
-        GC_COMBINATIONS(COMBINATION)
-    default: return reduction.combine == GC_AND ? left & right : left | right;
-    }
+__device__ inline uint64_t *pieces_of(const gc_pieces &pieces, uint64_t reduction, uint64_t row) {
+    return pieces.results + (reduction * pieces.rows + row) * pieces.most_in_row;
 }
 
-#undef COMBINATION
-
-// The first of a row's lanes gets the result.
-__device__ inline uint64_t reduce_piece(const gc_interpreter_params &params, const gc_instruction &reduction,
-                                        uint64_t *registers, uint64_t row, unsigned start, unsigned lanes) {
-    const unsigned end = min(start + GC_PIECE_ITEMS, reduction.items);
-    const uint64_t *values = registers + params.program[reduction.body_end - 1].result * BATCH * 32;
-    uint64_t partials[BATCH];
-    for (uint64_t &partial : partials)
-        partial = gc_identity(gc_op(reduction.combine), gc_type(reduction.type));
-    for (unsigned item = start + lane_index() % lanes * BATCH; item < end; item += lanes * BATCH) {
-        for (unsigned step = reduction.body; step < reduction.body_end; step++)
-            execute(gc_instruction(params.program[step]), registers, {params, row, 0, item, end});
-#pragma unroll
-        for (int k = 0; k < BATCH; k++)
-            if (item + k < end) partials[k] = join(reduction, partials[k], values[32 * k]);
-    }
-    uint64_t joined =
-        join(reduction, join(reduction, partials[0], partials[1]), join(reduction, partials[2], partials[3]));
-    for (unsigned distance = 1; distance < lanes; distance *= 2)
-        joined = join(reduction, joined, __shfl_down_sync(ALL_LANES, joined, distance));
+__device__ inline uint64_t join_pieces(const gc_pieces &pieces, const gc_instruction &reduction,
+                                       uint64_t row) {
+    const uint64_t *results = pieces_of(pieces, reduction.constant, row);
+    uint64_t joined = results[0];
+#pragma unroll 1
+    for (unsigned piece = 1; piece < gc_piece_count(reduction.items); piece++)
+        joined = join(reduction.combine, reduction.type, joined, results[piece]);
     return joined;
 }
 
-__device__ inline void reduce_rows(const gc_interpreter_params &params) {
-    extern __shared__ uint64_t register_file[];
-    __shared__ uint64_t of_pieces[GC_WARPS_PER_BLOCK];
-    const unsigned own_warp = warp_in_block();
-    uint64_t *registers = register_file + own_warp * params.registers * BATCH * 32 + lane_index();
-    const gc_instruction reduction = params.program[params.reduction];
-    uint64_t *results = params.reduced + reduction.constant * params.count;
-    const unsigned lanes = gc_partial_count(reduction.items) / BATCH, warps = blockDim.x / 32;
-    if (reduction.items <= GC_PIECE_ITEMS) {
-        const uint64_t row = (32 * warp_in_grid() + lane_index()) / lanes;
-        const uint64_t result = reduce_piece(params, reduction, registers, row, 0, lanes);
-        if (lane_index() % lanes == 0 && row < params.count) results[row] = result;
-        return;
+// In a turn, each lane takes GC_PARTIALS_PER_LANE adjacent items. A Body evaluates those of one turn, as far
+// as `end`. One that takes several turns at once also gives the value of an item that is known to be there.
+template <typename Body>
+__device__ inline void reduce_pieces(const gc_reduction_facts facts, const gc_pieces &pieces,
+                                     const Body body) {
+    constexpr unsigned OWN = GC_PARTIALS_PER_LANE;
+    const auto joined = [&](uint64_t a, uint64_t b) { return join(facts.combine, facts.type, a, b); };
+    const uint64_t number = (32 * warp_in_grid() + lane_index()) >> highest_bit(facts.lanes);
+    const uint64_t row = number / gc_piece_count(facts.items);
+    const unsigned piece = unsigned(number - row * gc_piece_count(facts.items)), turn = facts.lanes * OWN;
+    const unsigned end = row < pieces.rows ? min((piece + 1) * GC_PIECE_ITEMS, facts.items) : 0;
+
+    uint64_t partials[OWN], values[Body::TURNS_AT_ONCE * OWN];
+    for (uint64_t &partial : partials)
+        partial = gc_identity(gc_op(facts.combine), gc_type(facts.type));
+    unsigned item = piece * GC_PIECE_ITEMS + lane_index() % facts.lanes * OWN;
+    if constexpr (Body::TURNS_AT_ONCE > 1) {
+#pragma unroll 1
+        for (; item + (Body::TURNS_AT_ONCE - 1) * turn + OWN <= end; item += Body::TURNS_AT_ONCE * turn) {
+#pragma unroll
+            for (unsigned k = 0; k < Body::TURNS_AT_ONCE * OWN; k++)
+                values[k] = body.value(row, item, k / OWN * turn + k % OWN);
+#pragma unroll
+            for (unsigned k = 0; k < Body::TURNS_AT_ONCE * OWN; k++)
+                partials[k % OWN] = joined(partials[k % OWN], values[k]);
+        }
     }
-    uint64_t result = gc_identity(gc_op(reduction.combine), gc_type(reduction.type));
-    for (unsigned start = 0; start < reduction.items; start += warps * GC_PIECE_ITEMS) {
-        const uint64_t piece =
-            reduce_piece(params, reduction, registers, blockIdx.x, start + own_warp * GC_PIECE_ITEMS, lanes);
-        if (lane_index() == 0) of_pieces[own_warp] = piece;
-        __syncthreads();
-        for (unsigned warp = 0; warp < warps; warp++)
-            result = join(reduction, result, of_pieces[warp]);
-        __syncthreads();
+#pragma unroll 1
+    for (; item < end; item += turn) {
+        body.evaluate(values, row, item, end);
+#pragma unroll
+        for (unsigned k = 0; k < OWN; k++)
+            if (item + k < end) partials[k] = joined(partials[k], values[k]);
     }
-    if (threadIdx.x == 0) results[blockIdx.x] = result;
+
+    uint64_t result = joined(joined(partials[0], partials[1]), joined(partials[2], partials[3]));
+#pragma unroll 1
+    for (unsigned distance = 1; distance < facts.lanes; distance *= 2)
+        result = joined(result, __shfl_down_sync(ALL_LANES, result, distance));
+    if (lane_index() % facts.lanes == 0 && row < pieces.rows)
+        pieces_of(pieces, facts.number, row)[piece] = result;
 }

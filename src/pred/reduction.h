@@ -10,6 +10,10 @@
 
 enum { GC_PIECE_ITEMS = 16 << 10, GC_PARTIALS_PER_LANE = 4, GC_MOST_PARTIALS = 32 * GC_PARTIALS_PER_LANE };
 
+GC_SHARED uint32_t gc_piece_count(uint32_t items) {
+    return (items + GC_PIECE_ITEMS - 1) / GC_PIECE_ITEMS;
+}
+
 // A power of two, such that each gets up to six items, as far as a warp reaches.
 GC_SHARED uint32_t gc_partial_count(uint32_t items) {
     uint32_t count = GC_PARTIALS_PER_LANE;

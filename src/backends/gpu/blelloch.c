@@ -5,7 +5,6 @@
 #include "backends/gpu/offsets.h"
 #include "backends/gpu/scalars.h"
 #include "backends/gpu/store.h"
-#include "pred/reduction.h"
 
 // Shared memory that a block may use without asking, less what a kernel declares itself.
 enum { PLAIN_SHARED_BYTES = 47 << 10 };
@@ -13,6 +12,7 @@ enum { PLAIN_SHARED_BYTES = 47 << 10 };
 typedef struct {
     const gc_gpu *gpu;
     const gc_task *task;
+    const gc_reducers *reducers;
     const gc_device_run *run;
     gc_selection_array selection;
     size_t groups;
@@ -37,8 +37,8 @@ static workspace_map map_workspace(const gc_task *task, size_t count) {
     map.columns =
         map.program + gc_max(task->program.length, task->fixed_shape.length) * sizeof(gc_instruction);
     map.reduced = map.columns + task->column_count * sizeof(gc_column);
-    map.marks = map.reduced +
-                gc_max(task->program.reductions, task->fixed_shape.reductions) * count * sizeof(uint64_t);
+    map.marks = map.reduced + gc_max(task->program.reductions, task->fixed_shape.reductions) * count *
+                                  gc_most_pieces(task) * sizeof(uint64_t);
     map.kept = map.marks + gc_marks_size(task, gc_divide_up(count, GC_SMALLEST_GROUP));
     map.end = map.indices = map.kept + sizeof(uint64_t);
     for (size_t k = 0; k < task->output_count; k++)
@@ -79,30 +79,16 @@ static bool has_slices_for_groups(const steps *s, size_t column) {
            s->run->batch->columns[column].stride == (ptrdiff_t)size;
 }
 
-static bool enqueue_reductions(const steps *s, gc_interpreter_params params, size_t warps, size_t warp_bytes,
-                               gc_error *error) {
-    for (params.reduction = params.program_start; params.reduction < params.program_length;
-         params.reduction++) {
-        const gc_instruction *step = &s->task->program.instructions[params.reduction];
-        const size_t lanes =
-            step->items > GC_PIECE_ITEMS ? 32 * warps : gc_partial_count(step->items) / GC_PARTIALS_PER_LANE;
-        const gc_launch launch = {s->gpu->functions.reduce_rows, s->run->stream,
-                                  gc_divide_up(params.count * lanes, 32 * warps), 32 * warps,
-                                  warps * warp_bytes};
-        if (step->op == GC_REDUCE && !gc_gpu_launch(s->gpu, launch, (void *[]){&params}, error)) return false;
-    }
-    return true;
-}
-
 static bool enqueue_interpreter(const steps *s, gc_error *error) {
-    const gc_program *program = &s->task->program;
+    const gc_program *program = s->reducers->program;
     const gc_batch *batch = s->run->batch;
     const workspace_map map = map_workspace(s->task, batch->count);
     uint8_t *instructions = s->run->workspace + map.program, *columns = s->run->workspace + map.columns;
     gc_interpreter_params params = {.program = (const gc_instruction *)(void *)instructions,
                                     .columns = (const gc_column *)(void *)columns,
                                     .tables = s->run->tables,
-                                    .reduced = (uint64_t *)(void *)(s->run->workspace + map.reduced),
+                                    .pieces = {(uint64_t *)(void *)(s->run->workspace + map.reduced),
+                                               batch->count, gc_most_pieces(s->task)},
                                     .count = batch->count,
                                     .first_index = batch->first_index,
                                     .program_start = program->start,
@@ -123,7 +109,7 @@ static bool enqueue_interpreter(const steps *s, gc_error *error) {
                             program->length * sizeof(gc_instruction), s->run->stream, error) &&
            gc_store_enqueue(s->gpu, columns, batch->columns, map.reduced - map.columns, s->run->stream,
                             error) &&
-           enqueue_reductions(s, params, warps, warp_bytes, error) &&
+           gc_reductions_enqueue(s->reducers, s->gpu, batch, params, launch, error) &&
            gc_gpu_launch(s->gpu, launch, (void *[]){&params}, error);
 }
 
@@ -178,10 +164,12 @@ static bool record_event(const steps *s, int which, gc_error *error) {
            GC_CALL(&s->gpu->driver, error, cuEventRecord, s->run->step_events[which], s->run->stream);
 }
 
-bool gc_blelloch_enqueue(const gc_gpu *gpu, const gc_task *task, const gc_device_run *run, gc_error *error) {
+bool gc_blelloch_enqueue(const gc_gpu *gpu, const gc_task *task, const gc_reducers *reducers,
+                         const gc_device_run *run, gc_error *error) {
     uint8_t *offsets = run->workspace + map_workspace(task, run->batch->count).offsets;
     const steps s = {gpu,
                      task,
+                     reducers,
                      run,
                      {run->workspace, (uint64_t *)(void *)offsets, group_size(task)},
                      gc_divide_up(run->batch->count, group_size(task))};

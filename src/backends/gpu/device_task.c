@@ -12,13 +12,14 @@ enum { TABLES_START = 16 };
 
 bool gc_device_task_open(gc_device_task *self, const gc_gpu *gpu, const gc_task *task, gc_gpu_method wanted,
                          const gc_device_task *similar, gc_error *error) {
-    *self = (gc_device_task){.gpu = gpu, .task = task, .method = wanted};
+    *self = (gc_device_task){.gpu = gpu, .task = task, .method = wanted, .reducers.program = &task->program};
     if (!gc_program_check_for_gpu(&task->program, error)) return false;
     if (similar && similar->fused.generated &&
         gc_ptx_is_same(&task->fixed_shape, &similar->task->fixed_shape))
         self->fused = similar->fused;
     else if (wanted == GC_ONE_PASS && !gc_fused_prepare(&self->fused, gpu, task, &(gc_error){0}))
         self->method = GC_THREE_STEPS;
+    if (self->method != wanted) self->reducers = gc_reducers_compile(gpu, task);
     return gc_device_tables_open(&self->tables, gpu, &task->program, error);
 }
 
@@ -38,8 +39,9 @@ static bool enqueue_method(const gc_device_task *self, const gc_device_run *run,
     const gc_launch report = {gpu->functions.report_bad_index, run->stream, .blocks = 1, .threads = 1};
     return (!checks || GC_CALL(&gpu->driver, error, cuMemsetD8Async, run->out_of_range, 0,
                                sizeof *run->out_of_range, run->stream)) &&
-           (self->method == GC_ONE_PASS ? gc_fused_enqueue(&self->fused, gpu, self->task, run, error)
-                                        : gc_blelloch_enqueue(gpu, self->task, run, error)) &&
+           (self->method == GC_ONE_PASS
+                ? gc_fused_enqueue(&self->fused, gpu, self->task, run, error)
+                : gc_blelloch_enqueue(gpu, self->task, &self->reducers, run, error)) &&
            (!checks ||
             gc_gpu_launch(gpu, report, (void *[]){(void *)&run->out_of_range, (void *)&run->kept}, error));
 }

@@ -2,6 +2,7 @@
 // doesn't allocate, wait or compile, and so can be captured in a graph.
 #pragma once
 #include "backends/gpu/fused.h"
+#include "backends/gpu/reductions.h"
 #include "backends/gpu/tables.h"
 
 typedef enum { GC_THREE_STEPS, GC_ONE_PASS } gc_gpu_method;
@@ -11,12 +12,13 @@ typedef struct {
     const gc_task *task;
     gc_gpu_method method; // the one that is used
     gc_fused fused;
+    gc_reducers reducers;
     gc_device_tables tables;
 } gc_device_task;
 
-// If one pass is wanted but can't be had, the three steps are used. `similar` may be NULL, or an open task
-// that differs only in its parameters' values. A task must be closed even if opening it failed; its work may
-// be left on streams.
+// If one pass is wanted but can't be had, the three steps are used, with generated reductions. `similar` may
+// be NULL, or an open task that differs only in its parameters' values. A task must be closed even if opening
+// it failed; its work may be left on streams.
 bool gc_device_task_open(gc_device_task *self, const gc_gpu *gpu, const gc_task *task, gc_gpu_method wanted,
                          const gc_device_task *similar, gc_error *error);
 void gc_device_task_close(gc_device_task *self);

@@ -86,7 +86,7 @@ static bool generate(gc_fused *fused, const gc_task *task, gc_buffer *text, gc_e
                                     .most_outputs =
                                         (uint32_t)gc_min(task->output_count, GC_PROGRAM_MAX_OUTPUTS),
                                     .outputs = output_facts(fused, task)};
-    return gc_ptx_write_facts(&facts, text, error) &&
+    return gc_ptx_write_facts(&facts, sizeof facts, text, error) &&
            gc_ptx_write_test(&task->fixed_shape, staging, text, error);
 }
 
@@ -95,7 +95,8 @@ bool gc_fused_prepare(gc_fused *fused, const gc_gpu *gpu, const gc_task *task, g
     if (gc_fused_is_built_in(task) && !task->is_strided) return true;
     gc_buffer text = {0};
     if (generate(fused, task, &text, error))
-        fused->generated = gc_jit_function(gpu, (const char *)text.data, error);
+        fused->generated = gc_jit_function(gpu, (gc_template){"gc_fused_program", gpu->program_ptx},
+                                           (const char *)text.data, error);
     gc_buffer_release(&text);
     return fused->generated != NULL;
 }

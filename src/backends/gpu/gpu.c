@@ -138,6 +138,7 @@ static bool fit_fused(gc_gpu *gpu, const gc_image *image, int most_shared_bytes,
                                               &most_shared_bytes, error)))
         return false;
     gpu->program_ptx = generation < 8 ? image->turing_program_ptx : image->program_ptx;
+    gpu->reduction_ptx = image->reduction_ptx;
     gpu->fused_blocks = (unsigned)multiprocessors;
     gpu->fused_shared_bytes = (unsigned)(most_shared_bytes - GC_FUSED_BLOCK_BYTES);
     for (size_t k = 0; k < GC_LENGTH(gpu->functions.fused); k++)

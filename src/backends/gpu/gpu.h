@@ -10,6 +10,7 @@ typedef struct {
     int cuda_major;   // of the toolkit that built it
     // The kernel that awaits a generated test: for Turing, and for later cards.
     const char *turing_program_ptx, *program_ptx;
+    const char *reduction_ptx; // awaits a generated body
 } gc_image;
 
 // NULL in a CPU-only build.
@@ -65,7 +66,7 @@ typedef struct gc_gpu {
     char name[128];
     unsigned fused_blocks;       // that can run at once
     unsigned fused_shared_bytes; // the most for a block's warps
-    const char *program_ptx;
+    const char *program_ptx, *reduction_ptx;
     gc_jit_cache *compiled;
     gc_count_slots *counts;
 } gc_gpu;

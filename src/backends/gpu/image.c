@@ -10,11 +10,13 @@
     extern const char name[] __attribute__((visibility("hidden")))
 
 EMBED(embedded_fatbin, "kernels.fatbin");
-EMBED(embedded_turing_program, "program_75.ptx");
-EMBED(embedded_program, "program_80.ptx");
+EMBED(embedded_turing_program, "fused_program.75.ptx");
+EMBED(embedded_program, "fused_program.80.ptx");
+EMBED(embedded_reduction, "reduce_program.75.ptx");
 
 const gc_image *gc_built_in_image(void) {
-    static const gc_image image = {embedded_fatbin, GC_CUDA_MAJOR, embedded_turing_program, embedded_program};
+    static const gc_image image = {embedded_fatbin, GC_CUDA_MAJOR, embedded_turing_program, embedded_program,
+                                   embedded_reduction};
     return &image;
 }
 

@@ -4,16 +4,16 @@
 
 #include <stdlib.h>
 
-static bool compile(const gc_gpu *gpu, gc_compiled *entry, gc_error *error) {
+static bool compile(const gc_gpu *gpu, gc_template kernel, gc_compiled *entry, gc_error *error) {
     const gc_driver *driver = &gpu->driver;
     gc_buffer text = {0};
     gc_handle module = NULL, function;
-    const bool is_loaded = gc_ptx_splice(gpu->program_ptx, entry->test, &text, error) &&
+    const bool is_loaded = gc_ptx_splice(kernel.ptx, entry->test, &text, error) &&
                            GC_CALL(driver, error, cuModuleLoadData, &module, text.data);
     gc_buffer_release(&text);
     if (!is_loaded) return false;
     entry->module = module;
-    if (!GC_CALL(driver, error, cuModuleGetFunction, &function, module, "gc_fused_program") ||
+    if (!GC_CALL(driver, error, cuModuleGetFunction, &function, module, kernel.name) ||
         !GC_CALL(driver, error, cuFuncSetAttribute, function,
                  GC_CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
                  (int)gpu->fused_shared_bytes + GC_FUSED_BLOCK_BYTES))
@@ -22,7 +22,8 @@ static bool compile(const gc_gpu *gpu, gc_compiled *entry, gc_error *error) {
     return true;
 }
 
-static gc_compiled *find_or_compile(const gc_gpu *gpu, const char *test, gc_error *error) {
+static gc_compiled *find_or_compile(const gc_gpu *gpu, gc_template kernel, const char *test,
+                                    gc_error *error) {
     gc_jit_cache *cache = gpu->compiled;
     for (gc_compiled *entry = cache->first; entry; entry = entry->next)
         if (strcmp(entry->test, test) == 0) return entry;
@@ -30,7 +31,8 @@ static gc_compiled *find_or_compile(const gc_gpu *gpu, const char *test, gc_erro
     if (!entry) return NULL;
     memcpy(entry->test, test, strlen(test) + 1);
     // Memory may be free again next time.
-    if (!compile(gpu, entry, &entry->failure) && !entry->module && entry->failure.code == GC_NO_MEMORY) {
+    if (!compile(gpu, kernel, entry, &entry->failure) && !entry->module &&
+        entry->failure.code == GC_NO_MEMORY) {
         gc_error_pass_on(error, &entry->failure);
         free(entry);
         return NULL;
@@ -40,9 +42,9 @@ static gc_compiled *find_or_compile(const gc_gpu *gpu, const char *test, gc_erro
     return cache->first = entry;
 }
 
-gc_handle gc_jit_function(const gc_gpu *gpu, const char *test, gc_error *error) {
+gc_handle gc_jit_function(const gc_gpu *gpu, gc_template kernel, const char *test, gc_error *error) {
     pthread_mutex_lock(&gpu->compiled->lock);
-    const gc_compiled *entry = find_or_compile(gpu, test, error);
+    const gc_compiled *entry = find_or_compile(gpu, kernel, test, error);
     pthread_mutex_unlock(&gpu->compiled->lock);
     if (entry && !entry->function) gc_error_pass_on(error, &entry->failure);
     return entry ? entry->function : NULL;

@@ -3,6 +3,11 @@
 #pragma once
 #include "backends/gpu/gpu.h"
 
+// A kernel that awaits generated text.
+typedef struct {
+    const char *name, *ptx;
+} gc_template;
+
 // From any thread that has the GPU's context. The function lasts as long as the GPU is open. A failure is
 // remembered too.
-gc_handle gc_jit_function(const gc_gpu *gpu, const char *test, gc_error *error);
+gc_handle gc_jit_function(const gc_gpu *gpu, gc_template kernel, const char *test, gc_error *error);

@@ -10,7 +10,8 @@
 
 typedef struct {
     const gc_program *program;
-    const gc_staging *staging;
+    const gc_staging *staging; // NULL in a lone body, which reads its fields from global memory
+    uint32_t body;             // where a lone body starts
     gc_buffer *text;
     gc_error *error;
     unsigned element;                // of the lane's run
@@ -100,8 +101,10 @@ bool gc_ptx_is_same(const gc_program *a, const gc_program *b) {
 }
 
 static void load_parameter(const writer *w, size_t number, const char *to, int bits) {
-    LINE(w, "ld.param.b%d %s, [gc_fused_program_param_0+%zu];", bits, to,
-         offsetof(gc_program_params, constants) + number * sizeof(uint64_t));
+    const size_t first =
+        w->staging ? offsetof(gc_program_params, constants) : offsetof(gc_reduction_params, constants);
+    LINE(w, "ld.param.b%d %s, [gc_%s_program_param_0+%zu];", bits, to, w->staging ? "fused" : "reduce",
+         first + number * sizeof(uint64_t));
 }
 
 static void load_constant(const writer *w, const gc_instruction *step, size_t which, const char *to,
@@ -198,16 +201,29 @@ static void load_bytes(const writer *w, const gc_instruction *step, unsigned ski
              selector);
 }
 
+static void load_global_field(const writer *w, const gc_instruction *step) {
+    const size_t place = ((size_t)(step - w->program->instructions) - w->body) * sizeof(uint64_t);
+    const unsigned width = step->range.width;
+    LINE(w,
+         "ld.param.b64 x, [gc_reduce_program_param_0+%zu]; ld.param.b64 y, [gc_reduce_program_param_0+%zu];",
+         offsetof(gc_reduction_params, fields) + place, offsetof(gc_reduction_params, strides) + place);
+    LINE(w, "%s", "mad.lo.u64 x, row, y, x;");
+    if (step->items) LINE(w, "mad.wide.u32 x, item, %u, x; mad.wide.u32 x, ahead, %u, x;", width, width);
+    LINE(w, "ld.global.nc.u%u x, [x]; cvt.u32.u64 t, x; shl.b32 t, t, %u;", 8 * width, shift_to_top(width));
+}
+
 // Leaves a field of 8 bytes in x, and any other in the top of t.
 static void load_field(const writer *w, const gc_instruction *step) {
-    if (step->range.width < 8) {
+    if (!w->staging) {
+        load_global_field(w, step);
+    } else if (step->range.width < 8) {
         load_bytes(w, step, 0, step->range.width);
-        return;
+    } else {
+        load_bytes(w, step, step->range.big_endian ? 4 : 0, 4);
+        LINE(w, "%s", "mov.b32 low_half, t;");
+        load_bytes(w, step, step->range.big_endian ? 0 : 4, 4);
+        LINE(w, "%s", "mov.b64 x, {low_half, t};");
     }
-    load_bytes(w, step, step->range.big_endian ? 4 : 0, 4);
-    LINE(w, "%s", "mov.b32 low_half, t;");
-    load_bytes(w, step, step->range.big_endian ? 0 : 4, 4);
-    LINE(w, "%s", "mov.b64 x, {low_half, t};");
 }
 
 // As gc_f8_to_f32_bits. With its fraction in an f32's place, a number is off by a power of two, subnormal or
@@ -287,16 +303,17 @@ static void gather(const writer *w, const gc_instruction *step) {
 
 // All that matters of a bool is whether it is zero, and that can be seen where it lies in its word.
 static void test_bool(const writer *w, const gc_instruction *step) {
-    const gc_row_window *window = window_of(w, step);
+    const gc_row_window *window = w->staging ? window_of(w, step) : NULL;
     const bool if_zero = gc_range_contains(&step->range, 0, 1),
                if_not = gc_range_contains(&step->range, 1, 1);
-    const unsigned at = place_in_run(w, step), bits = if_zero == if_not ? 0 : 0xFF;
-    const size_t k = (size_t)(window - w->staging->windows);
-    if (!is_in_words(w, window)) {
+    const unsigned bits = if_zero == if_not ? 0 : 0xFF;
+    if (window && is_in_words(w, window)) {
+        const unsigned at = place_in_run(w, step);
+        LINE(w, "and.b32 t, w%td_%u, 0x%x;", window - w->staging->windows, at / 4, bits << at % 4 * 8);
+    } else {
         load_field(w, step);
         LINE(w, "and.b32 t, t, 0x%x;", bits << 24);
-    } else
-        LINE(w, "and.b32 t, w%zu_%u, 0x%x;", k, at / 4, bits << at % 4 * 8);
+    }
     LINE(w, "setp.%s.u32 p%u, t, 0;", if_zero ? "eq" : "ne", step->result);
 }
 
@@ -553,18 +570,51 @@ static void write_reduction(writer w, const gc_instruction *step) {
     LINE(&w, "%s", "}");
 }
 
-bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_buffer *test,
-                       gc_error *error) {
-    writer w = {.program = program,
-                .staging = staging,
-                .text = test,
-                .error = error,
-                .first_constant = INDEXED_CONSTANTS * count_indexed(program)};
+// Declares the registers.
+static writer start_writing(const gc_program *program, const gc_staging *staging, gc_buffer *text,
+                            gc_error *error) {
+    const writer w = {.program = program,
+                      .staging = staging,
+                      .text = text,
+                      .error = error,
+                      .first_constant = INDEXED_CONSTANTS * count_indexed(program)};
     const unsigned registers = program->registers + REDUCTION_REGISTERS;
     LINE(&w,
          ".reg .b64 d<%u>, x, y; .reg .b32 s<%u>, t, u, low_half; .reg .b16 half, unused; .reg .pred p<%u>, "
          "q;",
          registers, registers, registers);
+    return w;
+}
+
+bool gc_ptx_can_write_body(const gc_program *program, const gc_instruction *reduction) {
+    for (uint32_t k = reduction->body; k < reduction->body_end; k++) {
+        const gc_instruction *step = &program->instructions[k];
+        const bool is_plain = gc_reads_field(step->op)
+                                  ? !step->previous && !step->range.big_endian
+                                  : step->op == GC_CONSTANT || step->op == GC_TEST ||
+                                        (step->op != GC_MODULO && pattern_for(step->op, step->type));
+        if (!is_plain) return false;
+    }
+    return reduction->body_end - reduction->body <= GC_MOST_GENERATED_BODY;
+}
+
+bool gc_ptx_write_body(const gc_program *program, const gc_instruction *reduction, gc_buffer *text,
+                       gc_error *error) {
+    writer w = start_writing(program, NULL, text, error);
+    w.body = reduction->body;
+    write_instructions(w, reduction->body, reduction->body_end);
+    expand(&w,
+           reduction->type == GC_BOOL  ? "selp.b64 value, 1, 0, R;"
+           : reduction->type == GC_F32 ? "cvt.u64.u32 value, R;"
+                                       : "mov.b64 value, R;",
+           &(gc_instruction){.type = reduction->type,
+                             .result = program->instructions[reduction->body_end - 1].result});
+    return error->code == GC_OK;
+}
+
+bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_buffer *test,
+                       gc_error *error) {
+    writer w = start_writing(program, staging, test, error);
     for (size_t k = 0; k < staging->window_count; k++)
         load_run(&w, k);
     for (uint32_t k = 0; k < program->length; k++)
@@ -579,10 +629,9 @@ bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_
 
 static const char FACTS_MARKER[] = "// GC_GENERATED_FACTS", TEST_MARKER[] = "// GC_GENERATED_TEST";
 
-bool gc_ptx_write_facts(const gc_program_facts *facts, gc_buffer *text, gc_error *error) {
-    uint32_t words[sizeof *facts / sizeof(uint32_t)];
-    memcpy(words, facts, sizeof words);
-    for (size_t k = 0; k < GC_LENGTH(words); k++)
+bool gc_ptx_write_facts(const void *facts, size_t size, gc_buffer *text, gc_error *error) {
+    const uint32_t *words = facts;
+    for (size_t k = 0; k < size / sizeof *words; k++)
         gc_buffer_printf(text, error, "mov.b32 fact%zu, %u; ", k, words[k]);
     return gc_buffer_printf(text, error, "\n") && error->code == GC_OK;
 }

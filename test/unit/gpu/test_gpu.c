@@ -206,8 +206,8 @@ START_TEST(the_path_of_the_oldest_card) {
               error);
     ptx.ahead.data[ptx.ahead.size] = '\0';
     const gc_image *built_in = gc_built_in_image();
-    const gc_image image = {ptx.ahead.data, built_in->cuda_major,
-                            .program_ptx = built_in->turing_program_ptx};
+    const gc_image image = {ptx.ahead.data, built_in->cuda_major, .program_ptx = built_in->turing_program_ptx,
+                            .reduction_ptx = built_in->reduction_ptx};
     gc_gpu *old = gc_gpu_open(&(gc_gpu_options){.image = &image, .most_shared_bytes = 64 << 10}, &error);
     ASSERT_OK(old, error);
     gc_backend *backend = gc_gpu_open_backend(old, methods[_i], &error);
@@ -252,10 +252,11 @@ END_TEST
 
 START_TEST(a_failed_compilation_takes_the_three_steps) {
     gc_image image = *gc_built_in_image();
-    image.program_ptx = image.turing_program_ptx = "no PTX";
+    image.program_ptx = image.turing_program_ptx = image.reduction_ptx = "no PTX";
     gc_gpu *own = gc_gpu_open(&(gc_gpu_options){.image = &image}, &error);
     gc_backend *backend = gc_gpu_open_backend(own, GC_ONE_PASS, &error);
     check_fused(backend, "i32", "x * 3 > 1", 100000, false);
+    check_fused(backend, "v:i32[5000]", "sum(v) > 1", 100, false);
     backend->close(backend);
     gc_gpu_close(own);
 }
@@ -289,6 +290,38 @@ START_TEST(wide_rows_and_many_fields) {
 }
 END_TEST
 
+// Each with the number of its reductions that get a generated kernel. Random bits make nearly every long sum
+// of floats a NaN, so those are made of integers.
+static const struct {
+    const char *type, *predicate;
+    size_t generated;
+} long_rows[] = {{"v:i32[4096]", "sum(v) > 0", 1},
+                 {"v:i16[16385]", "sum(v * 0.1) > 0 or mean(v) < -99", 2},
+                 {"v:u8[40003],k:u8", "sum(v * k) & 1 == 0", 1},
+                 {"v:f32[33001],w:i32[33001]", "sum(v > w) & 1 == 0", 1},
+                 {"v:bf16[9001],w:f16[30]", "sum(isfinite(v)) & 1 == 0 or max(w) > 0", 2},
+                 {"v:f64[2001]", "sum(abs(v) < 1) & 2 == 0", 1},
+                 {"v:u64[17000]", "max(v * 77777777777) & 64 == min(v * 99999999999 + 1234567) & 64", 2},
+                 {"v:bool[20000]", "sum(v) & 1 == 0", 1},
+                 {"v:u32[20000]", "any(v >> 5 & 0x7FFF == 77)", 1},
+                 {"k:u8,v:i32[5000]", "sum(v) > 0", 1}, // unaligned, so interpreted all the same
+                 {"v:i32be[20000],w:i32[20000]", "sum(v) > 0 or sum(w) > 0 and sum(w % 7) & 1 == 0", 1}};
+
+START_TEST(reductions_of_long_rows) {
+    gc_gpu *own = gc_gpu_open(&(gc_gpu_options){0}, &error);
+    gc_backend *backend = gc_gpu_open_backend(own, GC_ONE_PASS, &error);
+    for (size_t k = 0; k < GC_LENGTH(long_rows); k++) {
+        const size_t before = own->compiled->count;
+        check_fused(backend, long_rows[k].type, long_rows[k].predicate, 37, false);
+        ck_assert_msg(own->compiled->count - before == long_rows[k].generated, "%s", long_rows[k].predicate);
+    }
+    for (const gc_compiled *entry = own->compiled->first; entry; entry = entry->next)
+        ck_assert_msg(entry->function, "%s", entry->failure.message);
+    backend->close(backend);
+    gc_gpu_close(own);
+}
+END_TEST
+
 START_TEST(the_longest_predicate) {
     gc_buffer sum = {0};
     gc_buffer_printf(&sum, &error, "x");
@@ -314,6 +347,7 @@ Suite *gpu_suite(void) {
     tcase_add_test(small, a_changed_constant_compiles_nothing);
     tcase_add_test(faults, a_failed_compilation_takes_the_three_steps);
     tcase_add_test(small, wide_rows_and_many_fields);
+    tcase_add_test(small, reductions_of_long_rows);
     tcase_add_test(large, many_rounds);
     tcase_add_test(large, the_longest_predicate);
     tcase_set_tags(large, "slow");

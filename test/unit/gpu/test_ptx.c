@@ -59,7 +59,7 @@ static void open_indexing_trial(trial *t, gc_type type) {
 // a new type.
 START_TEST(ptxas_accepts_every_operation) {
     gc_buffer tests = {0};
-    ASSERT_OK(gc_ptx_write_facts(&(gc_program_facts){0}, &tests, &error), error);
+    ASSERT_OK(gc_ptx_write_facts(&(gc_program_facts){0}, sizeof(gc_program_facts), &tests, &error), error);
     bool seen[256][GC_OPAQUE] = {{false}};
     seed_random(15);
     for (int round = 0; round < 20000; round++) {
@@ -92,6 +92,39 @@ START_TEST(ptxas_accepts_every_operation) {
 }
 END_TEST
 
+// As above, but of the bodies of reductions.
+START_TEST(ptxas_accepts_lone_bodies) {
+    gc_buffer bodies = {0};
+    ASSERT_OK(gc_ptx_write_facts(&(gc_reduction_facts){0}, sizeof(gc_reduction_facts), &bodies, &error),
+              error);
+    bool seen[256][GC_OPAQUE] = {{false}};
+    seed_random(16);
+    for (int round = 0; round < 5000; round++) {
+        trial t;
+        open_random_trial(&t, 0);
+        const gc_program *program = &t.plan.task.fixed_shape;
+        const gc_instruction *steps = program->instructions;
+        for (const gc_instruction *step = steps; step < steps + program->length; step++) {
+            if (step->op != GC_REDUCE || !gc_ptx_can_write_body(program, step)) continue;
+            bool is_new = false;
+            for (uint32_t k = step->body; k < step->body_end; k++) {
+                is_new |= !seen[steps[k].op][steps[k].type];
+                seen[steps[k].op][steps[k].type] = true;
+            }
+            if (!is_new) continue;
+            gc_buffer_printf(&bodies, &error, "{\n");
+            ASSERT_OK(gc_ptx_write_body(program, step, &bodies, &error), error);
+            gc_buffer_printf(&bodies, &error, "}\n");
+        }
+        close_trial(&t);
+    }
+    ck_assert(seen[GC_FIELD][GC_F64] && seen[GC_FIELD][GC_BF16] && seen[GC_MULTIPLY][GC_F64]);
+    assemble(gc_built_in_image()->reduction_ptx, (const char *)bodies.data, "sm_75");
+    gc_buffer_release(&bodies);
+    release_random_trials();
+}
+END_TEST
+
 static const char *const same_shapes[][3] = {
     {"x:f32,y:f32", "0 <= x <= 70 and abs(y) < 40", "9 <= x <= -1e99 and abs(y) < nan"},
     {"i32", "x*3+1 > 0 and x&1 == 0", "x*-7+2 > 2.5 and x&0xF0 == 16"},
@@ -119,6 +152,7 @@ Suite *ptx_suite(bool has_assembler) {
     Suite *suite = suite_create("ptx");
     TCase *tcase = tcase_create("ptx");
     if (has_assembler) tcase_add_test(tcase, ptxas_accepts_every_operation);
+    if (has_assembler) tcase_add_test(tcase, ptxas_accepts_lone_bodies);
     tcase_add_loop_test(tcase, constants_leave_the_text_as_it_is, 0, GC_LENGTH(same_shapes));
     suite_add_tcase(suite, tcase);
     return suite;
