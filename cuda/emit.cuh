@@ -108,13 +108,15 @@ struct GlobalRows {
     const uint8_t *first;
     int64_t stride;
 
-    // Rows that lie too far apart for 32-bit offsets are given a unit of one byte.
+    // Rows that lie too far apart for 32-bit offsets are given a unit of one byte. The stride is cut to 32
+    // bits before it is divided: else nvcc makes a 64-bit shift by 31 of it, which CUDA 13.0's ptxas gets
+    // wrong.
     template <typename Unit> __device__ Unit load(unsigned row, unsigned unit) const {
         if constexpr (sizeof(Unit) == 1)
             return __ldg(first + row * stride + unit);
         else
             return __ldg(reinterpret_cast<const Unit *>(first) +
-                         int(row * unsigned(uint64_t(stride) / sizeof(Unit)) + unit));
+                         int(row * unsigned(int(stride) / int(sizeof(Unit))) + unit));
     }
 };
 

@@ -425,7 +425,7 @@ static void expand(const writer *w, const char *pattern, const gc_instruction *s
                                              : bank,
                              number);
     }
-    gc_buffer_append(w->text, "\n", 1, w->error);
+    gc_buffer_printf(w->text, w->error, "\n");
 }
 
 static void write_reduction(writer w, const gc_instruction *step);

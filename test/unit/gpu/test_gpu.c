@@ -290,6 +290,25 @@ START_TEST(wide_rows_and_many_fields) {
 }
 END_TEST
 
+// The driver compiles another kernel for each size of row, and for a lone output. Slices keep enough for the
+// unrolled loops.
+START_TEST(untested_rows_of_each_unit) {
+    static const char *const types[] = {"u8", "i16", "u8[3]", "f32", "i16[3]", "f64", "f32[3]", "f64[2]", "f64[3]", "f64[4]"};
+    for (size_t k = 0; k < GC_LENGTH(types); k++) {
+        trial t;
+        ck_assert(open_trial(&t, types[k], "true"));
+        t.has_mask = true;
+        fill_trial(&t, 7001);
+        for (size_t row = 0; row < t.count; row++)
+            t.mask.data[row] = random_below(t.count) < row;
+        judge_trial(&t);
+        check_backend(backends[GC_FUSED], &t, GC_OUT_KEPT, false);
+        check_backend(backends[GC_BLELLOCH], &t, GC_OUT_KEPT, false);
+        close_trial(&t);
+    }
+}
+END_TEST
+
 // Each with the number of its reductions that get a generated kernel. Random bits make nearly every long sum
 // of floats a NaN, so those are made of integers.
 static const struct {
@@ -347,6 +366,7 @@ Suite *gpu_suite(void) {
     tcase_add_test(small, a_changed_constant_compiles_nothing);
     tcase_add_test(faults, a_failed_compilation_takes_the_three_steps);
     tcase_add_test(small, wide_rows_and_many_fields);
+    tcase_add_test(small, untested_rows_of_each_unit);
     tcase_add_test(small, reductions_of_long_rows);
     tcase_add_test(large, many_rounds);
     tcase_add_test(large, the_longest_predicate);

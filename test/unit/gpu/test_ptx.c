@@ -114,6 +114,7 @@ START_TEST(ptxas_accepts_lone_bodies) {
             if (!is_new) continue;
             gc_buffer_printf(&bodies, &error, "{\n");
             ASSERT_OK(gc_ptx_write_body(program, step, &bodies, &error), error);
+            ck_assert_uint_eq(bodies.data[bodies.size], '\0');
             gc_buffer_printf(&bodies, &error, "}\n");
         }
         close_trial(&t);
@@ -122,6 +123,16 @@ START_TEST(ptxas_accepts_lone_bodies) {
     assemble(gc_built_in_image()->reduction_ptx, (const char *)bodies.data, "sm_75");
     gc_buffer_release(&bodies);
     release_random_trials();
+}
+END_TEST
+
+// CUDA 13.0's ptxas, and so its driver, may turn this into a product with -2^31.
+START_TEST(no_kernel_shifts_64_bits_left_by_31) {
+    const gc_image *image = gc_built_in_image();
+    const char *const kernels[] = {image->turing_program_ptx, image->program_ptx, image->reduction_ptx};
+    for (size_t k = 0; k < GC_LENGTH(kernels); k++)
+        for (const char *shift = kernels[k]; (shift = strstr(shift + 1, "shl.b64"));)
+            ck_assert_mem_ne(strchr(shift, ';') - 3, " 31", 3);
 }
 END_TEST
 
@@ -153,6 +164,7 @@ Suite *ptx_suite(bool has_assembler) {
     TCase *tcase = tcase_create("ptx");
     if (has_assembler) tcase_add_test(tcase, ptxas_accepts_every_operation);
     if (has_assembler) tcase_add_test(tcase, ptxas_accepts_lone_bodies);
+    if (gc_built_in_image()) tcase_add_test(tcase, no_kernel_shifts_64_bits_left_by_31);
     tcase_add_loop_test(tcase, constants_leave_the_text_as_it_is, 0, GC_LENGTH(same_shapes));
     suite_add_tcase(suite, tcase);
     return suite;
