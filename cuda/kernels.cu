@@ -32,12 +32,21 @@ __device__ inline void store_words(const gc_store_params &params) {
         params.to[word] = params.words[word];
 }
 
+__device__ inline void pack_bools(const gc_packing_params &params) {
+    const uint64_t word = warp_in_grid(), item = 32 * word + lane_index();
+    const gc_indexed &bools = params.bools;
+    const uint32_t bits =
+        __ballot_sync(ALL_LANES, item < bools.length && bools.data[int64_t(item) * bools.stride]);
+    if (lane_index() == 0 && item < bools.length) params.bits[word] = bits;
+}
+
 KERNEL_FOR_EACH_WIDTH(gc_select, SMALL_BLOCKS, select_range)
 KERNEL_FOR_EACH_WIDTH(gc_scatter, SMALL_BLOCKS, scatter_scalars)
 KERNEL_FOR_EACH_WIDTH(gc_fused, LONE_BLOCKS, fused_scalars)
 KERNEL(gc_select_program, SMALL_BLOCKS, gc_interpreter_params, select_program)
 KERNEL(gc_reduce_rows, SMALL_BLOCKS, gc_interpreter_params, reduce_rows)
 KERNEL(gc_scatter_any, SMALL_BLOCKS, gc_scatter_params, scatter_any)
+KERNEL(gc_pack_bools, SMALL_BLOCKS, gc_packing_params, pack_bools)
 KERNEL(gc_gather_rows, SMALL_BLOCKS, gc_gather_params, gather_rows)
 KERNEL(gc_store_words, SMALL_BLOCKS, gc_store_params, store_words)
 KERNEL(gc_write_offsets, SMALL_BLOCKS, gc_offsets_params, write_offsets)

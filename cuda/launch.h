@@ -241,6 +241,11 @@ typedef struct {
     uint64_t count, first_index;
 } gc_gather_params;
 
+typedef struct {
+    gc_indexed bools;
+    uint32_t *bits;
+} gc_packing_params;
+
 // Bytes that reach the device as a kernel's parameter, which a captured graph keeps a copy of.
 typedef struct {
     uint64_t *to;

@@ -85,7 +85,7 @@ static bool read_table(const gc_parameter *declared, const gcompact_batch *given
     const uint32_t k = declared->indexed;
     const gcompact_table table = given->tables[k];
     const size_t width = gc_type_width(declared->list.type);
-    indexed[k] = (gc_indexed){table.first, table.stride, table.length};
+    indexed[k] = (gc_indexed){table.first, table.stride, .length = table.length};
     return GC_REQUIRE(table.length <= INT64_MAX &&
                           find_extent(table.first, table.stride, width, table.length, &extents[k]),
                       error, "table %u is NULL, or its length and stride are too large", k) &&

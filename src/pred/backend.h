@@ -56,6 +56,7 @@ typedef struct {
     const uint8_t *data;
     ptrdiff_t stride;
     size_t length;
+    bool is_packed; // its items are bits. Only the GPU's fused kernel makes and reads such a copy.
 } gc_indexed;
 
 // Positions, one for each item of an output of offsets, and of that item's size. They are aligned, and may

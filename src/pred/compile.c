@@ -140,7 +140,9 @@ static step_id gather(compiler *c, const gc_node *node) {
                              (gc_instruction){.op = GC_GATHER,
                                               .type = (uint8_t)(node->type == GC_BOOL ? GC_U8 : node->type),
                                               .column = node->use,
-                                              .constant = node->is_weak ? GC_IS_SCALAR : 0,
+                                              .constant = node->is_weak           ? GC_FROM_SCALAR
+                                                          : node->type == GC_BOOL ? GC_FROM_BOOLS
+                                                                                  : GC_FROM_NUMBERS,
                                               .range.width = (uint8_t)gc_type_width(node->type)},
                              index, index);
     return node->type == GC_BOOL ? test_value(c, item, GC_I64, gc_range_for(GC_I64, GC_NOT_EQUAL, 0)) : item;

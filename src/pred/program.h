@@ -182,7 +182,9 @@ GC_SHARED bool gc_reads_field(gc_op op) {
     return op == GC_FIELD || op == GC_TEST_FIELD;
 }
 
-enum { GC_MAX_REGISTERS = 40, GC_MAX_INDEXED = 16, GC_IS_SCALAR = 1 };
+enum { GC_MAX_REGISTERS = 40, GC_MAX_INDEXED = 16 };
+// What a gather reads. Of a bool, all that counts is whether it is zero.
+enum { GC_FROM_NUMBERS, GC_FROM_BOOLS, GC_FROM_SCALAR };
 
 // A register holds flags, or values of one of these four types.
 static inline gc_type gc_widened(gc_type type) {
@@ -199,7 +201,7 @@ typedef struct {
     uint32_t column, offset;     // of the field
     uint32_t items;              // of a reduction, and of a field that is a vector; else 0
     uint32_t body, body_end;     // of a reduction: the instructions that give one item's value
-    uint64_t constant;           // for a reduction, its number; for a gather of a scalar, GC_IS_SCALAR
+    uint64_t constant;           // for a reduction, its number; for a gather, what it reads
     gc_range range;              // of a test; a plain load uses its width and byte order
 } gc_instruction;
 

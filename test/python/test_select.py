@@ -138,6 +138,17 @@ class Select:
             if dtype in ("i1", "f4"):
                 self.same(gcompact.mask(self.put(keys), "sum(t[x]) > 9", **options), table[::2][keys].sum(1) > 9, dtype)
 
+    def test_long_tables_of_bools(self):
+        """A GPU packs those that are long, but no longer than the data."""
+        keys = self.random.integers(-16_385, 16_385, 90_001, "i4")
+        for lengths, kernel in itertools.product(
+            [(16_385, 40_003), (70_000, 70_000), (99_999, 16_415)], self.kernels()
+        ):
+            a, b = (self.random.random(2 * length) < 0.7 for length in lengths)
+            options = {"params": {"a": self.put(a)[::2], "b": self.put(b[: len(b) // 2])}, "kernel": kernel}
+            expected = keys[a[::2][keys].astype(int) + b[: len(b) // 2][~keys] == 1]
+            self.same(gcompact.compact(self.put(keys), "a[x] + b[~x] == 1", **options), expected, lengths)
+
     def test_an_index_out_of_range(self):
         for bad, place, kernel in itertools.product([5, -6, 2**62], [0, 70_000], self.kernels()):
             keys, options = np.zeros(70_001, "i8"), {"params": {"t": self.put(np.ones(5, bool))}, "kernel": kernel}

@@ -1,5 +1,6 @@
 #include "backends/gpu/fused.h"
 
+#include "backends/gpu/bit_tables.h"
 #include "backends/gpu/gather.h"
 #include "backends/gpu/jit.h"
 #include "backends/gpu/launch_output.h"
@@ -16,7 +17,7 @@ enum {
 // Where each part of the workspace begins; that of the tiles is first. The indices of wide rows that are
 // rejected follow those of the kept.
 typedef struct {
-    size_t marks, indices, end;
+    size_t bit_tables, marks, indices, end;
 } workspace_map;
 
 bool gc_fused_is_built_in(const gc_task *task) {
@@ -139,7 +140,8 @@ static size_t most_tiles(const gc_fused *fused, const gc_gpu *gpu, const gc_task
 
 static workspace_map map_workspace(const gc_fused *fused, const gc_gpu *gpu, const gc_task *task,
                                    size_t count) {
-    workspace_map map = {.marks = gc_tiles_workspace_size(most_tiles(fused, gpu, task, count))};
+    workspace_map map = {.bit_tables = gc_tiles_workspace_size(most_tiles(fused, gpu, task, count))};
+    map.marks = map.bit_tables + gc_bit_tables_size(task, count);
     map.end = map.indices =
         map.marks + (fused->generated ? gc_marks_size(task, most_generated_slices(fused, gpu, count)) : 0);
     for (size_t k = 0; k < task->output_count; k++)
@@ -238,7 +240,7 @@ static bool emits_from_stage(const generated_run *g) {
 }
 
 static bool is_one_launch(const generated_run *g) {
-    return g->task->output_count <= GC_PROGRAM_MAX_OUTPUTS && g->map.end == g->map.marks;
+    return g->task->output_count <= GC_PROGRAM_MAX_OUTPUTS && g->map.end == g->map.bit_tables;
 }
 
 // Slices that share words of flags only set bits in them.
@@ -254,7 +256,7 @@ static bool clear_flags(const generated_run *g, gc_error *error) {
 }
 
 // Sets what doesn't depend on the outputs, or on how the work is cut up.
-static void describe_test(const generated_run *g, gc_program_params *params) {
+static bool prepare_test(const generated_run *g, gc_program_params *params, gc_error *error) {
     const gc_batch *batch = g->run->batch;
     *params = (gc_program_params){.tables = g->run->tables,
                                   .out_of_range = g->run->out_of_range,
@@ -262,7 +264,12 @@ static void describe_test(const generated_run *g, gc_program_params *params) {
                                   .first_index = batch->first_index,
                                   .has_previous = batch->has_previous};
     gc_copy_shape(g->task, batch, params->shape);
-    gc_ptx_collect_constants(&g->task->fixed_shape, batch->indexed, params->constants);
+    gc_indexed indexed[GC_MAX_INDEXED];
+    if (!gc_bit_tables_enqueue(g->gpu, g->task, g->run, g->run->workspace + g->map.bit_tables, indexed,
+                               error))
+        return false;
+    gc_ptx_collect_constants(&g->task->fixed_shape, indexed, params->constants);
+    return true;
 }
 
 static bool enqueue_generated(const generated_run *g, gc_error *error) {
@@ -270,7 +277,7 @@ static bool enqueue_generated(const generated_run *g, gc_error *error) {
     const gc_task *task = g->task;
     const gc_batch *batch = g->run->batch;
     gc_program_params params;
-    describe_test(g, &params);
+    if (!prepare_test(g, &params, error)) return false;
     // A long delay costs nothing where no stage must be held for it.
     params.stages_held = emits_from_stage(g) ? GC_FUSED_LEAST_DELAY : 0;
     const size_t warp_bytes = generated_warp_bytes(staging, params.stages_held),

@@ -118,6 +118,7 @@ static bool load_functions(gc_gpu *gpu, const gc_image *image, gc_error *error) 
            find_function(gpu, &functions->reduce_rows, "gc_reduce_rows", error) &&
            find_function(gpu, &functions->scatter_any, "gc_scatter_any", error) &&
            find_function(gpu, &functions->gather_rows, "gc_gather_rows", error) &&
+           find_function(gpu, &functions->pack_bools, "gc_pack_bools", error) &&
            find_function(gpu, &functions->store_words, "gc_store_words", error) &&
            find_function(gpu, &functions->write_offsets, "gc_write_offsets", error) &&
            find_function(gpu, &functions->report_bad_index, "gc_report_bad_index", error) &&

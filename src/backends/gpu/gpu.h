@@ -30,7 +30,7 @@ typedef struct {
 // The built-in kernels. The arrays are indexed by the logarithm of the scalars' width.
 typedef struct {
     gc_handle select[4], scatter[4], fused[4];
-    gc_handle select_program, reduce_rows, scatter_any, gather_rows, store_words, write_offsets,
+    gc_handle select_program, reduce_rows, scatter_any, gather_rows, pack_bools, store_words, write_offsets,
         report_bad_index, prescan_blocks, add_block_offsets;
 } gc_gpu_functions;
 

@@ -52,7 +52,7 @@ static size_t constants_of(const gc_instruction *step, uint64_t values[RANGE_CON
     return gc_float_encoding_of(step->type) == GC_FNUZ ? RANGE_CONSTANTS : INVERTED_BYTE;
 }
 
-enum { DATA, STRIDE, LENGTH, INDEXED_CONSTANTS };
+enum { DATA, STRIDE, LENGTH, LAST_BIT, INDEXED_CONSTANTS };
 
 // Up to the last that the program reads.
 static size_t count_indexed(const gc_program *program) {
@@ -70,6 +70,7 @@ void gc_ptx_collect_constants(const gc_program *program, const gc_indexed *index
         constants[count + DATA] = (uintptr_t)indexed[k].data;
         constants[count + STRIDE] = (uint64_t)indexed[k].stride;
         constants[count + LENGTH] = indexed[k].length;
+        constants[count + LAST_BIT] = indexed[k].is_packed ? 7 : 0;
     }
     for (uint32_t k = 0; k < program->length; k++) {
         uint64_t values[RANGE_CONSTANTS];
@@ -266,7 +267,7 @@ static void widen_field(const writer *w, const gc_instruction *step) {
 // --- Indexed arrays ---
 
 static bool reads_scalar(const gc_instruction *step) {
-    return step->op == GC_GATHER && step->constant == GC_IS_SCALAR;
+    return step->op == GC_GATHER && step->constant == GC_FROM_SCALAR;
 }
 
 // Scalar n is loaded once, into `scalar<n>`, so that the driver computes what follows from it only once too.
@@ -281,6 +282,14 @@ static void load_indexed(const writer *w, const gc_instruction *step) {
     const size_t first = (size_t)INDEXED_CONSTANTS * step->column;
     load_parameter(w, first + LENGTH, "y", 64);
     LINE(w, "mov.b64 x, d%u; setp.lt.s64 q, x, 0; @q add.u64 x, x, y; setp.lt.u64 q, x, y;", step->left);
+    const bool may_be_packed = step->constant == GC_FROM_BOOLS;
+    if (may_be_packed) { // x becomes the byte's index, and t the bits of it that count: all, or one
+        load_parameter(w, first + LAST_BIT, "u", 32);
+        LINE(w, "%s",
+             "cvt.u32.u64 low_half, x; and.b32 low_half, low_half, u; shr.u32 t, 0xFF, u; shl.b32 t, t, "
+             "low_half;");
+        LINE(w, "%s", "min.u32 u, u, 3; shr.u64 x, x, u;");
+    }
     load_parameter(w, first + STRIDE, "y", 64);
     LINE(w, "%s", "mul.lo.u64 x, x, y;");
     load_parameter(w, first + DATA, "y", 64);
@@ -288,6 +297,7 @@ static void load_indexed(const writer *w, const gc_instruction *step) {
          "add.u64 y, x, y; mov.b64 x, 0; @q ld.global.nc.u%d x, [y]; @!q or.b32 bad_indices, bad_indices, "
          "0x%x;",
          8 * step->range.width, 1U << w->element);
+    if (may_be_packed) LINE(w, "%s", "cvt.u64.u32 y, t; and.b64 x, x, y;");
 }
 
 static void gather(const writer *w, const gc_instruction *step) {

@@ -67,9 +67,9 @@ START_TEST(ptxas_accepts_every_operation) {
         if (round < 19900)
             open_random_trial(&t, 0);
         else
-            open_indexing_trial(&t, random_scalar_type());
+            open_indexing_trial(&t, round == 19900 ? GC_BOOL : random_scalar_type());
         const gc_program *program = &t.plan.task.fixed_shape;
-        bool is_new = round < 20;
+        bool is_new = round < 20 || round == 19900;
         for (const gc_instruction *step = program->instructions;
              step < program->instructions + program->length; step++) {
             is_new |= !seen[step->op][step->type];
