@@ -104,7 +104,7 @@ struct StagedRows {
 };
 
 struct GlobalRows {
-    template <typename Unit> static constexpr int DEPTH = sizeof(Unit) >= 4 ? 64 / sizeof(Unit) : 8;
+    template <typename Unit> static constexpr int DEPTH = sizeof(Unit) >= 4 ? 64 / sizeof(Unit) : 16;
     const uint8_t *first;
     int64_t stride;
 

@@ -65,6 +65,18 @@ __device__ inline void load_fields(uint64_t *bits, const gc_instruction &step, c
     if (step.range.big_endian) EACH_IN_BATCH bits[k] = reverse_bytes(bits[k]) >> (64 - 8 * width);
 }
 
+__device__ inline void join_pieces(uint64_t *joined, const gc_instruction &reduction, const Batch &batch) {
+    const uint64_t *results[BATCH];
+    EACH_IN_BATCH results[k] = pieces_of(batch.params.pieces, reduction.constant, batch.element(k));
+    EACH_IN_BATCH joined[k] = results[k][0];
+#pragma unroll 1
+    for (unsigned piece = 1; piece < gc_piece_count(reduction.items); piece++) {
+        uint64_t next[BATCH];
+        EACH_IN_BATCH next[k] = results[k][piece];
+        EACH_IN_BATCH joined[k] = join(reduction.combine, reduction.type, joined[k], next[k]);
+    }
+}
+
 __device__ inline uint64_t gather_item(const gc_interpreter_params &params, const gc_instruction &step,
                                        uint64_t index) {
     const gc_indexed &array = params.indexed[step.column];
@@ -111,7 +123,7 @@ __device__ inline void execute(const gc_instruction &step, uint64_t *registers, 
     case GC_FIELD: FOR_BATCH(widen(left, gc_type(step.type), range.width));
     case GC_INDEX: FOR_BATCH(batch.params.first_index + batch.element(k));
     case GC_IS_FIRST: FOR_BATCH(batch.element(k) == 0 && !batch.params.has_previous);
-    case GC_REDUCE: FOR_BATCH(join_pieces(batch.params.pieces, step, batch.element(k)));
+    case GC_REDUCE: join_pieces(lefts, step, batch); FOR_BATCH(left);
     case GC_TEST_FIELD:
     case GC_TEST: FOR_BATCH(gc_range_contains(&range, left, range.width));
     case GC_LOOKUP:

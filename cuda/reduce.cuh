@@ -8,16 +8,6 @@ __device__ inline uint64_t *pieces_of(const gc_pieces &pieces, uint64_t reductio
     return pieces.results + (reduction * pieces.rows + row) * pieces.most_in_row;
 }
 
-__device__ inline uint64_t join_pieces(const gc_pieces &pieces, const gc_instruction &reduction,
-                                       uint64_t row) {
-    const uint64_t *results = pieces_of(pieces, reduction.constant, row);
-    uint64_t joined = results[0];
-#pragma unroll 1
-    for (unsigned piece = 1; piece < gc_piece_count(reduction.items); piece++)
-        joined = join(reduction.combine, reduction.type, joined, results[piece]);
-    return joined;
-}
-
 // In a turn, each lane takes GC_PARTIALS_PER_LANE adjacent items. A Body evaluates those of one turn, as far
 // as `end`. One that takes several turns at once also gives the value of an item that is known to be there.
 template <typename Body>

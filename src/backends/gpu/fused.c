@@ -12,6 +12,9 @@
 enum {
     LEAST_SLICE_BYTES = 2048,
     MOST_UNSTAGED_PER_STAGED = 2,
+    // Shared memory comes out of the first-level cache, which lookups and copies from global memory go
+    // through. This is one of the sizes at which Hopper can divide the two, less what the driver reserves.
+    SHARED_BYTES_BESIDE_CACHE = (163 << 10) - GC_FUSED_BLOCK_BYTES,
 };
 
 // Where each part of the workspace begins; that of the tiles is first. The indices of wide rows that are
@@ -74,10 +77,18 @@ static gc_output_facts output_facts(const gc_fused *fused, const gc_task *task) 
     return facts;
 }
 
+static bool has_lookups(const gc_program *program) {
+    for (uint32_t k = 0; k < program->length; k++)
+        if (program->instructions[k].op == GC_GATHER && program->instructions[k].constant != GC_FROM_SCALAR)
+            return true;
+    return false;
+}
+
 static bool generate(gc_fused *fused, const gc_task *task, gc_buffer *text, gc_error *error) {
     const gc_staging *staging = &fused->staging;
     if (!gc_staging_plan(&task->fixed_shape, task->row_sizes, &fused->staging, error)) return false;
     fused->holds_stages = holds_stages(staging, task);
+    fused->needs_cache = !fused->holds_stages || has_lookups(&task->fixed_shape);
     const gc_program_facts facts = {.run_length = staging->run_length,
                                     .lanes_per_row = staging->lanes_per_row,
                                     .stage_bytes = staging->stage_bytes,
@@ -117,8 +128,10 @@ static size_t generated_warp_bytes(const gc_staging *staging, size_t stages_held
            gc_list_bytes(staging->run_length);
 }
 
-static size_t generated_workers(const gc_gpu *gpu, size_t warp_bytes) {
-    return gc_min(gpu->fused_shared_bytes / warp_bytes, GC_PROGRAM_MAX_WARPS);
+static size_t generated_workers(const gc_fused *fused, const gc_gpu *gpu, size_t warp_bytes) {
+    const size_t room =
+        gc_min(gpu->fused_shared_bytes, fused->needs_cache ? SHARED_BYTES_BESIDE_CACHE : SIZE_MAX);
+    return gc_min(room / warp_bytes, GC_PROGRAM_MAX_WARPS);
 }
 
 static size_t built_in_workers(const gc_gpu *gpu) {
@@ -134,7 +147,7 @@ static size_t most_tiles(const gc_fused *fused, const gc_gpu *gpu, const gc_task
     const size_t built_in = gc_most_tiles(gpu, slices, built_in_workers(gpu));
     if (!fused->generated) return built_in;
     const size_t workers =
-        generated_workers(gpu, generated_warp_bytes(&fused->staging, GC_FUSED_LEAST_DELAY));
+        generated_workers(fused, gpu, generated_warp_bytes(&fused->staging, GC_FUSED_LEAST_DELAY));
     return gc_max(built_in, gc_most_tiles(gpu, most_generated_slices(fused, gpu, count), workers));
 }
 
@@ -281,7 +294,7 @@ static bool enqueue_generated(const generated_run *g, gc_error *error) {
     // A long delay costs nothing where no stage must be held for it.
     params.stages_held = emits_from_stage(g) ? GC_FUSED_LEAST_DELAY : 0;
     const size_t warp_bytes = generated_warp_bytes(staging, params.stages_held),
-                 most_workers = generated_workers(g->gpu, warp_bytes);
+                 most_workers = generated_workers(g->fused, g->gpu, warp_bytes);
     params.slice_length = choose_slice_length(g, g->gpu->fused_blocks * most_workers);
     const gc_grid grid = gc_grid_for(g->gpu, gc_divide_up(batch->count, params.slice_length), most_workers,
                                      batch->count * element_bytes(g));
