@@ -59,11 +59,6 @@ gc_token gc_next_token(const char *at) {
     if (is_quote(*at) && string_length(at)) return (gc_token){GC_TOKEN_STRING, at, string_length(at)};
     if (*at == '@' && path_length(at + 1)) return (gc_token){GC_TOKEN_FILE, at, 1 + path_length(at + 1)};
     for (size_t k = 0; k < GC_LENGTH(pairs); k++)
-        if (strncmp(at, pairs[k], 2) == 0) return (gc_token){GC_TOKEN_SYMBOL, at, 2};
+        if (at[0] == pairs[k][0] && at[1] == pairs[k][1]) return (gc_token){GC_TOKEN_SYMBOL, at, 2};
     return (gc_token){GC_TOKEN_SYMBOL, at, 1};
-}
-
-bool gc_token_is(gc_token token, const char *spelling) {
-    return token.length && *token.text == *spelling && token.length == strlen(spelling) &&
-           memcmp(token.text, spelling, token.length) == 0;
 }

@@ -2,6 +2,7 @@
 #pragma once
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
 
 typedef enum {
     GC_TOKEN_END,
@@ -21,4 +22,8 @@ typedef struct {
 } gc_token;
 
 gc_token gc_next_token(const char *at);
-bool gc_token_is(gc_token token, const char *spelling);
+
+static inline bool gc_token_is(gc_token token, const char *spelling) {
+    return token.length && *token.text == *spelling && token.length == strlen(spelling) &&
+           memcmp(token.text, spelling, token.length) == 0;
+}
