@@ -4,6 +4,7 @@
 #include "emit.cuh"
 #include "facts.cuh"
 #include "fused.cuh"
+#include "pad.cuh"
 #include "pred/operations.h"
 
 // Generated code calls these.
@@ -158,8 +159,19 @@ struct AnyEmitter {
         return UINT64_MAX;
     }
 
+    __device__ void pad(uint32_t number, Order order) const {
+        const unsigned dropped = length_of(params, number) - order.count;
+        const uint64_t most_kept =
+            order.offset + (params.count - uint64_t{number} * params.slice_length) - dropped;
+#pragma unroll 1
+        for (unsigned k = 0; k < params.output_count; k++)
+            if (const gc_launch_output &output = params.outputs[k]; output.kind == GC_OUT_KEPT)
+                pad_for_dropped(output.buffer, output.row_size, most_kept, dropped);
+    }
+
     __device__ void emit(SharedAddress stage, SharedAddress list, uint32_t number, uint32_t flags,
                          Order order) const {
+        if (facts.outputs.kinds >> GC_OUT_KEPT & 1 && params.pads) pad(number, order);
         const bool writes_only_kept =
             !facts.outputs.has_rejects && (facts.outputs.kinds & ~LISTED_KINDS) == 0;
         if (order.count == 0 && (writes_only_kept || length_of(params, number) == 0)) return;

@@ -2,6 +2,7 @@
 #pragma once
 #include "fused.cuh"
 #include "pack.cuh"
+#include "pad.cuh"
 
 template <int WIDTH> struct RangeTest {
     const gc_scalar_params &params;
@@ -41,23 +42,28 @@ template <int WIDTH> struct RangeTest {
 };
 
 template <int WIDTH> struct ScalarEmitter {
-    const gc_output_buffer &output;
+    const gc_scalar_params &params;
 
     __device__ unsigned scratch_bytes() const {
         return GC_STAGING_BYTES;
     }
 
     __device__ uint64_t room() const {
-        return output.capacity;
+        return params.output.capacity;
     }
 
-    __device__ void emit(SharedAddress stage, SharedAddress scratch, uint32_t, LaneFlags<WIDTH> flags,
+    __device__ void emit(SharedAddress stage, SharedAddress scratch, uint32_t number, LaneFlags<WIDTH> flags,
                          Order order) const {
+        if (params.pads) {
+            const uint64_t first = uint64_t{number} * (GC_SLICE_BYTES / WIDTH), count = params.size / WIDTH;
+            const unsigned dropped = part_below(first, GC_SLICE_BYTES / WIDTH, count) - order.count;
+            pad_for_dropped(params.output, WIDTH, order.offset + (count - first) - dropped, dropped);
+        }
         if (order.count)
-            pack_slice<WIDTH>(output.data + order.offset * WIDTH, order.count, scratch, stage, flags);
+            pack_slice<WIDTH>(params.output.data + order.offset * WIDTH, order.count, scratch, stage, flags);
     }
 };
 
 template <int WIDTH> __device__ inline void fused_scalars(const gc_scalar_params &params) {
-    fused(RangeTest<WIDTH>{params, {}}, ScalarEmitter<WIDTH>{params.output}, params.tiles);
+    fused(RangeTest<WIDTH>{params, {}}, ScalarEmitter<WIDTH>{params}, params.tiles);
 }

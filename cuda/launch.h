@@ -109,6 +109,7 @@ typedef struct {
     gc_scalar_test test;
     gc_output_buffer output;
     bool rejects; // scatter the elements whose flag is clear
+    bool pads;    // for the fused kernel
     gc_selection_array selection;
     gc_tiles tiles;
 } gc_scalar_params;
@@ -219,7 +220,7 @@ typedef struct {
     uint32_t slice_length;              // in elements
     uint32_t whole_slices, last_length; // the second is of a shorter slice after them, and may be 0
     uint32_t stages_held, delay, output_count;
-    bool has_previous;
+    bool has_previous, pads;
     gc_launch_window windows[GC_PROGRAM_MAX_WINDOWS];
     gc_launch_output outputs[GC_PROGRAM_MAX_OUTPUTS];
     uint64_t shape[GC_MAX_COORDINATES];

@@ -190,7 +190,7 @@ typedef struct gcompact_batch {
     const void *const *arrays; // the first row of each array
     const ptrdiff_t *strides;  // bytes from each row to the next, of any sign; NULL if all arrays are dense
 
-    // Each output gets its items densely, up to its capacity; the rest of it is left untouched. An output
+    // Each output gets its items densely, up to its capacity; the rest is untouched, unless padded. An output
     // that overlaps another or a previous row, or lies between an array's first and last rows, is refused.
     // One with a capacity of 0 may be NULL. With NULL for `outputs`, the run only counts.
     void *const *outputs;
@@ -221,6 +221,9 @@ typedef struct gcompact_batch {
     // Unless this is 0, gcompact_run on a GPU may return once the count is known. The workspace is then free,
     // but the arrays and outputs are in use until the stream has done.
     uint64_t waits_only_for_count;
+    // Unless this is 0, the rest of each GCOMPACT_OUTPUT_KEPT is zeroed, as far as its capacity or `count`
+    // rows, whichever is less. On a GPU that is quicker than clearing it first.
+    uint64_t pads_with_zeros;
 } gcompact_batch;
 
 // Returns when the outputs are written; on a GPU, it waits for the stream. *kept, in host memory, counts all

@@ -37,6 +37,7 @@ class Plan:
         workspace: object = ...,
         kept: object = ...,
         waits_only_for_count: bool = ...,
+        pads_with_zeros: bool = ...,
         /,
     ) -> int:
         """Returns the number kept. Memory is given by its place: an address, or an object with a buffer.
@@ -44,7 +45,7 @@ class Plan:
         A place may be paired with an offset in bytes. Without strides, the arrays are dense.
         The extras are each table's place, length and stride; the shape; the boundaries' place or 0; boundary_step; and
         offsets_below.
-        The last four are for a GPU. With an address for `kept`, the run is only enqueued, and the count goes there.
+        The last five are for a GPU. With an address for `kept`, the run is only enqueued, and the count goes there.
         With None for the workspace, a run that is waited for borrows a spare one.
         """
 

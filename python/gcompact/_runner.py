@@ -83,14 +83,14 @@ class Runner:
         size = self.plan.workspace_size(batch[0])
         workspace = library.empty((size,), library.uint8, gpu) if size > SPARE_WORKSPACE else None
         place = None if workspace is None else library.place_of(workspace)
-        return self.plan.run(*batch, library.stream(gpu), place, None, library.orders_by_stream)
+        return self.plan.run(*batch, library.stream(gpu), place, None, library.orders_by_stream, False)
 
     def _enqueue(self, batch: Batch) -> Array:
         """Leaves the run on the current stream, and returns the array in which it will put the number kept."""
         gpu, library = self.job.gpu, self.library
         workspace = library.empty((self.plan.workspace_size(batch[0]),), library.uint8, gpu)
         kept = library.empty((), library.position, gpu)
-        self.plan.run(*batch, library.stream(gpu), library.place_of(workspace), library.place_of(kept), False)
+        self.plan.run(*batch, library.stream(gpu), library.place_of(workspace), library.place_of(kept), False, False)
         return kept
 
     def _count(self, first: int = 0, step: int = 1) -> tuple[int, int]:

@@ -70,15 +70,15 @@ def _run_padded(
     job: Job, recipe: tuple[Any, ...], plan: Plan, inputs: list[Array], places: list[object], size: int, fill: Any
 ) -> tuple[list[Array], Array]:
     length = inputs[0].shape[0]
-    if not (job.can_enqueue and type(size) is int and size >= 0 and type(fill) is int and fill == 0):
-        return Runner(job, plan, inputs, length).padded(size, (fill, -1))
-    _, place_of, _, stream_of, _, gpu, threads = recipe
     library, count = job.library, length * job.slice_count
-    results = [library.full((size, *row_shape), dtype, gpu, 0) for _, _, row_shape, dtype in job.results]
+    if not (job.can_enqueue and type(size) is int and 0 <= size <= count and type(fill) is int and fill == 0):
+        return Runner(job, plan, inputs, length).padded(size, (fill, -1))
+    makers, place_of, _, stream_of, row_shapes, gpu, threads = recipe
+    results = [make(size, *row_shape) for make, row_shape in zip(makers, row_shapes, strict=True)]
     workspace = library.empty((plan.workspace_size(count),), library.uint8, gpu)
     kept = library.empty((), library.position, gpu)
     batch = count, places, None, list(map(place_of, results)), [size] * len(results), threads, None
-    plan.run(*batch, stream_of(gpu), place_of(workspace), place_of(kept), False)
+    plan.run(*batch, stream_of(gpu), place_of(workspace), place_of(kept), False, True)
     return results, kept
 
 

@@ -47,7 +47,7 @@ static PyObject *allocate_and_run(plan_object *self, PyObject *const *arguments,
                                    capacities,       PyTuple_GetItem(recipe, THREADS),
                                    Py_None,          stream,
                                    Py_None,          Py_None,
-                                   Py_True};
+                                   Py_True,          Py_False};
         kept = run_plan(self, batch, self->gpu == HOST ? HOST_RUN_ARGUMENTS : GPU_RUN_ARGUMENTS);
     }
     Py_XDECREF(stream);

@@ -21,7 +21,7 @@ typedef struct {
     Py_ssize_t gpu;
 } plan_object;
 
-enum { HOST_RUN_ARGUMENTS = 7, GPU_RUN_ARGUMENTS = 11 };
+enum { HOST_RUN_ARGUMENTS = 7, GPU_RUN_ARGUMENTS = 12 };
 PyObject *run_plan(plan_object *self, PyObject *const *arguments, Py_ssize_t count);
 PyObject *keep_rows(plan_object *self, PyObject *const *arguments, Py_ssize_t count);
 

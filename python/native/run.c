@@ -13,10 +13,10 @@ enum {
     STREAM,
     WORKSPACE,
     KEPT,
-    ONLY_FOR_COUNT
+    ONLY_FOR_COUNT,
+    PADS
 };
-_Static_assert(STREAM == (int)HOST_RUN_ARGUMENTS && ONLY_FOR_COUNT + 1 == GPU_RUN_ARGUMENTS,
-               "the counts agree");
+_Static_assert(STREAM == (int)HOST_RUN_ARGUMENTS && PADS + 1 == GPU_RUN_ARGUMENTS, "the counts agree");
 
 enum { MOST_TABLES = 16, MOST_AXES = 32 };
 
@@ -98,6 +98,7 @@ static PyObject *run_on_gpu(const plan_object *self, PyObject *const *arguments,
     uint64_t *kept_on_gpu = arguments[KEPT] == Py_None ? NULL : PyLong_AsVoidPtr(arguments[KEPT]);
     batch->stream = PyLong_AsVoidPtr(arguments[STREAM]);
     batch->waits_only_for_count = arguments[ONLY_FOR_COUNT] == Py_True;
+    batch->pads_with_zeros = arguments[PADS] == Py_True;
     if (arguments[WORKSPACE] != Py_None) {
         batch->workspace = PyLong_AsVoidPtr(arguments[WORKSPACE]);
         batch->workspace_size = gcompact_workspace_size(self->plan, batch->count);

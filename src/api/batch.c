@@ -147,7 +147,8 @@ bool gc_public_read_batch(const gcompact_plan *plan, const gcompact_batch *given
                         given->previous != NULL,
                         lists.indexed,
                         .shape = given->shape,
-                        .boundaries = {given->boundaries, given->boundary_step, given->offsets_below - 1}};
+                        .boundaries = {given->boundaries, given->boundary_step, given->offsets_below - 1},
+                        .pads = given->pads_with_zeros != 0};
     extent tables[GC_MAX_INDEXED + 1] = {{0}};
     bool ok = GC_REQUIRE(given->count <= INT64_MAX && given->first_index <= INT64_MAX - given->count, error,
                          "the batch's positions go past INT64_MAX; check its count and first_index") &&

@@ -64,6 +64,14 @@ static bool run_on_cpu(const gc_ready_plan *ready, const gc_batch *batch, size_t
     return ok;
 }
 
+static void pad_on_cpu(const gc_task *task, const gc_output_buffer *outputs, size_t kept) {
+    for (size_t k = 0; k < task->output_count; k++) {
+        const size_t size = gc_output_item_size(task, k);
+        if (task->outputs[k].kind == GC_OUT_KEPT && kept < outputs[k].capacity)
+            memset(outputs[k].data + kept * size, 0, (outputs[k].capacity - kept) * size);
+    }
+}
+
 static bool run(const gcompact_plan *plan, const gcompact_batch *batch, destination kept, gc_error *error) {
     gcompact_batch given = {0};
     if (!GC_REQUIRE_POINTER(plan, error) || !GC_REQUIRE_POINTER(batch, error) ||
@@ -79,9 +87,11 @@ static bool run(const gcompact_plan *plan, const gcompact_batch *batch, destinat
     if (!gc_public_read_batch(plan, &given, (gc_batch_lists){columns, outputs, indexed}, &checked, error))
         return false;
     if (!plan->ready->cpu) return run_on_gpu(plan, &given, &checked, kept, error);
-    return GC_REQUIRE(kept.on_host && !given.stream && !given.workspace, error,
-                      "the plan is for host memory; for a GPU, compile it with `on_gpu`") &&
-           run_on_cpu(plan->ready, &checked, given.threads, kept.on_host, error);
+    const bool ok = GC_REQUIRE(kept.on_host && !given.stream && !given.workspace, error,
+                               "the plan is for host memory; for a GPU, compile it with `on_gpu`") &&
+                    run_on_cpu(plan->ready, &checked, given.threads, kept.on_host, error);
+    if (ok && checked.pads) pad_on_cpu(task, outputs, *kept.on_host);
+    return ok;
 }
 
 gcompact_status gcompact_run(const gcompact_plan *plan, const gcompact_batch *batch, size_t *kept,

@@ -77,6 +77,7 @@ typedef struct {
     uint32_t *out_of_range; // becomes 1 if an index is; the outputs then mean nothing
     const uint64_t *shape;  // for coordinates; the first length is not read
     gc_boundaries boundaries;
+    bool pads; // a GPU then zeroes the rest of each output of kept rows, whose capacity is at most `count`
 } gc_batch;
 
 // The element of a batch at which a boundary lies, or else the nearer of its ends.

@@ -1,5 +1,6 @@
 """Seeded random calls in every library, against NumPy's own indexing."""
 
+import itertools
 import os
 from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
@@ -73,11 +74,23 @@ class Properties:
             for got, expected in zip(gcompact.partition(*call, **options), [array[keep], array[~keep]], strict=True):
                 self.same(got, expected, what)
 
-            size = int(self.random.integers(2 * keep.sum() + 2))
+            size, fill = int(self.random.integers(2 * keep.sum() + 2)), int(self.pick([0, 0, 1]))
             for function, expected in (gcompact.compact, array[keep]), (gcompact.index, np.flatnonzero(keep)):
-                padded, count = function(*call, **options, size=size, fill=1)
-                self.same(padded, np.concatenate([expected, np.ones(size, expected.dtype)])[:size], what)
+                padded, count = function(*call, **options, size=size, fill=fill)
+                self.same(padded, np.concatenate([expected, np.full(size, fill, expected.dtype)])[:size], what)
                 self.same(count, keep.sum(), what)
+
+    def test_padding_covers_what_the_memory_held(self):
+        for length, share in itertools.product([100, 300_001], [0, 0.1, 0.9]):
+            arrays = [self.random.random(length, "f4"), np.ones(length, "i2"), np.full((length, 3), 7, "u1")]
+            keep, size = arrays[0] < share, length // 2
+            for chosen in arrays[:1], arrays:
+                at_home = list(map(self.put, chosen))
+                gcompact.compact(at_home, "true", size=size)
+                got, count = gcompact.compact(at_home, "< t", params={"t": share}, size=size)
+                self.same(count, keep.sum())
+                for padded, array in zip(got, chosen, strict=True):
+                    self.same(padded, np.concatenate([array[keep], np.zeros_like(array)])[:size])
 
     def test_several_arrays(self):
         for _ in self.rounds():

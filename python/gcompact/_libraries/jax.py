@@ -99,7 +99,7 @@ class Jax(Library):
         plan.add_output(0, 0)
         plan.compile("true", False, gpu, None)
         workspace = Memory(plan.workspace_size(count), gpu)
-        on_gpu = () if gpu == HOST else (0, workspace.address(), None, False)
+        on_gpu = () if gpu == HOST else (0, workspace.address(), None, False, False)
         plan.run(
             count, [self.place_of(item.block_until_ready())], [0], [self.place_of(result)], [count], 0, None, *on_gpu
         )

@@ -177,6 +177,7 @@ bool gc_blelloch_enqueue(const gc_gpu *gpu, const gc_task *task, const gc_reduce
               gc_prescan_enqueue(s.gpu, s.selection.offsets, s.groups, run->kept, run->stream, error) &&
               record_event(&s, GC_AFTER_PRESCAN, error);
     for (size_t output = 0; ok && output < task->output_count; output++)
-        ok = run->batch->outputs[output].capacity == 0 || enqueue_scatter(&s, output, error);
+        ok = run->batch->outputs[output].capacity == 0 ||
+             (gc_pad_beforehand(gpu, task, run, output, error) && enqueue_scatter(&s, output, error));
     return ok;
 }

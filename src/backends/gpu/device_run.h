@@ -25,3 +25,12 @@ typedef struct {
     const gc_handle *step_events; // or NULL
     gc_loan *loan;                // or NULL
 } gc_device_run;
+
+// For an output that the fused kernel doesn't write itself.
+static inline bool gc_pad_beforehand(const gc_gpu *gpu, const gc_task *task, const gc_device_run *run,
+                                     size_t output, gc_error *error) {
+    const gc_output_buffer buffer = run->batch->outputs[output];
+    return !run->batch->pads || task->outputs[output].kind != GC_OUT_KEPT ||
+           GC_CALL(&gpu->driver, error, cuMemsetD8Async, buffer.data, 0,
+                   buffer.capacity * gc_output_item_size(task, output), run->stream);
+}

@@ -174,6 +174,7 @@ static bool enqueue_built_in(const gc_gpu *gpu, const gc_task *task, const gc_de
     gc_scalar_params params = gc_describe_scalars(task, run->batch, test->column);
     params.test = gc_describe_test(&test->range);
     params.output = run->batch->outputs[0];
+    params.pads = run->batch->pads;
     const gc_grid grid =
         gc_grid_for(gpu, gc_divide_up(params.size, GC_SLICE_BYTES), built_in_workers(gpu), 2 * params.size);
     return gc_tiles_launch(gpu, gpu->functions.fused[gc_lowest_bit(test->range.width)], grid,
@@ -275,7 +276,8 @@ static bool prepare_test(const generated_run *g, gc_program_params *params, gc_e
                                   .out_of_range = g->run->out_of_range,
                                   .count = batch->count,
                                   .first_index = batch->first_index,
-                                  .has_previous = batch->has_previous};
+                                  .has_previous = batch->has_previous,
+                                  .pads = batch->pads};
     gc_copy_shape(g->task, batch, params->shape);
     gc_indexed indexed[GC_MAX_INDEXED];
     if (!gc_bit_tables_enqueue(g->gpu, g->task, g->run, g->run->workspace + g->map.bit_tables, indexed,
@@ -321,7 +323,8 @@ static bool enqueue_generated(const generated_run *g, gc_error *error) {
     } while (done < task->output_count);
     for (size_t k = 0; k < task->output_count; k++)
         if (is_wide(g->fused, task, k) && batch->outputs[k].capacity &&
-            !gc_gather_enqueue(g->gpu, task, g->run, k, indices_for(g, k), gc_tiles_kept(g->run), error))
+            !(gc_pad_beforehand(g->gpu, task, g->run, k, error) &&
+              gc_gather_enqueue(g->gpu, task, g->run, k, indices_for(g, k), gc_tiles_kept(g->run), error)))
             return false;
     const gc_marks marks = {(gc_slice_mark *)(void *)(g->run->workspace + g->map.marks), params.slice_length,
                             staging->run_length};

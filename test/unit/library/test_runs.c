@@ -102,6 +102,55 @@ static guarded counting_from_zero(size_t count) {
     return numbers;
 }
 
+// A row's bytes are all alike, and it is kept if they are at most 30. The output starts `shift` bytes into
+// its memory.
+static void check_padding(const gcompact_plan *plan, size_t row_size, size_t count, size_t capacity,
+                          size_t shift) {
+    const guarded rows = open_guarded(count * row_size), output = open_guarded(shift + capacity * row_size);
+    gc_buffer expected = {0};
+    ck_assert(gc_buffer_reset(&expected, output.size, &(gc_error){0}));
+    memset(output.bytes, 0xA5, output.size);
+    memset(expected.data, 0xA5, output.size);
+    memset(expected.data + shift, 0, gc_min(capacity, count) * row_size);
+    size_t kept = 0;
+    for (const uint8_t *row = rows.bytes; row < rows.bytes + rows.size; row += row_size) {
+        memset((uint8_t *)row, 1 + (int)random_below(100), row_size);
+        if (*row <= 30 && kept++ < capacity)
+            memcpy(expected.data + shift + (kept - 1) * row_size, row, row_size);
+    }
+    ck_assert_uint_eq(run_plan(plan, (gcompact_batch){.count = count,
+                                                      .arrays = (const void *[]){rows.bytes},
+                                                      .outputs = (void *[]){output.bytes + shift},
+                                                      .capacities = &capacity,
+                                                      .pads_with_zeros = true}),
+                      kept);
+    assert_same_bytes(&(gc_buffer){.data = output.bytes, .size = output.size}, &expected, "the padded rows");
+    gc_buffer_release(&expected);
+    close_guarded(rows);
+    close_guarded(output);
+}
+
+START_TEST(outputs_are_padded_with_zeros) {
+    static const struct {
+        const char *type, *predicate;
+        size_t row_size;
+    } jobs[] = {{"u8", "x <= 30", 1},           {"u32", "x <= 0x1E1E1E1E", 4},
+                {"u8[3]", "$1 <= 30", 3},       {"u8[100]", "$1 <= 30", 100},
+                {"u8[1100]", "$1 <= 30", 1100}, {"u8[1100]", "max <= 30", 1100}};
+    const gcompact_options options = options_for(_i);
+    seed_random(22);
+    for (size_t k = 0; k < GC_LENGTH(jobs); k++) {
+        gcompact_plan *plan = plan_to_keep(jobs[k].type);
+        MUST(gcompact_compile, plan, jobs[k].predicate, &options);
+        const size_t counts[] = {1, 77, 600011 / jobs[k].row_size};
+        for (const size_t *count = counts; count < counts + GC_LENGTH(counts); count++)
+            for (size_t fifths = 1; fifths <= 6; fifths += 1 + fifths / 4)
+                check_padding(plan, jobs[k].row_size, *count, *count * fifths / 5 + 1, random_below(16));
+        gcompact_plan_free(plan);
+    }
+}
+END_TEST
+
 START_TEST(parameters_change_between_runs) {
     enum { COUNT = 3000, LONG_LIST = 700 };
     const guarded numbers = counting_from_zero(COUNT);
@@ -279,10 +328,13 @@ END_TEST
 Suite *library_run_suite(gc_kernel kernel) {
     Suite *suite = suite_create("library");
     TCase *tcase = case_for_kernel(suite, kernel);
-    const TTest *tests[] = {
-        random_predicates_with_any_capacity,     parameters_change_between_runs,
-        fields_of_a_struct_and_a_reversed_array, eight_threads_share_a_plan_and_make_their_own,
-        each_allocation_fails_in_turn,           NULL};
+    const TTest *tests[] = {random_predicates_with_any_capacity,
+                            outputs_are_padded_with_zeros,
+                            parameters_change_between_runs,
+                            fields_of_a_struct_and_a_reversed_array,
+                            eight_threads_share_a_plan_and_make_their_own,
+                            each_allocation_fails_in_turn,
+                            NULL};
     for (size_t k = 0; tests[k]; k++)
         tcase_add_loop_test(tcase, tests[k], (int)kernel, (int)kernel + 1);
     return suite;
