@@ -28,10 +28,10 @@ void gc_queue_close(gc_queue *queue) {
 bool gc_queue_compact(gc_queue *queue, const gc_batch *batch, gc_error *error) {
     const size_t size = gc_device_task_workspace_size(&queue->task, batch->count);
     return gc_device_buffer_reserve(queue->task.gpu, &queue->workspace, size, error) &&
-           gc_device_task_enqueue(&queue->task,
-                                  (gc_device_run){batch, queue->workspace.data, queue->kept_on_device,
-                                                  queue->stream, .step_events = queue->step_events},
-                                  error);
+           gc_run_later(&queue->task,
+                        (gc_device_run){batch, queue->workspace.data, queue->kept_on_device, queue->stream,
+                                        .step_events = queue->step_events},
+                        error);
 }
 
 bool gc_queue_wait(const gc_queue *queue, gc_error *error) {
