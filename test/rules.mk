@@ -81,8 +81,9 @@ format:
 # One file a run: given several, clang-tidy's analyzer misjudges va_list in all but the first.
 TIDY_FILES = $(filter-out $(SETS_x86_64) $(SETS_aarch64),$(filter %.c,$(C_FILES))) $(SETS_$(MACHINE))
 TIDY_SET_x86_64 := $(AVX512) -mavx512vbmi2 -mavx512vpopcntdq
-# The budget of clang's shallow analysis, for each function. The default is three times that, and takes twice as long.
-TIDY_BUDGET := -Xclang -analyzer-config -Xclang max-nodes=75000
+# The analyzer's budget for each function. Its own default, 225000, takes several times as long.
+TIDY_NODES ?= 25000
+TIDY_BUDGET = -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_NODES)
 lint: quick-lint tidy
 
 tidy:

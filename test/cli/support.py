@@ -10,6 +10,8 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("GCOMPACT", ROOT / "build/gcompact")).resolve()
 EMULATOR = os.environ.get("EMULATOR", "").split()
 COMMAND = [*EMULATOR, str(PROGRAM)]
+# Random tests take one in so many of their cases.
+STRIDE = int(os.environ.get("TEST_STRIDE", "1"))
 # ThreadSanitizer holds back a signal from a thread that is waiting for a lock.
 OPEN_TO_SIGNALS = ["-j", "1"] if os.environ.get("SANITIZED") == "thread" else []
 

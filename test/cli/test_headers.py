@@ -4,7 +4,7 @@ import csv
 import io
 import random
 
-from support import KERNELS, Case
+from support import KERNELS, STRIDE, Case
 
 CELLS = ["ash", "b", "x", "i", "true", "False", "1", "2.5", "-3", "2019", "2020", "NA", "", "1st", "#f", '"q"']
 
@@ -32,7 +32,7 @@ class Invariant(HeaderCase):
 
     def test_no_choice_of_columns_changes_the_rows(self):
         rng, read = random.Random(1), 0
-        for _ in range(150):
+        for _ in range(150 // STRIDE):
             width, separator = rng.randint(1, 3), rng.choice(",;\t ")
             kinds = [rng.sample(CELLS, 2) for _ in range(width)]
             lines = [rng.choices(CELLS, k=width)] + [[rng.choice(kind) for kind in kinds] for _ in range(3)]
@@ -41,11 +41,11 @@ class Invariant(HeaderCase):
             counts = self.counts(text, ways)
             self.assertLessEqual(len(counts), 1, text)
             read += len(counts)
-        self.assertGreater(read, 60)
+        self.assertGreater(read, 60 // STRIDE)
 
     def test_no_choice_of_names_changes_the_rows(self):
         rng, read = random.Random(2), 0
-        for _ in range(80):
+        for _ in range(80 // STRIDE):
             names, separator = ["id", "kind", "mass"][: rng.randint(2, 3)], rng.choice(",;\t")
             titles = rng.choice([[], ["Mass by kind"], ["Mass" + separator], ["kind"], ["# id", "Survey of 2024"]])
             rows = [separator.join(rng.choices([*CELLS[:-2], "KIND", "note"], k=len(names))) for _ in range(3)]
@@ -53,7 +53,7 @@ class Invariant(HeaderCase):
             counts = self.counts(text, [way for name in [*names, "note"] for way in tests_of(name)])
             self.assertLessEqual(counts, {3}, text)
             read += len(counts)
-        self.assertGreater(read, 60)
+        self.assertGreater(read, 60 // STRIDE)
 
     def test_clean_tables_need_no_option(self):
         rng = random.Random(3)
@@ -64,7 +64,7 @@ class Invariant(HeaderCase):
             "note": lambda: rng.choice(["", "late", "NA"]),
             "size": lambda: rng.choice([1.5, -2, 2020]),
         }
-        for _ in range(60):
+        for _ in range(60 // STRIDE):
             names = [*rng.sample(list(columns), rng.randint(1, 4)), "v"]
             rows = [[*(columns[name]() for name in names[:-1]), rng.choice(["NA", 7])] for _ in range(4)] + [
                 [*(columns[name]() for name in names[:-1]), 1]

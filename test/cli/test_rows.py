@@ -9,10 +9,11 @@ import random
 
 import ml_dtypes
 import numpy as np
+from support import STRIDE
 from test_byte_floats import TYPES as BYTE_FLOATS
 from test_oracle import COMPARISONS, TYPES, Oracle, values
 
-JOBS = 150 // int(os.environ.get("TEST_STRIDE", "1"))
+JOBS = 150 // STRIDE
 DTYPES = {
     **{name: np.dtype(code) for name, code in TYPES.items()},
     **{f"{name}be": np.dtype(f">{TYPES[name]}") for name in ["i16", "u32", "f16", "f32", "f64"]},
