@@ -126,7 +126,7 @@ struct GeneratedTest {
                      ".reg .b64 index;\n"
                      "mov.b32 stage, %2; mov.b32 run, %3; mov.b32 is_first, %4; mov.b64 index, %5;\n"
                      "mov.b32 flags, 0; mov.b32 bad_indices, 0;\n"
-                     "// GC_GENERATED_TEST\n"
+                     "// GC_GENERATED_CODE\n"
                      "mov.b32 %0, flags; mov.b32 %1, bad_indices;\n"
                      "}"
                      : "=r"(flags), "=r"(bad_indices)

@@ -6,14 +6,15 @@
 struct GeneratedBody {
     static constexpr unsigned TURNS_AT_ONCE = 4; // so that many loads are in flight
 
-    // That of number `item + ahead`. The second is a constant to the driver, and costs no instruction.
+    // The body's value for item number `item + ahead`. The driver sees `ahead` as a constant, so it costs
+    // nothing.
     __device__ uint64_t value(uint64_t row, unsigned item, unsigned ahead) const {
         uint64_t value;
         asm volatile("{\n"
                      ".reg .b32 item, ahead;\n"
                      ".reg .b64 row, value;\n"
                      "mov.b64 row, %1; mov.b32 item, %2; mov.b32 ahead, %3;\n"
-                     "// GC_GENERATED_TEST\n"
+                     "// GC_GENERATED_CODE\n"
                      "mov.b64 %0, value;\n"
                      "}"
                      : "=l"(value)

@@ -164,7 +164,9 @@ gcompact_status gcompact_compile(gcompact_plan *plan, const char *predicate, con
 
 // The next three ask about a compiled plan. For any other they give NULL or 0.
 
-// The kernel that runs. Where "fused" can't be had, as with an old driver, it is "blelloch".
+// The kernel that runs. Where "fused" can't be had, as with an old driver or tested rows of over about
+// 13 KiB, it is "blelloch"; but its reductions are then compiled, and are quicker than if it had been asked
+// for.
 const char *gcompact_plan_kernel(const gcompact_plan *plan);
 // Nonzero if the predicate uses `i` or `prev`. If not, any subset of the elements gets the same verdicts by
 // itself.
@@ -222,7 +224,7 @@ typedef struct gcompact_batch {
     // but the arrays and outputs are in use until the stream has done.
     uint64_t waits_only_for_count;
     // Unless this is 0, the rest of each GCOMPACT_OUTPUT_KEPT is zeroed, as far as its capacity or `count`
-    // rows, whichever is less. On a GPU that is quicker than clearing it first.
+    // rows, whichever is less. On a GPU that is usually quicker than clearing it first.
     uint64_t pads_with_zeros;
 } gcompact_batch;
 

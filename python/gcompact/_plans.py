@@ -57,7 +57,8 @@ def _make_plan(described: Description, numbers: dict[str, Number]) -> Plan:
     _parameters.declare(plan, described.parameters, numbers)
     plan.compile(described.predicate, described.invert, described.gpu, described.kernel)
     if described.kernel == "fused" and plan.kernel() != "fused":
-        warnings.warn("the driver can't compile the kernel fused, so blelloch runs", RuntimeWarning, stacklevel=8)
+        message = "the tested rows are too long for the kernel fused, or the driver can't compile it, so blelloch runs"
+        warnings.warn(message, RuntimeWarning, stacklevel=8)
     return plan
 
 

@@ -39,7 +39,7 @@ static long double value_at(const ordering *order, uint64_t rank) {
     return order->function ? order->direction * order->function->apply(order->function, value) : value;
 }
 
-// Usually next to the rank at which the values pass the constant.
+// Next to the rank at which the values pass the constant, unless a function or a mask has changed them.
 static uint64_t likely_rank(const ordering *order, long double constant) {
     if (!gc_is_float(order->type) && !(fabsl(constant) < 0x1p63L)) return 0;
     const uint64_t bits = gc_bits_of(order->type, constant);

@@ -149,6 +149,13 @@ class Select:
             expected = keys[a[::2][keys].astype(int) + b[: len(b) // 2][~keys] == 1]
             self.same(gcompact.compact(self.put(keys), "a[x] + b[~x] == 1", **options), expected, lengths)
 
+    def test_long_rows_with_a_parameter(self):
+        rows = self.random.standard_normal((41, 40_001), "f4")
+        for bound, predicate in itertools.product([3.9, 4.2], ["any(x > t)", "max > t"]):
+            for given in bound, self.put(np.array(bound, "f4")):
+                got = gcompact.compact(self.put(rows)[::2], predicate, params={"t": given})
+                self.same(got, rows[::2][(rows[::2] > np.float32(bound)).any(1)], (predicate, bound))
+
     def test_an_index_out_of_range(self):
         for bad, place, kernel in itertools.product([5, -6, 2**62], [0, 70_000], self.kernels()):
             keys, options = np.zeros(70_001, "i8"), {"params": {"t": self.put(np.ones(5, bool))}, "kernel": kernel}

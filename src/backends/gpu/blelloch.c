@@ -6,8 +6,8 @@
 #include "backends/gpu/scalars.h"
 #include "backends/gpu/store.h"
 
-// Shared memory that a block may use without asking, less what a kernel declares itself.
-enum { PLAIN_SHARED_BYTES = 47 << 10 };
+// Shared memory that a block may use without asking.
+enum { PLAIN_SHARED_BYTES = 48 << 10 };
 
 typedef struct {
     const gc_gpu *gpu;

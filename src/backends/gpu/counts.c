@@ -12,9 +12,9 @@ static bool is_on_loan(const gc_count_slots *slots, size_t slot) {
     return slot < GC_LOANS && __atomic_load_n(&slots->on_host[GC_COUNT_SLOTS + slot], __ATOMIC_ACQUIRE);
 }
 
-size_t gc_take_count_slot(const gc_gpu *gpu) {
+size_t gc_take_count_slot(const gc_gpu *gpu, size_t least) {
     for (;; sched_yield())
-        for (size_t slot = 0; slot < GC_COUNT_SLOTS; slot++) {
+        for (size_t slot = least; slot < GC_COUNT_SLOTS; slot++) {
             if (__atomic_test_and_set(&gpu->counts->is_taken[slot], __ATOMIC_ACQUIRE)) continue;
             if (!is_on_loan(gpu->counts, slot)) return slot;
             gc_give_count_slot_back(gpu, slot);
@@ -48,7 +48,7 @@ bool gc_run_and_wait(const gc_device_task *task, gc_device_run run, bool only_fo
                      gc_error *error) {
     const gc_gpu *gpu = task->gpu;
     const gc_count_slots *slots = gpu->counts;
-    const size_t slot = gc_take_count_slot(gpu);
+    const size_t slot = gc_take_count_slot(gpu, 0);
     gc_loan loan = {0};
     run.loan = lend(slots, slot, &loan);
     run.kept = slots->on_device + slot;
@@ -70,7 +70,7 @@ bool gc_run_later(const gc_device_task *task, gc_device_run run, gc_error *error
     if (!GC_CALL(&gpu->driver, error, cuStreamIsCapturing, run.stream, &is_capturing)) return false;
     // A graph runs again and again, so it can't borrow.
     if (is_capturing) return gc_device_task_enqueue(task, run, error);
-    const size_t slot = gc_take_count_slot(gpu);
+    const size_t slot = gc_take_count_slot(gpu, 0);
     gc_loan loan = {0};
     run.loan = lend(gpu->counts, slot, &loan);
     const bool ok = gc_device_task_enqueue(task, run, error);

@@ -2,7 +2,8 @@
 #pragma once
 #include "backends/gpu/device_task.h"
 
-size_t gc_take_count_slot(const gc_gpu *gpu);
+// The first GC_LOANS slots come with a loan, so whoever keeps a slot for long takes a later one.
+size_t gc_take_count_slot(const gc_gpu *gpu, size_t least);
 void gc_give_count_slot_back(const gc_gpu *gpu, size_t slot);
 
 // Enqueues the run, whose `kept` is unset, and waits for the stream. With `only_for_count` it may return as

@@ -7,7 +7,7 @@ typedef struct {
     gc_handle generated; // NULL if the built-in kernel serves
     gc_staging staging;
     bool holds_stages; // so that outputs can copy rows from them
-    bool needs_cache;  // more than it needs the most warps
+    bool needs_cache;  // so it gives up warps, to leave room for the first-level cache
 } gc_fused;
 
 // Whether the task is one range test on scalars, whose kept values are all that is wanted. That needs no

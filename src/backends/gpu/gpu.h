@@ -39,7 +39,7 @@ typedef struct gc_compiled {
     struct gc_compiled *next;
     gc_handle module, function;
     gc_error failure;
-    char test[];
+    char text[]; // that was generated for it
 } gc_compiled;
 
 typedef struct {

@@ -8,7 +8,7 @@ static bool compile(const gc_gpu *gpu, gc_template kernel, gc_compiled *entry, g
     const gc_driver *driver = &gpu->driver;
     gc_buffer text = {0};
     gc_handle module = NULL, function;
-    const bool is_loaded = gc_ptx_splice(kernel.ptx, entry->test, &text, error) &&
+    const bool is_loaded = gc_ptx_splice(kernel.ptx, entry->text, &text, error) &&
                            GC_CALL(driver, error, cuModuleLoadData, &module, text.data);
     gc_buffer_release(&text);
     if (!is_loaded) return false;
@@ -22,14 +22,14 @@ static bool compile(const gc_gpu *gpu, gc_template kernel, gc_compiled *entry, g
     return true;
 }
 
-static gc_compiled *find_or_compile(const gc_gpu *gpu, gc_template kernel, const char *test,
+static gc_compiled *find_or_compile(const gc_gpu *gpu, gc_template kernel, const char *text,
                                     gc_error *error) {
     gc_jit_cache *cache = gpu->compiled;
     for (gc_compiled *entry = cache->first; entry; entry = entry->next)
-        if (strcmp(entry->test, test) == 0) return entry;
-    gc_compiled *entry = gc_allocate(1, sizeof *entry + strlen(test) + 1, error);
+        if (strcmp(entry->text, text) == 0) return entry;
+    gc_compiled *entry = gc_allocate(1, sizeof *entry + strlen(text) + 1, error);
     if (!entry) return NULL;
-    memcpy(entry->test, test, strlen(test) + 1);
+    memcpy(entry->text, text, strlen(text) + 1);
     // Memory may be free again next time.
     if (!compile(gpu, kernel, entry, &entry->failure) && !entry->module &&
         entry->failure.code == GC_NO_MEMORY) {
@@ -42,9 +42,9 @@ static gc_compiled *find_or_compile(const gc_gpu *gpu, gc_template kernel, const
     return cache->first = entry;
 }
 
-gc_handle gc_jit_function(const gc_gpu *gpu, gc_template kernel, const char *test, gc_error *error) {
+gc_handle gc_jit_function(const gc_gpu *gpu, gc_template kernel, const char *text, gc_error *error) {
     pthread_mutex_lock(&gpu->compiled->lock);
-    const gc_compiled *entry = find_or_compile(gpu, kernel, test, error);
+    const gc_compiled *entry = find_or_compile(gpu, kernel, text, error);
     pthread_mutex_unlock(&gpu->compiled->lock);
     if (entry && !entry->function) gc_error_pass_on(error, &entry->failure);
     return entry ? entry->function : NULL;

@@ -1,4 +1,4 @@
-// Has the driver compile the fused kernel with a generated test. Each text is compiled once for an open GPU,
+// Has the driver compile a kernel with generated text in it. Each text is compiled once for an open GPU,
 // and the driver keeps its own cache on disk.
 #pragma once
 #include "backends/gpu/gpu.h"
@@ -10,4 +10,4 @@ typedef struct {
 
 // From any thread that has the GPU's context. The function lasts as long as the GPU is open. A failure is
 // remembered too.
-gc_handle gc_jit_function(const gc_gpu *gpu, gc_template kernel, const char *test, gc_error *error);
+gc_handle gc_jit_function(const gc_gpu *gpu, gc_template kernel, const char *text, gc_error *error);

@@ -10,8 +10,8 @@
 
 typedef struct {
     const gc_program *program;
-    const gc_staging *staging; // NULL in a lone body, which reads its fields from global memory
-    uint32_t body;             // where a lone body starts
+    const gc_staging *staging; // NULL for reduce_program.cu, which reads fields from global memory
+    uint32_t body;             // for that kernel, where the reduction's body starts
     gc_buffer *text;
     gc_error *error;
     unsigned element;                // of the lane's run
@@ -52,7 +52,8 @@ static size_t constants_of(const gc_instruction *step, uint64_t values[RANGE_CON
     return gc_float_encoding_of(step->type) == GC_FNUZ ? RANGE_CONSTANTS : INVERTED_BYTE;
 }
 
-enum { DATA, STRIDE, LENGTH, LAST_BIT, INDEXED_CONSTANTS };
+// BIT_INDEX_MASK has the bits of an index that choose a bit within a byte: three if packed, and else none.
+enum { DATA, STRIDE, LENGTH, BIT_INDEX_MASK, INDEXED_CONSTANTS };
 
 // Up to the last that the program reads.
 static size_t count_indexed(const gc_program *program) {
@@ -70,7 +71,7 @@ void gc_ptx_collect_constants(const gc_program *program, const gc_indexed *index
         constants[count + DATA] = (uintptr_t)indexed[k].data;
         constants[count + STRIDE] = (uint64_t)indexed[k].stride;
         constants[count + LENGTH] = indexed[k].length;
-        constants[count + LAST_BIT] = indexed[k].is_packed ? 7 : 0;
+        constants[count + BIT_INDEX_MASK] = indexed[k].is_packed ? 7 : 0;
     }
     for (uint32_t k = 0; k < program->length; k++) {
         uint64_t values[RANGE_CONSTANTS];
@@ -271,10 +272,13 @@ static bool reads_scalar(const gc_instruction *step) {
 }
 
 // Scalar n is loaded once, into `scalar<n>`, so that the driver computes what follows from it only once too.
-static void load_scalar(const writer *w, const gc_instruction *step) {
-    const ptrdiff_t n = step - w->program->instructions;
-    load_parameter(w, INDEXED_CONSTANTS * step->column + DATA, "x", 64);
-    LINE(w, ".reg .b64 scalar%td; ld.global.nc.u%d scalar%td, [x];", n, 8 * step->range.width, n);
+static void load_scalars(const writer *w, uint32_t first, uint32_t end) {
+    for (uint32_t n = first; n < end; n++) {
+        const gc_instruction *step = &w->program->instructions[n];
+        if (!reads_scalar(step)) continue;
+        load_parameter(w, INDEXED_CONSTANTS * step->column + DATA, "x", 64);
+        LINE(w, ".reg .b64 scalar%u; ld.global.nc.u%d scalar%u, [x];", n, 8 * step->range.width, n);
+    }
 }
 
 // Leaves the item in x. An index that is out of range loads nothing.
@@ -284,7 +288,7 @@ static void load_indexed(const writer *w, const gc_instruction *step) {
     LINE(w, "mov.b64 x, d%u; setp.lt.s64 q, x, 0; @q add.u64 x, x, y; setp.lt.u64 q, x, y;", step->left);
     const bool may_be_packed = step->constant == GC_FROM_BOOLS;
     if (may_be_packed) { // x becomes the byte's index, and t the bits of it that count: all, or one
-        load_parameter(w, first + LAST_BIT, "u", 32);
+        load_parameter(w, first + BIT_INDEX_MASK, "u", 32);
         LINE(w, "%s",
              "cvt.u32.u64 low_half, x; and.b32 low_half, low_half, u; shr.u32 t, 0xFF, u; shl.b32 t, t, "
              "low_half;");
@@ -601,7 +605,7 @@ bool gc_ptx_can_write_body(const gc_program *program, const gc_instruction *redu
         const gc_instruction *step = &program->instructions[k];
         const bool is_plain = gc_reads_field(step->op)
                                   ? !step->previous && !step->range.big_endian
-                                  : step->op == GC_CONSTANT || step->op == GC_TEST ||
+                                  : step->op == GC_CONSTANT || step->op == GC_TEST || reads_scalar(step) ||
                                         (step->op != GC_MODULO && pattern_for(step->op, step->type));
         if (!is_plain) return false;
     }
@@ -612,6 +616,7 @@ bool gc_ptx_write_body(const gc_program *program, const gc_instruction *reductio
                        gc_error *error) {
     writer w = start_writing(program, NULL, text, error);
     w.body = reduction->body;
+    load_scalars(&w, reduction->body, reduction->body_end);
     write_instructions(w, reduction->body, reduction->body_end);
     expand(&w,
            reduction->type == GC_BOOL  ? "selp.b64 value, 1, 0, R;"
@@ -627,8 +632,7 @@ bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_
     writer w = start_writing(program, staging, test, error);
     for (size_t k = 0; k < staging->window_count; k++)
         load_run(&w, k);
-    for (uint32_t k = 0; k < program->length; k++)
-        if (reads_scalar(&program->instructions[k])) load_scalar(&w, &program->instructions[k]);
+    load_scalars(&w, 0, program->length);
     for (; w.element < staging->run_length; w.element++) {
         write_instructions(w, program->start, program->length);
         LINE(&w, "@p%u or.b32 flags, flags, 0x%x;", program->instructions[program->length - 1].result,
@@ -637,7 +641,7 @@ bool gc_ptx_write_test(const gc_program *program, const gc_staging *staging, gc_
     return error->code == GC_OK;
 }
 
-static const char FACTS_MARKER[] = "// GC_GENERATED_FACTS", TEST_MARKER[] = "// GC_GENERATED_TEST";
+static const char FACTS_MARKER[] = "// GC_GENERATED_FACTS", CODE_MARKER[] = "// GC_GENERATED_CODE";
 
 bool gc_ptx_write_facts(const void *facts, size_t size, gc_buffer *text, gc_error *error) {
     const uint32_t *words = facts;
@@ -653,7 +657,7 @@ bool gc_ptx_splice(const char *kernel, const char *generated, gc_buffer *module,
                          generated);
         kernel = found + strlen(FACTS_MARKER);
     }
-    for (; (found = strstr(kernel, TEST_MARKER)); kernel = found + strlen(TEST_MARKER))
+    for (; (found = strstr(kernel, CODE_MARKER)); kernel = found + strlen(CODE_MARKER))
         gc_buffer_printf(module, error, "%.*s%s", (int)(found - kernel), kernel, test);
     return gc_buffer_printf(module, error, "%s", kernel) && error->code == GC_OK;
 }

@@ -12,7 +12,7 @@ bool gc_ptx_write_body(const gc_program *program, const gc_instruction *reductio
                        gc_error *error);
 bool gc_ptx_splice(const char *kernel, const char *generated, gc_buffer *module, gc_error *error);
 
-// Whether it is short, and made of arithmetic and tests on the row's own little-endian fields.
+// Whether it is short, and made of arithmetic and tests on numbers and the row's own little-endian fields.
 bool gc_ptx_can_write_body(const gc_program *program, const gc_instruction *reduction);
 
 // Whether two programs for the same columns surely give the same text. It is much quicker than writing that.

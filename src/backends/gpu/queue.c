@@ -4,7 +4,7 @@
 
 bool gc_queue_open(gc_queue *queue, const gc_gpu *gpu, const gc_task *task, gc_gpu_method method,
                    gc_error *error) {
-    const size_t slot = gc_take_count_slot(gpu);
+    const size_t slot = gc_take_count_slot(gpu, GC_LOANS);
     *queue = (gc_queue){.kept = gpu->counts->on_host + slot, .kept_on_device = gpu->counts->on_device + slot};
     gc_handle stream;
     if (!gc_device_task_open(&queue->task, gpu, task, method, NULL, error) ||

@@ -65,8 +65,8 @@ GC_DRIVER_CALLS(DEFINE)
 #define ENTRY(name, suffix, parameters) .name = (int(*) parameters)(void (*)(void))intercept_##name,
 static const gc_driver intercepted = {GC_DRIVER_CALLS(ENTRY)};
 
-static const gc_image no_kernels = {"", 12, "// GC_GENERATED_TEST", "// GC_GENERATED_TEST",
-                                    "// GC_GENERATED_TEST"};
+static const gc_image no_kernels = {"", 12, "// GC_GENERATED_CODE", "// GC_GENERATED_CODE",
+                                    "// GC_GENERATED_CODE"};
 
 // Returns the number of calls up to the end of the work; the one wait while closing has nothing to report.
 static int run_once(gc_kernel kernel, trial *t, gc_error *error) {

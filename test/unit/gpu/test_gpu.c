@@ -293,7 +293,8 @@ END_TEST
 // The driver compiles another kernel for each size of row, and for a lone output. Slices keep enough for the
 // unrolled loops.
 START_TEST(untested_rows_of_each_unit) {
-    static const char *const types[] = {"u8", "i16", "u8[3]", "f32", "i16[3]", "f64", "f32[3]", "f64[2]", "f64[3]", "f64[4]"};
+    static const char *const types[] = {"u8",  "i16",    "u8[3]",  "f32",    "i16[3]",
+                                        "f64", "f32[3]", "f64[2]", "f64[3]", "f64[4]"};
     for (size_t k = 0; k < GC_LENGTH(types); k++) {
         trial t;
         ck_assert(open_trial(&t, types[k], "true"));

@@ -44,7 +44,8 @@ static void assemble(const char *kernel, const char *test, const char *architect
 static void open_indexing_trial(trial *t, gc_type type) {
     const gc_parameter parameters[] = {{"table", GC_TABLE_PARAMETER, .list.type = type},
                                        {"scalar", GC_SCALAR_PARAMETER, .list.type = type, .indexed = 1}};
-    *t = (trial){.predicate = "table[k] > 1 and h < scalar and sum(table[v]) < h + scalar"};
+    *t = (trial){.predicate =
+                     "table[k] > 1 and h < scalar and sum(table[v]) < h + scalar and any(v > scalar)"};
     ASSERT_OK(
         gc_layout_parse("k:i32,h:f16,v:u8[20]", &t->layout, &error) &&
             gc_plan_add_column(&t->plan, "", &t->layout, t->size = t->layout.size, &error) &&
@@ -92,8 +93,7 @@ START_TEST(ptxas_accepts_every_operation) {
 }
 END_TEST
 
-// As above, but of the bodies of reductions.
-START_TEST(ptxas_accepts_lone_bodies) {
+START_TEST(ptxas_accepts_the_bodies_of_reductions) {
     gc_buffer bodies = {0};
     ASSERT_OK(gc_ptx_write_facts(&(gc_reduction_facts){0}, sizeof(gc_reduction_facts), &bodies, &error),
               error);
@@ -101,7 +101,10 @@ START_TEST(ptxas_accepts_lone_bodies) {
     seed_random(16);
     for (int round = 0; round < 5000; round++) {
         trial t;
-        open_random_trial(&t, 0);
+        if (round > 0)
+            open_random_trial(&t, 0);
+        else
+            open_indexing_trial(&t, GC_F32);
         const gc_program *program = &t.plan.task.fixed_shape;
         const gc_instruction *steps = program->instructions;
         for (const gc_instruction *step = steps; step < steps + program->length; step++) {
@@ -119,7 +122,8 @@ START_TEST(ptxas_accepts_lone_bodies) {
         }
         close_trial(&t);
     }
-    ck_assert(seen[GC_FIELD][GC_F64] && seen[GC_FIELD][GC_BF16] && seen[GC_MULTIPLY][GC_F64]);
+    ck_assert(seen[GC_GATHER][GC_F32] && seen[GC_FIELD][GC_F64] && seen[GC_FIELD][GC_BF16] &&
+              seen[GC_MULTIPLY][GC_F64]);
     assemble(gc_built_in_image()->reduction_ptx, (const char *)bodies.data, "sm_75");
     gc_buffer_release(&bodies);
     release_random_trials();
@@ -163,7 +167,7 @@ Suite *ptx_suite(bool has_assembler) {
     Suite *suite = suite_create("ptx");
     TCase *tcase = tcase_create("ptx");
     if (has_assembler) tcase_add_test(tcase, ptxas_accepts_every_operation);
-    if (has_assembler) tcase_add_test(tcase, ptxas_accepts_lone_bodies);
+    if (has_assembler) tcase_add_test(tcase, ptxas_accepts_the_bodies_of_reductions);
     if (gc_built_in_image()) tcase_add_test(tcase, no_kernel_shifts_64_bits_left_by_31);
     tcase_add_loop_test(tcase, constants_leave_the_text_as_it_is, 0, GC_LENGTH(same_shapes));
     suite_add_tcase(suite, tcase);
