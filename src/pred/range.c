@@ -39,22 +39,11 @@ static long double value_at(const ordering *order, uint64_t rank) {
     return order->function ? order->direction * order->function->apply(order->function, value) : value;
 }
 
-// Next to the rank at which the values pass the constant, unless a function or a mask has changed them.
-static uint64_t likely_rank(const ordering *order, long double constant) {
-    if (!gc_is_float(order->type) && !(fabsl(constant) < 0x1p63L)) return 0;
-    const uint64_t bits = gc_bits_of(order->type, constant);
-    return ((bits & order->sign ? bits ^ order->flip : bits) - order->least_key) & order->ones;
-}
-
-// How many values lie below the constant, or at most at it. It is a binary search that first looks on both
-// sides of a guess, since a call with a new parameter waits for it.
+// How many values lie below the constant, or at most at it.
 static unsigned __int128 count_below(const ordering *order, long double constant, bool or_equal) {
-    const unsigned __int128 guess = likely_rank(order, constant);
     unsigned __int128 low = 0, high = (unsigned __int128)order->last_rank + 1;
-    for (int probes = 0; low < high; probes++) {
-        const unsigned __int128 beside = probes == 0 ? guess - 2 : guess + 2;
-        const unsigned __int128 middle =
-            probes < 2 && low <= beside && beside < high ? beside : (low + high) / 2;
+    while (low < high) {
+        const unsigned __int128 middle = (low + high) / 2;
         const long double value = value_at(order, (uint64_t)middle);
         if (value < constant || (or_equal && value == constant))
             low = middle + 1;
